@@ -1,0 +1,68 @@
+/* The covariance structure: V = sum over terms of Z (K x Sigma) Z', the residual among them. */
+#ifndef FAMMM_COV_H
+#define FAMMM_COV_H
+
+#include <fammm/matrix.h>
+
+FAMMM_BEGIN_DECLS
+
+/** Terms are addressed by name. Each gives every observation a level and a row z of columns; two
+ * observations covary by K[level, level'] z' Sigma z, with K the identity unless a matrix is
+ * given. The term "residual" exists from the start, with each observation as its own level. */
+typedef struct fammm_cov fammm_cov;
+
+/** A structure over @p n observations, with an independent residual only. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_new(size_t n, fammm_cov **out, fammm_error *err);
+FAMMM_API void fammm_cov_free(fammm_cov *cov);
+
+/** Add a random intercept.
+ * @param level   One for each observation, from 0: its group, or its row of @p matrix.
+ * @param matrix  The covariance between levels, or NULL for independent ones. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name,
+                                                          const int64_t *level,
+                                                          const fammm_matrix *matrix,
+                                                          fammm_error *err);
+/** Let the residuals of observations with the same @p level covary, by the residual's pattern. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_group_residual(fammm_cov *cov,
+                                                                const int64_t *level,
+                                                                fammm_error *err);
+
+/** Give a term @p q columns instead of its intercept: @p z is n by q. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_columns(fammm_cov *cov, const char *term,
+                                                             size_t q, const double *z,
+                                                             const char *const *names,
+                                                             fammm_error *err);
+/** Give a term one column for each of a factor's @p q levels: @p column holds 0 to q - 1. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_factor(fammm_cov *cov, const char *term,
+                                                            size_t q, const int64_t *column,
+                                                            const char *const *names,
+                                                            fammm_error *err);
+/** Choose a term's Sigma: "us" (the default), "diag", "cs", "csh", "ar1", "arh1", "toep" or
+ * "toeph". */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term,
+                                                             const char *pattern, fammm_error *err);
+/** Make a term "car1": one variance, and the correlation rho^|t - t'| between observations. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term,
+                                                           const double *time, fammm_error *err);
+/** Name the levels of a term that has no matrix, for its BLUPs. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term,
+                                                            const fammm_ids *labels,
+                                                            fammm_error *err);
+
+/** Set a parameter to a number or to another parameter, once the terms are complete:
+ * "cor(id.A,sexF,sexM) = 1", "var(id.A,sexF) = var(id.A,sexM)". */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_constrain(fammm_cov *cov, const char *constraint,
+                                                           fammm_error *err);
+/** Condition the likelihood on the observations whose flag is set: those of the probands. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_probands(fammm_cov *cov,
+                                                              const bool *is_proband,
+                                                              fammm_error *err);
+
+/** Parameters are the terms' variances, then correlations, term by term with the residual last. */
+FAMMM_API size_t fammm_cov_parameter_count(const fammm_cov *cov);
+/** Such as "var(id.A)". Valid until @p cov changes. */
+FAMMM_API const char *fammm_cov_parameter_name(const fammm_cov *cov, size_t k);
+
+FAMMM_END_DECLS
+
+#endif

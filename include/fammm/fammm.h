@@ -1,0 +1,12 @@
+/* libfammm: mixed models for family studies. This header includes all the others. */
+#ifndef FAMMM_FAMMM_H
+#define FAMMM_FAMMM_H
+
+#include <fammm/cov.h>
+#include <fammm/design.h>
+#include <fammm/fit.h>
+#include <fammm/ids.h>
+#include <fammm/matrix.h>
+#include <fammm/status.h>
+
+#endif

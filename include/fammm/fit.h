@@ -1,0 +1,110 @@
+/* Fitting a model, and reading the result. */
+#ifndef FAMMM_FIT_H
+#define FAMMM_FIT_H
+
+#include <fammm/cov.h>
+#include <fammm/design.h>
+
+FAMMM_BEGIN_DECLS
+
+/** An immutable result. It holds its own copy of the model, and threads may share it. */
+typedef struct fammm_fit fammm_fit;
+typedef struct fammm_fit_options fammm_fit_options;
+
+typedef enum fammm_method {
+    FAMMM_METHOD_DEFAULT = 0, /**< REML if Gaussian, EP for a 0/1 trait, else Laplace. */
+    FAMMM_METHOD_REML = 1,
+    FAMMM_METHOD_ML = 2, /**< For other families, the default approximation. */
+    FAMMM_METHOD_LAPLACE = 3,
+    FAMMM_METHOD_EP = 4
+} fammm_method;
+
+typedef enum fammm_algorithm {
+    FAMMM_ALGORITHM_AUTO = 0, /**< Newton steps on the average information. */
+    FAMMM_ALGORITHM_IGLS = 1  /**< On the expected information: IGLS for ML, RIGLS for REML. */
+} fammm_algorithm;
+
+/** How V is factored. All give the same answer; forcing one is for tests and benchmarks. */
+typedef enum fammm_backend {
+    FAMMM_BACKEND_AUTO = 0,
+    FAMMM_BACKEND_BLOCKS = 1,
+    FAMMM_BACKEND_SPECTRAL = 2,
+    FAMMM_BACKEND_SPARSE = 3
+} fammm_backend;
+
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_options_new(fammm_fit_options **out,
+                                                             fammm_error *err);
+FAMMM_API void fammm_fit_options_free(fammm_fit_options *options);
+FAMMM_API void fammm_fit_options_set_method(fammm_fit_options *options, fammm_method method);
+FAMMM_API void fammm_fit_options_set_algorithm(fammm_fit_options *options,
+                                               fammm_algorithm algorithm);
+FAMMM_API void fammm_fit_options_set_backend(fammm_fit_options *options, fammm_backend backend);
+/** The default is 200. */
+FAMMM_API void fammm_fit_options_set_max_iterations(fammm_fit_options *options, size_t count);
+/** @p fn is called after each iteration. */
+FAMMM_API void fammm_fit_options_set_progress(fammm_fit_options *options, fammm_progress_fn *fn,
+                                              void *user);
+
+/** Maximise the likelihood. Fixed effects that are aliased with earlier ones are dropped, with a
+ * note. The inputs are only read, and may be freed once this returns.
+ * @param cov       Over the observations of @p design, in the same order.
+ * @param options   NULL for the defaults.
+ * @retval FAMMM_ERR_NOT_IDENTIFIABLE  A term is a linear combination of the others.
+ * @note Running out of iterations still gives a fit: ask fammm_fit_converged(). */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_new(const fammm_design *design,
+                                                     const fammm_cov *cov,
+                                                     const fammm_fit_options *options,
+                                                     fammm_fit **out, fammm_error *err);
+FAMMM_API void fammm_fit_free(fammm_fit *fit);
+
+/** The three lists of estimates in a fit. */
+typedef enum fammm_part {
+    FAMMM_FIXED = 0,    /**< Coefficients of the fixed effects. */
+    FAMMM_VARIANCE = 1, /**< Variances and correlations. */
+    FAMMM_SHARE = 2     /**< Each term's share of the total variance, also within factor levels. */
+} fammm_part;
+
+typedef enum fammm_state {
+    FAMMM_STATE_FREE = 0,
+    FAMMM_STATE_BOUNDARY = 1,   /**< Estimated, and on a bound: a variance of 0, say. */
+    FAMMM_STATE_CONSTRAINED = 2 /**< Set to a number by a constraint. */
+} fammm_state;
+
+FAMMM_API size_t fammm_fit_count(const fammm_fit *fit, fammm_part part);
+/** Valid as long as the fit; NULL for an index out of range. */
+FAMMM_API const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size_t i);
+/** NaN where there is none, as for the correlation of a term without variance. */
+FAMMM_API double fammm_fit_estimate(const fammm_fit *fit, fammm_part part, size_t i);
+/** The standard error; NaN on a boundary or under a constraint. */
+FAMMM_API double fammm_fit_se(const fammm_fit *fit, fammm_part part, size_t i);
+FAMMM_API fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i);
+/** The covariance between two fixed effects' estimates. */
+FAMMM_API double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j);
+
+/** The method used; never FAMMM_METHOD_DEFAULT. */
+FAMMM_API fammm_method fammm_fit_method(const fammm_fit *fit);
+FAMMM_API fammm_family fammm_fit_family(const fammm_fit *fit);
+FAMMM_API fammm_backend fammm_fit_backend(const fammm_fit *fit);
+FAMMM_API size_t fammm_fit_rows(const fammm_fit *fit);
+/** The maximum, with lme4's constants. */
+FAMMM_API double fammm_fit_loglik(const fammm_fit *fit);
+/** Fixed effects plus free variance parameters. */
+FAMMM_API size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit);
+FAMMM_API double fammm_fit_aic(const fammm_fit *fit);
+FAMMM_API double fammm_fit_bic(const fammm_fit *fit);
+FAMMM_API bool fammm_fit_converged(const fammm_fit *fit);
+FAMMM_API size_t fammm_fit_iterations(const fammm_fit *fit);
+
+/** The terms, with the residual last. */
+FAMMM_API size_t fammm_fit_term_count(const fammm_fit *fit);
+FAMMM_API const char *fammm_fit_term_name(const fammm_fit *fit, size_t term);
+/** The number of a term's levels that have observations. */
+FAMMM_API size_t fammm_fit_term_levels(const fammm_fit *fit, size_t term);
+
+/** What a reader should know: rows and columns dropped, boundaries reached. */
+FAMMM_API size_t fammm_fit_note_count(const fammm_fit *fit);
+FAMMM_API const char *fammm_fit_note(const fammm_fit *fit, size_t i);
+
+FAMMM_END_DECLS
+
+#endif

@@ -1,0 +1,143 @@
+#include "core/alloc.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CACHE_LINE = 64
+};
+
+struct fammm_arena_block {
+    struct fammm_arena_block *next;
+    max_align_t data[];
+};
+
+/* At least 1, or 0 if no block can be that large. */
+static size_t byte_count(size_t count, size_t size)
+{
+    size_t bytes;
+    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+        return 0;
+    return bytes ? bytes : 1;
+}
+
+void *fammm_alloc(size_t count, size_t size)
+{
+    const size_t bytes = byte_count(count, size);
+    return bytes ? calloc(1, bytes) : NULL;
+}
+
+void *fammm_alloc_aligned(size_t count, size_t size)
+{
+    const size_t bytes = byte_count(count, size);
+    void *block = NULL;
+    return bytes && posix_memalign(&block, CACHE_LINE, bytes) == 0 ? block : NULL;
+}
+
+void *fammm_resize(void *block, size_t count, size_t size)
+{
+    const size_t bytes = byte_count(count, size);
+    return bytes ? realloc(block, bytes) : NULL;
+}
+
+void *fammm_duplicate(const void *block, size_t count, size_t size)
+{
+    void *copy = fammm_resize(NULL, count, size);
+    if (copy && count)
+        memcpy(copy, block, count * size);
+    return copy;
+}
+
+char *fammm_strdup(const char *text)
+{
+    return fammm_duplicate(text, strlen(text) + 1, 1);
+}
+
+char *fammm_vformat(const char *format, va_list args)
+{
+    va_list measured;
+    va_copy(measured, args);
+    const int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    char *text = length < 0 ? NULL : fammm_alloc((size_t)length + 1, 1);
+    if (text)
+        (void)vsnprintf(text, (size_t)length + 1, format, args);
+    return text;
+}
+
+char *fammm_format(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    char *text = fammm_vformat(format, args);
+    va_end(args);
+    return text;
+}
+
+void fammm_free(void *block)
+{
+    free(block);
+}
+
+int fammm_reserve(void *array, size_t *capacity, size_t needed, size_t size)
+{
+    if (needed <= *capacity)
+        return 1;
+    size_t larger = *capacity < 8 ? 16 : 2 * *capacity;
+    if (larger < needed)
+        larger = needed;
+    void *block;
+    memcpy(&block, array, sizeof block);
+    block = fammm_resize(block, larger, size);
+    if (!block)
+        return 0;
+    memcpy(array, &block, sizeof block);
+    *capacity = larger;
+    return 1;
+}
+
+char **fammm_strings_copy(size_t count, const char *const *strings)
+{
+    char **copy = fammm_alloc(count, sizeof *copy);
+    for (size_t i = 0; copy && i < count; i++) {
+        copy[i] = fammm_strdup(strings[i]);
+        if (!copy[i]) {
+            fammm_strings_free(i, copy);
+            return NULL;
+        }
+    }
+    return copy;
+}
+
+void fammm_strings_free(size_t count, char **strings)
+{
+    for (size_t i = 0; strings && i < count; i++)
+        free(strings[i]);
+    free(strings);
+}
+
+void *fammm_arena_alloc(fammm_arena *arena, size_t count, size_t size)
+{
+    const size_t bytes = byte_count(count, size);
+    struct fammm_arena_block *block = bytes ? calloc(1, sizeof *block + bytes) : NULL;
+    if (!block) {
+        arena->failed = 1;
+        return NULL;
+    }
+    block->next = arena->blocks;
+    arena->blocks = block;
+    return block->data;
+}
+
+void fammm_arena_release(fammm_arena *arena)
+{
+    struct fammm_arena_block *block = arena->blocks;
+    *arena = (fammm_arena){0};
+    while (block) {
+        struct fammm_arena_block *next = block->next;
+        free(block);
+        block = next;
+    }
+}

@@ -1,0 +1,26 @@
+/* Reporting a failure. */
+#ifndef FAMMM_CORE_ERROR_H
+#define FAMMM_CORE_ERROR_H
+
+#include <fammm/status.h>
+
+/* Write the message, if the caller wants one. A message that is too long ends in "...". */
+void fammm_error_set(fammm_error *err, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+/* Continue a message, for lists of names. */
+void fammm_error_append(fammm_error *err, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Macros, so that static analysis sees which status comes back. */
+#define fammm_fail(err, status, ...) (fammm_error_set(err, __VA_ARGS__), (status))
+#define fammm_no_memory(err, what) fammm_fail(err, FAMMM_ERR_NO_MEMORY, "no memory for %s", what)
+
+/* Pass a failure up, from a function that holds nothing to release. */
+#define FAMMM_TRY(call)                                                                            \
+    do {                                                                                           \
+        const fammm_status tried = (call);                                                         \
+        if (tried != FAMMM_OK)                                                                     \
+            return tried;                                                                          \
+    } while (0)
+
+#endif

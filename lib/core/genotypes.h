@@ -1,0 +1,59 @@
+/* The one interface through which statistics see genotypes, from any file or host. */
+#ifndef FAMMM_CORE_GENOTYPES_H
+#define FAMMM_CORE_GENOTYPES_H
+
+#include <fammm/ids.h>
+
+typedef struct fammm_genotypes fammm_genotypes;
+
+/* The two-bit codes of a packed variant, as in a .bed: four samples a byte, the first lowest. */
+enum {
+    FAMMM_CALL_TWO = 0,
+    FAMMM_CALL_MISSING = 1,
+    FAMMM_CALL_ONE = 2,
+    FAMMM_CALL_ZERO = 3
+};
+
+/* One effect allele against the rest. Everything belongs to the batch, until its next read. */
+typedef struct fammm_variant {
+    const char *chromosome, *marker, *effect_allele, *other_allele;
+    int64_t position;
+    size_t index; /* in the whole source, whatever the region or shard */
+    /* After decoding, exactly one of these three is set. */
+    const uint8_t *packed;  /* hard calls; padding is undefined; 32 more bytes may be read */
+    const double *dosage;   /* copies of the effect allele, NaN if missing */
+    const char *untestable; /* the reason, as a status word */
+} fammm_variant;
+
+/* A run of consecutive variants, with the buffers behind them. One for each thread. */
+typedef struct fammm_batch {
+    size_t count, capacity;
+    fammm_variant *variant;
+    struct fammm_batch_storage *storage;
+} fammm_batch;
+
+size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
+/* NULL when the samples are known by position only. */
+const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
+const char *fammm_genotypes_name(const fammm_genotypes *genotypes);
+/* The most memory that one variant of a batch can take, for sizing batches. */
+size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);
+/* How far reading has come, in any unit. */
+void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, size_t *total);
+
+FAMMM_NODISCARD fammm_status fammm_batch_new(const fammm_genotypes *genotypes, size_t capacity,
+                                             fammm_batch **out, fammm_error *err);
+void fammm_batch_free(fammm_batch *batch);
+
+/* Go back to the first variant of the chosen region and shard. */
+FAMMM_NODISCARD fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err);
+/* Fetch the next variants' descriptions and raw data; a count of 0 is the end. One thread at a
+ * time, and as little work as possible. */
+FAMMM_NODISCARD fammm_status fammm_genotypes_read(fammm_genotypes *genotypes, fammm_batch *batch,
+                                                  fammm_error *err);
+/* Set `packed`, `dosage` or `untestable` of variant i. Threads may decode their own batches at
+ * once, while another reads. */
+FAMMM_NODISCARD fammm_status fammm_genotypes_decode(const fammm_genotypes *genotypes,
+                                                    fammm_batch *batch, size_t i, fammm_error *err);
+
+#endif

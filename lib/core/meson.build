@@ -1,0 +1,7 @@
+lib_sources += files(
+  'alloc.c',
+  'error.c',
+  'ids.c',
+  'notes.c',
+  'parallel.c',
+)

@@ -1,0 +1,30 @@
+/* The one optimiser: damped, bounded Newton steps on any objective. */
+#ifndef FAMMM_FIT_MAXIMISE_H
+#define FAMMM_FIT_MAXIMISE_H
+
+#include "model/space.h"
+#include "varcomp/objective.h"
+
+/* The predicted gain in log-likelihood at which a fit has converged. */
+#define FAMMM_FIT_TOLERANCE 1e-10
+
+typedef struct fammm_search {
+    /* Inputs. */
+    size_t max_iterations;
+    double tolerance;
+    fammm_progress_fn *progress; /* or NULL */
+    void *user;
+    double *information; /* NULL, or room for the objective's information at the result */
+
+    /* Results. */
+    double loglik;
+    size_t iterations;
+    bool converged;
+} fammm_search;
+
+/* Climb from theta, which is first moved into the space if it is outside. The objective's last
+ * value and slope are at the theta returned. */
+FAMMM_NODISCARD fammm_status fammm_maximise(fammm_objective *objective, const fammm_space *space,
+                                            fammm_search *search, double *theta, fammm_error *err);
+
+#endif

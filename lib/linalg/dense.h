@@ -1,0 +1,38 @@
+/* Dense kernels: the only calls to CBLAS and LAPACK. Small sizes run inline, since a call would
+ * cost more than the arithmetic. All are safe from any number of threads, and for any size of 0. */
+#ifndef FAMMM_LINALG_DENSE_H
+#define FAMMM_LINALG_DENSE_H
+
+#include <fammm/status.h>
+
+/* C = alpha op(A) op(B) + beta C, with C m by n and the inner dimension k. */
+void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
+                const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
+                size_t ldc);
+/* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
+void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
+                double beta, double *c, size_t ldc);
+double fammm_dot(size_t n, const double *x, const double *y);
+/* y += alpha x */
+void fammm_axpy(size_t n, double alpha, const double *x, double *y);
+/* Copy the lower triangle to the upper. */
+void fammm_mirror(size_t n, double *a, size_t lda);
+
+/* A = L L', in the lower triangle. False unless A is finite and positive definite. */
+bool fammm_cholesky(size_t n, double *a, size_t lda);
+/* log|L L'| */
+double fammm_cholesky_logdet(size_t n, const double *l, size_t ldl);
+/* B = L^-1 B, or L'^-1 B, for m columns. */
+void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size_t ldl, double *b,
+                       size_t ldb);
+/* B = (L L')^-1 B */
+void fammm_cholesky_solve(size_t n, size_t m, const double *l, size_t ldl, double *b, size_t ldb);
+/* Replace L by (L L')^-1, both triangles. */
+void fammm_cholesky_invert(size_t n, double *l, size_t ldl);
+
+/* Eigenvalues of a symmetric matrix (its lower triangle), ascending. With `vectors`, they replace
+ * A, which is otherwise destroyed. Allocates nothing up to order 8. */
+FAMMM_NODISCARD fammm_status fammm_eigen(size_t n, double *a, bool vectors, double *values,
+                                         fammm_error *err);
+
+#endif

@@ -1,0 +1,50 @@
+/* A known symmetric matrix, stored sparse, dense, or implied by a pedigree and never formed. */
+#ifndef FAMMM_LINALG_MATRIX_H
+#define FAMMM_LINALG_MATRIX_H
+
+#include <fammm/matrix.h>
+
+/* Symmetric, both triangles, by column with ascending rows. */
+typedef struct fammm_sparse {
+    size_t n;
+    int64_t *start; /* n + 1 */
+    int32_t *index;
+    double *value;
+} fammm_sparse;
+
+void fammm_sparse_release(fammm_sparse *sparse);
+
+/* K = E Q^-1 E', where E sends row i of K to `node[i]`; identical twins share a node. */
+typedef struct fammm_precision {
+    fammm_sparse q;
+    int32_t *node;
+    double logdet; /* log|Q| */
+} fammm_precision;
+
+void fammm_precision_release(fammm_precision *precision);
+
+/* Another reference, to release with fammm_matrix_free. NULL gives NULL. */
+fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix);
+
+/* The stored form; both are NULL for an implied matrix. Dense holds both triangles. */
+const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix);
+const double *fammm_matrix_dense(const fammm_matrix *matrix);
+
+/* These never form an implied matrix. */
+const double *fammm_matrix_diagonal(const fammm_matrix *matrix);
+/* Label the rows from 0 so that rows with different labels have a zero entry. */
+FAMMM_NODISCARD fammm_status fammm_matrix_components(const fammm_matrix *matrix, int32_t *label,
+                                                     size_t *count, fammm_error *err);
+/* Y = K X, for m columns. */
+FAMMM_NODISCARD fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, size_t m,
+                                                   const double *x, double *y, fammm_error *err);
+/* The sparse inverse of a matrix implied by a pedigree. */
+FAMMM_NODISCARD fammm_status fammm_matrix_precision(const fammm_matrix *matrix,
+                                                    fammm_precision *out, fammm_error *err);
+
+/* K[rows, rows] for distinct rows, as a stored matrix (sparse or dense, whichever is smaller). */
+FAMMM_NODISCARD fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count,
+                                                   const int32_t *rows, fammm_matrix **out,
+                                                   fammm_error *err);
+
+#endif

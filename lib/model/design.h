@@ -1,0 +1,31 @@
+/* Inside a design. */
+#ifndef FAMMM_MODEL_DESIGN_H
+#define FAMMM_MODEL_DESIGN_H
+
+#include "core/notes.h"
+#include <fammm/design.h>
+
+struct fammm_design {
+    size_t n, p;
+    fammm_family family;
+    double *y, *x;            /* all finite */
+    double *weights, *offset; /* NULL for ones and zeros */
+    char **names;
+    int32_t *person;   /* NULL: row i is sample i */
+    fammm_ids *people; /* NULL: `person` counts the genotypes' samples */
+    size_t n_modifiers;
+    char **modifier_names;
+    double *modifiers; /* n by n_modifiers */
+    fammm_notes notes;
+};
+
+/* The listed rows, or all of them for NULL. */
+FAMMM_NODISCARD fammm_status fammm_design_copy(const fammm_design *design, size_t count,
+                                               const int32_t *rows, fammm_design **out,
+                                               fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_design_add_column(fammm_design *design, const char *name,
+                                                     const double *values, fammm_error *err);
+/* Drop each column that is a combination of earlier ones, naming it in a note. */
+FAMMM_NODISCARD fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err);
+
+#endif

@@ -1,0 +1,17 @@
+project('fammm', 'c', version: '0.1.0', license: 'MIT', meson_version: '>=0.61',
+  default_options: ['buildtype=release', 'c_std=c11', 'warning_level=2', 'default_library=both'])
+
+cc = meson.get_compiler('c')
+add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
+  cc.get_supported_arguments('-Wshadow', '-Wconversion', '-Wno-sign-conversion', '-Wvla',
+    '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
+    '-Wpointer-arith', '-fno-math-errno', '-ffp-contract=fast', '-fopenmp-simd'),
+  language: 'c')
+
+subdir('include')
+subdir('lib')
+subdir('examples')
+subdir('tests')
+if get_option('bench')
+  subdir('bench')
+endif

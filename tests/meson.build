@@ -1,0 +1,24 @@
+check = dependency('check', required: get_option('tests'))
+if not check.found()
+  subdir_done()
+endif
+
+support = static_library('support', files(
+    'support/failing_allocator.c',
+    'support/main.c',
+  ),
+  dependencies: [check, internal_dep])
+support_dep = declare_dependency(link_with: support, dependencies: [check, internal_dep],
+  include_directories: '.',
+  link_args: ['-Wl,--wrap=calloc', '-Wl,--wrap=malloc', '-Wl,--wrap=realloc',
+              '-Wl,--wrap=posix_memalign'])
+
+# One program for each file; each defines add_tests().
+foreach name : [
+  'core/ids',
+]
+  test(name.underscorify(),
+    executable(name.underscorify(), name + '.c', dependencies: support_dep),
+    suite: name.split('/')[0], timeout: 600,
+    env: {'OPENBLAS_NUM_THREADS': '1', 'FAMMM_TEST_DATA': meson.current_source_dir() / 'data'})
+endforeach
