@@ -16,6 +16,8 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 # One program for each file; each defines add_tests().
 foreach name : [
   'core/ids',
+  'dist/random',
+  'dist/tails',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),

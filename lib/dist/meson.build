@@ -1,2 +1,4 @@
 lib_sources += files(
+  'random.c',
+  'tails.c',
 )
