@@ -1,0 +1,11 @@
+jansson = dependency('jansson', required: get_option('program'))
+if jansson.found()
+  subdir('fammm')
+endif
+
+# Each NAME.c is a complete host of the shared library, and runs as a test: it must exit with 0.
+foreach name : [
+]
+  test('example_' + name, executable(name, name + '.c', dependencies: [fammm_dep, libm]),
+    suite: 'examples', env: {'OPENBLAS_NUM_THREADS': '1'})
+endforeach

@@ -1,3 +1,7 @@
+if jansson.found()
+  subdir('program')
+endif
+
 check = dependency('check', required: get_option('tests'))
 if not check.found()
   subdir_done()

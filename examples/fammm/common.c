@@ -1,0 +1,24 @@
+/* The options that every command takes. */
+#include "command.h"
+#include "process.h"
+
+const option COMMON_OPTIONS[] = {
+    {.name = "--out",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(common_arguments, out),
+     .value = "FILE",
+     .help = "Write here instead of to standard output. The file appears only when complete."},
+    {.name = "--threads",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(common_arguments, threads),
+     .value = "N",
+     .help = "Threads to use (default: the cores available to the process)",
+     .min = 1,
+     .max = MAX_THREADS},
+    {0},
+};
+
+size_t thread_count(const common_arguments *common)
+{
+    return common->threads ? common->threads : available_cores();
+}

@@ -1,0 +1,153 @@
+#include "process.h"
+
+#include <dlfcn.h>
+#include <limits.h>
+#include <math.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    GRACE_SECONDS = 5 /* for a step that cannot be cancelled, such as an eigendecomposition */
+};
+
+static volatile sig_atomic_t received;
+
+#if defined(__linux__) && defined(__GLIBC__)
+/* OpenBLAS starts a spinning thread for each core that it sees when it is loaded, before main().
+ * .preinit_array runs earlier still, so show it one core, and take the others back in main(). */
+static cpu_set_t all_cores;
+static bool narrowed;
+
+static void narrow_affinity(void)
+{
+    const int current = sched_getcpu();
+    if (current < 0 || sched_getaffinity(0, sizeof all_cores, &all_cores) != 0)
+        return;
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(current, &one);
+    narrowed = sched_setaffinity(0, sizeof one, &one) == 0;
+}
+__attribute__((section(".preinit_array"),
+               used)) static void (*const PREINIT)(void) = narrow_affinity;
+
+static void restore_affinity(void)
+{
+    if (narrowed)
+        (void)sched_setaffinity(0, sizeof all_cores, &all_cores);
+}
+#else
+static void restore_affinity(void)
+{
+}
+#endif
+
+/* Which BLAS is behind libblas, and whether htslib is there, is known only at run time. */
+static void call_if_loaded(const char *name, int argument)
+{
+    void (*function)(int);
+    *(void **)&function = dlsym(RTLD_DEFAULT, name);
+    if (function)
+        function(argument);
+}
+
+static void on_interrupt(int number)
+{
+    if (!received)
+        alarm(GRACE_SECONDS);
+    received = number;
+}
+
+static void on_alarm(int number)
+{
+    (void)signal(received ? received : number, SIG_DFL);
+    (void)raise(received ? received : number);
+}
+
+void prepare_process(void)
+{
+    restore_affinity();
+    call_if_loaded("openblas_set_num_threads", 1);
+    call_if_loaded("hts_set_log_level", 0);
+
+    /* Without SA_RESTART, so that a read that waits on a pipe returns. */
+    const struct sigaction interrupt = {.sa_handler = on_interrupt};
+    (void)sigaction(SIGINT, &interrupt, NULL);
+    (void)sigaction(SIGTERM, &interrupt, NULL);
+    (void)signal(SIGALRM, on_alarm);
+    (void)signal(SIGPIPE, SIG_IGN);
+    (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+bool interrupted(void)
+{
+    return received != 0;
+}
+
+void pass_on_interrupt(void)
+{
+    if (received)
+        on_alarm(SIGALRM);
+}
+
+/* The number at `position` in a one-line file; infinite for "max", -1 or a missing file. */
+static double read_setting(const char *mount, const char *group, const char *name, int position)
+{
+    char path[PATH_MAX + 64], line[64], *next = line;
+    (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", mount, group, name);
+    FILE *file = fopen(path, "re");
+    if (!file)
+        return INFINITY;
+    double value = 0;
+    if (fgets(line, sizeof line, file))
+        for (int i = 0; i <= position; i++)
+            value = strtod(next, &next);
+    (void)fclose(file);
+    return value > 0 ? value : INFINITY;
+}
+
+/* The smallest quota, in cores, of a control group and its ancestors, under either version. */
+static double group_quota(char *group)
+{
+    double cores = INFINITY;
+    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
+        *end = '\0';
+        /* Without a quota the ratio is infinite or NaN, and fmin() passes over both. */
+        cores = fmin(cores,
+                     read_setting("", group, "cpu.max", 0) / read_setting("", group, "cpu.max", 1));
+        cores = fmin(cores, read_setting("/cpu", group, "cpu.cfs_quota_us", 0) /
+                                read_setting("/cpu", group, "cpu.cfs_period_us", 0));
+    }
+    return cores;
+}
+
+static double cpu_quota(void)
+{
+    double cores = INFINITY;
+    FILE *file = fopen("/proc/self/cgroup", "re");
+    if (!file)
+        return cores;
+    char line[PATH_MAX];
+    while (fgets(line, sizeof line, file)) {
+        char *group = strchr(line, '/');
+        if (group && (strstr(line, "::/") || strstr(line, "cpu,") || strstr(line, "cpu:")))
+            cores = fmin(cores, group_quota(group));
+    }
+    (void)fclose(file);
+    return cores;
+}
+
+size_t available_cores(void)
+{
+    double cores = (double)sysconf(_SC_NPROCESSORS_ONLN);
+#ifdef __linux__
+    cpu_set_t set;
+    if (sched_getaffinity(0, sizeof set, &set) == 0)
+        cores = CPU_COUNT(&set);
+#endif
+    return (size_t)fmax(1, fmin(fmin(cores, ceil(cpu_quota())), MAX_THREADS));
+}

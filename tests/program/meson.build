@@ -1,0 +1,8 @@
+# Each NAME.sh tests the program through harness.sh.
+foreach name : [
+  'usage',
+]
+  test('program_' + name, find_program('bash'), args: files(name + '.sh'), depends: program,
+    suite: 'program', protocol: 'tap', timeout: 600,
+    env: {'FAMMM': program.full_path(), 'FAMMM_TEST_DATA': meson.current_source_dir() / '../data'})
+endforeach
