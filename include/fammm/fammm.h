@@ -5,8 +5,10 @@
 #include <fammm/cov.h>
 #include <fammm/design.h>
 #include <fammm/fit.h>
+#include <fammm/formula.h>
 #include <fammm/ids.h>
 #include <fammm/matrix.h>
 #include <fammm/status.h>
+#include <fammm/table.h>
 
 #endif

@@ -1,2 +1,7 @@
 lib_sources += files(
+  'lines.c',
 )
+
+zlib = dependency('zlib', required: get_option('zlib'))
+config.set10('FAMMM_HAVE_ZLIB', zlib.found())
+lib_dependencies += [zlib, dependency('iconv')]

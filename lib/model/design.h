@@ -15,7 +15,8 @@ struct fammm_design {
     fammm_ids *people; /* NULL: `person` counts the genotypes' samples */
     size_t n_modifiers;
     char **modifier_names;
-    double *modifiers; /* n by n_modifiers */
+    double *modifiers;  /* n by n_modifiers */
+    int32_t *table_row; /* NULL, or where a formula found each row */
     fammm_notes notes;
 };
 

@@ -1,0 +1,122 @@
+/* A decimal is m 10^e with m an integer. Short ones take one exact operation; the rest go to
+ * strtod without a decimal mark, which is all that a locale could change. */
+#include "core/number.h"
+
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    EXACT_POWER = 22,     /* 10^22 is the last power of ten that a double holds */
+    WORD_DIGITS = 19,     /* fit in 64 bits */
+    WORD_POWER = 27,      /* so does 5^27 */
+    DECIDING_DIGITS = 780 /* no tie between two doubles has more */
+};
+
+static const double POWERS[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                               1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                               1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+static bool is_digit(char c)
+{
+    return (unsigned char)(c - '0') < 10;
+}
+
+static const char *scan_digits(const char *at, uint64_t *m)
+{
+    for (; is_digit(*at); at++)
+        *m = 10 * *m + (uint64_t)(*at - '0');
+    return at;
+}
+
+static const char *scan_exponent(const char *at, int64_t *exponent)
+{
+    if (*at != 'e' && *at != 'E')
+        return at;
+    const char *digit = at + 1 + (at[1] == '-' || at[1] == '+');
+    if (!is_digit(*digit))
+        return at;
+    int64_t size = 0;
+    for (; is_digit(*digit); digit++)
+        if (size < INT32_MAX)
+            size = 10 * size + (*digit - '0');
+    *exponent += at[1] == '-' ? -size : size;
+    return digit;
+}
+
+/* Digits past those that can decide the rounding count only as "more than zero". */
+static double convert_long(const char *start, const char *end, int64_t exponent)
+{
+    char text[DECIDING_DIGITS + 32] = "0";
+    size_t used = 1;
+    bool more = false;
+    for (const char *at = start; at < end; at++) {
+        if (!is_digit(*at))
+            continue;
+        if (used < DECIDING_DIGITS) {
+            text[used++] = *at;
+        } else {
+            more |= *at != '0';
+            exponent++;
+        }
+    }
+    (void)snprintf(text + used, sizeof text - used, "%de%lld", more, (long long)exponent - 1);
+    return strtod(text, NULL);
+}
+
+/* For the digits from `start` to `end`, which give m modulo 2^64. */
+static double convert(const char *start, const char *end, uint64_t m, int64_t exponent)
+{
+    while (start < end && (*start == '0' || !is_digit(*start)))
+        start++;
+    if (start == end)
+        return 0.0;
+#ifdef __SIZEOF_INT128__
+    /* m / 10^k = (m / 5^k) 2^-k. A 63-bit quotient whose last bit records a remainder rounds as
+     * the exact one does. This serves doubles printed in full. */
+    if (end - start <= WORD_DIGITS && exponent <= 0 && exponent >= -WORD_POWER) {
+        uint64_t five = 1;
+        for (int64_t k = exponent; k < 0; k++)
+            five *= 5;
+        const int shift = __builtin_clzll(m) + 63 - __builtin_clzll(five);
+        const __uint128_t scaled = (__uint128_t)m << shift;
+        const uint64_t quotient = (uint64_t)(scaled / five);
+        const bool remainder = (__uint128_t)quotient * five != scaled;
+        return ldexp((double)(quotient | remainder), (int)exponent - shift);
+    }
+#else
+    (void)m;
+#endif
+    return convert_long(start, end, exponent);
+}
+
+const char *fammm_number_scan(const char *text, char point, double *value)
+{
+    const char *start = text + (*text == '-' || *text == '+');
+    uint64_t m = 0;
+    const char *end = scan_digits(start, &m);
+    int64_t digits = end - start, exponent = 0;
+    if (*end == point) {
+        const char *fraction = end + 1;
+        end = scan_digits(fraction, &m);
+        exponent = fraction - end;
+        digits -= exponent;
+    }
+    if (!digits)
+        return NULL;
+    const char *after = scan_exponent(end, &exponent);
+    double size;
+    if (digits <= WORD_DIGITS && m <= 1ULL << 53 && llabs(exponent) <= EXACT_POWER)
+        size = exponent < 0 ? (double)m / POWERS[-exponent] : (double)m * POWERS[exponent];
+    else
+        size = convert(start, end, m, exponent);
+    *value = *text == '-' ? -size : size;
+    return isfinite(size) ? after : NULL;
+}
+
+bool fammm_number_parse(const char *text, double *value)
+{
+    const char *end = fammm_number_scan(text, '.', value);
+    return end && !*end;
+}

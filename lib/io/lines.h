@@ -1,0 +1,33 @@
+/* Streaming the lines of a text file: gzipped or not, with any line ending or byte-order mark. */
+#ifndef FAMMM_IO_LINES_H
+#define FAMMM_IO_LINES_H
+
+#include <fammm/status.h>
+
+#define FAMMM_MAX_LINE ((size_t)64 << 20)
+
+typedef struct fammm_lines fammm_lines;
+
+FAMMM_NODISCARD fammm_status fammm_lines_open(const char *path, fammm_lines **out,
+                                              fammm_error *err);
+
+/* Give up to `size` bytes; none means the end. */
+typedef fammm_status fammm_bytes_fn(void *source, char *bytes, size_t size, size_t *got,
+                                    fammm_error *err);
+/* The lines of any other stream of bytes, which the caller closes afterwards. */
+FAMMM_NODISCARD fammm_status fammm_lines_from(const char *path, fammm_bytes_fn *read, void *source,
+                                              fammm_lines **out, fammm_error *err);
+void fammm_lines_free(fammm_lines *lines);
+
+/* The next line without its ending, or NULL after the last. The caller may change it, until the
+ * next call. Empty lines are given too. `length` may be NULL. */
+FAMMM_NODISCARD fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length,
+                                              fammm_error *err);
+/* Of the line last given, from 1. */
+size_t fammm_lines_number(const fammm_lines *lines);
+const char *fammm_lines_path(const fammm_lines *lines);
+
+/* Cut a line in place at runs of spaces and tabs, up to `most` fields, and count those. */
+size_t fammm_split_blanks(char *line, size_t most, char **fields);
+
+#endif
