@@ -3,7 +3,13 @@
 #ifndef FAMMM_LINALG_DENSE_H
 #define FAMMM_LINALG_DENSE_H
 
+#include "linalg/log_product.h"
 #include <fammm/status.h>
+
+/* The threads that the BLAS uses for one call, or 0 if it does not say. */
+size_t fammm_blas_threads(void);
+/* Whether large calls from several threads run side by side. Otherwise they take turns. */
+bool fammm_blas_is_concurrent(void);
 
 /* C = alpha op(A) op(B) + beta C, with C m by n and the inner dimension k. */
 void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
@@ -17,6 +23,7 @@ double fammm_dot(size_t n, const double *x, const double *y);
 void fammm_axpy(size_t n, double alpha, const double *x, double *y);
 /* Copy the lower triangle to the upper. */
 void fammm_mirror(size_t n, double *a, size_t lda);
+bool fammm_lower_is_finite(size_t n, const double *a, size_t lda);
 
 /* A = L L', in the lower triangle. False unless A is finite and positive definite. */
 bool fammm_cholesky(size_t n, double *a, size_t lda);
@@ -29,6 +36,15 @@ void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size
 void fammm_cholesky_solve(size_t n, size_t m, const double *l, size_t ldl, double *b, size_t ldb);
 /* Replace L by (L L')^-1, both triangles. */
 void fammm_cholesky_invert(size_t n, double *l, size_t ldl);
+
+/* A pivot below this share of its diagonal entry is rounding error: the matrix is singular. */
+#define FAMMM_SMALLEST_PIVOT 1e-13
+/* As fammm_cholesky, but false for such a pivot too; multiplies `determinant` by |A|. `work` has
+ * room for n. */
+bool fammm_cholesky_regular(size_t n, double *a, double *work, fammm_log_product *determinant);
+/* Likewise, but A's lower triangle is replaced by A^-1, both triangles. */
+bool fammm_invert(size_t n, double *a, double *work, fammm_log_product *determinant);
+size_t fammm_invert_work(size_t n);
 
 /* Eigenvalues of a symmetric matrix (its lower triangle), ascending. With `vectors`, they replace
  * A, which is otherwise destroyed. Allocates nothing up to order 8. */

@@ -1,2 +1,35 @@
 lib_sources += files(
+  'blas.c',
+  'dense.c',
+  'dense_cholesky.c',
+  'dense_eigen.c',
 )
+
+# Distributions name CBLAS and LAPACK differently. Take the first set of packages that links.
+candidates = [['blas', 'lapack'], ['cblas', 'blas', 'lapack'], ['openblas'], ['flexiblas']]
+if get_option('blas') != '' or get_option('lapack') != ''
+  blas_name = get_option('blas') != '' ? get_option('blas') : 'blas'
+  candidates = [[blas_name, get_option('lapack') != '' ? get_option('lapack') : blas_name],
+                [blas_name, get_option('lapack') != '' ? get_option('lapack') : 'lapack']]
+endif
+blas_probe = '''#include <cblas.h>
+void dpotrf_(void);
+int main(void) { void (*volatile f)(void) = (void (*)(void))cblas_dgemm; f(); dpotrf_(); }'''
+blas = []
+foreach names : candidates
+  found = []
+  foreach name : names
+    package = dependency(name, method: 'pkg-config', required: false, include_type: 'system')
+    found += package.found() ? [package] : []
+  endforeach
+  if found.length() == names.length() and cc.links(blas_probe, dependencies: found,
+                                                   name: ' + '.join(names))
+    blas = found
+    break
+  endif
+endforeach
+if blas.length() == 0
+  error('CBLAS and LAPACK were not found. Install OpenBLAS (libopenblas-dev on Debian), or name ' +
+        'their pkg-config packages with -Dblas= and -Dlapack=.')
+endif
+lib_dependencies += blas + [cc.find_library('dl', required: false)]

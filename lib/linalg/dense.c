@@ -1,0 +1,174 @@
+/* Products. Whether one runs inline depends on its shape alone, so results are reproducible. */
+#include "linalg/dense.h"
+
+#include "core/simd.h"
+#include "linalg/blas.h"
+
+#include <limits.h>
+
+/* Multiplications below which packing the operands costs BLAS more than it gains. */
+enum {
+    SMALL_PRODUCT = 1024
+};
+
+FAMMM_INLINE double dot(size_t n, const double *x, const double *y)
+{
+    double sum = 0.0;
+#pragma omp simd reduction(+ : sum)
+    for (size_t i = 0; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+FAMMM_INLINE void axpy(size_t n, double alpha, const double *x, double *y)
+{
+#pragma omp simd
+    for (size_t i = 0; i < n; i++)
+        y[i] += alpha * x[i];
+}
+
+/* Sixteen running sums hide the latency of addition. */
+FAMMM_VECTORISED double fammm_dot(size_t n, const double *x, const double *y)
+{
+    if (n < 32)
+        return dot(n, x, y);
+    double sums[16] = {0};
+    size_t i = 0;
+    for (; i + 16 <= n; i += 16)
+#pragma omp simd
+        for (size_t l = 0; l < 16; l++)
+            sums[l] += x[i + l] * y[i + l];
+    double sum = dot(n - i, x + i, y + i);
+    for (size_t l = 0; l < 16; l++)
+        sum += sums[l];
+    return sum;
+}
+
+FAMMM_VECTORISED void fammm_axpy(size_t n, double alpha, const double *x, double *y)
+{
+    axpy(n, alpha, x, y);
+}
+
+/* As in BLAS, a beta of zero discards whatever C holds. */
+FAMMM_INLINE void scale(size_t n, double beta, double *c)
+{
+    if (beta != 1.0)
+        for (size_t i = 0; i < n; i++)
+            c[i] = beta == 0.0 ? 0.0 : beta * c[i];
+}
+
+/* c = alpha op(A) b + beta c, where b's entries lie `step` apart. */
+FAMMM_VECTORISED static void multiply_column(bool transpose, size_t m, size_t k, double alpha,
+                                             const double *a, size_t lda, const double *b,
+                                             size_t step, double beta, double *c)
+{
+    scale(m, beta, c);
+    if (!transpose) {
+        for (size_t l = 0; l < k; l++)
+            axpy(m, alpha * b[l * step], a + l * lda, c);
+    } else if (step == 1) {
+        for (size_t i = 0; i < m; i++)
+            c[i] += alpha * fammm_dot(k, a + i * lda, b);
+    } else {
+        for (size_t i = 0; i < m; i++)
+            for (size_t l = 0; l < k; l++)
+                c[i] += alpha * a[l + i * lda] * b[l * step];
+    }
+}
+
+/* A bad argument would make BLAS print or exit, so it only sees what it accepts. */
+static bool suits_blas(size_t rows, size_t columns, size_t ld)
+{
+    return rows > 0 && columns > 0 && columns <= INT_MAX && ld >= rows && ld <= INT_MAX;
+}
+
+static bool operand_suits_blas(bool transpose, size_t rows, size_t columns, size_t ld)
+{
+    return suits_blas(transpose ? columns : rows, transpose ? rows : columns, ld);
+}
+
+void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
+                const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
+                size_t ldc)
+{
+    if (m == 0)
+        return;
+    if (n == 1 || m * n * k <= SMALL_PRODUCT || !operand_suits_blas(transpose_a, m, k, lda) ||
+        !operand_suits_blas(transpose_b, k, n, ldb) || !suits_blas(m, n, ldc)) {
+        for (size_t j = 0; j < n; j++)
+            multiply_column(transpose_a, m, k, alpha, a, lda, b + (transpose_b ? j : j * ldb),
+                            transpose_b ? ldb : 1, beta, c + j * ldc);
+        return;
+    }
+    const bool locked = fammm_blas_enter();
+    cblas_dgemm(CblasColMajor, transpose_a ? CblasTrans : CblasNoTrans,
+                transpose_b ? CblasTrans : CblasNoTrans, (int)m, (int)n, (int)k, alpha, a, (int)lda,
+                b, (int)ldb, beta, c, (int)ldc);
+    fammm_blas_leave(locked);
+}
+
+void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
+                double beta, double *c, size_t ldc)
+{
+    if (n * n * k <= SMALL_PRODUCT || !operand_suits_blas(transpose, n, k, lda) ||
+        !suits_blas(n, n, ldc)) {
+        for (size_t j = 0; j < n; j++) {
+            const double *rest = a + (transpose ? j * lda : j);
+            multiply_column(transpose, n - j, k, alpha, rest, lda, rest, transpose ? 1 : lda, beta,
+                            c + j + j * ldc);
+        }
+        return;
+    }
+    const bool locked = fammm_blas_enter();
+    cblas_dsyrk(CblasColMajor, CblasLower, transpose ? CblasTrans : CblasNoTrans, (int)n, (int)k,
+                alpha, a, (int)lda, beta, c, (int)ldc);
+    fammm_blas_leave(locked);
+}
+
+FAMMM_VECTORISED static void substitute(bool transpose, size_t n, const double *l, size_t ldl,
+                                        double *b)
+{
+    for (size_t step = 0; step < n; step++) {
+        const size_t j = transpose ? n - 1 - step : step;
+        const double *column = l + j + j * ldl;
+        if (transpose) {
+            b[j] = (b[j] - fammm_dot(n - j - 1, column + 1, b + j + 1)) / column[0];
+        } else {
+            b[j] /= column[0];
+            axpy(n - j - 1, -b[j], column + 1, b + j + 1);
+        }
+    }
+}
+
+void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size_t ldl, double *b,
+                       size_t ldb)
+{
+    if (m == 1 || n * n * m <= SMALL_PRODUCT || !suits_blas(n, n, ldl) || !suits_blas(n, m, ldb)) {
+        for (size_t j = 0; j < m; j++)
+            substitute(transpose, n, l, ldl, b + j * ldb);
+        return;
+    }
+    const bool locked = fammm_blas_enter();
+    cblas_dtrsm(CblasColMajor, CblasLeft, CblasLower, transpose ? CblasTrans : CblasNoTrans,
+                CblasNonUnit, (int)n, (int)m, 1.0, l, (int)ldl, b, (int)ldb);
+    fammm_blas_leave(locked);
+}
+
+/* In bands, so that the strided writes stay in the cache. */
+void fammm_mirror(size_t n, double *a, size_t lda)
+{
+    for (size_t band = 0; band < n; band += 8)
+        for (size_t i = band + 1; i < n; i++)
+            for (size_t j = band; j < band + 8 && j < i; j++)
+                a[j + i * lda] = a[i + j * lda];
+}
+
+FAMMM_VECTORISED bool fammm_lower_is_finite(size_t n, const double *a, size_t lda)
+{
+    double sum = 0.0; /* x times zero is NaN unless x is finite */
+    for (size_t j = 0; j < n; j++)
+#pragma omp simd reduction(+ : sum)
+        for (size_t i = j; i < n; i++)
+            sum += a[i + j * lda] * 0.0;
+    return sum == 0.0;
+}
