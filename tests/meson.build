@@ -1,3 +1,4 @@
+subdir('project')
 if jansson.found()
   subdir('program')
 endif

@@ -5,7 +5,7 @@
 # Meson sets FAMMM and FAMMM_TEST_DATA. By hand: bash tests/program/NAME.sh [test_name]...
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-FAMMM=$(realpath "${FAMMM:-$root/build/examples/fammm/fammm}")
+FAMMM=$(realpath -m "${FAMMM:-$root/build/examples/fammm/fammm}")
 export FAMMM FAMMM_TEST_DATA=${FAMMM_TEST_DATA:-$root/tests/data} LC_ALL=C
 chosen_tests=("$@")
 
@@ -72,5 +72,5 @@ run_tests() {
             ;;
         esac
     done
-    exit $failed
+    return $failed
 }
