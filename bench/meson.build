@@ -1,0 +1,5 @@
+# Each NAME.c times calls within the library, for a job in jobs/.
+foreach name : [
+]
+  executable(name, name + '.c', dependencies: internal_dep)
+endforeach

@@ -1,0 +1,1 @@
+"""One file of jobs for each area."""
