@@ -1,9 +1,11 @@
 lib_sources += files(
   'alloc.c',
   'cell.c',
+  'column.c',
   'error.c',
   'ids.c',
   'notes.c',
   'number.c',
   'parallel.c',
+  'table.c',
 )

@@ -3,9 +3,12 @@
 #ifndef FAMMM_CORE_TABLE_H
 #define FAMMM_CORE_TABLE_H
 
+#include "core/alloc.h"
+#include "core/error.h"
 #include "core/ids.h"
 #include "core/notes.h"
 #include <fammm/table.h>
+#include <string.h>
 
 #define FAMMM_MAX_COLUMNS 1000000
 
@@ -44,8 +47,17 @@ void fammm_table_truncate(fammm_table *table, size_t count);
 /* A copy of `path`, with no lines yet, which the table owns. */
 FAMMM_NODISCARD fammm_status fammm_table_add_origin(fammm_table *table, const char *path,
                                                     fammm_origin **out, fammm_error *err);
-/* False if there is no memory. */
-bool fammm_column_append(fammm_column *column, const char *cell, size_t length);
+
+/* Add a cell that ends in NUL. False if there is no memory. */
+static inline bool fammm_column_append(fammm_column *column, const char *cell, size_t length)
+{
+    const size_t needed = column->used + length + 1;
+    if (needed > column->capacity && !fammm_reserve(&column->text, &column->capacity, needed, 1))
+        return false;
+    memcpy(column->text + column->used, cell, length + 1);
+    column->used = needed;
+    return true;
+}
 
 /* The column of that name, or NULL. Several that match equally well are an error. */
 FAMMM_NODISCARD fammm_status fammm_table_find(const fammm_table *table, const char *name,
@@ -64,7 +76,7 @@ const char *fammm_table_path(const fammm_table *table);
 typedef struct fammm_cursor {
     const fammm_column *column;
     size_t at;
-    char number[32];
+    char number[48];
 } fammm_cursor;
 
 const char *fammm_cursor_next(fammm_cursor *cursor);

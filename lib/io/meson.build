@@ -1,5 +1,8 @@
 lib_sources += files(
+  'layout.c',
   'lines.c',
+  'rows.c',
+  'table.c',
 )
 
 zlib = dependency('zlib', required: get_option('zlib'))

@@ -1,0 +1,192 @@
+/* A table's columns, and finding them by name. */
+#include "core/table.h"
+
+#include "core/cell.h"
+
+#include <math.h>
+
+const char *const FAMMM_ID_NAMES[] = {"id", "iid", NULL};
+const char *const FAMMM_FAMILY_NAMES[] = {"fam", "fid", "famid", "family", NULL};
+
+fammm_status fammm_table_new(size_t rows, fammm_table **out, fammm_error *err)
+{
+    *out = NULL;
+    if (rows > INT32_MAX)
+        return fammm_fail(err, FAMMM_ERR_LIMIT, "more than %d rows", INT32_MAX);
+    *out = fammm_alloc(1, sizeof **out);
+    if (!*out)
+        return fammm_no_memory(err, "a table");
+    (*out)->n_rows = rows;
+    return FAMMM_OK;
+}
+
+void fammm_table_truncate(fammm_table *table, size_t count)
+{
+    while (table->n_columns > count) {
+        fammm_column *column = &table->columns[--table->n_columns];
+        fammm_free(column->name);
+        fammm_free(column->numbers);
+        fammm_free(column->text);
+    }
+}
+
+void fammm_table_free(fammm_table *table)
+{
+    if (!table)
+        return;
+    fammm_table_truncate(table, 0);
+    while (table->origins) {
+        fammm_origin *origin = table->origins;
+        table->origins = origin->next;
+        fammm_free(origin->path);
+        fammm_free(origin->line);
+        fammm_free(origin);
+    }
+    fammm_free(table->columns);
+    fammm_notes_release(&table->notes);
+    fammm_free(table);
+}
+
+fammm_status fammm_table_add_column(fammm_table *table, const char *name, fammm_column **out,
+                                    fammm_error *err)
+{
+    if (!fammm_reserve(&table->columns, &table->capacity, table->n_columns + 1,
+                       sizeof *table->columns))
+        return fammm_no_memory(err, "a column");
+    *out = &table->columns[table->n_columns];
+    **out = (fammm_column){.name = fammm_strdup(name)};
+    if (!(*out)->name)
+        return fammm_no_memory(err, "a column");
+    table->n_columns++;
+    return FAMMM_OK;
+}
+
+fammm_status fammm_table_add_origin(fammm_table *table, const char *path, fammm_origin **out,
+                                    fammm_error *err)
+{
+    *out = fammm_alloc(1, sizeof **out);
+    if (!*out)
+        return fammm_no_memory(err, "a table");
+    (*out)->next = table->origins;
+    table->origins = *out;
+    (*out)->path = fammm_strdup(path);
+    return (*out)->path ? FAMMM_OK : fammm_no_memory(err, "a table");
+}
+
+static fammm_status add_new_column(fammm_table *table, const char *name, const void *values,
+                                   fammm_column **out, fammm_error *err)
+{
+    if (!name || !values)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a column's name or values are NULL");
+    for (size_t j = 0; j < table->n_columns; j++)
+        if (strcmp(table->columns[j].name, name) == 0)
+            return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is a column '%s' already", name);
+    return fammm_table_add_column(table, name, out, err);
+}
+
+fammm_status fammm_table_add_numbers(fammm_table *table, const char *name, const double *values,
+                                     fammm_error *err)
+{
+    fammm_column *column;
+    for (size_t i = 0; name && values && i < table->n_rows; i++)
+        if (isinf(values[i]))
+            return fammm_fail(err, FAMMM_ERR_DATA, "row %zu: '%s' is infinite", i, name);
+    FAMMM_TRY(add_new_column(table, name, values, &column, err));
+    column->numbers = fammm_duplicate(values, table->n_rows, sizeof *values);
+    if (column->numbers)
+        return FAMMM_OK;
+    fammm_table_truncate(table, table->n_columns - 1);
+    return fammm_no_memory(err, "a column");
+}
+
+fammm_status fammm_table_add_text(fammm_table *table, const char *name, const char *const *values,
+                                  fammm_error *err)
+{
+    fammm_column *column;
+    FAMMM_TRY(add_new_column(table, name, (const void *)values, &column, err));
+    for (size_t i = 0; i < table->n_rows; i++) {
+        const char *cell = values[i] ? values[i] : "";
+        if (!fammm_column_append(column, cell, strlen(cell))) {
+            fammm_table_truncate(table, table->n_columns - 1);
+            return fammm_no_memory(err, "a column");
+        }
+    }
+    return FAMMM_OK;
+}
+
+size_t fammm_table_rows(const fammm_table *table)
+{
+    return table->n_rows;
+}
+
+size_t fammm_table_columns(const fammm_table *table)
+{
+    return table->n_columns;
+}
+
+const char *fammm_table_name(const fammm_table *table, size_t column)
+{
+    return column < table->n_columns ? table->columns[column].name : NULL;
+}
+
+const char *fammm_table_path(const fammm_table *table)
+{
+    return table->n_columns && table->columns->origin ? table->columns->origin->path : "the table";
+}
+
+static bool same_text(const char *a, const char *b)
+{
+    return strcmp(a, b) == 0;
+}
+
+fammm_status fammm_table_find(const fammm_table *table, const char *name, const fammm_column **out,
+                              fammm_error *err)
+{
+    bool (*const tests[])(const char *, const char *) = {same_text, fammm_same_word};
+    *out = NULL;
+    for (size_t t = 0; !*out && t < sizeof tests / sizeof *tests; t++) {
+        for (size_t j = 0; j < table->n_columns; j++) {
+            if (!tests[t](table->columns[j].name, name))
+                continue;
+            if (*out)
+                return fammm_fail(err, FAMMM_ERR_DATA, "%s has two columns named '%s': %zu and %zu",
+                                  fammm_table_path(table), name,
+                                  (size_t)(*out - table->columns) + 1, j + 1);
+            *out = &table->columns[j];
+        }
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_table_find_any(const fammm_table *table, const char *const *names,
+                                  const fammm_column **out, fammm_error *err)
+{
+    for (*out = NULL; *names && !*out; names++)
+        FAMMM_TRY(fammm_table_find(table, *names, out, err));
+    return FAMMM_OK;
+}
+
+fammm_status fammm_table_require(const fammm_table *table, const char *name,
+                                 const fammm_column **out, fammm_error *err)
+{
+    FAMMM_TRY(fammm_table_find(table, name, out, err));
+    if (*out)
+        return FAMMM_OK;
+    fammm_error_set(err, "there is no column '%s' in %s", name, fammm_table_path(table));
+    for (size_t j = 0; j < table->n_columns; j++)
+        if (fammm_same_name(table->columns[j].name, name))
+            fammm_error_append(err, " (did you mean `%s`?)", table->columns[j].name);
+    for (size_t j = 0; j < table->n_columns && j < sizeof err->message; j++)
+        fammm_error_append(err, "%s%s", j ? ", " : "; it has ", table->columns[j].name);
+    return FAMMM_ERR_MODEL;
+}
+
+fammm_status fammm_table_get_numbers(const fammm_table *table, const char *name, double *values,
+                                     fammm_error *err)
+{
+    const fammm_column *column;
+    fammm_census census;
+    FAMMM_TRY(fammm_table_require(table, name, &column, err));
+    FAMMM_TRY(fammm_column_numbers(table, column, NULL, values, &census, err));
+    return census.words ? fammm_column_refuse_word(column, census.first_word, err) : FAMMM_OK;
+}

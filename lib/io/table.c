@@ -1,0 +1,80 @@
+/* Reading a whole table. */
+#include "core/table.h"
+
+#include "core/alloc.h"
+#include "io/rows.h"
+
+/* A header one name short is also what a forgotten name gives; true row names never repeat. */
+static fammm_status check_row_names(fammm_table *table, fammm_error *err)
+{
+    int32_t *level = fammm_alloc(table->n_rows, sizeof *level);
+    fammm_ids *labels = NULL;
+    fammm_status status =
+        level ? fammm_column_levels(table, table->columns, NULL, NULL, level, &labels, err)
+              : fammm_no_memory(err, "a table");
+    if (status == FAMMM_OK && fammm_ids_count(labels) != table->n_rows)
+        status = fammm_fail(err, FAMMM_ERR_FORMAT,
+                            "%s: the header has %zu names, but the rows have %zu fields",
+                            fammm_table_path(table), table->n_columns - 1, table->n_columns);
+    if (status == FAMMM_OK)
+        status = fammm_notes_add(&table->notes, err,
+                                 "%s: the header is one name short, so the first column was taken "
+                                 "as row names",
+                                 fammm_table_path(table));
+    fammm_free(level);
+    fammm_ids_free(labels);
+    return status;
+}
+
+static fammm_status read_header(const fammm_rows *rows, fammm_table *table, fammm_origin **origin,
+                                fammm_error *err)
+{
+    FAMMM_TRY(fammm_table_add_origin(table, rows->path, origin, err));
+    (*origin)->semicolons = rows->separator == ';';
+    for (size_t j = 0; j < rows->width; j++) {
+        fammm_column *column;
+        const char *name = j || *rows->field[j] ? rows->field[j] : "row.names";
+        FAMMM_TRY(fammm_table_add_column(table, name, &column, err));
+        column->origin = *origin;
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error *err)
+{
+    fammm_origin *origin;
+    FAMMM_TRY(read_header(rows, table, &origin, err));
+    for (size_t capacity = 0;;) {
+        FAMMM_TRY(fammm_rows_next(rows, err));
+        if (!rows->field)
+            break;
+        if (rows->line >= INT32_MAX)
+            return fammm_rows_fail(rows, err, FAMMM_ERR_LIMIT, "too many lines");
+        bool stored =
+            fammm_reserve(&origin->line, &capacity, table->n_rows + 1, sizeof *origin->line);
+        for (size_t j = 0; stored && j < rows->width; j++)
+            stored = fammm_column_append(&table->columns[j], rows->field[j], rows->length[j]);
+        if (!stored)
+            return fammm_no_memory(err, rows->path);
+        origin->line[table->n_rows++] = (uint32_t)rows->line;
+    }
+    if (!table->n_rows)
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has a header but no rows", rows->path);
+    return rows->has_row_names ? check_row_names(table, err) : FAMMM_OK;
+}
+
+fammm_status fammm_table_read(const char *path, fammm_table **out, fammm_error *err)
+{
+    fammm_rows *rows = NULL;
+    fammm_status status = fammm_table_new(0, out, err);
+    if (status == FAMMM_OK)
+        status = fammm_rows_open(path, 1, &rows, err);
+    if (status == FAMMM_OK)
+        status = read_table(rows, *out, err);
+    fammm_rows_free(rows);
+    if (status != FAMMM_OK) {
+        fammm_table_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
