@@ -9,8 +9,15 @@ if not check.found()
 endif
 
 support = static_library('support', files(
+    'support/climb.c',
     'support/failing_allocator.c',
+    'support/kinds.c',
     'support/main.c',
+    'support/oracle.c',
+    'support/people.c',
+    'support/study.c',
+    'support/study_fit.c',
+    'support/study_model.c',
   ),
   dependencies: [check, internal_dep])
 support_dep = declare_dependency(link_with: support, dependencies: [check, internal_dep],
@@ -23,6 +30,7 @@ foreach name : [
   'core/ids',
   'dist/random',
   'dist/tails',
+  'oracle/self_check',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),
