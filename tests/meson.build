@@ -18,6 +18,7 @@ support = static_library('support', files(
     'support/study.c',
     'support/study_fit.c',
     'support/study_model.c',
+    'support/scratch.c',
   ),
   dependencies: [check, internal_dep])
 support_dep = declare_dependency(link_with: support, dependencies: [check, internal_dep],
@@ -28,6 +29,8 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 # One program for each file; each defines add_tests().
 foreach name : [
   'core/ids',
+  'core/print',
+  'io/output',
   'dist/random',
   'dist/tails',
   'oracle/self_check',

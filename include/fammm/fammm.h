@@ -8,6 +8,7 @@
 #include <fammm/formula.h>
 #include <fammm/ids.h>
 #include <fammm/matrix.h>
+#include <fammm/output.h>
 #include <fammm/status.h>
 #include <fammm/table.h>
 

@@ -8,4 +8,5 @@ lib_sources += files(
   'number.c',
   'parallel.c',
   'table.c',
+  'print.c',
 )

@@ -1,8 +1,18 @@
+foreach feature, package : {'zlib': 'zlib', 'libdeflate': 'libdeflate', 'zstd': 'libzstd',
+                            'htslib': 'htslib'}
+  found = dependency(package, required: get_option(feature))
+  config.set10('FAMMM_HAVE_' + feature.to_upper(), found.found())
+  lib_dependencies += found
+endforeach
+
 lib_sources += files(
   'layout.c',
   'lines.c',
   'rows.c',
   'table.c',
+  'destination.c',
+  'output.c',
+  'path.c',
 )
 
 zlib = dependency('zlib', required: get_option('zlib'))

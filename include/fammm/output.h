@@ -1,0 +1,48 @@
+/* Where results go: a file that appears under its name only when complete, or a host's stream. */
+#ifndef FAMMM_OUTPUT_H
+#define FAMMM_OUTPUT_H
+
+#include <fammm/status.h>
+#include <stdio.h>
+
+FAMMM_BEGIN_DECLS
+
+/** A buffered destination, for one thread at a time. After a failed write, every later call gives
+ * the same failure, so it is enough to check fammm_output_commit(). A full disk or a closed pipe
+ * is FAMMM_ERR_IO, and raises no signal. */
+typedef struct fammm_output fammm_output;
+
+/** Start the file @p path. Nothing changes under that name before fammm_output_commit().
+ * A symbolic link is followed and an earlier file's permissions are kept. A device, a pipe or
+ * /dev/stdout is written to directly. A name that ends in ".gz" gives a gzip file. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_open(const char *path, fammm_output **out,
+                                                         fammm_error *err);
+/** Write to a host's stream, such as stdout, which stays open.
+ * @param name  What to call it in a message. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_from_stream(FILE *stream, const char *name,
+                                                                fammm_output **out,
+                                                                fammm_error *err);
+/** Write to a host's file descriptor, which stays open. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_from_descriptor(int descriptor,
+                                                                    const char *name,
+                                                                    fammm_output **out,
+                                                                    fammm_error *err);
+/** Release the output. A file that was not committed is discarded without trace. */
+FAMMM_API void fammm_output_free(fammm_output *output);
+
+/** Append @p size bytes. */
+FAMMM_API fammm_status fammm_output_write(fammm_output *output, const void *bytes, size_t size,
+                                          fammm_error *err);
+/** Append a string. */
+FAMMM_API fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_error *err);
+/** Append a number as "%g" would in the C locale, with NaN as NA.
+ * @param digits  1 to 17 significant digits, or 0 for as many as read back to the same value. */
+FAMMM_API fammm_status fammm_output_number(fammm_output *output, double value, int digits,
+                                           fammm_error *err);
+
+/** Write what is still buffered and give a file its name, replacing any earlier one. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_commit(fammm_output *output, fammm_error *err);
+
+FAMMM_END_DECLS
+
+#endif

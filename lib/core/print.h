@@ -1,0 +1,23 @@
+/* Numbers as text, fast and the same in every locale.
+ *
+ * Each function writes at `at`, which needs FAMMM_NUMBER_ROOM bytes of room, and returns the end of
+ * the text, where it puts a NUL. NaN is "NA", infinities are "Inf" and "-Inf", and -0 is "0". */
+#ifndef FAMMM_CORE_PRINT_H
+#define FAMMM_CORE_PRINT_H
+
+#include <stdint.h>
+
+enum {
+    FAMMM_NUMBER_ROOM = 48,
+    FAMMM_MOST_DIGITS = 17
+};
+
+char *fammm_print_integer(char *at, int64_t value);
+/* As "%.*g", for 1 to 17 digits; fastest up to 8. */
+char *fammm_print_real(char *at, double value, int digits);
+/* With the fewest of 15, 16 and 17 digits that read back as the same value. */
+char *fammm_print_exact(char *at, double value);
+/* exp(log_value), also where that underflows, as in 1e-400. For up to 15 digits. */
+char *fammm_print_exp(char *at, double log_value, int digits);
+
+#endif

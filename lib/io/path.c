@@ -1,0 +1,38 @@
+/* Selects the POSIX strerror_r. */
+#undef _GNU_SOURCE
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier,cert-dcl*) */
+
+#include "io/path.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+
+#include <string.h>
+
+bool fammm_path_ends_with(const char *path, const char *suffix)
+{
+    const size_t length = strlen(path), wanted = strlen(suffix);
+    if (length < wanted)
+        return false;
+    for (const char *at = path + length - wanted; *at; at++, suffix++)
+        if (*at != *suffix && !(*at >= 'A' && *at <= 'Z' && *at - 'A' + 'a' == *suffix))
+            return false;
+    return true;
+}
+
+char *fammm_path_sibling(const char *path, const char *suffix)
+{
+    const char *dot = strrchr(path, '.');
+    const size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    return fammm_format("%.*s%s", (int)stem, path, suffix);
+}
+
+void fammm_error_system(fammm_error *err, int code, const char *action, const char *name)
+{
+    char reason[96] = "unknown error";
+    (void)strerror_r(code, reason, sizeof reason);
+    /* A long name loses its start, so that the reason always fits. */
+    const size_t length = strlen(name), most = 160;
+    fammm_error_set(err, "cannot %s %s%s: %s", action, length > most ? "..." : "",
+                    length > most ? name + length - most : name, reason);
+}

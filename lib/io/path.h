@@ -1,0 +1,17 @@
+/* File names, and the system's reasons for refusing them. */
+#ifndef FAMMM_IO_PATH_H
+#define FAMMM_IO_PATH_H
+
+#include <fammm/status.h>
+
+/* In any letter case. */
+bool fammm_path_ends_with(const char *path, const char *suffix);
+/* `path` with its last extension replaced by `suffix`; NULL without memory. */
+char *fammm_path_sibling(const char *path, const char *suffix);
+
+/* Write "cannot <action> <name>: <the reason for errno `code`>". */
+void fammm_error_system(fammm_error *err, int code, const char *action, const char *name);
+#define fammm_fail_system(err, code, action, name)                                                 \
+    (fammm_error_system(err, code, action, name), FAMMM_ERR_IO)
+
+#endif

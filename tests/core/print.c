@@ -1,0 +1,103 @@
+#include "core/print.h"
+#include "support/testing.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static uint64_t next_bits(uint64_t *state)
+{
+    *state = *state * 6364136223846793005U + 1442695040888963407U;
+    return *state ^ *state >> 29;
+}
+
+/* In turn: any bit pattern, an everyday size, a decimal tie, and next to a power of ten. */
+static double next_value(uint64_t *state, int turn)
+{
+    const uint64_t bits = next_bits(state);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    if (turn % 4 == 1)
+        value = ldexp((double)(int64_t)bits, -50 - turn % 37);
+    if (turn % 4 == 2)
+        value = ((double)(bits % 10000000) + 0.5) / pow(10, turn % 9);
+    if (turn % 4 == 3)
+        value = pow(10, (int)(bits % 61) - 30) * (1 - ldexp(turn % 3 - 1, -(turn % 55)));
+    return isfinite(value) && value != 0 ? value : 1;
+}
+
+START_TEST(reals_match_the_c_library)
+{
+    uint64_t state = 1;
+    char got[FAMMM_NUMBER_ROOM], expected[64];
+    for (int turn = 0; turn < 400000; turn++) {
+        const double value = next_value(&state, turn);
+        const int digits = 1 + turn % FAMMM_MOST_DIGITS;
+        const int length = snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (fammm_print_real(got, value, digits) != got + length || strcmp(got, expected) != 0)
+            ck_abort_msg("%a to %d digits: %s, expected %s", value, digits, got, expected);
+    }
+}
+END_TEST
+
+START_TEST(exact_text_reads_back_and_is_short)
+{
+    uint64_t state = 2;
+    char got[FAMMM_NUMBER_ROOM];
+    for (int turn = 0; turn < 100000; turn++) {
+        const double value = next_value(&state, turn);
+        fammm_print_exact(got, value);
+        if (strtod(got, NULL) != value)
+            ck_abort_msg("%a printed as %s", value, got);
+    }
+    fammm_print_exact(got, 0.1);
+    ck_assert_str_eq(got, "0.1");
+    fammm_print_exact(got, -1234567);
+    ck_assert_str_eq(got, "-1234567");
+    fammm_print_exact(got, 0.1 + 0.2);
+    ck_assert_str_eq(got, "0.30000000000000004");
+}
+END_TEST
+
+START_TEST(integers_match_the_c_library)
+{
+    uint64_t state = 3;
+    char got[FAMMM_NUMBER_ROOM], expected[32];
+    for (int turn = 0; turn < 100000; turn++) {
+        const int64_t value = turn ? (int64_t)next_bits(&state) / (1LL << turn % 63) : INT64_MIN;
+        const int length = snprintf(expected, sizeof expected, "%" PRId64, value);
+        if (fammm_print_integer(got, value) != got + length || strcmp(got, expected) != 0)
+            ck_abort_msg("%s, expected %s", got, expected);
+    }
+}
+END_TEST
+
+START_TEST(tiny_probabilities_and_special_values_have_their_text)
+{
+    const struct {
+        double log_value;
+        const char *text;
+    } cases[] = {{-400 * M_LN10, "1e-400"},
+                 {log(2.5) - 12345 * M_LN10, "2.5e-12345"},
+                 {log(9.9999999) - 321 * M_LN10, "1e-320"},
+                 {log(0.05), "0.05"},
+                 {0, "1"},
+                 {-INFINITY, "0"},
+                 {INFINITY, "Inf"},
+                 {NAN, "NA"}};
+    char got[FAMMM_NUMBER_ROOM];
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        fammm_print_exp(got, cases[i].log_value, 6);
+        ck_assert_str_eq(got, cases[i].text);
+    }
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_test(tests, reals_match_the_c_library);
+    tcase_add_test(tests, exact_text_reads_back_and_is_short);
+    tcase_add_test(tests, integers_match_the_c_library);
+    tcase_add_test(tests, tiny_probabilities_and_special_values_have_their_text);
+}
