@@ -7,6 +7,7 @@
 #include <fammm/fit.h>
 #include <fammm/formula.h>
 #include <fammm/ids.h>
+#include <fammm/kinship.h>
 #include <fammm/matrix.h>
 #include <fammm/output.h>
 #include <fammm/status.h>

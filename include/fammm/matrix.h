@@ -16,7 +16,8 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_from_dense(size_t n, const d
                                                                const fammm_ids *ids,
                                                                fammm_matrix **out,
                                                                fammm_error *err);
-/** From @p count entries of either triangle, the diagonal included; the others are zero. */
+/** From @p count entries of either triangle, the diagonal included; the others are zero. An entry
+ * may be given more than once, if the values agree up to rounding. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_from_pairs(
     size_t n, size_t count, const int64_t *row, const int64_t *column, const double *value,
     const fammm_ids *ids, fammm_matrix **out, fammm_error *err);
@@ -25,8 +26,32 @@ FAMMM_API void fammm_matrix_free(fammm_matrix *matrix);
 FAMMM_API size_t fammm_matrix_order(const fammm_matrix *matrix);
 /** The people that the rows stand for, or NULL. */
 FAMMM_API const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
-/** One entry, or NaN for an index out of range. */
+/** One entry, or NaN for an index out of range. A matrix that is implied by a pedigree computes
+ * the entry anew (NaN if memory runs out): for many entries, walk it or take a subset. */
 FAMMM_API double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column);
+
+/** Receives one entry. Returning nonzero stops the walk with FAMMM_ERR_CANCELLED. */
+typedef int fammm_entry_fn(size_t row, size_t column, double value, void *user);
+/** Visit the non-zeros with column <= row, by row and then by column, without storing them. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_walk(const fammm_matrix *matrix,
+                                                         fammm_entry_fn *visit, void *user,
+                                                         fammm_error *err);
+/** The stored matrix of @p count distinct rows and the same columns, with their IDs.
+ * @param rows  NULL for the first @p count rows. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_subset(const fammm_matrix *matrix, size_t count,
+                                                           const int64_t *rows, fammm_matrix **out,
+                                                           fammm_error *err);
+
+/** Read a matrix with its IDs. The name tells GCTA's .grm.bin and .grm.sp, PLINK's .rel, KING's
+ * .kin and .kin0, SOLAR's phi2.gz and GEMMA's .cXX.txt; anything else is a table of pairs
+ * (id1 id2 value) or a square table. doc/relatedness.md has the details. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_read(const char *path, fammm_matrix **out,
+                                                         fammm_error *err);
+/** Write a matrix that has IDs: in GCTA's format if @p path ends in .grm.bin or .grm.sp, with a
+ * .grm.id beside it, and otherwise as a table of the non-zero pairs of one triangle.
+ * @param path  NULL for standard output. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write(const fammm_matrix *matrix,
+                                                          const char *path, fammm_error *err);
 
 FAMMM_END_DECLS
 

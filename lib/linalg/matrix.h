@@ -47,4 +47,40 @@ FAMMM_NODISCARD fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, s
                                                    const int32_t *rows, fammm_matrix **out,
                                                    fammm_error *err);
 
+/* Receives the non-zeros of one column, with ascending `index`. */
+typedef fammm_status fammm_column_fn(size_t column, size_t count, const int32_t *index,
+                                     const double *value, void *context, fammm_error *err);
+/* Hand the columns of K[rows, rows] over in order, without storing them. NULL is 0, 1, 2, ... */
+FAMMM_NODISCARD fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count,
+                                                  const int32_t *rows, fammm_column_fn *receive,
+                                                  void *context, fammm_error *err);
+
+/* What a form of storage does. `data` is the form's own. */
+typedef struct fammm_matrix_form {
+    double (*get)(const void *data, size_t row, size_t column);
+    fammm_status (*columns)(const void *data, size_t count, const int32_t *rows,
+                            fammm_column_fn *receive, void *context, fammm_error *err);
+    fammm_status (*multiply)(const void *data, size_t m, const double *x, double *y,
+                             fammm_error *err);
+    /* Join the rows that are linked, in sets of core/union_find.h. */
+    void (*link)(const void *data, int32_t *sets);
+    /* NULL for a stored matrix. */
+    fammm_status (*precision)(const void *data, fammm_precision *out, fammm_error *err);
+    void (*free)(void *data);
+} fammm_matrix_form;
+
+/* These three take over the data, on failure too, and do not check it. */
+FAMMM_NODISCARD fammm_status fammm_matrix_adopt(size_t n, const fammm_matrix_form *form, void *data,
+                                                const fammm_ids *ids, fammm_matrix **out,
+                                                fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *ids,
+                                                       fammm_matrix **out, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_matrix_adopt_dense(size_t n, double *values,
+                                                      const fammm_ids *ids, fammm_matrix **out,
+                                                      fammm_error *err);
+/* The data of a matrix in that form, or NULL. */
+const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form);
+/* Name the rows of a matrix that is not shared yet. */
+void fammm_matrix_set_ids(fammm_matrix *matrix, const fammm_ids *ids);
+
 #endif

@@ -3,6 +3,10 @@ lib_sources += files(
   'dense.c',
   'dense_cholesky.c',
   'dense_eigen.c',
+  'matrix.c',
+  'matrix_build.c',
+  'matrix_stored.c',
+  'matrix_subset.c',
 )
 
 # Distributions name CBLAS and LAPACK differently. Take the first set of packages that links.

@@ -1,0 +1,169 @@
+/* The matrix handle, and what is the same for every form of storage. */
+#include "linalg/matrix.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "core/ids.h"
+#include "core/union_find.h"
+
+#include <math.h>
+#include <stdatomic.h>
+
+struct fammm_matrix {
+    atomic_size_t references;
+    size_t n;
+    const fammm_matrix_form *form;
+    void *data;
+    fammm_ids *ids;
+    double *diagonal;
+};
+
+fammm_status fammm_matrix_adopt(size_t n, const fammm_matrix_form *form, void *data,
+                                const fammm_ids *ids, fammm_matrix **out, fammm_error *err)
+{
+    fammm_matrix *matrix = fammm_alloc(1, sizeof *matrix);
+    double *diagonal = fammm_alloc(n, sizeof *diagonal);
+    *out = NULL;
+    if (!matrix || !diagonal) {
+        fammm_free(matrix);
+        fammm_free(diagonal);
+        form->free(data);
+        return fammm_no_memory(err, "a matrix");
+    }
+    for (size_t i = 0; i < n; i++)
+        diagonal[i] = form->get(data, i, i);
+    atomic_init(&matrix->references, 1);
+    matrix->n = n;
+    matrix->form = form;
+    matrix->data = data;
+    matrix->ids = fammm_ids_retain(ids);
+    matrix->diagonal = diagonal;
+    *out = matrix;
+    return FAMMM_OK;
+}
+
+fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix)
+{
+    fammm_matrix *shared = (fammm_matrix *)matrix;
+    if (shared)
+        atomic_fetch_add(&shared->references, 1);
+    return shared;
+}
+
+void fammm_matrix_free(fammm_matrix *matrix)
+{
+    if (!matrix || atomic_fetch_sub(&matrix->references, 1) > 1)
+        return;
+    matrix->form->free(matrix->data);
+    fammm_ids_free(matrix->ids);
+    fammm_free(matrix->diagonal);
+    fammm_free(matrix);
+}
+
+void fammm_matrix_set_ids(fammm_matrix *matrix, const fammm_ids *ids)
+{
+    fammm_ids *old = matrix->ids;
+    matrix->ids = fammm_ids_retain(ids);
+    fammm_ids_free(old);
+}
+
+const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form)
+{
+    return matrix->form == form ? matrix->data : NULL;
+}
+
+size_t fammm_matrix_order(const fammm_matrix *matrix)
+{
+    return matrix->n;
+}
+
+const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix)
+{
+    return matrix->ids;
+}
+
+const double *fammm_matrix_diagonal(const fammm_matrix *matrix)
+{
+    return matrix->diagonal;
+}
+
+double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column)
+{
+    if (row >= matrix->n || column >= matrix->n)
+        return NAN;
+    return matrix->form->get(matrix->data, row, column);
+}
+
+fammm_status fammm_matrix_components(const fammm_matrix *matrix, int32_t *label, size_t *count,
+                                     fammm_error *err)
+{
+    (void)err;
+    fammm_union_start(matrix->n, label);
+    matrix->form->link(matrix->data, label);
+    *count = fammm_union_label(matrix->n, label);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, size_t m, const double *x, double *y,
+                                   fammm_error *err)
+{
+    return matrix->form->multiply(matrix->data, m, x, y, err);
+}
+
+fammm_status fammm_matrix_precision(const fammm_matrix *matrix, fammm_precision *out,
+                                    fammm_error *err)
+{
+    *out = (fammm_precision){0};
+    if (!matrix->form->precision)
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
+                          "only a matrix implied by a pedigree has a sparse inverse");
+    return matrix->form->precision(matrix->data, out, err);
+}
+
+void fammm_precision_release(fammm_precision *precision)
+{
+    fammm_sparse_release(&precision->q);
+    fammm_free(precision->node);
+    *precision = (fammm_precision){0};
+}
+
+fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count, const int32_t *rows,
+                                  fammm_column_fn *receive, void *context, fammm_error *err)
+{
+    if (rows)
+        return matrix->form->columns(matrix->data, count, rows, receive, context, err);
+    int32_t *all = fammm_alloc(count, sizeof *all);
+    if (!all)
+        return fammm_no_memory(err, "the rows of a matrix");
+    for (size_t i = 0; i < count; i++)
+        all[i] = (int32_t)i;
+    const fammm_status status =
+        matrix->form->columns(matrix->data, count, all, receive, context, err);
+    fammm_free(all);
+    return status;
+}
+
+typedef struct walk {
+    fammm_entry_fn *visit;
+    void *user;
+} walk;
+
+/* By symmetry, the top of a column is the left of a row. */
+static fammm_status walk_row(size_t row, size_t count, const int32_t *index, const double *value,
+                             void *context, fammm_error *err)
+{
+    const walk *host = context;
+    for (size_t k = 0; k < count && (size_t)index[k] <= row; k++)
+        if (host->visit(row, index[k], value[k], host->user))
+            return fammm_fail(err, FAMMM_ERR_CANCELLED, "the walk of a matrix was cancelled");
+    return FAMMM_OK;
+}
+
+fammm_status fammm_matrix_walk(const fammm_matrix *matrix, fammm_entry_fn *visit, void *user,
+                               fammm_error *err)
+{
+    if (!matrix || !visit)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a walk needs a matrix and a function");
+    walk host = {visit, user};
+    return fammm_matrix_columns(matrix, matrix->n, NULL, walk_row, &host, err);
+}

@@ -1,0 +1,188 @@
+/* The two stored forms of a matrix: sparse columns, and dense. */
+#include "core/alloc.h"
+#include "core/error.h"
+#include "core/marks.h"
+#include "core/union_find.h"
+#include "linalg/dense.h"
+#include "linalg/matrix.h"
+
+void fammm_sparse_release(fammm_sparse *sparse)
+{
+    fammm_free(sparse->start);
+    fammm_free(sparse->index);
+    fammm_free(sparse->value);
+    *sparse = (fammm_sparse){0};
+}
+
+static double sparse_get(const void *data, size_t row, size_t column)
+{
+    const fammm_sparse *a = data;
+    int64_t low = a->start[column], high = a->start[column + 1];
+    while (low < high) {
+        const int64_t middle = low + (high - low) / 2;
+        if ((size_t)a->index[middle] < row)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low < a->start[column + 1] && (size_t)a->index[low] == row ? a->value[low] : 0.0;
+}
+
+static fammm_status sparse_columns(const void *data, size_t count, const int32_t *rows,
+                                   fammm_column_fn *receive, void *context, fammm_error *err)
+{
+    const fammm_sparse *a = data;
+    fammm_arena arena = {0};
+    int32_t *place = FAMMM_NEW(&arena, int32_t, a->n); /* among `rows`, plus 1 */
+    int32_t *index = FAMMM_NEW(&arena, int32_t, count);
+    double *value = FAMMM_NEW(&arena, double, count);
+    double *scattered = FAMMM_NEW(&arena, double, count);
+    fammm_marks present = fammm_marks_start(&arena, count);
+    fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
+    for (size_t j = 0; status == FAMMM_OK && j < count; j++)
+        place[rows[j]] = (int32_t)j + 1;
+    for (size_t j = 0; status == FAMMM_OK && j < count; j++) {
+        for (int64_t k = a->start[rows[j]]; k < a->start[rows[j] + 1]; k++) {
+            const int32_t i = place[a->index[k]] - 1;
+            if (i >= 0) {
+                fammm_marks_add(&present, i);
+                scattered[i] = a->value[k];
+            }
+        }
+        size_t used = 0;
+        for (int32_t i; (i = fammm_marks_take_first(&present)) >= 0; used++) {
+            index[used] = i;
+            value[used] = scattered[i];
+        }
+        status = receive(j, used, index, value, context, err);
+    }
+    fammm_arena_release(&arena);
+    return status;
+}
+
+static fammm_status sparse_multiply(const void *data, size_t m, const double *x, double *y,
+                                    fammm_error *err)
+{
+    const fammm_sparse *a = data;
+    (void)err;
+    for (size_t c = 0; c < m; c++, x += a->n, y += a->n)
+        for (size_t j = 0; j < a->n; j++) {
+            double sum = 0.0;
+            for (int64_t k = a->start[j]; k < a->start[j + 1]; k++)
+                sum += a->value[k] * x[a->index[k]];
+            y[j] = sum;
+        }
+    return FAMMM_OK;
+}
+
+static void sparse_link(const void *data, int32_t *sets)
+{
+    const fammm_sparse *a = data;
+    for (int32_t j = 0; (size_t)j < a->n; j++)
+        for (int64_t k = a->start[j]; k < a->start[j + 1] && a->index[k] < j; k++)
+            fammm_union_join(sets, a->index[k], j);
+}
+
+static void sparse_free(void *data)
+{
+    fammm_sparse_release(data);
+    fammm_free(data);
+}
+
+static const fammm_matrix_form SPARSE = {sparse_get,  sparse_columns, sparse_multiply,
+                                         sparse_link, NULL,           sparse_free};
+
+fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *ids,
+                                       fammm_matrix **out, fammm_error *err)
+{
+    fammm_sparse *data = fammm_duplicate(sparse, 1, sizeof *sparse);
+    *out = NULL;
+    if (!data) {
+        fammm_sparse_release(sparse);
+        return fammm_no_memory(err, "a matrix");
+    }
+    *sparse = (fammm_sparse){0};
+    return fammm_matrix_adopt(data->n, &SPARSE, data, ids, out, err);
+}
+
+const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix)
+{
+    return fammm_matrix_data(matrix, &SPARSE);
+}
+
+typedef struct dense {
+    size_t n;
+    double *value;
+} dense;
+
+static double dense_get(const void *data, size_t row, size_t column)
+{
+    const dense *a = data;
+    return a->value[row + column * a->n];
+}
+
+static fammm_status dense_columns(const void *data, size_t count, const int32_t *rows,
+                                  fammm_column_fn *receive, void *context, fammm_error *err)
+{
+    fammm_arena arena = {0};
+    int32_t *index = FAMMM_NEW(&arena, int32_t, count);
+    double *value = FAMMM_NEW(&arena, double, count);
+    fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
+    for (size_t j = 0; status == FAMMM_OK && j < count; j++) {
+        size_t used = 0;
+        for (size_t i = 0; i < count; i++) {
+            index[used] = (int32_t)i;
+            value[used] = dense_get(data, rows[i], rows[j]);
+            used += value[used] != 0.0;
+        }
+        status = receive(j, used, index, value, context, err);
+    }
+    fammm_arena_release(&arena);
+    return status;
+}
+
+static fammm_status dense_multiply(const void *data, size_t m, const double *x, double *y,
+                                   fammm_error *err)
+{
+    const dense *a = data;
+    (void)err;
+    fammm_gemm(true, false, a->n, m, a->n, 1.0, a->value, a->n, x, a->n, 0.0, y, a->n);
+    return FAMMM_OK;
+}
+
+static void dense_link(const void *data, int32_t *sets)
+{
+    const dense *a = data;
+    for (int32_t j = 0; (size_t)j < a->n; j++)
+        for (int32_t i = 0; i < j; i++)
+            if (sets[i] != sets[j] && dense_get(a, i, j) != 0.0)
+                fammm_union_join(sets, i, j);
+}
+
+static void dense_free(void *data)
+{
+    fammm_free(((dense *)data)->value);
+    fammm_free(data);
+}
+
+static const fammm_matrix_form DENSE = {dense_get,  dense_columns, dense_multiply,
+                                        dense_link, NULL,          dense_free};
+
+fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids *ids,
+                                      fammm_matrix **out, fammm_error *err)
+{
+    dense *data = fammm_alloc(1, sizeof *data);
+    *out = NULL;
+    if (!data) {
+        fammm_free(values);
+        return fammm_no_memory(err, "a matrix");
+    }
+    *data = (dense){n, values};
+    return fammm_matrix_adopt(n, &DENSE, data, ids, out, err);
+}
+
+const double *fammm_matrix_dense(const fammm_matrix *matrix)
+{
+    const dense *a = fammm_matrix_data(matrix, &DENSE);
+    return a ? a->value : NULL;
+}
