@@ -1,2 +1,9 @@
 lib_sources += files(
+  'dominance.c',
+  'flow.c',
+  'inbreeding.c',
+  'kinship.c',
+  'panel.c',
+  'pedigree.c',
+  'pedigree_ids.c',
 )

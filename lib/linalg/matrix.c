@@ -120,6 +120,13 @@ fammm_status fammm_matrix_precision(const fammm_matrix *matrix, fammm_precision 
     return matrix->form->precision(matrix->data, out, err);
 }
 
+bool fammm_matrix_root(const fammm_matrix *matrix, double *x)
+{
+    if (matrix->form->root)
+        matrix->form->root(matrix->data, x);
+    return matrix->form->root != NULL;
+}
+
 void fammm_precision_release(fammm_precision *precision)
 {
     fammm_sparse_release(&precision->q);

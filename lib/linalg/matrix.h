@@ -42,6 +42,9 @@ FAMMM_NODISCARD fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, s
 FAMMM_NODISCARD fammm_status fammm_matrix_precision(const fammm_matrix *matrix,
                                                     fammm_precision *out, fammm_error *err);
 
+/* x = L x in place, where K = L L'. False, with x untouched, unless the matrix is implied. */
+bool fammm_matrix_root(const fammm_matrix *matrix, double *x);
+
 /* K[rows, rows] for distinct rows, as a stored matrix (sparse or dense, whichever is smaller). */
 FAMMM_NODISCARD fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count,
                                                    const int32_t *rows, fammm_matrix **out,
@@ -64,8 +67,9 @@ typedef struct fammm_matrix_form {
                              fammm_error *err);
     /* Join the rows that are linked, in sets of core/union_find.h. */
     void (*link)(const void *data, int32_t *sets);
-    /* NULL for a stored matrix. */
+    /* These two are NULL for a stored matrix. */
     fammm_status (*precision)(const void *data, fammm_precision *out, fammm_error *err);
+    void (*root)(const void *data, double *x);
     void (*free)(void *data);
 } fammm_matrix_form;
 

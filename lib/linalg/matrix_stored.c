@@ -89,8 +89,8 @@ static void sparse_free(void *data)
     fammm_free(data);
 }
 
-static const fammm_matrix_form SPARSE = {sparse_get,  sparse_columns, sparse_multiply,
-                                         sparse_link, NULL,           sparse_free};
+static const fammm_matrix_form SPARSE = {sparse_get, sparse_columns, sparse_multiply, sparse_link,
+                                         NULL,       NULL,           sparse_free};
 
 fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *ids,
                                        fammm_matrix **out, fammm_error *err)
@@ -165,8 +165,8 @@ static void dense_free(void *data)
     fammm_free(data);
 }
 
-static const fammm_matrix_form DENSE = {dense_get,  dense_columns, dense_multiply,
-                                        dense_link, NULL,          dense_free};
+static const fammm_matrix_form DENSE = {dense_get, dense_columns, dense_multiply, dense_link,
+                                        NULL,      NULL,          dense_free};
 
 fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids *ids,
                                       fammm_matrix **out, fammm_error *err)
