@@ -1,3 +1,4 @@
 lib_sources += files(
+  'aliased.c',
   'design.c',
 )
