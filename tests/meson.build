@@ -29,6 +29,7 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 # One program for each file; each defines add_tests().
 foreach name : [
   'core/ids',
+  'core/memory',
   'kinship/matrices',
   'core/print',
   'io/output',

@@ -1,6 +1,9 @@
 /* The options that every command takes. */
 #include "command.h"
-#include "process.h"
+
+enum {
+    MAX_THREADS = 1024
+};
 
 const option COMMON_OPTIONS[] = {
     {.name = "--out",
@@ -20,5 +23,5 @@ const option COMMON_OPTIONS[] = {
 
 size_t thread_count(const common_arguments *common)
 {
-    return common->threads ? common->threads : available_cores();
+    return common->threads ? common->threads : fammm_available_cores();
 }

@@ -1,13 +1,8 @@
 #include "process.h"
 
 #include <dlfcn.h>
-#include <limits.h>
-#include <math.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -92,62 +87,4 @@ void pass_on_interrupt(void)
 {
     if (received)
         on_alarm(SIGALRM);
-}
-
-/* The number at `position` in a one-line file; infinite for "max", -1 or a missing file. */
-static double read_setting(const char *mount, const char *group, const char *name, int position)
-{
-    char path[PATH_MAX + 64], line[64], *next = line;
-    (void)snprintf(path, sizeof path, "/sys/fs/cgroup%s%s/%s", mount, group, name);
-    FILE *file = fopen(path, "re");
-    if (!file)
-        return INFINITY;
-    double value = 0;
-    if (fgets(line, sizeof line, file))
-        for (int i = 0; i <= position; i++)
-            value = strtod(next, &next);
-    (void)fclose(file);
-    return value > 0 ? value : INFINITY;
-}
-
-/* The smallest quota, in cores, of a control group and its ancestors, under either version. */
-static double group_quota(char *group)
-{
-    double cores = INFINITY;
-    for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
-        *end = '\0';
-        /* Without a quota the ratio is infinite or NaN, and fmin() passes over both. */
-        cores = fmin(cores,
-                     read_setting("", group, "cpu.max", 0) / read_setting("", group, "cpu.max", 1));
-        cores = fmin(cores, read_setting("/cpu", group, "cpu.cfs_quota_us", 0) /
-                                read_setting("/cpu", group, "cpu.cfs_period_us", 0));
-    }
-    return cores;
-}
-
-static double cpu_quota(void)
-{
-    double cores = INFINITY;
-    FILE *file = fopen("/proc/self/cgroup", "re");
-    if (!file)
-        return cores;
-    char line[PATH_MAX];
-    while (fgets(line, sizeof line, file)) {
-        char *group = strchr(line, '/');
-        if (group && (strstr(line, "::/") || strstr(line, "cpu,") || strstr(line, "cpu:")))
-            cores = fmin(cores, group_quota(group));
-    }
-    (void)fclose(file);
-    return cores;
-}
-
-size_t available_cores(void)
-{
-    double cores = (double)sysconf(_SC_NPROCESSORS_ONLN);
-#ifdef __linux__
-    cpu_set_t set;
-    if (sched_getaffinity(0, sizeof set, &set) == 0)
-        cores = CPU_COUNT(&set);
-#endif
-    return (size_t)fmax(1, fmin(fmin(cores, ceil(cpu_quota())), MAX_THREADS));
 }

@@ -3,16 +3,9 @@
 #define FAMMM_PROGRAM_PROCESS_H
 
 #include <stdbool.h>
-#include <stddef.h>
-
-enum {
-    MAX_THREADS = 1024
-};
 
 /* Hold BLAS to one thread, silence htslib, and turn signals into errors. */
 void prepare_process(void);
-/* By affinity and by the control groups' CPU quota. */
-size_t available_cores(void);
 /* Whether SIGINT or SIGTERM has asked the program to stop. */
 bool interrupted(void);
 /* End by the signal received, if any, so that a calling shell stops too. */

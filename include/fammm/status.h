@@ -58,6 +58,10 @@ typedef int fammm_progress_fn(size_t done, size_t total, void *user);
 /** The library's version, such as "0.1.0". */
 FAMMM_API const char *fammm_version(void);
 
+/** The cores that the process may use, by its affinity and its container's CPU quota: a sensible
+ * thread count. At least 1. */
+FAMMM_API size_t fammm_available_cores(void);
+
 FAMMM_END_DECLS
 
 #endif

@@ -4,6 +4,8 @@ lib_sources += files(
   'column.c',
   'error.c',
   'ids.c',
+  'limits.c',
+  'memory.c',
   'notes.c',
   'number.c',
   'parallel.c',
