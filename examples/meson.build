@@ -5,6 +5,7 @@ endif
 
 # Each NAME.c is a complete host of the shared library, and runs as a test: it must exit with 0.
 foreach name : [
+  'z_and_lrt',
   'trio',
 ]
   test('example_' + name, executable(name, name + '.c', dependencies: [fammm_dep, libm]),

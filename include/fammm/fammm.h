@@ -7,9 +7,12 @@
 #include <fammm/fit.h>
 #include <fammm/formula.h>
 #include <fammm/ids.h>
+#include <fammm/infer.h>
 #include <fammm/kinship.h>
 #include <fammm/matrix.h>
 #include <fammm/output.h>
+#include <fammm/predict.h>
+#include <fammm/sampler.h>
 #include <fammm/status.h>
 #include <fammm/table.h>
 

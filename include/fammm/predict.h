@@ -1,0 +1,40 @@
+/* What a fit predicts: random effects, fitted values and residuals. */
+#ifndef FAMMM_PREDICT_H
+#define FAMMM_PREDICT_H
+
+#include <fammm/fit.h>
+
+FAMMM_BEGIN_DECLS
+
+/** The best linear unbiased predictions of a fit's random effects, on the scale of the trait or
+ * of its link. They run term by term, level by level, column by column. A term with a matrix has
+ * all the matrix's levels, with observations or not; a car1 term has an effect for each
+ * observation, with its time as the column; the residual has none. */
+typedef struct fammm_blups fammm_blups;
+
+/** One effect. The layout is fixed, and the text is valid as long as the predictions. */
+typedef struct fammm_blup {
+    const char *term, *column;
+    const char *level; /**< Its ID, as "family:ID" where IDs repeat; else its index. */
+    size_t index;      /**< The level as it was given to the term. */
+    double estimate;
+    double se; /**< The root of the prediction error variance, allowing for the fixed effects. */
+} fammm_blup;
+
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out,
+                                                       fammm_error *err);
+FAMMM_API void fammm_blups_free(fammm_blups *blups);
+FAMMM_API size_t fammm_blups_count(const fammm_blups *blups);
+/** NULL for an index out of range. */
+FAMMM_API const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i);
+
+/** Each observation's fitted mean, on the response's scale, and the response less that.
+ * @param conditional             Whether the mean includes the predicted random effects.
+ * @param[out] fitted, residuals  One for each of fammm_fit_rows(); either may be NULL. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional,
+                                                         double *fitted, double *residuals,
+                                                         fammm_error *err);
+
+FAMMM_END_DECLS
+
+#endif
