@@ -8,12 +8,15 @@
 #define FAMMM_MODEL_COV_H
 
 #include "core/notes.h"
-#include "model/term.h"
+#include "model/pattern.h"
 #include <fammm/cov.h>
 #include <fammm/design.h>
 
-/* No term, or no derivative. */
-#define FAMMM_NONE SIZE_MAX
+/* Limits on a term's columns, and on the parameters of a whole structure. */
+enum {
+    FAMMM_MAX_COLUMNS = 200,
+    FAMMM_MAX_PARAMETERS = 2000
+};
 
 struct fammm_cov {
     size_t n, n_terms;
@@ -32,6 +35,14 @@ struct fammm_cov {
 FAMMM_NODISCARD fammm_status fammm_cov_copy(const fammm_cov *cov, size_t count, const int32_t *rows,
                                             fammm_cov **out, fammm_error *err);
 
+/* After a change to the terms: number their coordinates and name their parameters. */
+FAMMM_NODISCARD fammm_status fammm_cov_lay_out(fammm_cov *cov, fammm_error *err);
+/* The term that coordinate or parameter k belongs to. */
+const fammm_term *fammm_cov_owner(const fammm_cov *cov, size_t k);
+
+/* A copy with a Gaussian design's weights folded in, and with the same parameters. */
+FAMMM_NODISCARD fammm_status fammm_cov_weigh(const fammm_cov *cov, const fammm_design *design,
+                                             fammm_cov **out, fammm_error *err);
 /* The structure that is really fitted to a design: weights are folded into the residual's z, a
  * non-Gaussian model has no residual, and a pattern that hides the residual takes its place. A
  * structure that is already resolved is only copied. */
@@ -60,6 +71,12 @@ void fammm_cov_scale(const fammm_cov *cov, double factor, double *theta);
 /* From the users' parameters, whose ranges are checked, and back. */
 FAMMM_NODISCARD fammm_status fammm_cov_to_theta(const fammm_cov *cov, const double *parameters,
                                                 double *theta, fammm_error *err);
+/* The coordinate at which parameter k has that value; a correlation of `us` stays as it is. */
+double fammm_cov_coordinate(const fammm_cov *cov, size_t k, double parameter);
+/* Parameter k, NaN if undefined. Unless NULL, its gradient is added to `gradient`. */
+double fammm_cov_parameter(const fammm_cov *cov, size_t k, const double *theta, double *gradient);
+void fammm_cov_parameter_range(const fammm_cov *cov, size_t k, double *lower, double *upper);
+/* A correlation that a zero variance leaves undefined is given a value that restores V. */
 void fammm_cov_to_parameters(const fammm_cov *cov, const double *theta, double *parameters);
 
 #endif

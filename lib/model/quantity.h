@@ -21,6 +21,8 @@ double fammm_quantity_value(const fammm_quantities *quantities, size_t i, const 
 /* The ends of its range; the upper may be infinite. */
 void fammm_quantity_range(const fammm_quantities *quantities, size_t i, double *lower,
                           double *upper);
+/* Whether parameter k is a variance within share i's total, and whether it is of its own term. */
+bool fammm_share_holds(const fammm_quantities *quantities, size_t i, size_t k, bool *is_own);
 /* The mean of V's diagonal plus the link's variance, and its gradient unless NULL. */
 double fammm_total_variance(const fammm_quantities *quantities, const double *theta,
                             double *gradient);

@@ -22,7 +22,7 @@ typedef struct fammm_term {
     int32_t *column;
     double *z;
     double *time;        /* NULL unless the term is over times */
-    double time_unit;    /* the smallest gap between two times that covary */
+    double time_unit;    /* about the smallest gap between two times that covary */
     size_t first, count; /* its coordinates are theta[first] onwards */
 } fammm_term;
 
@@ -35,6 +35,17 @@ typedef struct fammm_kernel {
     double phi, c[3];
 } fammm_kernel;
 
+/* Copy the listed rows, or the first `count` for NULL. On failure, release `out`. */
+FAMMM_NODISCARD fammm_status fammm_term_copy(const fammm_term *term, size_t count,
+                                             const int32_t *rows, fammm_term *out,
+                                             fammm_error *err);
+void fammm_term_release(fammm_term *term);
+/* For a term over times: its time unit, and the mean gap between neighbouring times. */
+FAMMM_NODISCARD fammm_status fammm_term_measure_gaps(const fammm_term *term, size_t n, double *unit,
+                                                     double *mean, fammm_error *err);
+
+/* The derivative of x^power of that order, taken as 0 where it is infinite. */
+double fammm_power_derivative(double x, double power, size_t order);
 double fammm_kernel_at_gap(const fammm_kernel *kernel, double gap);
 
 /* The entry for rows i and j, without the factor K[level_i, level_j]. */
