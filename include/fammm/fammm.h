@@ -6,6 +6,7 @@
 #include <fammm/design.h>
 #include <fammm/fit.h>
 #include <fammm/formula.h>
+#include <fammm/gls.h>
 #include <fammm/ids.h>
 #include <fammm/infer.h>
 #include <fammm/kinship.h>
@@ -15,5 +16,6 @@
 #include <fammm/sampler.h>
 #include <fammm/status.h>
 #include <fammm/table.h>
+#include <fammm/varcomp.h>
 
 #endif

@@ -38,11 +38,20 @@ struct fammm_fit {
     /* One for each of the quantities. */
     double *estimate, *se;
     fammm_state *state;
+    size_t *term_levels; /* how many of each term's levels have rows */
     fammm_notes notes;
 };
 
 /* The defaults. */
 fammm_fit_options fammm_fit_defaults(void);
+
+/* The two ends of fammm_fit_new, for a reader of saved fits. The first leaves the plan NULL and
+ * the estimates zero; free `out` on failure too. The second derives all that is reported, and its
+ * notes, from theta and the information. */
+FAMMM_NODISCARD fammm_status fammm_fit_start(const fammm_design *design, const fammm_cov *cov,
+                                             const fammm_fit_options *options, fammm_fit **out,
+                                             fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err);
 
 /* The fit's own criterion, whatever its family, for one thread. */
 FAMMM_NODISCARD fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out,

@@ -12,6 +12,7 @@ typedef struct fammm_search {
     /* Inputs. */
     size_t max_iterations;
     double tolerance;
+    size_t plain_iterations;     /* how many use the information as it is, without secant updates */
     fammm_progress_fn *progress; /* or NULL */
     void *user;
     double *information; /* NULL, or room for the objective's information at the result */

@@ -1,2 +1,5 @@
 lib_sources += files(
+  'maximise.c',
+  'options.c',
+  'secant.c',
 )

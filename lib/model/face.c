@@ -71,6 +71,18 @@ fammm_status fammm_space_contains(const fammm_space *space, const double *theta,
     return status;
 }
 
+fammm_status fammm_space_is_singular(const fammm_space *space, const double *theta, size_t cone,
+                                     bool *out, fammm_error *err)
+{
+    point self;
+    fammm_status status = point_start(space, theta, &self, err);
+    if (status == FAMMM_OK)
+        status = decompose(&self, &space->cones[cone], err);
+    *out = status == FAMMM_OK && self.values[0] < ROUNDING;
+    fammm_arena_release(&self.arena);
+    return status;
+}
+
 /* Keep only the combinations of the basis that `row` is zero on: one step of elimination. */
 static void restrict_basis(size_t n, const double *row, double *basis, size_t *count)
 {

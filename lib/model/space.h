@@ -59,6 +59,9 @@ bool fammm_space_is_fixed(const fammm_space *space, size_t parameter);
 /* Whether theta is in the space, up to rounding. */
 FAMMM_NODISCARD fammm_status fammm_space_contains(const fammm_space *space, const double *theta,
                                                   bool *out, fammm_error *err);
+/* Whether one cone's matrix is singular at theta. */
+FAMMM_NODISCARD fammm_status fammm_space_is_singular(const fammm_space *space, const double *theta,
+                                                     size_t cone, bool *out, fammm_error *err);
 
 /* The directions in which theta can move, as columns of `basis` (room for n_theta by n_theta).
  * With `on_face`, only those that also stay on every bound that theta has reached. */

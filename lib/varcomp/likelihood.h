@@ -23,6 +23,7 @@ typedef struct fammm_likelihood {
     fammm_information information; /* what objective.slope gives; the average by default */
     double *data;                  /* [X y] in the plan's basis: size by p + 1 */
     const double *diagonal;        /* added to V, or NULL */
+    double constant;               /* added to the log-likelihood */
 
     /* Results of the last objective.value. */
     double *theta;

@@ -1,2 +1,9 @@
 lib_sources += files(
+  'box.c',
+  'identify.c',
+  'lagrangian.c',
+  'ols.c',
+  'quadratic.c',
+  'start.c',
+  'step.c',
 )

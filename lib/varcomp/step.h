@@ -20,5 +20,7 @@ bool fammm_step_prepare(fammm_step *step, const double *theta, const double *cur
  * The result depends only on the last prepare and on g. With plain bounds it takes O(n_theta^2)
  * while the same ones stay active, so that a scan can call it for every variant. */
 double fammm_step_solve(fammm_step *step, const double *gradient, double *next);
+/* Why the last solve gave NaN, or FAMMM_OK. */
+FAMMM_NODISCARD fammm_status fammm_step_status(const fammm_step *step, fammm_error *err);
 
 #endif

@@ -1,0 +1,158 @@
+/* From theta and its information to estimates, standard errors, boundaries and notes. */
+#include "core/error.h"
+#include "fit/fit.h"
+#include "linalg/dense.h"
+
+#include <math.h>
+
+/* A correlation between columns of which fewer than two vary. */
+static bool is_idle(const fammm_fit *fit, size_t k)
+{
+    const fammm_term *term = fammm_cov_owner(fit->cov, k);
+    const size_t n_scales = fammm_term_scale_count(term);
+    size_t alive = 0;
+    for (size_t a = 0; a < n_scales; a++)
+        alive += fit->theta[term->first + a] > 0.0;
+    return k - term->first >= n_scales && alive < (n_scales > 1 ? 2U : 1U);
+}
+
+static void classify(fammm_fit *fit, size_t i)
+{
+    const bool is_parameter = i < fit->cov->n_theta;
+    double lower, upper;
+    fammm_quantity_range(fit->quantities, i, &lower, &upper);
+    fit->estimate[i] = is_parameter && is_idle(fit, i)
+                           ? NAN
+                           : fammm_quantity_value(fit->quantities, i, fit->theta, NULL);
+    /* A car1 correlation can underflow in the users' time unit, far from its bound. */
+    const double place =
+        is_parameter && fammm_cov_owner(fit->cov, i)->time && !isnan(fit->estimate[i])
+            ? fit->theta[i]
+            : fit->estimate[i];
+    if (is_parameter && fammm_space_is_fixed(fit->space, i))
+        fit->state[i] = FAMMM_STATE_CONSTRAINED;
+    else
+        fit->state[i] = place > lower && place < upper ? FAMMM_STATE_FREE : FAMMM_STATE_BOUNDARY;
+}
+
+/* Report a constraint's own number, which the chart may have rounded. */
+static fammm_status restore_constants(fammm_fit *fit, fammm_error *err)
+{
+    for (size_t c = 0; c < fit->cov->n_constraints; c++) {
+        fammm_constraint constraint;
+        FAMMM_TRY(fammm_constraint_parse(fit->cov, fit->cov->constraints[c], &constraint, err));
+        if (constraint.other == FAMMM_NONE)
+            fit->estimate[constraint.parameter] = constraint.value;
+    }
+    return FAMMM_OK;
+}
+
+/* Drop the directions without information, such as an idle correlation's. */
+static size_t keep_informed(size_t n, size_t count, double *basis, double *image)
+{
+    size_t kept = 0;
+    for (size_t j = 0; j < count; j++) {
+        if (!(fammm_dot(n, basis + j * n, image + j * n) > 0.0))
+            continue;
+        for (size_t k = 0; k < n; k++) {
+            basis[k + kept * n] = basis[k + j * n];
+            image[k + kept * n] = image[k + j * n];
+        }
+        kept++;
+    }
+    return kept;
+}
+
+/* By the delta method, with B the directions that stay on theta's face: Cov = B (B'I B)^-1 B'. */
+static void find_errors(fammm_fit *fit, size_t count, double *basis, double *scratch)
+{
+    const size_t n = fit->cov->n_theta;
+    double *gradient = scratch, *along = scratch + n, *image = scratch + 2 * n,
+           *factor = image + n * n;
+    fammm_gemm(false, false, n, count, n, 1.0, fit->information, n, basis, n, 0.0, image, n);
+    count = keep_informed(n, count, basis, image);
+    fammm_gemm(true, false, count, count, n, 1.0, basis, n, image, n, 0.0, factor, count);
+    const bool curved = fammm_cholesky(count, factor, count);
+    for (size_t i = 0; i < fammm_quantities_count(fit->quantities); i++) {
+        fit->se[i] = NAN;
+        if (!curved || fit->state[i] != FAMMM_STATE_FREE)
+            continue;
+        fammm_quantity_value(fit->quantities, i, fit->theta, gradient);
+        fammm_gemm(true, false, count, 1, n, 1.0, basis, n, gradient, n, 0.0, along, count);
+        fammm_solve_lower(false, count, 1, factor, count, along, count);
+        const double variance = fammm_dot(count, along, along);
+        fit->se[i] = variance > 0.0 ? sqrt(variance) : NAN;
+    }
+}
+
+static fammm_status note_boundaries(fammm_fit *fit, size_t face_dimension, fammm_error *err)
+{
+    size_t flagged = 0;
+    for (size_t k = 0; k < fit->cov->n_theta; k++) {
+        if (fit->state[k] != FAMMM_STATE_BOUNDARY)
+            continue;
+        flagged++;
+        const char *name = fit->cov->parameter_names[k];
+        if (isnan(fit->estimate[k]))
+            FAMMM_TRY(fammm_notes_add(&fit->notes, err,
+                                      "%s is undefined, since a variance beside it is 0", name));
+        else if (fit->estimate[k] == rint(fit->estimate[k]))
+            FAMMM_TRY(fammm_notes_add(&fit->notes, err, "%s is estimated on its boundary, at %d",
+                                      name, (int)fit->estimate[k]));
+        else
+            FAMMM_TRY(
+                fammm_notes_add(&fit->notes, err, "%s is estimated on its lower boundary", name));
+    }
+    if (flagged || face_dimension >= fammm_space_dimension(fit->space))
+        return FAMMM_OK;
+    for (size_t c = 0; c < fit->space->n_cones; c++) {
+        bool singular;
+        FAMMM_TRY(fammm_space_is_singular(fit->space, fit->theta, c, &singular, err));
+        if (singular)
+            FAMMM_TRY(fammm_notes_add(
+                &fit->notes, err,
+                "the covariance matrix of '%s' is estimated on its boundary: it is singular",
+                fit->space->cones[c].term->name));
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status count_levels(fammm_fit *fit, fammm_error *err)
+{
+    fit->term_levels = fammm_alloc(fit->cov->n_terms, sizeof *fit->term_levels);
+    for (size_t t = 0; fit->term_levels && t < fit->cov->n_terms; t++) {
+        const fammm_term *term = &fit->cov->terms[t];
+        bool *seen = fammm_alloc(term->n_levels, sizeof *seen);
+        if (!seen)
+            return fammm_no_memory(err, "counting levels");
+        for (size_t i = 0; i < fit->cov->n; i++) {
+            fit->term_levels[t] += !seen[term->level[i]];
+            seen[term->level[i]] = true;
+        }
+        fammm_free(seen);
+    }
+    return fit->term_levels ? FAMMM_OK : fammm_no_memory(err, "counting levels");
+}
+
+fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
+{
+    const size_t n = fit->cov->n_theta;
+    for (size_t i = 0; i < fammm_quantities_count(fit->quantities); i++)
+        classify(fit, i);
+    FAMMM_TRY(restore_constants(fit, err));
+    FAMMM_TRY(count_levels(fit, err));
+    double *basis = fammm_alloc(3 * n * n + 2 * n, sizeof *basis);
+    if (!basis)
+        return fammm_no_memory(err, "standard errors");
+    size_t count;
+    const fammm_status status =
+        fammm_space_tangent(fit->space, fit->theta, true, basis, &count, err);
+    if (status == FAMMM_OK)
+        find_errors(fit, count, basis, basis + n * n);
+    fammm_free(basis);
+    FAMMM_TRY(status);
+    if (!fit->converged)
+        return fammm_notes_add(&fit->notes, err, "the fit did not converge in %zu iterations",
+                               fit->iterations);
+    return note_boundaries(fit, count, err);
+}

@@ -1,0 +1,316 @@
+/* The fit: resolve the model, check it, find a start, climb, and describe the result. */
+#include "fit/fit.h"
+
+#include "core/error.h"
+#include "fit/glmm.h"
+#include "fit/maximise.h"
+#include "linalg/dense.h"
+#include "varcomp/identify.h"
+#include "varcomp/likelihood.h"
+#include "varcomp/start.h"
+
+#include <math.h>
+#include <string.h>
+
+/* IGLS is taken as published for this long; a slower search then gets secant updates. */
+enum {
+    PLAIN_IGLS_ITERATIONS = 10
+};
+
+static bool is_gaussian(const fammm_fit *fit)
+{
+    return fit->design->family == FAMMM_GAUSSIAN;
+}
+
+static bool is_binary(const fammm_design *design)
+{
+    for (size_t i = 0; design->weights && i < design->n; i++)
+        if (design->weights[i] != 1.0)
+            return false;
+    return design->family == FAMMM_BINOMIAL;
+}
+
+static fammm_status choose_method(fammm_fit *fit, fammm_error *err)
+{
+    fammm_method *method = &fit->options.method;
+    if (*method > FAMMM_METHOD_EP || fit->options.algorithm > FAMMM_ALGORITHM_IGLS ||
+        fit->options.backend > FAMMM_BACKEND_SPARSE)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the method, algorithm or back end is unknown");
+    if (!is_gaussian(fit))
+        return fammm_glmm_choose(fit->design, method, err);
+    if (*method == FAMMM_METHOD_DEFAULT)
+        *method = FAMMM_METHOD_REML;
+    if (*method != FAMMM_METHOD_REML && *method != FAMMM_METHOD_ML)
+        return fammm_fail(err, FAMMM_ERR_MODEL,
+                          "a Gaussian trait needs no approximation: it is fitted by REML or ML");
+    return FAMMM_OK;
+}
+
+fammm_status fammm_fit_start(const fammm_design *design, const fammm_cov *cov,
+                             const fammm_fit_options *options, fammm_fit **out, fammm_error *err)
+{
+    fammm_fit *fit = *out = fammm_alloc(1, sizeof *fit);
+    if (!fit)
+        return fammm_no_memory(err, "a fit");
+    fit->options = *options;
+    fit->options.progress = NULL;
+    fit->options.user = NULL;
+    fit->options.start = NULL;
+    FAMMM_TRY(fammm_cov_resolve(cov, design, &fit->cov, err));
+    FAMMM_TRY(fammm_design_copy(design, 0, NULL, &fit->design, err));
+    FAMMM_TRY(fammm_design_drop_aliased(fit->design, err));
+    FAMMM_TRY(choose_method(fit, err));
+    FAMMM_TRY(fammm_quantities_new(fit->cov,
+                                   is_gaussian(fit) ? 0.0 : fammm_glmm_link_variance(fit->design),
+                                   &fit->quantities, err));
+    FAMMM_TRY(fammm_space_new(fit->cov, fit->quantities, FAMMM_NONE, 0.0, &fit->space, err));
+
+    const size_t n = fit->cov->n_theta, p = fit->design->p;
+    const size_t count = fammm_quantities_count(fit->quantities);
+    fit->theta = fammm_alloc(n, sizeof *fit->theta);
+    fit->information = fammm_alloc(n * n, sizeof *fit->information);
+    fit->beta = fammm_alloc(p, sizeof *fit->beta);
+    fit->beta_cov = fammm_alloc(p * p, sizeof *fit->beta_cov);
+    fit->estimate = fammm_alloc(count, sizeof *fit->estimate);
+    fit->se = fammm_alloc(count, sizeof *fit->se);
+    fit->state = fammm_alloc(count, sizeof *fit->state);
+    if (!fit->theta || !fit->information || !fit->beta || !fit->beta_cov || !fit->estimate ||
+        !fit->se || !fit->state)
+        return fammm_no_memory(err, "a fit");
+    FAMMM_TRY(fammm_notes_extend(&fit->notes, &fit->design->notes, err));
+    return fammm_notes_extend(&fit->notes, &fit->cov->notes, err);
+}
+
+/* The likelihood of the least-squares residual on orthonormal columns, which is the same. */
+static fammm_status gaussian_objective(const fammm_fit *fit, const fammm_ols *ols,
+                                       fammm_objective **out, fammm_error *err)
+{
+    const bool restricted = fit->options.method == FAMMM_METHOD_REML;
+    fammm_likelihood *likelihood;
+    FAMMM_TRY(fammm_likelihood_new(fit->plan, ols->p, restricted, &likelihood, err));
+    *out = &likelihood->objective;
+    likelihood->constant = restricted ? -0.5 * ols->logdet : 0.0;
+    if (fit->options.algorithm == FAMMM_ALGORITHM_IGLS)
+        likelihood->information = FAMMM_INFORMATION_EXPECTED;
+    return fammm_plan_enter(fit->plan, ols->p + 1, ols->columns, likelihood->data, err);
+}
+
+fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out, fammm_error *err)
+{
+    *out = NULL;
+    if (!is_gaussian(fit))
+        return fammm_glmm_objective(fit, out, err);
+    fammm_ols ols;
+    fammm_status status = fammm_ols_start(fit->design, &ols, err);
+    if (status == FAMMM_OK)
+        status = gaussian_objective(fit, &ols, out, err);
+    fammm_ols_release(&ols);
+    if (status != FAMMM_OK && *out) {
+        (*out)->free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+fammm_status fammm_fit_likelihood(const fammm_fit *fit, fammm_likelihood **out, fammm_error *err)
+{
+    fammm_design working = *fit->design;
+    if (fit->working_y) {
+        working.y = fit->working_y;
+        working.offset = NULL;
+    }
+    FAMMM_TRY(fammm_likelihood_new(fit->plan, working.p, fit->options.method == FAMMM_METHOD_REML,
+                                   out, err));
+    (*out)->diagonal = fit->working_variance;
+    double loglik;
+    fammm_status status = fammm_likelihood_load(*out, &working, err);
+    if (status == FAMMM_OK)
+        status = (*out)->objective.value(&(*out)->objective, fit->theta, &loglik, err);
+    if (status != FAMMM_OK) {
+        fammm_likelihood_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
+
+static fammm_status check_response(const fammm_fit *fit, const fammm_ols *ols, fammm_error *err)
+{
+    size_t rows = ols->n;
+    for (size_t i = 0; fit->cov->is_proband && i < ols->n; i++)
+        rows -= fit->cov->is_proband[i];
+    const bool estimates_variance = is_gaussian(fit) && fit->space->n_variables > 0;
+    if (rows < ols->p + estimates_variance)
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "%zu observations are too few for %zu fixed effects and a variance", rows,
+                          ols->p);
+    if (!estimates_variance)
+        return FAMMM_OK;
+    const double *residual = ols->columns + ols->n * ols->p;
+    const double left = fammm_dot(ols->n, residual, residual);
+    if (isfinite(left) && left <= 1e-27 * ols->total)
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "the response is constant, or the fixed effects explain it exactly: no "
+                          "variance is left to estimate");
+    /* The information is in the variance's units to the power -2, and its products to -4. */
+    if (!(left / (double)ols->n > 1e-60 && left / (double)ols->n < 1e60))
+        return fammm_fail(err, FAMMM_ERR_LIMIT,
+                          "the response varies on a scale outside 1e-30 to 1e30: change its unit");
+    return FAMMM_OK;
+}
+
+typedef struct attempt {
+    fammm_fit *fit;
+    fammm_objective *objective;
+    fammm_guess guess;
+    fammm_search search;
+} attempt;
+
+/* An indefinite matrix may leave V definite only while its variance is small. */
+static fammm_status climb_from_guess(attempt *self, fammm_error *err)
+{
+    fammm_fit *fit = self->fit;
+    fammm_status status = FAMMM_ERR_NOT_POSITIVE_DEFINITE;
+    fammm_guess guess = self->guess;
+    for (int tries = 0; tries < 8 && status == FAMMM_ERR_NOT_POSITIVE_DEFINITE; tries++) {
+        FAMMM_TRY(fammm_start_values(fit->space, &guess, fit->theta, err));
+        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
+        guess.random /= 8.0;
+    }
+    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
+        return fammm_fail(err, status,
+                          "the model's covariance matrix is singular or indefinite at every "
+                          "starting value: check the residual%s",
+                          fit->cov->n_constraints ? " and the constraints" : " and the matrices");
+    return status;
+}
+
+/* Where Sigma is not linear in its parameters, a zero variance hides the slope in its correlation,
+ * so the point may be a saddle. */
+static bool may_be_saddle(const fammm_fit *fit)
+{
+    for (size_t t = 0; t < fit->cov->n_terms; t++) {
+        const fammm_term *term = &fit->cov->terms[t];
+        if (term->pattern->scales == FAMMM_SCALES_VARIANCE && !fit->space->is_polar[t])
+            continue;
+        for (size_t k = term->first; k < term->first + fammm_term_scale_count(term); k++)
+            if (fit->theta[k] == 0.0 && !fammm_space_is_fixed(fit->space, k))
+                return true;
+    }
+    return false;
+}
+
+static fammm_status try_other_starts(attempt *self, fammm_error *err)
+{
+    static const double CORRELATIONS[] = {0.9, -0.6, 0.02};
+    fammm_fit *fit = self->fit;
+    const size_t bytes = fit->cov->n_theta * sizeof *fit->theta;
+    double *best = fammm_duplicate(fit->theta, 1, bytes), best_loglik = self->search.loglik;
+    size_t iterations = self->search.iterations;
+    fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
+    for (size_t i = 0; status == FAMMM_OK && i < sizeof CORRELATIONS / sizeof *CORRELATIONS; i++) {
+        self->guess.correlation = CORRELATIONS[i];
+        status = climb_from_guess(self, err);
+        iterations += self->search.iterations;
+        if (status == FAMMM_OK && self->search.converged &&
+            self->search.loglik > best_loglik + 1e-7) {
+            best_loglik = self->search.loglik;
+            memcpy(best, fit->theta, bytes);
+        }
+    }
+    if (status == FAMMM_OK) {
+        memcpy(fit->theta, best, bytes);
+        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
+        self->search.iterations += iterations;
+    }
+    fammm_free(best);
+    return status;
+}
+
+static fammm_status climb(attempt *self, const double *start, fammm_error *err)
+{
+    fammm_fit *fit = self->fit;
+    fammm_status status = FAMMM_ERR_NOT_POSITIVE_DEFINITE;
+    if (start) {
+        memcpy(fit->theta, start, fit->cov->n_theta * sizeof *start);
+        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
+    }
+    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
+        status = climb_from_guess(self, err);
+    if (status == FAMMM_OK && self->search.converged && may_be_saddle(fit))
+        status = try_other_starts(self, err);
+    fit->loglik = self->search.loglik;
+    fit->iterations = self->search.iterations;
+    fit->converged = self->search.converged;
+    return status;
+}
+
+static fammm_status estimate(attempt *self, fammm_ols *ols, const fammm_fit_options *options,
+                             fammm_error *err)
+{
+    fammm_fit *fit = self->fit;
+    FAMMM_TRY(fammm_ols_start(fit->design, ols, err));
+    FAMMM_TRY(check_response(fit, ols, err));
+    self->guess = (fammm_guess){is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL, 0.5, 0.3};
+    FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
+    FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols, is_binary(fit->design), err));
+    FAMMM_TRY(fammm_plan_new(fit->cov, options->backend, !is_gaussian(fit), &fit->plan, err));
+    FAMMM_TRY(is_gaussian(fit) ? gaussian_objective(fit, ols, &self->objective, err)
+                               : fammm_glmm_objective(fit, &self->objective, err));
+    self->search = (fammm_search){
+        .max_iterations = options->max_iterations,
+        .tolerance = FAMMM_FIT_TOLERANCE,
+        .plain_iterations = options->algorithm == FAMMM_ALGORITHM_IGLS ? PLAIN_IGLS_ITERATIONS : 0,
+        .progress = options->progress,
+        .user = options->user,
+        .information = fit->information,
+    };
+    FAMMM_TRY(climb(self, options->start, err));
+    if (!is_gaussian(fit))
+        return fammm_glmm_finish(self->objective, fit, err);
+    const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;
+    fammm_ols_undo(ols, likelihood->beta, likelihood->beta_cov, fit->beta, fit->beta_cov);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
+                           const fammm_fit_options *options, fammm_fit **out, fammm_error *err)
+{
+    const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
+    attempt self = {0};
+    fammm_ols ols = {0};
+    *out = NULL;
+    if (!design || !cov)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                          "a fit needs a design and a covariance structure");
+    fammm_status status = fammm_fit_start(design, cov, &chosen, &self.fit, err);
+    if (status == FAMMM_OK)
+        status = estimate(&self, &ols, &chosen, err);
+    if (self.objective)
+        self.objective->free(self.objective);
+    fammm_ols_release(&ols);
+    if (status == FAMMM_OK)
+        status = fammm_fit_describe(self.fit, err);
+    if (status == FAMMM_OK)
+        *out = self.fit;
+    else
+        fammm_fit_free(self.fit);
+    return status;
+}
+
+void fammm_fit_free(fammm_fit *fit)
+{
+    if (!fit)
+        return;
+    fammm_plan_free(fit->plan);
+    fammm_space_free(fit->space);
+    fammm_quantities_free(fit->quantities);
+    fammm_cov_free(fit->cov);
+    fammm_design_free(fit->design);
+    void *const blocks[] = {fit->theta,     fit->information,      fit->beta,     fit->beta_cov,
+                            fit->working_y, fit->working_variance, fit->estimate, fit->se,
+                            fit->state,     fit->term_levels};
+    for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++)
+        fammm_free(blocks[b]);
+    fammm_notes_release(&fit->notes);
+    fammm_free(fit);
+}

@@ -1,0 +1,134 @@
+/* Reading a fit. */
+#include "fit/fit.h"
+
+#include <math.h>
+
+size_t fammm_fit_count(const fammm_fit *fit, fammm_part part)
+{
+    switch (part) {
+    case FAMMM_FIXED:
+        return fit->design->p;
+    case FAMMM_VARIANCE:
+        return fit->cov->n_theta;
+    case FAMMM_SHARE:
+        return fammm_quantities_count(fit->quantities) - fit->cov->n_theta;
+    }
+    return 0;
+}
+
+static size_t quantity(const fammm_fit *fit, fammm_part part, size_t i)
+{
+    return part == FAMMM_SHARE ? fit->cov->n_theta + i : i;
+}
+
+const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size_t i)
+{
+    if (i >= fammm_fit_count(fit, part))
+        return NULL;
+    return part == FAMMM_FIXED ? fit->design->names[i]
+                               : fammm_quantity_name(fit->quantities, quantity(fit, part, i));
+}
+
+double fammm_fit_estimate(const fammm_fit *fit, fammm_part part, size_t i)
+{
+    if (i >= fammm_fit_count(fit, part))
+        return NAN;
+    return part == FAMMM_FIXED ? fit->beta[i] : fit->estimate[quantity(fit, part, i)];
+}
+
+double fammm_fit_se(const fammm_fit *fit, fammm_part part, size_t i)
+{
+    if (i >= fammm_fit_count(fit, part))
+        return NAN;
+    return part == FAMMM_FIXED ? sqrt(fammm_fit_fixed_covariance(fit, i, i))
+                               : fit->se[quantity(fit, part, i)];
+}
+
+fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i)
+{
+    if (part == FAMMM_FIXED || i >= fammm_fit_count(fit, part))
+        return FAMMM_STATE_FREE;
+    return fit->state[quantity(fit, part, i)];
+}
+
+double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j)
+{
+    const size_t p = fit->design->p;
+    return i < p && j < p ? fit->beta_cov[i + j * p] : NAN;
+}
+
+fammm_method fammm_fit_method(const fammm_fit *fit)
+{
+    return fit->options.method;
+}
+
+fammm_family fammm_fit_family(const fammm_fit *fit)
+{
+    return fit->design->family;
+}
+
+fammm_backend fammm_fit_backend(const fammm_fit *fit)
+{
+    return fit->plan->backend;
+}
+
+size_t fammm_fit_rows(const fammm_fit *fit)
+{
+    return fit->design->n;
+}
+
+double fammm_fit_loglik(const fammm_fit *fit)
+{
+    return fit->loglik;
+}
+
+size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit)
+{
+    return fit->design->p + fammm_space_dimension(fit->space);
+}
+
+double fammm_fit_aic(const fammm_fit *fit)
+{
+    return 2.0 * (double)fammm_fit_degrees_of_freedom(fit) - 2.0 * fit->loglik;
+}
+
+double fammm_fit_bic(const fammm_fit *fit)
+{
+    return log((double)fit->plan->n_obs) * (double)fammm_fit_degrees_of_freedom(fit) -
+           2.0 * fit->loglik;
+}
+
+bool fammm_fit_converged(const fammm_fit *fit)
+{
+    return fit->converged;
+}
+
+size_t fammm_fit_iterations(const fammm_fit *fit)
+{
+    return fit->iterations;
+}
+
+size_t fammm_fit_term_count(const fammm_fit *fit)
+{
+    return fit->cov->n_terms;
+}
+
+const char *fammm_fit_term_name(const fammm_fit *fit, size_t term)
+{
+    return term < fit->cov->n_terms ? fit->cov->terms[term].name : NULL;
+}
+
+size_t fammm_fit_term_levels(const fammm_fit *fit, size_t term)
+{
+    return term < fit->cov->n_terms ? fit->term_levels[term] : 0;
+}
+
+size_t fammm_fit_note_count(const fammm_fit *fit)
+{
+    return fit->notes.count;
+}
+
+const char *fammm_fit_note(const fammm_fit *fit, size_t i)
+{
+    return i < fit->notes.count ? fit->notes.text[i] : NULL;
+}

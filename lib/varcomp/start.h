@@ -1,0 +1,17 @@
+/* Where the search begins. */
+#ifndef FAMMM_VARCOMP_START_H
+#define FAMMM_VARCOMP_START_H
+
+#include "model/space.h"
+
+typedef struct fammm_guess {
+    const double *residual; /* of least squares, whose variance the terms share; NULL for 1 */
+    double random;          /* a random term's weight, against the residual's 1 */
+    double correlation;     /* between neighbouring visits */
+} fammm_guess;
+
+/* A point of the space, inside it where the constraints allow. */
+FAMMM_NODISCARD fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *guess,
+                                                double *theta, fammm_error *err);
+
+#endif

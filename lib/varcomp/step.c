@@ -1,0 +1,111 @@
+#include "varcomp/step.h"
+
+#include "core/error.h"
+#include "linalg/dense.h"
+#include "varcomp/lagrangian.h"
+
+#include <math.h>
+#include <string.h>
+
+struct fammm_step {
+    fammm_quadratic model;
+    fammm_lagrangian *lagrangian; /* NULL if bounds are all there is */
+    double *variables, *ones, *matrix;
+    fammm_status prepared, solved;
+    fammm_error failure;
+    fammm_arena arena;
+};
+
+fammm_status fammm_step_new(const fammm_space *space, fammm_step **out, fammm_error *err)
+{
+    fammm_step *step = fammm_alloc(1, sizeof *step);
+    *out = NULL;
+    if (!step)
+        return fammm_no_memory(err, "the Newton step");
+    size_t order = 0;
+    for (size_t c = 0; c < space->n_cones; c++)
+        order = space->cones[c].order > order ? space->cones[c].order : order;
+    step->model = fammm_quadratic_start(space, &step->arena);
+    step->variables = FAMMM_NEW(&step->arena, double, space->n_variables);
+    step->ones = FAMMM_NEW(&step->arena, double, order);
+    step->matrix = FAMMM_NEW(&step->arena, double, (order * order));
+    if (space->any_polar || space->n_cones || space->n_equations)
+        step->lagrangian = fammm_lagrangian_start(&step->model, &step->arena);
+    if (step->arena.failed) {
+        fammm_step_free(step);
+        return fammm_no_memory(err, "the Newton step");
+    }
+    for (size_t a = 0; a < order; a++)
+        step->ones[a] = 1.0;
+    *out = step;
+    return FAMMM_OK;
+}
+
+void fammm_step_free(fammm_step *step)
+{
+    if (!step)
+        return;
+    fammm_arena_release(&step->arena);
+    fammm_free(step);
+}
+
+bool fammm_step_prepare(fammm_step *step, const double *theta, const double *curvature)
+{
+    bool was_definite = false;
+    step->prepared =
+        fammm_quadratic_prepare(&step->model, theta, curvature, &was_definite, &step->failure);
+    step->solved = step->prepared;
+    return step->prepared == FAMMM_OK && was_definite;
+}
+
+static bool is_inside_cones(fammm_step *step)
+{
+    const fammm_space *space = step->model.space;
+    for (size_t c = 0; c < space->n_cones; c++) {
+        fammm_cone_fill(&space->cones[c], step->model.chart, step->ones, step->matrix);
+        if (!fammm_cholesky(space->cones[c].order, step->matrix, space->cones[c].order))
+            return false;
+    }
+    return true;
+}
+
+static fammm_status solve(fammm_step *step, const double *gradient, double *gain, double *next)
+{
+    fammm_quadratic *model = &step->model;
+    const fammm_space *space = model->space;
+    fammm_quadratic_tilt(model, gradient);
+    if (!isfinite(model->height))
+        return fammm_fail(&step->failure, FAMMM_ERR_NUMERICAL,
+                          "the likelihood's slope is not finite");
+    if (space->any_polar || space->n_equations) {
+        memcpy(step->variables, model->box.centre, space->n_variables * sizeof(double));
+    } else {
+        *gain = model->height + fammm_box_solve(&model->box, model->slope, step->variables);
+        if (isnan(*gain))
+            return fammm_fail(
+                &step->failure, FAMMM_ERR_NUMERICAL,
+                "the likelihood is flat in some combination of the variance parameters");
+        fammm_space_place(space, step->variables, model->chart, next);
+        if (is_inside_cones(step))
+            return FAMMM_OK;
+    }
+    FAMMM_TRY(fammm_lagrangian_solve(step->lagrangian, step->variables, &step->failure));
+    *gain = fammm_quadratic_at(model, step->variables, NULL, NULL);
+    memcpy(next, model->theta, space->cov->n_theta * sizeof *next);
+    return FAMMM_OK;
+}
+
+double fammm_step_solve(fammm_step *step, const double *gradient, double *next)
+{
+    double gain = NAN;
+    if (step->prepared == FAMMM_OK)
+        step->solved = solve(step, gradient, &gain, next);
+    return step->solved == FAMMM_OK ? gain : NAN;
+}
+
+fammm_status fammm_step_status(const fammm_step *step, fammm_error *err)
+{
+    if (step->solved != FAMMM_OK && err)
+        *err = step->failure;
+    return step->solved;
+}
