@@ -14,6 +14,7 @@ support = static_library('support', files(
     'support/kinds.c',
     'support/main.c',
     'support/oracle.c',
+    'support/solver_check.c',
     'support/people.c',
     'support/study.c',
     'support/study_fit.c',
@@ -36,6 +37,7 @@ foreach name : [
   'dist/random',
   'dist/tails',
   'oracle/self_check',
+  'gls/blocks',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),

@@ -11,7 +11,7 @@ struct fammm_solver {
     const fammm_plan *plan;
     fammm_kernel *kernels; /* of the latest factorisation, one for each term */
     bool is_factored;
-    double *scratch; /* the front's */
+    double *scratch; /* see fammm_solver_scratch */
     size_t scratch_length;
 };
 
@@ -76,6 +76,25 @@ FAMMM_NODISCARD fammm_status fammm_backend_choose(const fammm_cov *cov, fammm_ba
 FAMMM_NODISCARD fammm_status fammm_conditional_variances_by_solves(fammm_solver *solver,
                                                                    size_t term, double *out,
                                                                    fammm_error *err);
+
+/* A plan from one back end, ignoring probands; and one that conditions on them (proband.c). */
+FAMMM_NODISCARD fammm_status fammm_plan_with(const fammm_backend_ops *ops, const fammm_cov *cov,
+                                             bool with_diagonal, fammm_plan **out,
+                                             fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_proband_plan_new(const fammm_backend_ops *ops,
+                                                    const fammm_cov *cov, bool with_diagonal,
+                                                    fammm_plan **out, fammm_error *err);
+
+/* Give solver->scratch room for `length` numbers. Any operation but `apply` may use it. */
+FAMMM_NODISCARD fammm_status fammm_solver_scratch(fammm_solver *solver, size_t length,
+                                                  fammm_error *err);
+
+/* How many of m columns to work on together: enough for GEMM, within a few megabytes. */
+static inline size_t fammm_columns_at_once(size_t length, size_t m)
+{
+    const size_t fit = 1 + ((size_t)1 << 19) / (length + 1), most = fit < 256 ? fit : 256;
+    return m > most ? most : m + (m == 0);
+}
 
 #define fammm_not_positive_definite(err)                                                           \
     fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,                                               \

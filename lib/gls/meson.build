@@ -1,2 +1,18 @@
 lib_sources += files(
+  'blocks/batch.c',
+  'blocks/blocks.c',
+  'blocks/layout.c',
+  'blocks/plan.c',
+  'blocks/products.c',
+  'blocks/reduce.c',
+  'blocks/tile.c',
+  'blocks/tile_build.c',
+  'blocks/traces.c',
+  'blocks/unit.c',
+  'choose.c',
+  'conditional.c',
+  'proband.c',
+  'solver.c',
+  'spectral.c',
+  'spectral_plan.c',
 )

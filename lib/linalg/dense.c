@@ -163,12 +163,19 @@ void fammm_mirror(size_t n, double *a, size_t lda)
                 a[j + i * lda] = a[i + j * lda];
 }
 
-FAMMM_VECTORISED bool fammm_lower_is_finite(size_t n, const double *a, size_t lda)
+FAMMM_VECTORISED bool fammm_is_finite(size_t n, const double *x)
 {
     double sum = 0.0; /* x times zero is NaN unless x is finite */
-    for (size_t j = 0; j < n; j++)
 #pragma omp simd reduction(+ : sum)
-        for (size_t i = j; i < n; i++)
-            sum += a[i + j * lda] * 0.0;
+    for (size_t i = 0; i < n; i++)
+        sum += x[i] * 0.0;
     return sum == 0.0;
+}
+
+bool fammm_lower_is_finite(size_t n, const double *a, size_t lda)
+{
+    for (size_t j = 0; j < n; j++)
+        if (!fammm_is_finite(n - j, a + j + j * lda))
+            return false;
+    return true;
 }

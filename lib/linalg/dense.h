@@ -23,6 +23,7 @@ double fammm_dot(size_t n, const double *x, const double *y);
 void fammm_axpy(size_t n, double alpha, const double *x, double *y);
 /* Copy the lower triangle to the upper. */
 void fammm_mirror(size_t n, double *a, size_t lda);
+bool fammm_is_finite(size_t n, const double *x);
 bool fammm_lower_is_finite(size_t n, const double *a, size_t lda);
 
 /* A = L L', in the lower triangle. False unless A is finite and positive definite. */

@@ -1,0 +1,135 @@
+/* Conditional variances of a term's coefficients, from solves alone.
+ *
+ * Coefficient c has the variance G_cc - b' V^-1 b, with b = Z G e_c. Since b is zero outside c's
+ * connected component, one right-hand side serves a coefficient of every component at once. */
+#include "gls/backend.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "linalg/matrix.h"
+
+#include <string.h>
+
+typedef struct rounds {
+    fammm_solver *solver;
+    const fammm_term *term;
+    const double *sigma;
+    size_t n, n_components, count, step;
+    int32_t *row_component;
+    int32_t *level_component; /* -1 for a level that no row informs */
+    size_t *round;            /* of each level: its place within its component */
+    double *unit, *columns;   /* of the identity and of K: n_levels by step */
+    double *b, *first, *second, *sums;
+} rounds;
+
+static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
+{
+    const fammm_term *term = r->term;
+    int32_t *level_group = FAMMM_NEW(arena, int32_t, term->n_levels);
+    int32_t *group_component = FAMMM_NEW(arena, int32_t, term->n_levels);
+    int32_t *row_group = FAMMM_NEW(arena, int32_t, r->n);
+    size_t *taken = FAMMM_NEW(arena, size_t, r->n);
+    r->row_component = FAMMM_NEW(arena, int32_t, r->n);
+    r->level_component = FAMMM_NEW(arena, int32_t, term->n_levels);
+    r->round = FAMMM_NEW(arena, size_t, term->n_levels);
+    if (arena->failed)
+        return fammm_no_memory(err, "prediction errors");
+
+    size_t n_groups = term->n_levels;
+    for (size_t l = 0; l < term->n_levels; l++) {
+        level_group[l] = (int32_t)l;
+        group_component[l] = -1;
+    }
+    if (term->matrix)
+        FAMMM_TRY(fammm_matrix_components(term->matrix, level_group, &n_groups, err));
+    for (size_t i = 0; i < r->n; i++)
+        row_group[i] = level_group[term->level[i]];
+    FAMMM_TRY(fammm_cov_components(r->solver->plan->cov, n_groups, row_group, r->row_component,
+                                   &r->n_components, err));
+    for (size_t i = 0; i < r->n; i++)
+        group_component[row_group[i]] = r->row_component[i];
+    for (size_t l = 0; l < term->n_levels; l++) {
+        r->level_component[l] = group_component[level_group[l]];
+        r->round[l] = r->level_component[l] < 0 ? SIZE_MAX : taken[r->level_component[l]]++;
+        if (r->round[l] == r->count)
+            r->count++;
+    }
+    return FAMMM_OK;
+}
+
+/* Subtract b' V^-1 b from `out` for Sigma's column a and the levels of `m` rounds from `start`. */
+static fammm_status subtract_explained(const rounds *r, size_t start, size_t m, size_t a,
+                                       double *out, fammm_error *err)
+{
+    const fammm_term *term = r->term;
+    const fammm_plan *plan = r->solver->plan;
+    for (size_t i = 0; i < r->n; i++) {
+        double loading = 0.0;
+        for (size_t w = i * term->width; w < (i + 1) * term->width; w++)
+            loading += term->z[w] * r->sigma[term->column[w] + a * term->q];
+        for (size_t j = 0; j < m; j++)
+            r->b[i + j * r->n] = loading * r->columns[term->level[i] + j * term->n_levels];
+    }
+    FAMMM_TRY(fammm_plan_enter(plan, m, r->b, r->first, err));
+    FAMMM_TRY(fammm_solver_solve(r->solver, m, r->first, r->second, err));
+    FAMMM_TRY(fammm_plan_leave(plan, m, r->second, r->first, err));
+
+    memset(r->sums, 0, r->n_components * m * sizeof *r->sums);
+    for (size_t j = 0; j < m; j++)
+        for (size_t i = 0; i < r->n; i++)
+            r->sums[r->row_component[i] + j * r->n_components] +=
+                r->b[i + j * r->n] * r->first[i + j * r->n];
+    for (size_t l = 0; l < term->n_levels; l++)
+        if (r->round[l] >= start && r->round[l] < start + m)
+            out[l] -= r->sums[r->level_component[l] + (r->round[l] - start) * r->n_components];
+    return FAMMM_OK;
+}
+
+static fammm_status run_rounds(rounds *r, fammm_arena *arena, double *out, fammm_error *err)
+{
+    const fammm_term *term = r->term;
+    const size_t levels = term->n_levels, size = r->solver->plan->size;
+    r->step = fammm_columns_at_once(size + levels, r->count);
+    r->unit = FAMMM_NEW(arena, double, r->step *levels);
+    r->columns = term->matrix ? FAMMM_NEW(arena, double, r->step *levels) : r->unit;
+    r->b = FAMMM_NEW(arena, double, r->step * r->n);
+    r->first = FAMMM_NEW(arena, double, r->step *size);
+    r->second = FAMMM_NEW(arena, double, r->step *size);
+    r->sums = FAMMM_NEW(arena, double, r->step * r->n_components);
+    if (arena->failed)
+        return fammm_no_memory(err, "prediction errors");
+
+    for (size_t start = 0; start < r->count; start += r->step) {
+        const size_t m = r->count - start < r->step ? r->count - start : r->step;
+        for (size_t j = 0; j < m; j++)
+            for (size_t l = 0; l < levels; l++)
+                r->unit[l + j * levels] = r->round[l] == start + j;
+        if (term->matrix)
+            FAMMM_TRY(fammm_matrix_multiply(term->matrix, m, r->unit, r->columns, err));
+        for (size_t a = 0; a < term->q; a++)
+            FAMMM_TRY(subtract_explained(r, start, m, a, out + a * levels, err));
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_conditional_variances_by_solves(fammm_solver *solver, size_t term, double *out,
+                                                   fammm_error *err)
+{
+    const fammm_cov *cov = solver->plan->cov;
+    rounds r = {.solver = solver,
+                .term = &cov->terms[term],
+                .sigma = solver->kernels[term].sigma,
+                .n = cov->n};
+    const double *diagonal = r.term->matrix ? fammm_matrix_diagonal(r.term->matrix) : NULL;
+    for (size_t a = 0; a < r.term->q; a++)
+        for (size_t l = 0; l < r.term->n_levels; l++)
+            out[l + a * r.term->n_levels] =
+                (diagonal ? diagonal[l] : 1.0) * r.sigma[a + a * r.term->q];
+
+    fammm_arena arena = {0};
+    fammm_status status = schedule(&r, &arena, err);
+    if (status == FAMMM_OK)
+        status = run_rounds(&r, &arena, out, err);
+    fammm_arena_release(&arena);
+    return status;
+}

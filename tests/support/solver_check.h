@@ -1,0 +1,12 @@
+/* Checking every operation of a solver against plain dense algebra. */
+#ifndef FAMMM_TESTS_SOLVER_CHECK_H
+#define FAMMM_TESTS_SOLVER_CHECK_H
+
+#include "gls/solver.h"
+
+/* Factor at theta, with `diagonal` (or NULL) added, and compare all the rest; `label` names the
+ * case in a failure. O(n^3) for each parameter. */
+void check_solver(fammm_solver *solver, const fammm_plan *plan, const double *theta,
+                  const double *diagonal, const char *label);
+
+#endif
