@@ -1,5 +1,6 @@
 # NAME.c defines `const command NAME_COMMAND`. --help lists them in this order.
 commands = [
+  'kinship',
 ]
 
 program_sources = files(

@@ -3,6 +3,7 @@
 #define FAMMM_MATRIX_H
 
 #include <fammm/ids.h>
+#include <fammm/output.h>
 
 FAMMM_BEGIN_DECLS
 
@@ -47,11 +48,15 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_subset(const fammm_matrix *m
  * (id1 id2 value) or a square table. doc/relatedness.md has the details. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_read(const char *path, fammm_matrix **out,
                                                          fammm_error *err);
-/** Write a matrix that has IDs: in GCTA's format if @p path ends in .grm.bin or .grm.sp, with a
- * .grm.id beside it, and otherwise as a table of the non-zero pairs of one triangle.
- * @param path  NULL for standard output. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write(const fammm_matrix *matrix,
-                                                          const char *path, fammm_error *err);
+/** Write a matrix that has IDs as a table `id1 id2 value` of the non-zeros of one triangle, with
+ * `fam1 fam2` after them if IDs repeat across families. The caller commits @p output.
+ * @param progress  NULL, or told of the rows written. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write_pairs(const fammm_matrix *matrix, fammm_output *output,
+   fammm_progress_fn *progress, void *user, fammm_error *err);
+/** Save a matrix that has IDs: in GCTA's format if @p path ends in .grm.bin or .grm.sp, with a
+ * .grm.id beside it, and otherwise as a table of pairs. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
+   fammm_progress_fn *progress, void *user, fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -35,6 +35,9 @@ FAMMM_API fammm_status fammm_output_write(fammm_output *output, const void *byte
                                           fammm_error *err);
 /** Append a string. */
 FAMMM_API fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_error *err);
+/** Append a user's text, such as an ID, as one cell of a tab-separated table: in quotes if it
+ * holds a tab, a line break or a quote. */
+FAMMM_API fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err);
 /** Append a number as "%g" would in the C locale, with NaN as NA.
  * @param digits  1 to 17 significant digits, or 0 for as many as read back to the same value. */
 FAMMM_API fammm_status fammm_output_number(fammm_output *output, double value, int digits,

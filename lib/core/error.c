@@ -42,3 +42,11 @@ void fammm_error_append(fammm_error *err, const char *format, ...)
     write_from(err, strlen(err->message), format, args);
     va_end(args);
 }
+
+void fammm_error_name_source(fammm_error *err, const char *source)
+{
+    if (!err)
+        return;
+    const fammm_error cause = *err;
+    fammm_error_set(err, "%s: %s", source, cause.message);
+}

@@ -10,6 +10,8 @@ void fammm_error_set(fammm_error *err, const char *format, ...)
 /* Continue a message, for lists of names. */
 void fammm_error_append(fammm_error *err, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
+/* Put "source: " before the message. */
+void fammm_error_name_source(fammm_error *err, const char *source);
 
 /* Macros, so that static analysis sees which status comes back. */
 #define fammm_fail(err, status, ...) (fammm_error_set(err, __VA_ARGS__), (status))

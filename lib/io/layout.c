@@ -137,6 +137,28 @@ static bool has_row_names(const view *v, size_t first)
            (v->separator != ',' || v->shapes[first + 1].starts_quoted);
 }
 
+static bool starts_with_field(const char *line, fammm_field name, char separator)
+{
+    fammm_field first;
+    (void)fammm_scan_field(line, separator, &first);
+    return first.end - first.start == name.end - name.start &&
+           memcmp(first.start, name.start, (size_t)(name.end - name.start)) == 0;
+}
+
+/* A square table's header may be numbers: its first two names start the next two rows. */
+static bool heads_square(const view *v, char *const *lines, size_t top)
+{
+    fammm_field first, second;
+    const char *rest = fammm_scan_field(lines[v->shapes[top].line], v->separator, &first);
+    if (!rest || top + 2 >= v->count)
+        return false;
+    (void)fammm_scan_field(rest, v->separator, &second);
+    const char *next = lines[v->shapes[top + 1].line];
+    return starts_with_field(next, first, v->separator) &&
+           !starts_with_field(next, second, v->separator) &&
+           starts_with_field(lines[v->shapes[top + 2].line], second, v->separator);
+}
+
 fammm_layout fammm_layout_detect(size_t count, char *const *lines, size_t min_width)
 {
     view v;
@@ -147,7 +169,7 @@ fammm_layout fammm_layout_detect(size_t count, char *const *lines, size_t min_wi
     while (first + 1 < v.count && is_title(&v, first, *lines[v.shapes[first].line] == '#'))
         first++;
     const shape *top = &v.shapes[first];
-    const bool row_names = (!top->numbers || top->starts_quoted) && has_row_names(&v, first);
+    const bool row_names = (!top->numbers || top->starts_quoted || heads_square(&v, lines, first)) && has_row_names(&v, first);
     return (fammm_layout){.separator = v.separator,
                           .width = row_names || fits(top, v.width) ? v.width : top->count,
                           .first = top->line,

@@ -8,6 +8,13 @@ endforeach
 lib_sources += files(
   'layout.c',
   'lines.c',
+  'matrix_gcta.c',
+  'matrix_read.c',
+  'matrix_solar.c',
+  'matrix_square.c',
+  'matrix_pairs.c',
+  'matrix_write.c',
+  'pedigree_read.c',
   'rows.c',
   'table.c',
   'destination.c',

@@ -168,6 +168,17 @@ fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_err
     return fammm_output_write(output, text, strlen(text), err);
 }
 
+fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err)
+{
+    const size_t plain = strcspn(text, "\t\r\n\"");
+    if (!text[plain])
+        return fammm_output_write(output, text, plain, err);
+    (void)fammm_output_text(output, "\"", err);
+    for (; *text; text++)
+        (void)fammm_output_write(output, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1, err);
+    return fammm_output_text(output, "\"", err);
+}
+
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err)
 {
     char text[FAMMM_NUMBER_ROOM];

@@ -175,20 +175,54 @@ static void flow_free(void *data)
     fammm_free(data);
 }
 
-static const fammm_matrix_form IMPLIED = {
-    flow_get, fammm_flow_columns, flow_multiply, flow_link, flow_precision, flow_root, flow_free};
+static fammm_flow *flow_alloc(size_t n_rows, size_t n)
+{
+    fammm_flow *flow = fammm_alloc(1, sizeof *flow);
+    if (!flow)
+        return NULL;
+    flow->n_rows = n_rows;
+    flow->n = n;
+    flow->node_of = FAMMM_NEW(&flow->arena, int32_t, n_rows);
+    flow->row_of = FAMMM_NEW(&flow->arena, int32_t, n);
+    flow->node = FAMMM_NEW(&flow->arena, fammm_flow_node, n);
+    flow->diagonal = FAMMM_NEW(&flow->arena, double, n);
+    if (!flow->arena.failed)
+        return flow;
+    flow_free(flow);
+    return NULL;
+}
+
+/* The new founders get the mean diagonal of the old ones, which for A is 1. */
+static void *flow_extend(const void *data, size_t extra)
+{
+    const fammm_flow *old = data;
+    fammm_flow *flow = flow_alloc(old->n_rows + extra, old->n + extra);
+    if (!flow)
+        return NULL;
+    memcpy(flow->node_of, old->node_of, old->n_rows * sizeof *flow->node_of);
+    double sum = 0.0, founders = 0.0;
+    for (size_t j = 0; j < old->n; j++) {
+        const bool is_founder = old->node[j].father < 0 && old->node[j].mother < 0;
+        flow->row_of[j] = old->row_of[j];
+        flow->node[j] = old->node[j];
+        flow->diagonal[j] = old->diagonal[j];
+        sum += is_founder * old->diagonal[j];
+        founders += is_founder;
+    }
+    for (size_t i = old->n_rows, j = old->n; j < flow->n; i++, j++) {
+        flow->node_of[i] = (int32_t)j;
+        flow->row_of[j] = (int32_t)i;
+        flow->diagonal[j] = old->n ? sum / founders : 1.0;
+        flow->node[j] = (fammm_flow_node){FAMMM_NO_PARENT, FAMMM_NO_PARENT, 0.5, flow->diagonal[j]};
+    }
+    return flow;
+}
+
+static const fammm_matrix_form IMPLIED = {.get = flow_get, .columns = fammm_flow_columns, .multiply = flow_multiply, .link = flow_link, .precision = flow_precision, .root = flow_root, .extend = flow_extend, .free = flow_free, };
 
 static fammm_status fill_flow(const fammm_pedigree *pedigree, bool x_linked, double scale,
                               fammm_flow *flow, fammm_error *err)
 {
-    flow->n_rows = pedigree->n;
-    flow->n = pedigree->n_nodes;
-    flow->node_of = FAMMM_NEW(&flow->arena, int32_t, flow->n_rows);
-    flow->row_of = FAMMM_NEW(&flow->arena, int32_t, flow->n);
-    flow->node = FAMMM_NEW(&flow->arena, fammm_flow_node, flow->n);
-    flow->diagonal = FAMMM_NEW(&flow->arena, double, flow->n);
-    if (flow->arena.failed)
-        return fammm_no_memory(err, "a relationship matrix");
     memcpy(flow->node_of, pedigree->node, flow->n_rows * sizeof *flow->node_of);
     for (size_t j = 0; j < flow->n; j++) {
         const int32_t i = pedigree->member[j];
@@ -207,7 +241,7 @@ static fammm_status fill_flow(const fammm_pedigree *pedigree, bool x_linked, dou
 fammm_status fammm_flow_matrix(const fammm_pedigree *pedigree, bool x_linked, double scale,
                                fammm_matrix **out, fammm_error *err)
 {
-    fammm_flow *flow = fammm_alloc(1, sizeof *flow);
+    fammm_flow *flow = flow_alloc(pedigree->n, pedigree->n_nodes);
     *out = NULL;
     if (!flow)
         return fammm_no_memory(err, "a relationship matrix");

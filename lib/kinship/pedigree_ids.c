@@ -88,6 +88,17 @@ static fammm_status add_row(resolver *r, size_t row, fammm_error *err)
     return FAMMM_OK;
 }
 
+/* A data frame turns the parent 7 into 7.0 when the column has missing values. */
+static bool is_float_of_member(const resolver *r, const char *id)
+{
+    char whole[24] = {0};
+    const size_t digits = strspn(id, "0123456789");
+    if (digits >= sizeof whole || strcmp(id + digits, ".0") != 0)
+        return false;
+    memcpy(whole, id, digits);
+    return is_zero(whole) || fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
+}
+
 static fammm_status find_parent(resolver *r, const char *const *column, size_t row, int64_t *parent,
                                 fammm_error *err)
 {
@@ -107,6 +118,10 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
                               family);
         FAMMM_TRY(fammm_ids_intern(r->ids, family, id, &member, err));
     }
+    if ((size_t)member >= r->listed && is_float_of_member(r, id))
+        return fammm_fail(err, FAMMM_ERR_PEDIGREE,
+                          "the parent '%s' (%s %zu) has no row: IDs are text, so write it without "
+                          "the '.0'", id, unit(rows), place(rows, row));
     *parent = member;
     return FAMMM_OK;
 }

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/union_find.h"
+#include "linalg/matrix_build.h"
 
 #include <math.h>
 #include <stdatomic.h>
@@ -148,6 +149,35 @@ fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count, cons
         matrix->form->columns(matrix->data, count, all, receive, context, err);
     fammm_free(all);
     return status;
+}
+
+static fammm_status extend_stored(const fammm_matrix *matrix, const fammm_ids *longer,
+                                  fammm_matrix **out, fammm_error *err)
+{
+    fammm_collector whole = {.sparse.n = fammm_ids_count(longer)};
+    double mean = matrix->n ? 0.0 : 1.0;
+    for (size_t i = 0; i < matrix->n; i++)
+        mean += (matrix->diagonal[i] - mean) / (double)(i + 1);
+    fammm_status status =
+        fammm_matrix_columns(matrix, matrix->n, NULL, fammm_collect_column, &whole, err);
+    for (int32_t j = (int32_t)matrix->n; status == FAMMM_OK && (size_t)j < whole.sparse.n; j++)
+        status = fammm_collect_column(j, 1, &j, &mean, &whole, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_store(&whole.sparse, longer, out, err);
+    fammm_sparse_release(&whole.sparse);
+    return status;
+}
+
+fammm_status fammm_matrix_extend(const fammm_matrix *matrix, const fammm_ids *longer,
+                                 fammm_matrix **out, fammm_error *err)
+{
+    *out = NULL;
+    if (!matrix->form->extend)
+        return extend_stored(matrix, longer, out, err);
+    const size_t n = fammm_ids_count(longer);
+    void *data = matrix->form->extend(matrix->data, n - matrix->n);
+    return data ? fammm_matrix_adopt(n, matrix->form, data, longer, out, err)
+                : fammm_no_memory(err, "a matrix");
 }
 
 typedef struct walk {

@@ -50,6 +50,11 @@ FAMMM_NODISCARD fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, s
                                                    const int32_t *rows, fammm_matrix **out,
                                                    fammm_error *err);
 
+/* The matrix with further rows that are related to nobody. `longer` starts with the matrix's own
+ * IDs. Their diagonal is the mean one; an implied matrix stays implied, and gains founders. */
+FAMMM_NODISCARD fammm_status fammm_matrix_extend(const fammm_matrix *matrix, const fammm_ids *longer,
+                                                 fammm_matrix **out, fammm_error *err);
+
 /* Receives the non-zeros of one column, with ascending `index`. */
 typedef fammm_status fammm_column_fn(size_t column, size_t count, const int32_t *index,
                                      const double *value, void *context, fammm_error *err);
@@ -67,9 +72,10 @@ typedef struct fammm_matrix_form {
                              fammm_error *err);
     /* Join the rows that are linked, in sets of core/union_find.h. */
     void (*link)(const void *data, int32_t *sets);
-    /* These two are NULL for a stored matrix. */
+    /* These three are NULL for a stored matrix. */
     fammm_status (*precision)(const void *data, fammm_precision *out, fammm_error *err);
     void (*root)(const void *data, double *x);
+    void *(*extend)(const void *data, size_t extra); /* NULL without memory */
     void (*free)(void *data);
 } fammm_matrix_form;
 

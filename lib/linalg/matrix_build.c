@@ -209,7 +209,7 @@ static fammm_status merge_repeats(fammm_sparse *a, const fammm_ids *ids, fammm_e
             a->index[used] = i;
             used += a->value[used] != 0.0;
         }
-        if (!has_diagonal && used > a->start[j]) {
+        if (!has_diagonal) {
             fammm_error_set(err, "the list of pairs lacks the diagonal: it does not pair ");
             append_row(ids, j, err);
             fammm_error_append(err, " with itself");

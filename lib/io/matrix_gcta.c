@@ -1,0 +1,200 @@
+/* Matrix files that go by position, as GCTA, PLINK and GEMMA write them. */
+#include "core/alloc.h"
+#include "core/cell.h"
+#include "io/lines.h"
+#include "io/matrix_formats.h"
+#include "io/path.h"
+
+#include <errno.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Rows were stored as columns, so a file's lower triangle is the upper one here. The other is left
+ * zero by a triangular file, and by PLINK's "square0". */
+static void complete_triangle(size_t n, double *a)
+{
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j + 1; i < n; i++)
+            if (a[i + j * n] != 0.0)
+                return;
+    for (size_t top = 0; top < n; top += 8)
+        for (size_t j = top; j < n; j++)
+            for (size_t i = top; i < top + 8 && i < j; i++)
+                a[j + i * n] = a[i + j * n];
+}
+
+static double little_endian_real(const unsigned char *bytes, size_t size)
+{
+    uint64_t bits = 0;
+    for (size_t b = 0; b < size; b++)
+        bits |= (uint64_t)bytes[b] << (8 * b);
+    const uint32_t half = (uint32_t)bits;
+    double wide;
+    float narrow;
+    memcpy(&wide, &bits, sizeof wide);
+    memcpy(&narrow, &half, sizeof narrow);
+    return size == sizeof narrow ? narrow : wide;
+}
+
+static fammm_status read_reals(FILE *file, const char *path, size_t size, bool is_square,
+                               fammm_matrix_draft *draft, fammm_error *err)
+{
+    const size_t n = fammm_ids_count(draft->ids);
+    FAMMM_TRY(fammm_draft_start_square(path, draft, err));
+    for (size_t i = 0; i < n; i++) {
+        const size_t count = is_square ? n : i + 1;
+        double *row = draft->square + i * n;
+        if (fread(row, size, count, file) != count)
+            return fammm_fail_system(err, ferror(file) ? errno : EIO, "read", path);
+        for (size_t j = count; j-- > 0;) /* backwards, since floats widen in place */
+            row[j] = size == 4 ? little_endian_real((unsigned char *)row + 4 * j, 4)
+                               : little_endian_real((unsigned char *)row + 8 * j, 8);
+    }
+    complete_triangle(n, draft->square);
+    return FAMMM_OK;
+}
+
+/* Only the size tells floats from doubles and a triangle from a square; GCTA has the first kind. */
+static fammm_status read_by_size(FILE *file, const char *path, fammm_matrix_draft *draft,
+                                 fammm_error *err)
+{
+    const size_t n = fammm_ids_count(draft->ids);
+    struct stat facts;
+    if (fstat(fileno(file), &facts) != 0)
+        return fammm_fail_system(err, errno, "read", path);
+    const size_t bytes = (size_t)facts.st_size, kinds = fammm_path_ends_with(path, ".rel.bin") ? 4 : 1;
+    for (size_t kind = 0; kind < kinds; kind++) {
+        const size_t size = kind % 2 ? 8 : 4, count = kind / 2 ? n * n : n * (n + 1) / 2;
+        if (bytes % size == 0 && bytes / size == count)
+            return read_reals(file, path, size, kind / 2, draft, err);
+    }
+    return fammm_fail(err, FAMMM_ERR_FORMAT,
+                      "%s has %zu bytes, but a triangle of floats for its %zu IDs has %zu: it is "
+                      "truncated, or the IDs are another matrix's",
+                      path, bytes, n, 2 * n * (n + 1));
+}
+
+fammm_status fammm_read_binary_rows(const char *path, fammm_matrix_draft *draft, fammm_error *err)
+{
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return fammm_fail_system(err, errno, "open", path);
+    const fammm_status status = read_by_size(file, path, draft, err);
+    (void)fclose(file);
+    return status;
+}
+
+static fammm_status parse_entry(const fammm_lines *lines, const char *text, double *value,
+                                fammm_error *err)
+{
+    if (fammm_cell_number(text, value))
+        return FAMMM_OK;
+    return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: '%.40s' is not a finite number",
+                      fammm_lines_path(lines), fammm_lines_number(lines), text);
+}
+
+/* The fields of the next line that has any; a count of 0 is the end. */
+static fammm_status next_fields(fammm_lines *lines, size_t most, char **field, size_t *count,
+                                fammm_error *err)
+{
+    char *line;
+    do {
+        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
+        *count = line ? fammm_split_blanks(line, most, field) : 0;
+    } while (line && !*count);
+    return FAMMM_OK;
+}
+
+static fammm_status read_rows(fammm_lines *lines, char **field, fammm_matrix_draft *draft,
+                              fammm_error *err)
+{
+    const char *path = fammm_lines_path(lines);
+    const size_t n = fammm_ids_count(draft->ids);
+    bool is_square = false;
+    FAMMM_TRY(fammm_draft_start_square(path, draft, err));
+    for (size_t i = 0; i <= n; i++) {
+        size_t count;
+        FAMMM_TRY(next_fields(lines, n + 1, field, &count, err));
+        is_square |= i == 0 && count > 1;
+        if ((i < n) != (count > 0))
+            return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has %s rows than its %zu IDs", path,
+                              count ? "more" : "fewer", n);
+        if (count && count != (is_square ? n : i + 1))
+            return fammm_fail(err, FAMMM_ERR_FORMAT,
+                              "%s, line %zu: %zu values are expected, as the matrix has %zu IDs",
+                              path, fammm_lines_number(lines), is_square ? n : i + 1, n);
+        for (size_t j = 0; j < count; j++)
+            FAMMM_TRY(parse_entry(lines, field[j], &draft->square[j + i * n], err));
+    }
+    complete_triangle(n, draft->square);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_read_text_rows(const char *path, fammm_matrix_draft *draft, fammm_error *err)
+{
+    fammm_lines *lines;
+    FAMMM_TRY(fammm_lines_open(path, &lines, err));
+    char **field = fammm_alloc(fammm_ids_count(draft->ids) + 1, sizeof *field);
+    const fammm_status status =
+        field ? read_rows(lines, field, draft, err) : fammm_no_memory(err, "a row of a matrix");
+    fammm_free(field);
+    fammm_lines_free(lines);
+    return status;
+}
+
+static fammm_status parse_index(const fammm_lines *lines, const char *text, int base, size_t n,
+                                int32_t *index, fammm_error *err)
+{
+    double value;
+    FAMMM_TRY(parse_entry(lines, text, &value, err));
+    value -= base;
+    if (value < 0 || value >= (double)n || value != floor(value))
+        return fammm_fail(err, FAMMM_ERR_FORMAT,
+                          "%s, line %zu: '%.40s' is not the number of one of the %zu IDs, counted "
+                          "from %d", fammm_lines_path(lines), fammm_lines_number(lines), text, n, base);
+    *index = (int32_t)value;
+    return FAMMM_OK;
+}
+
+static fammm_status read_pairs(fammm_lines *lines, int base, size_t value_field,
+                               fammm_matrix_draft *draft, fammm_error *err)
+{
+    const size_t n = fammm_ids_count(draft->ids);
+    for (;;) {
+        char *field[4];
+        size_t count;
+        fammm_pair p;
+        FAMMM_TRY(next_fields(lines, 4, field, &count, err));
+        if (!count)
+            return FAMMM_OK;
+        if (count <= value_field)
+            return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: %zu fields are expected",
+                              fammm_lines_path(lines), fammm_lines_number(lines), value_field + 1);
+        FAMMM_TRY(parse_index(lines, field[0], base, n, &p.row, err));
+        FAMMM_TRY(parse_index(lines, field[1], base, n, &p.column, err));
+        FAMMM_TRY(parse_entry(lines, field[value_field], &p.value, err));
+        FAMMM_TRY(fammm_pairs_add(&draft->pairs, p.row, p.column, p.value, err));
+    }
+}
+
+fammm_status fammm_read_indexed_pairs(const char *path, int base, size_t value_field,
+                                      fammm_matrix_draft *draft, fammm_error *err)
+{
+    fammm_lines *lines;
+    FAMMM_TRY(fammm_lines_open(path, &lines, err));
+    const fammm_status status = read_pairs(lines, base, value_field, draft, err);
+    fammm_lines_free(lines);
+    return status;
+}
+
+fammm_status fammm_read_grm_sparse(const char *path, fammm_matrix_draft *draft, fammm_error *err)
+{
+    return fammm_read_indexed_pairs(path, 0, 2, draft, err);
+}
+
+fammm_status fammm_read_grm_list(const char *path, fammm_matrix_draft *draft, fammm_error *err)
+{
+    return fammm_read_indexed_pairs(path, 1, 3, draft, err);
+}
