@@ -2,10 +2,14 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/memory.h"
 #include "linalg/matrix_build.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
+
+static const double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
 static bool resize_entries(fammm_sparse *sparse, size_t capacity)
 {
@@ -32,6 +36,8 @@ fammm_status fammm_collect_column(size_t column, size_t count, const int32_t *in
     const size_t used = a->start[column];
     if (!a->value || used + count > into->capacity) {
         into->capacity = 2 * (used + count) + 4 * a->n;
+        FAMMM_TRY(fammm_memory_require(ENTRY_BYTES * (double)(into->capacity - used), 0, err,
+                                       "storing a matrix of order %zu", a->n));
         if (!resize_entries(a, into->capacity))
             return fammm_fail(err, FAMMM_ERR_NO_MEMORY,
                               "no memory for a matrix of order %zu with over %zu non-zeros", a->n,
@@ -60,33 +66,75 @@ fammm_status fammm_matrix_store(fammm_sparse *sparse, const fammm_ids *ids, famm
     return fammm_matrix_adopt_dense(n, values, ids, out, err);
 }
 
-/* The part of a dense matrix, or NULL in `out` if it is mostly zeros. */
-static fammm_status gather_dense(const fammm_matrix *matrix, size_t count, const int32_t *rows,
-                                 fammm_matrix **out, fammm_error *err)
+static fammm_status count_column(size_t column, size_t count, const int32_t *index,
+                                 const double *value, void *pairs, fammm_error *err)
 {
-    double *values = fammm_alloc(count * count, sizeof *values);
-    if (!values)
-        return fammm_no_memory(err, "a dense matrix");
-    size_t entries = 0;
-    for (size_t j = 0; j < count; j++) {
-        const double *column = fammm_matrix_dense(matrix) + rows[j] * fammm_matrix_order(matrix);
-        for (size_t i = 0; i < count; i++) {
-            values[i + j * count] = column[rows[i]];
-            entries += column[rows[i]] != 0.0;
-        }
-    }
-    if (fammm_dense_is_smaller(count, entries))
-        return fammm_matrix_adopt_dense(count, values, NULL, out, err);
-    fammm_free(values);
+    (void)value, (void)err;
+    for (size_t k = 0; k < count && (size_t)index[k] < column; k++)
+        *(double *)pairs += 1.0;
     return FAMMM_OK;
+}
+
+/* The share of non-zeros among evenly spaced rows, less three standard errors; 0 for a matrix
+ * too small for it to matter. */
+static fammm_status least_density(const fammm_matrix *matrix, size_t count, const int32_t *rows,
+                                  double *density, fammm_error *err)
+{
+    enum {
+        SAMPLE = 96
+    };
+    int32_t sample[SAMPLE];
+    double pairs = 0.0;
+    *density = 0.0;
+    if (count < 1024)
+        return FAMMM_OK;
+    for (size_t k = 0; k < SAMPLE; k++)
+        sample[k] = rows ? rows[k * count / SAMPLE] : (int32_t)(k * count / SAMPLE);
+    FAMMM_TRY(fammm_matrix_columns(matrix, SAMPLE, sample, count_column, &pairs, err));
+    *density = fmax(0.0, pairs - 3.0 * sqrt(pairs)) / (0.5 * SAMPLE * (SAMPLE - 1));
+    return FAMMM_OK;
+}
+
+typedef struct square {
+    size_t n, entries;
+    double *value;
+} square;
+
+static fammm_status scatter_column(size_t column, size_t count, const int32_t *index,
+                                   const double *value, void *context, fammm_error *err)
+{
+    square *into = context;
+    (void)err;
+    for (size_t k = 0; k < count; k++)
+        into->value[index[k] + column * into->n] = value[k];
+    into->entries += count;
+    return FAMMM_OK;
+}
+
+/* Leaves `out` NULL if the sparse form turns out smaller after all. */
+static fammm_status restrict_dense(const fammm_matrix *matrix, size_t count, const int32_t *rows,
+                                   fammm_matrix **out, fammm_error *err)
+{
+    square part = {count, 0, fammm_alloc(count * count, sizeof(double))};
+    const fammm_status status =
+        part.value ? fammm_matrix_columns(matrix, count, rows, scatter_column, &part, err)
+                   : fammm_no_memory(err, "a dense matrix");
+    if (status == FAMMM_OK && fammm_dense_is_smaller(count, part.entries))
+        return fammm_matrix_adopt_dense(count, part.value, NULL, out, err);
+    fammm_free(part.value);
+    return status;
 }
 
 fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count, const int32_t *rows,
                                    fammm_matrix **out, fammm_error *err)
 {
+    double density;
     *out = NULL;
-    if (rows && fammm_matrix_dense(matrix))
-        FAMMM_TRY(gather_dense(matrix, count, rows, out, err));
+    FAMMM_TRY(least_density(matrix, count, rows, &density, err));
+    const double bytes = fmin(ENTRY_BYTES * density, sizeof(double)) * (double)(count * count);
+    FAMMM_TRY(fammm_memory_require(bytes, 0, err, "storing a matrix of order %zu", count));
+    if (ENTRY_BYTES * density >= sizeof(double))
+        FAMMM_TRY(restrict_dense(matrix, count, rows, out, err));
     if (*out)
         return FAMMM_OK;
     fammm_collector part = {.sparse.n = count};
