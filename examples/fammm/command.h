@@ -63,6 +63,11 @@ typedef struct common_arguments {
 } common_arguments;
 extern const option COMMON_OPTIONS[];
 size_t thread_count(const common_arguments *common);
+/* The file that --out names, or standard output. */
+fammm_status open_result(const common_arguments *common, fammm_output **out, fammm_error *err);
+/* Write a matrix there, in the format that the file's name asks for. */
+fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
+                          fammm_error *err);
 
 /* Fill `arguments`, which start as zeros. `words` are those after the command's name. */
 fammm_status parse_options(const command *chosen, int count, char **words, void *arguments,

@@ -1,5 +1,6 @@
 /* The options that every command takes. */
 #include "command.h"
+#include "report.h"
 
 enum {
     MAX_THREADS = 1024
@@ -24,4 +25,25 @@ const option COMMON_OPTIONS[] = {
 size_t thread_count(const common_arguments *common)
 {
     return common->threads ? common->threads : fammm_available_cores();
+}
+
+fammm_status open_result(const common_arguments *common, fammm_output **out, fammm_error *err)
+{
+    return common->out ? fammm_output_open(common->out, out, err)
+                       : fammm_output_from_stream(stdout, "standard output", out, err);
+}
+
+fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
+                          fammm_error *err)
+{
+    start_progress("writing");
+    if (common->out)
+        return fammm_matrix_save(matrix, common->out, show_progress, NULL, err);
+    fammm_output *output;
+    TRY(open_result(common, &output, err));
+    fammm_status status = fammm_matrix_write_pairs(matrix, output, NULL, NULL, err);
+    if (status == FAMMM_OK)
+        status = fammm_output_commit(output, err);
+    fammm_output_free(output);
+    return status;
 }

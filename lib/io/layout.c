@@ -169,7 +169,9 @@ fammm_layout fammm_layout_detect(size_t count, char *const *lines, size_t min_wi
     while (first + 1 < v.count && is_title(&v, first, *lines[v.shapes[first].line] == '#'))
         first++;
     const shape *top = &v.shapes[first];
-    const bool row_names = (!top->numbers || top->starts_quoted || heads_square(&v, lines, first)) && has_row_names(&v, first);
+    const bool row_names =
+        (!top->numbers || top->starts_quoted || heads_square(&v, lines, first)) &&
+        has_row_names(&v, first);
     return (fammm_layout){.separator = v.separator,
                           .width = row_names || fits(top, v.width) ? v.width : top->count,
                           .first = top->line,

@@ -29,14 +29,15 @@ fammm_matrix_reader fammm_read_matrix_table; /* pairs, KING's among them, or a s
 FAMMM_NODISCARD fammm_status fammm_read_square(fammm_rows *rows, fammm_matrix_draft *draft,
                                                fammm_error *err);
 /* Lines that start with two indices, from `base`, and have the value in field `value_field`. */
-FAMMM_NODISCARD fammm_status fammm_read_indexed_pairs(const char *path, int base, size_t value_field,
-                                                      fammm_matrix_draft *draft, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_read_indexed_pairs(const char *path, int base,
+                                                      size_t value_field, fammm_matrix_draft *draft,
+                                                      fammm_error *err);
 /* Give the draft a square of zeros, one row for each of its IDs. */
 FAMMM_NODISCARD fammm_status fammm_draft_start_square(const char *path, fammm_matrix_draft *draft,
                                                       fammm_error *err);
 /* Append somebody to the draft's IDs, who must be new. */
-FAMMM_NODISCARD fammm_status fammm_draft_add_person(const char *path, size_t line, const char *family,
-                                                    const char *id, fammm_matrix_draft *draft,
-                                                    fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_draft_add_person(const char *path, size_t line,
+                                                    const char *family, const char *id,
+                                                    fammm_matrix_draft *draft, fammm_error *err);
 
 #endif

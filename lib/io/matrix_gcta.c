@@ -64,7 +64,8 @@ static fammm_status read_by_size(FILE *file, const char *path, fammm_matrix_draf
     struct stat facts;
     if (fstat(fileno(file), &facts) != 0)
         return fammm_fail_system(err, errno, "read", path);
-    const size_t bytes = (size_t)facts.st_size, kinds = fammm_path_ends_with(path, ".rel.bin") ? 4 : 1;
+    const size_t bytes = (size_t)facts.st_size,
+                 kinds = fammm_path_ends_with(path, ".rel.bin") ? 4 : 1;
     for (size_t kind = 0; kind < kinds; kind++) {
         const size_t size = kind % 2 ? 8 : 4, count = kind / 2 ? n * n : n * (n + 1) / 2;
         if (bytes % size == 0 && bytes / size == count)
@@ -153,7 +154,8 @@ static fammm_status parse_index(const fammm_lines *lines, const char *text, int 
     if (value < 0 || value >= (double)n || value != floor(value))
         return fammm_fail(err, FAMMM_ERR_FORMAT,
                           "%s, line %zu: '%.40s' is not the number of one of the %zu IDs, counted "
-                          "from %d", fammm_lines_path(lines), fammm_lines_number(lines), text, n, base);
+                          "from %d",
+                          fammm_lines_path(lines), fammm_lines_number(lines), text, n, base);
     *index = (int32_t)value;
     return FAMMM_OK;
 }

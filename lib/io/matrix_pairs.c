@@ -23,7 +23,8 @@ static int64_t find_spare(const fammm_rows *rows, const columns *c)
 {
     int64_t spare = -1;
     for (int64_t j = 0; (size_t)j < rows->width; j++) {
-        if (!*rows->field[j] || j == c->id[0] || j == c->id[1] || j == c->family[0] || j == c->family[1])
+        if (!*rows->field[j] || j == c->id[0] || j == c->id[1] || j == c->family[0] ||
+            j == c->family[1])
             continue;
         if (spare >= 0)
             return -1;
@@ -37,19 +38,21 @@ static bool find_columns(const fammm_rows *rows, bool named_king, columns *c)
 {
     const int64_t shared_family = FIND(rows, "fid", "famid", "fam", "family");
     const int64_t kinship = FIND(rows, "kinship");
-    *c = (columns){.id = {FIND(rows, "id1", "iid1", "ida", "var1"), FIND(rows, "id2", "iid2", "idb", "var2")},
-                   .family = {FIND(rows, "fam1", "fid1", "famid1", "family1"), FIND(rows, "fam2", "fid2", "famid2", "family2")},
-                   .value = FIND(rows, "value", "matrix1", "phi2", "kinship"),
-                   .has_header = true,
-                   .is_king = kinship >= 0 && (named_king || FIND(rows, "hethet") >= 0),
-                   .is_solar = FIND(rows, "matrix1") >= 0};
+    *c = (columns){
+        .id = {FIND(rows, "id1", "iid1", "ida", "var1"), FIND(rows, "id2", "iid2", "idb", "var2")},
+        .family = {FIND(rows, "fam1", "fid1", "famid1", "family1"),
+                   FIND(rows, "fam2", "fid2", "famid2", "family2")},
+        .value = FIND(rows, "value", "matrix1", "phi2", "kinship"),
+        .has_header = true,
+        .is_king = kinship >= 0 && (named_king || FIND(rows, "hethet") >= 0),
+        .is_solar = FIND(rows, "matrix1") >= 0};
     if (c->family[0] < 0 || c->family[1] < 0)
         c->family[0] = c->family[1] = shared_family;
     if (c->value < 0)
         c->value = find_spare(rows, c);
-    /* A square table of people called id1, id2 and so on has neither a value nor just one spare. */
     const bool has_corner = !*rows->field[0] || fammm_same_name(rows->field[0], "id");
-    if (c->id[0] >= 0 && c->id[1] >= 0 && c->value >= 0 && FIND(rows, "id3") < 0)
+    /* The people of a square table may be called id1, id2 and so on. */
+    if (c->id[0] >= 0 && c->id[1] >= 0 && c->value >= (int64_t)has_corner && FIND(rows, "id3") < 0)
         return true;
     double number;
     if (rows->width != 3 || (has_corner && FIND(rows, "value", "kinship") < 0))
@@ -65,7 +68,8 @@ static fammm_status read_value(const fammm_rows *rows, const columns *c, double 
     if (c->is_king && !fammm_cell_number(text, value))
         return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
                                "the kinship is '%.20s', as for a pair with too few heterozygous "
-                               "calls; delete such lines to take those pairs as unrelated", text);
+                               "calls; delete such lines to take those pairs as unrelated",
+                               text);
     FAMMM_TRY(fammm_rows_number(rows, c->value, value, err));
     if (c->is_solar && *value == -1.0)
         return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
@@ -85,7 +89,8 @@ static fammm_status add_row(const fammm_rows *rows, const columns *c, fammm_matr
         const char *family = c->family[side] < 0 ? "" : rows->field[c->family[side]];
         if (!*rows->field[c->id[side]])
             return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT, "an ID is empty");
-        FAMMM_TRY(fammm_ids_intern(draft->ids, family, rows->field[c->id[side]], &person[side], err));
+        FAMMM_TRY(
+            fammm_ids_intern(draft->ids, family, rows->field[c->id[side]], &person[side], err));
     }
     FAMMM_TRY(read_value(rows, c, &value, err));
     return fammm_pairs_add(&draft->pairs, person[0], person[1], value, err);
@@ -132,7 +137,8 @@ static fammm_status find_unpaired_relative(const fammm_matrix_draft *draft, int3
             return FAMMM_OK;
     fammm_ids *families;
     fammm_status status = fammm_ids_start(false, &families, err);
-    for (int32_t i = 0; status == FAMMM_OK && *person < 0 && (size_t)i < fammm_ids_count(ids); i++) {
+    for (int32_t i = 0; status == FAMMM_OK && *person < 0 && (size_t)i < fammm_ids_count(ids);
+         i++) {
         int32_t position = i;
         status = fammm_ids_intern(families, "", fammm_ids_family(ids, i), &position, err);
         *person = position < i ? i : -1;
@@ -153,7 +159,8 @@ static fammm_status complete_king(const char *path, const char *partner, bool by
     if (unpaired >= 0)
         return fammm_fail(err, FAMMM_ERR_FORMAT,
                           "%s lacks the pairs within families, such as '%s': put KING's .kin file "
-                          "beside it", path, fammm_ids_family(draft->ids, unpaired));
+                          "beside it",
+                          path, fammm_ids_family(draft->ids, unpaired));
     for (int32_t i = 0; (size_t)i < fammm_ids_count(draft->ids); i++)
         FAMMM_TRY(fammm_pairs_add(&draft->pairs, i, i, 1.0, err));
     return FAMMM_OK;
@@ -178,8 +185,8 @@ static fammm_status read_table(fammm_rows *rows, fammm_matrix_draft *draft, famm
     if (!king || by_plink)
         return complete_king(path, NULL, by_plink, draft, err);
     char *partner = fammm_format("%.*s%s", (int)(strlen(path) - strlen(king[0])), path, king[1]);
-    const fammm_status status =
-        partner ? complete_king(path, partner, false, draft, err) : fammm_no_memory(err, "a file name");
+    const fammm_status status = partner ? complete_king(path, partner, false, draft, err)
+                                        : fammm_no_memory(err, "a file name");
     fammm_free(partner);
     return status;
 }

@@ -36,14 +36,15 @@ fammm_status fammm_draft_start_square(const char *path, fammm_matrix_draft *draf
     return draft->square ? FAMMM_OK : fammm_no_memory(err, "a dense matrix");
 }
 
-fammm_status fammm_draft_add_person(const char *path, size_t line, const char *family, const char *id,
-                                    fammm_matrix_draft *draft, fammm_error *err)
+fammm_status fammm_draft_add_person(const char *path, size_t line, const char *family,
+                                    const char *id, fammm_matrix_draft *draft, fammm_error *err)
 {
     const size_t known = fammm_ids_count(draft->ids);
     int32_t position;
     FAMMM_TRY(fammm_ids_intern(draft->ids, family, id, &position, err));
     if ((size_t)position < known)
-        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: '%s' is listed twice", path, line, id);
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: '%s' is listed twice", path, line,
+                          id);
     return FAMMM_OK;
 }
 
@@ -68,10 +69,11 @@ static fammm_status read_id_lines(fammm_lines *lines, fammm_matrix_draft *draft,
                 continue;
         }
         if (count < width)
-            return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: a family and an ID are expected",
-                              path, fammm_lines_number(lines));
-        FAMMM_TRY(fammm_draft_add_person(path, fammm_lines_number(lines), field[0], field[width - 1],
-                                         draft, err));
+            return fammm_fail(err, FAMMM_ERR_FORMAT,
+                              "%s, line %zu: a family and an ID are expected", path,
+                              fammm_lines_number(lines));
+        FAMMM_TRY(fammm_draft_add_person(path, fammm_lines_number(lines), field[0],
+                                         field[width - 1], draft, err));
     }
     return width ? FAMMM_OK : fammm_fail(err, FAMMM_ERR_FORMAT, "%s is empty", path);
 }
@@ -83,7 +85,8 @@ static fammm_status read_with_ids(const format *chosen, const char *path, const 
         if (chosen->optional || access(path, F_OK) != 0)
             return fammm_read_matrix_table(path, draft, err);
         return fammm_fail(err, FAMMM_ERR_IO,
-                          "%s holds no IDs: put them, in the order of its rows, in %s", path, id_path);
+                          "%s holds no IDs: put them, in the order of its rows, in %s", path,
+                          id_path);
     }
     fammm_lines *lines;
     FAMMM_TRY(fammm_lines_open(id_path, &lines, err));
@@ -99,7 +102,8 @@ static fammm_status read_by_name(const char *path, const char *name, fammm_matri
     if (fammm_path_ends_with(name, ".grm.N.bin") || fammm_path_ends_with(name, ".grm.id") ||
         fammm_path_ends_with(name, ".rel.id"))
         return fammm_fail(err, FAMMM_ERR_FORMAT,
-                          "%s only goes with a matrix: name the .grm.bin, .grm.sp or .rel itself", path);
+                          "%s only goes with a matrix: name the .grm.bin, .grm.sp or .rel itself",
+                          path);
     if (fammm_path_ends_with(name, "phi2"))
         return fammm_read_solar_phi2(path, draft, err);
     for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++) {
@@ -136,7 +140,8 @@ fammm_status fammm_matrix_read(const char *path, fammm_matrix **out, fammm_error
     if (!path)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix's path is NULL");
     fammm_matrix_draft draft = {0};
-    char *name = fammm_path_ends_with(path, ".gz") ? fammm_path_sibling(path, "") : fammm_strdup(path);
+    char *name =
+        fammm_path_ends_with(path, ".gz") ? fammm_path_sibling(path, "") : fammm_strdup(path);
     fammm_status status =
         name ? read_by_name(path, name, &draft, err) : fammm_no_memory(err, "a file name");
     if (status == FAMMM_OK)

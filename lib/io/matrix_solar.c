@@ -52,7 +52,8 @@ static fammm_status read_layout(fammm_lines *lines, layout *fields, fammm_error 
         start += here.width;
     }
     if (!fields->id.width)
-        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s describes no field ID", fammm_lines_path(lines));
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s describes no field ID",
+                          fammm_lines_path(lines));
     return FAMMM_OK;
 }
 
@@ -85,8 +86,9 @@ static fammm_status read_index(fammm_lines *lines, const layout *fields, fammm_m
         copy_field(line, length, fields->family, family);
         copy_field(line, length, fields->id, id);
         if (!*id)
-            return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: no ID where pedindex.cde has it",
-                              path, fammm_lines_number(lines));
+            return fammm_fail(err, FAMMM_ERR_FORMAT,
+                              "%s, line %zu: no ID where pedindex.cde has it", path,
+                              fammm_lines_number(lines));
         FAMMM_TRY(fammm_draft_add_person(path, fammm_lines_number(lines), family, id, draft, err));
     }
 }

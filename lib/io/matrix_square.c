@@ -21,7 +21,8 @@ static fammm_status keep_row(const fammm_rows *rows, table *t, fammm_error *err)
     if (t->count == t->width)
         return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
                                "more rows than the %zu columns of a square table; a table of pairs "
-                               "needs the columns id1, id2 and value", t->width);
+                               "needs the columns id1, id2 and value",
+                               t->width);
     t->line[t->count] = rows->line;
     t->label[t->count] = fammm_strdup(rows->field[0]);
     if (!t->label[t->count] ||
@@ -32,9 +33,11 @@ static fammm_status keep_row(const fammm_rows *rows, table *t, fammm_error *err)
         if (fammm_cell_number(rows->field[j], &row[j]))
             continue;
         if (j && !fammm_cell_is_missing(rows->field[j]))
-            return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
-                                   "'%.40s' is not a number; a matrix is a square table with IDs, or "
-                                   "has the columns id1, id2 and value", rows->field[j]);
+            return fammm_rows_fail(
+                rows, err, FAMMM_ERR_FORMAT,
+                "'%.40s' is not a number; a matrix is a square table with IDs, or "
+                "has the columns id1, id2 and value",
+                rows->field[j]);
         row[j] = NAN;
     }
     return FAMMM_OK;

@@ -41,15 +41,16 @@ static fammm_status write_pair_row(const writer *w, size_t row, size_t count, co
         write_cells(w->output, fammm_ids_id(w->ids, row), fammm_ids_id(w->ids, index[k]));
         FAMMM_TRY(fammm_output_write(w->output, number, (size_t)(end - number), err));
         if (with_families) {
-            write_cells(w->output, fammm_ids_family(w->ids, row), fammm_ids_family(w->ids, index[k]));
+            write_cells(w->output, fammm_ids_family(w->ids, row),
+                        fammm_ids_family(w->ids, index[k]));
             FAMMM_TRY(fammm_output_text(w->output, "\n", err));
         }
     }
     return FAMMM_OK;
 }
 
-static fammm_status write_sparse_row(const writer *w, size_t row, size_t count, const int32_t *index,
-                                     const double *value, fammm_error *err)
+static fammm_status write_sparse_row(const writer *w, size_t row, size_t count,
+                                     const int32_t *index, const double *value, fammm_error *err)
 {
     for (size_t k = 0; k < count; k++) {
         char line[3 * FAMMM_NUMBER_ROOM];
@@ -64,8 +65,8 @@ static fammm_status write_sparse_row(const writer *w, size_t row, size_t count, 
     return FAMMM_OK;
 }
 
-static fammm_status write_binary_row(const writer *w, size_t row, size_t count, const int32_t *index,
-                                     const double *value, fammm_error *err)
+static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
+                                     const int32_t *index, const double *value, fammm_error *err)
 {
     enum {
         CHUNK = 1024
@@ -101,10 +102,12 @@ static fammm_status take_column(size_t row, size_t count, const int32_t *index, 
     return w->write_row(w, row, 1, &(int32_t){(int32_t)row}, &(double){0.0}, err);
 }
 
-static fammm_status require_ids(const fammm_matrix *matrix, const void *destination, fammm_error *err)
+static fammm_status require_ids(const fammm_matrix *matrix, const void *destination,
+                                fammm_error *err)
 {
     if (!matrix || !fammm_matrix_ids(matrix) || !destination)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a matrix with IDs and a destination");
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                          "writing needs a matrix with IDs and a destination");
     return FAMMM_OK;
 }
 
@@ -114,7 +117,8 @@ fammm_status fammm_matrix_write_pairs(const fammm_matrix *matrix, fammm_output *
     FAMMM_TRY(require_ids(matrix, output, err));
     writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
     FAMMM_TRY(fammm_output_text(
-        output, fammm_ids_repeat(w.ids) ? "id1\tid2\tvalue\tfam1\tfam2\n" : "id1\tid2\tvalue\n", err));
+        output, fammm_ids_repeat(w.ids) ? "id1\tid2\tvalue\tfam1\tfam2\n" : "id1\tid2\tvalue\n",
+        err));
     return fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, &w, err);
 }
 
@@ -127,7 +131,8 @@ static fammm_status write_gcta_ids(const fammm_ids *ids, fammm_output *output, f
         for (size_t f = 0; f < 2; f++) {
             if (!*fields[f] || strpbrk(fields[f], " \t\r\n"))
                 return fammm_fail(err, FAMMM_ERR_DATA,
-                                  "GCTA's formats cannot hold the ID '%s', which has a space", fields[f]);
+                                  "GCTA's formats cannot hold the ID '%s', which has a space",
+                                  fields[f]);
             (void)fammm_output_text(output, fields[f], err);
             FAMMM_TRY(fammm_output_text(output, f ? "\n" : "\t", err));
         }
@@ -140,12 +145,13 @@ static fammm_status save_gcta(const fammm_matrix *matrix, const char *path, writ
 {
     fammm_output *outputs[] = {NULL, w->output};
     char *id_path = fammm_path_sibling(path, ".id");
-    fammm_status status =
-        id_path ? fammm_output_open(id_path, &outputs[0], err) : fammm_no_memory(err, "a file name");
+    fammm_status status = id_path ? fammm_output_open(id_path, &outputs[0], err)
+                                  : fammm_no_memory(err, "a file name");
     if (status == FAMMM_OK)
         status = write_gcta_ids(w->ids, outputs[0], err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, w, err);
+        status =
+            fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, w, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit_all(2, outputs, err);
     fammm_output_free(outputs[0]);
@@ -158,7 +164,8 @@ fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
 {
     FAMMM_TRY(require_ids(matrix, path, err));
     const bool is_binary = fammm_path_ends_with(path, ".grm.bin");
-    writer w = {fammm_matrix_ids(matrix), NULL, is_binary ? write_binary_row : write_sparse_row, progress, user};
+    writer w = {fammm_matrix_ids(matrix), NULL, is_binary ? write_binary_row : write_sparse_row,
+                progress, user};
     FAMMM_TRY(fammm_output_open(path, &w.output, err));
     fammm_status status;
     if (is_binary || fammm_path_ends_with(path, ".grm.sp")) {

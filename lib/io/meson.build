@@ -15,6 +15,7 @@ lib_sources += files(
   'matrix_pairs.c',
   'matrix_write.c',
   'pedigree_read.c',
+  'pedigree_write.c',
   'rows.c',
   'table.c',
   'destination.c',

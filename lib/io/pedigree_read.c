@@ -18,11 +18,22 @@ typedef enum role {
 } role;
 
 static const char *const *const NAMES[] = {
-    [MOTHER] = (const char *const[]){"mother", "motherid", "mo", "moid", "dam", "damid", "mat", "matid", "maternal", "maternalid", "mom", "momid", "mum", "mumid", "mid", NULL},
-    [FATHER] = (const char *const[]){"father", "fatherid", "fa", "faid", "sire", "sireid", "pat", "patid", "paternal", "paternalid", "dad", "dadid", "pid", NULL},
-    [ID] = (const char *const[]){"id", "iid", "individual", "individualid", "ind", "indid", "indiv", "ego", "animal", "animalid", "person", "personid", "subject", "subjectid", "sample", "sampleid", "participant", "participantid", "progeny", "offspring", "child", "label", "pid", NULL},
-    [FAMILY] = (const char *const[]){"fam", "famid", "fid", "family", "familyid", "ped", "pedid", "pedigree", "pedigreeid", "pedno", "kindred", NULL},
-    [TWIN] = (const char *const[]){"mztwin", "mztwins", "mztwinid", "mz", "mzid", "mzgroup", "mzpair", "twin", "twins", "twinid", "twingroup", NULL},
+    [MOTHER] = (const char *const[]){"mother", "motherid", "mo", "moid", "dam", "damid", "mat",
+                                     "matid", "maternal", "maternalid", "mom", "momid", "mum",
+                                     "mumid", "mid", NULL},
+    [FATHER] =
+        (const char *const[]){"father", "fatherid", "fa", "faid", "sire", "sireid", "pat", "patid",
+                              "paternal", "paternalid", "dad", "dadid", "pid", NULL},
+    [ID] = (const char *const[]){"id",          "iid",           "individual", "individualid",
+                                 "ind",         "indid",         "indiv",      "ego",
+                                 "animal",      "animalid",      "person",     "personid",
+                                 "subject",     "subjectid",     "sample",     "sampleid",
+                                 "participant", "participantid", "progeny",    "offspring",
+                                 "child",       "label",         "pid",        NULL},
+    [FAMILY] = (const char *const[]){"fam", "famid", "fid", "family", "familyid", "ped", "pedid",
+                                     "pedigree", "pedigreeid", "pedno", "kindred", NULL},
+    [TWIN] = (const char *const[]){"mztwin", "mztwins", "mztwinid", "mz", "mzid", "mzgroup",
+                                   "mzpair", "twin", "twins", "twinid", "twingroup", NULL},
     [SEX] = (const char *const[]){"sex", "gender", NULL},
 };
 
@@ -76,7 +87,8 @@ static void claim_columns(const fammm_rows *rows, reader *r)
         r->column[which] = -1;
     claim(rows, MOTHER, NAMES[MOTHER], r);
     /* Beside MID, FID may be the father, but it is the family if the father has another name. */
-    if (r->column[MOTHER] >= 0 && fammm_same_name(rows->field[r->column[MOTHER]], "mid") && !is_plink)
+    if (r->column[MOTHER] >= 0 && fammm_same_name(rows->field[r->column[MOTHER]], "mid") &&
+        !is_plink)
         claim(rows, FATHER, (const char *const[]){"father", "fatherid", "fid", NULL}, r);
     for (role which = FATHER; which <= SEX; which++)
         claim(rows, which, NAMES[which], r);
@@ -98,8 +110,15 @@ static fammm_status choose_columns(const fammm_rows *rows, reader *r, fammm_erro
         return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
                                "no column is named '%s' or a synonym; a pedigree needs a header "
                                "with id, father and mother, or else the five columns family, ID, "
-                               "father, mother and sex", NAMES[lacking][0]);
-    const int64_t plink[ROLES] = {[FAMILY] = 0, [ID] = 1, [FATHER] = 2, [MOTHER] = 3, [SEX] = 4, [TWIN] = -1, [LATE_SEX] = rows->width > 8 ? 7 : -1};
+                               "father, mother and sex",
+                               NAMES[lacking][0]);
+    const int64_t plink[ROLES] = {[FAMILY] = 0,
+                                  [ID] = 1,
+                                  [FATHER] = 2,
+                                  [MOTHER] = 3,
+                                  [SEX] = 4,
+                                  [TWIN] = -1,
+                                  [LATE_SEX] = rows->width > 8 ? 7 : -1};
     memcpy(r->column, plink, sizeof plink);
     return FAMMM_OK;
 }
@@ -176,7 +195,8 @@ static fammm_status resolve_rows(const reader *r, bool is_plink, fammm_arena *ar
     for (size_t i = 0; i < r->count; i++)
         for (role which = 0; which < ROLES; which++, at += strlen(at) + 1)
             cells[which][i] = at;
-    parse_sexes(r, cells[is_post_makeped(r->count, cells[SEX], cells[LATE_SEX]) ? LATE_SEX : SEX], sex);
+    parse_sexes(r, cells[is_post_makeped(r->count, cells[SEX], cells[LATE_SEX]) ? LATE_SEX : SEX],
+                sex);
     const fammm_pedigree_rows rows = {.count = r->count,
                                       .family = r->column[FAMILY] < 0 ? NULL : cells[FAMILY],
                                       .id = cells[ID],

@@ -218,7 +218,16 @@ static void *flow_extend(const void *data, size_t extra)
     return flow;
 }
 
-static const fammm_matrix_form IMPLIED = {.get = flow_get, .columns = fammm_flow_columns, .multiply = flow_multiply, .link = flow_link, .precision = flow_precision, .root = flow_root, .extend = flow_extend, .free = flow_free, };
+static const fammm_matrix_form IMPLIED = {
+    .get = flow_get,
+    .columns = fammm_flow_columns,
+    .multiply = flow_multiply,
+    .link = flow_link,
+    .precision = flow_precision,
+    .root = flow_root,
+    .extend = flow_extend,
+    .free = flow_free,
+};
 
 static fammm_status fill_flow(const fammm_pedigree *pedigree, bool x_linked, double scale,
                               fammm_flow *flow, fammm_error *err)

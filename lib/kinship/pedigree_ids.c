@@ -121,7 +121,8 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
     if ((size_t)member >= r->listed && is_float_of_member(r, id))
         return fammm_fail(err, FAMMM_ERR_PEDIGREE,
                           "the parent '%s' (%s %zu) has no row: IDs are text, so write it without "
-                          "the '.0'", id, unit(rows), place(rows, row));
+                          "the '.0'",
+                          id, unit(rows), place(rows, row));
     *parent = member;
     return FAMMM_OK;
 }

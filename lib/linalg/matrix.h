@@ -52,8 +52,9 @@ FAMMM_NODISCARD fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, s
 
 /* The matrix with further rows that are related to nobody. `longer` starts with the matrix's own
  * IDs. Their diagonal is the mean one; an implied matrix stays implied, and gains founders. */
-FAMMM_NODISCARD fammm_status fammm_matrix_extend(const fammm_matrix *matrix, const fammm_ids *longer,
-                                                 fammm_matrix **out, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_matrix_extend(const fammm_matrix *matrix,
+                                                 const fammm_ids *longer, fammm_matrix **out,
+                                                 fammm_error *err);
 
 /* Receives the non-zeros of one column, with ascending `index`. */
 typedef fammm_status fammm_column_fn(size_t column, size_t count, const int32_t *index,

@@ -89,7 +89,13 @@ static void sparse_free(void *data)
     fammm_free(data);
 }
 
-static const fammm_matrix_form SPARSE = {.get = sparse_get, .columns = sparse_columns, .multiply = sparse_multiply, .link = sparse_link, .free = sparse_free, };
+static const fammm_matrix_form SPARSE = {
+    .get = sparse_get,
+    .columns = sparse_columns,
+    .multiply = sparse_multiply,
+    .link = sparse_link,
+    .free = sparse_free,
+};
 
 fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *ids,
                                        fammm_matrix **out, fammm_error *err)
@@ -164,7 +170,13 @@ static void dense_free(void *data)
     fammm_free(data);
 }
 
-static const fammm_matrix_form DENSE = {.get = dense_get, .columns = dense_columns, .multiply = dense_multiply, .link = dense_link, .free = dense_free, };
+static const fammm_matrix_form DENSE = {
+    .get = dense_get,
+    .columns = dense_columns,
+    .multiply = dense_multiply,
+    .link = dense_link,
+    .free = dense_free,
+};
 
 fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids *ids,
                                       fammm_matrix **out, fammm_error *err)

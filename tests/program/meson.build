@@ -1,5 +1,6 @@
 # Each NAME.sh tests the program through harness.sh.
 foreach name : [
+  'kinship',
   'usage',
 ]
   test('program_' + name, find_program('bash'), args: files(name + '.sh'), depends: program,
