@@ -205,7 +205,7 @@ static fammm_status resolve_rows(const reader *r, bool is_plink, fammm_arena *ar
                                       .twin = r->column[TWIN] < 0 ? NULL : cells[TWIN],
                                       .sex = sex,
                                       .line = r->line,
-                                      .parents_within_family = is_plink};
+                                      .is_plink = is_plink};
     return fammm_pedigree_resolve(&rows, out, err);
 }
 

@@ -41,8 +41,8 @@ typedef struct fammm_pedigree_rows {
     const char *const *family, *const *id, *const *father, *const *mother, *const *twin;
     const fammm_sex *sex;
     const size_t *line; /* NULL, or each row's */
-    /* The format says that a parent without a row is of the child's family, as PLINK's do. */
-    bool parents_within_family;
+    /* PLINK's rules: a parent without a row is of the child's family, and 0 is never a parent. */
+    bool is_plink;
 } fammm_pedigree_rows;
 
 FAMMM_NODISCARD fammm_status fammm_pedigree_resolve(const fammm_pedigree_rows *rows,

@@ -66,11 +66,12 @@ static fammm_status add_row(resolver *r, size_t row, fammm_error *err)
     if (!id || !*id)
         return fammm_fail(err, FAMMM_ERR_PEDIGREE, "%s %zu has no individual ID", unit(rows),
                           place(rows, row));
-    if (is_zero(id) && (is_zero(rows->father[row]) || is_zero(rows->mother[row])))
+    const bool may_be_parent = is_zero(id) && !rows->is_plink;
+    if (may_be_parent && (is_zero(rows->father[row]) || is_zero(rows->mother[row])))
         return fammm_fail(err, FAMMM_ERR_PEDIGREE,
                           "%s %zu uses 0 both as an ID and for an unknown parent", unit(rows),
                           place(rows, row));
-    r->zero_is_a_person |= is_zero(id);
+    r->zero_is_a_person |= may_be_parent;
     int32_t member;
     FAMMM_TRY(fammm_ids_intern(r->ids, family_of(rows, row), id, &member, err));
     if ((size_t)member == r->listed) {
@@ -109,7 +110,7 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
         return FAMMM_OK;
     int32_t member = r->by_family ? FAMMM_ABSENT : fammm_ids_find(r->ids, NULL, id);
     if (member < 0 || (size_t)member >= r->listed) {
-        if (member >= 0 && rows->family && !rows->parents_within_family &&
+        if (member >= 0 && rows->family && !rows->is_plink &&
             strcmp(family, fammm_ids_family(r->ids, member)) != 0)
             return fammm_fail(err, FAMMM_ERR_PEDIGREE,
                               "the parent '%s' (%s %zu) has no row and is named in families '%s' "
