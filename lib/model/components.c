@@ -1,17 +1,11 @@
 /* The independent blocks of V, by union-find over the rows. */
 #include "core/alloc.h"
 #include "core/error.h"
+#include "core/union_find.h"
 #include "linalg/matrix.h"
 #include "model/cov.h"
 
-static int32_t root_of(int32_t *parent, int32_t i)
-{
-    while (parent[i] != i)
-        i = parent[i] = parent[parent[i]];
-    return i;
-}
-
-/* Join the rows with the same key, or the same merged[key]. The lower root wins. */
+/* Join the rows with the same key, or the same merged[key]. */
 static fammm_status join(size_t n, const int32_t *key, const int32_t *merged, size_t n_keys,
                          int32_t *parent, fammm_error *err)
 {
@@ -20,12 +14,10 @@ static fammm_status join(size_t n, const int32_t *key, const int32_t *merged, si
         return fammm_no_memory(err, "finding the families");
     for (size_t i = 0; i < n; i++) {
         int32_t *seen = &first[merged ? merged[key[i]] : key[i]];
-        if (!*seen) {
+        if (*seen)
+            fammm_union_join(parent, *seen - 1, (int32_t)i);
+        else
             *seen = (int32_t)i + 1;
-            continue;
-        }
-        const int32_t a = root_of(parent, *seen - 1), b = root_of(parent, (int32_t)i);
-        parent[a > b ? a : b] = a > b ? b : a;
     }
     fammm_free(first);
     return FAMMM_OK;
@@ -48,15 +40,11 @@ static fammm_status join_term(size_t n, const fammm_term *term, int32_t *parent,
 fammm_status fammm_cov_components(const fammm_cov *cov, size_t n_groups, const int32_t *group,
                                   int32_t *label, size_t *count, fammm_error *err)
 {
-    for (size_t i = 0; i < cov->n; i++)
-        label[i] = (int32_t)i;
+    fammm_union_start(cov->n, label);
     if (group)
         FAMMM_TRY(join(cov->n, group, NULL, n_groups, label, err));
     for (size_t t = 0; t < cov->n_terms; t++)
         FAMMM_TRY(join_term(cov->n, &cov->terms[t], label, err));
-    /* A parent comes before its child, so it already holds its label. */
-    *count = 0;
-    for (size_t i = 0; i < cov->n; i++)
-        label[i] = label[i] == (int32_t)i ? (int32_t)(*count)++ : label[label[i]];
+    *count = fammm_union_label(cov->n, label);
     return FAMMM_OK;
 }
