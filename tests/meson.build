@@ -30,6 +30,8 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 # One program for each file; each defines add_tests().
 foreach name : [
   'core/ids',
+  'model/kernels',
+  'varcomp/step',
   'core/memory',
   'kinship/matrices',
   'kinship/pedigree',

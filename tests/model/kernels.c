@@ -7,7 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MOST = STUDY_MAX_PARAMETERS };
+enum {
+    MOST = STUDY_MAX_PARAMETERS
+};
 
 static fammm_cov *weighed(const study *s, double *theta)
 {
@@ -77,14 +79,22 @@ START_TEST(derivatives_match_differences)
         for (size_t k = 0; k < cov->n_theta; k++) {
             const size_t t = (size_t)(fammm_cov_owner(cov, k) - cov->terms);
             const double second = digest(cov, theta, t, k, l);
-            ck_assert_double_eq_tol((digest(cov, up, t, k, FAMMM_NONE) - digest(cov, down, t, k, FAMMM_NONE)) / (2 * h), second, 1e-6 * (1.0 + fabs(second)));
+            ck_assert_double_eq_tol(
+                (digest(cov, up, t, k, FAMMM_NONE) - digest(cov, down, t, k, FAMMM_NONE)) / (2 * h),
+                second, 1e-6 * (1.0 + fabs(second)));
         }
         const size_t t = (size_t)(fammm_cov_owner(cov, l) - cov->terms);
         const double first = digest(cov, theta, t, l, FAMMM_NONE);
-        ck_assert_double_eq_tol((digest(cov, up, t, FAMMM_NONE, FAMMM_NONE) - digest(cov, down, t, FAMMM_NONE, FAMMM_NONE)) / (2 * h), first, 1e-6 * (1.0 + fabs(first)));
+        ck_assert_double_eq_tol((digest(cov, up, t, FAMMM_NONE, FAMMM_NONE) -
+                                 digest(cov, down, t, FAMMM_NONE, FAMMM_NONE)) /
+                                    (2 * h),
+                                first, 1e-6 * (1.0 + fabs(first)));
         for (size_t i = cov->n_theta; i < fammm_quantities_count(quantities); i++) {
             fammm_quantity_value(quantities, i, theta, gradient);
-            ck_assert_double_eq_tol((fammm_quantity_value(quantities, i, up, NULL) - fammm_quantity_value(quantities, i, down, NULL)) / (2 * h), gradient[l], 1e-7);
+            ck_assert_double_eq_tol((fammm_quantity_value(quantities, i, up, NULL) -
+                                     fammm_quantity_value(quantities, i, down, NULL)) /
+                                        (2 * h),
+                                    gradient[l], 1e-7);
         }
     }
     fammm_quantities_free(quantities);
@@ -120,10 +130,12 @@ START_TEST(shares_are_parts_of_the_mean_diagonal)
     ck_assert_int_eq(fammm_quantities_new(cov, 0.0, &quantities, NULL), FAMMM_OK);
     size_t i = cov->n_theta;
     for (size_t t = 0; t < s->n_terms; t++)
-        ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL), dense_share(s, t, NULL, 0), 1e-12);
+        ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL),
+                                dense_share(s, t, NULL, 0), 1e-12);
     for (size_t t = 0; t < s->n_terms; t++)
         for (size_t a = 0; s->terms[t].column && a < s->terms[t].q; a++)
-            ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL), dense_share(s, t, s->terms[t].column, (int64_t)a), 1e-12);
+            ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL),
+                                    dense_share(s, t, s->terms[t].column, (int64_t)a), 1e-12);
     ck_assert_uint_eq(i, fammm_quantities_count(quantities));
     fammm_quantities_free(quantities);
     fammm_cov_free(cov);

@@ -6,7 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST = STUDY_MAX_PARAMETERS };
+enum {
+    MOST = STUDY_MAX_PARAMETERS
+};
 
 typedef struct problem {
     study *s;
@@ -27,7 +29,8 @@ static problem problem_new(uint64_t seed, study_kind kind, bool pin_share)
     fammm_cov_free(asked);
     fammm_design_free(design);
     ASSERT_OK(fammm_quantities_new(p.cov, 0.0, &p.quantities, &err));
-    ASSERT_OK(fammm_space_new(p.cov, p.quantities, pin_share ? p.cov->n_theta : FAMMM_NONE, 0.3, &p.space, &err));
+    ASSERT_OK(fammm_space_new(p.cov, p.quantities, pin_share ? p.cov->n_theta : FAMMM_NONE, 0.3,
+                              &p.space, &err));
     ASSERT_OK(fammm_step_new(p.space, &p.step, &err));
     ASSERT_OK(fammm_cov_to_theta(p.cov, p.s->truth, p.centre, &err));
     return p;
@@ -66,20 +69,21 @@ static double height(const problem *p, const double *theta)
     for (size_t k = 0; k < n; k++) {
         sum += p->gradient[k] * (theta[k] - p->centre[k]);
         for (size_t l = 0; l < n; l++)
-            sum -= 0.5 * (theta[k] - p->centre[k]) * p->curvature[k + l * n] * (theta[l] - p->centre[l]);
+            sum -= 0.5 * (theta[k] - p->centre[k]) * p->curvature[k + l * n] *
+                   (theta[l] - p->centre[l]);
     }
     return sum;
 }
 
-/* Whether every Sigma + slack I is positive definite. */
-static bool is_valid(const study *s, const double *parameters, double slack)
+/* Whether every Sigma is positive semi-definite, up to rounding. */
+static bool is_valid(const study *s, const double *parameters)
 {
     for (size_t t = 0; t < s->n_terms; t++) {
         double sigma[STUDY_MAX_COLUMNS * STUDY_MAX_COLUMNS];
         const size_t q = s->terms[t].q;
         oracle_sigma(&s->terms[t], parameters, sigma);
         for (size_t a = 0; a < q; a++)
-            sigma[a + a * q] += slack;
+            sigma[a + a * q] += 1e-9;
         if (!isfinite(oracle_invert(q, sigma)))
             return false;
     }
@@ -101,7 +105,9 @@ static bool draw_rival(problem *p, const double *best, double distance, double *
         parameters[rule->parameter] = rule->other < 0 ? rule->value : parameters[rule->other];
     }
     bool inside = false;
-    return fammm_cov_to_theta(p->cov, parameters, theta, NULL) == FAMMM_OK && fammm_space_contains(p->space, theta, &inside, NULL) == FAMMM_OK && inside && is_valid(p->s, parameters, 1e-14);
+    return fammm_cov_to_theta(p->cov, parameters, theta, NULL) == FAMMM_OK &&
+           fammm_space_contains(p->space, theta, &inside, NULL) == FAMMM_OK && inside &&
+           is_valid(p->s, parameters);
 }
 
 START_TEST(no_feasible_neighbour_beats_the_step)
@@ -111,14 +117,16 @@ START_TEST(no_feasible_neighbour_beats_the_step)
         draw_model(&p, seed % 2 ? 10.0 : 2.0);
         double next[MOST], best[MOST], rival[MOST];
         const double gain = fammm_step_solve(p.step, p.gradient, next);
-        ck_assert_msg(fabs(gain - height(&p, next)) < 1e-9 * (1.0 + fabs(gain)), "%s, seed %d: gain %g", p.s->name, (int)seed, gain);
+        ck_assert_msg(fabs(gain - height(&p, next)) < 1e-9 * (1.0 + fabs(gain)),
+                      "%s, seed %d: gain %g", p.s->name, (int)seed, gain);
         fammm_cov_to_parameters(p.cov, next, best);
-        ck_assert_msg(is_valid(p.s, best, 1e-9), "%s, seed %d", p.s->name, (int)seed);
+        ck_assert_msg(is_valid(p.s, best), "%s, seed %d", p.s->name, (int)seed);
         double worst = -INFINITY;
         for (int draw = 0; draw < 600; draw++)
             if (draw_rival(&p, best, pow(0.1, 2 + draw % 4), rival))
                 worst = fmax(worst, height(&p, rival) - gain);
-        ck_assert_msg(isfinite(worst) && worst < 1e-8, "%s, seed %d: beaten by %g", p.s->name, (int)seed, worst);
+        ck_assert_msg(isfinite(worst) && worst < 1e-8, "%s, seed %d: beaten by %g", p.s->name,
+                      (int)seed, worst);
         problem_free(&p);
     }
 }
@@ -132,7 +140,8 @@ START_TEST(a_pinned_share_is_met)
         double next[MOST];
         const double gain = fammm_step_solve(p.step, p.gradient, next);
         ck_assert_msg(isfinite(gain), "%s, seed %d", p.s->name, (int)seed);
-        ck_assert_double_eq_tol(fammm_quantity_value(p.quantities, p.cov->n_theta, next, NULL), 0.3, 1e-10);
+        ck_assert_double_eq_tol(fammm_quantity_value(p.quantities, p.cov->n_theta, next, NULL), 0.3,
+                                1e-10);
         problem_free(&p);
     }
 }
