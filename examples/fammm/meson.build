@@ -5,6 +5,7 @@ commands = [
 
 program_sources = files(
   'common.c',
+  'genotype_options.c',
   'help.c',
   'main.c',
   'options.c',

@@ -6,6 +6,7 @@
 #include <fammm/design.h>
 #include <fammm/fit.h>
 #include <fammm/formula.h>
+#include <fammm/genotypes.h>
 #include <fammm/gls.h>
 #include <fammm/ids.h>
 #include <fammm/infer.h>

@@ -2,9 +2,7 @@
 #ifndef FAMMM_CORE_GENOTYPES_H
 #define FAMMM_CORE_GENOTYPES_H
 
-#include <fammm/ids.h>
-
-typedef struct fammm_genotypes fammm_genotypes;
+#include <fammm/genotypes.h>
 
 /* The two-bit codes of a packed variant, as in a .bed: four samples a byte, the first lowest. */
 enum {
@@ -18,11 +16,15 @@ enum {
 typedef struct fammm_variant {
     const char *chromosome, *marker, *effect_allele, *other_allele;
     int64_t position;
-    size_t index; /* in the whole source, whatever the region or shard */
+    /* Of its record in the whole source, whatever the region or shard; but a shard of VCF or BCF
+     * cannot count the records that it jumps over. */
+    size_t index;
     /* After decoding, exactly one of these three is set. */
     const uint8_t *packed;  /* hard calls; padding is undefined; 32 more bytes may be read */
     const double *dosage;   /* copies of the effect allele, NaN if missing */
     const char *untestable; /* the reason, as a status word */
+    /* NULL, or with `dosage` under FAMMM_MALE_0_1: 1 for each sample who has one copy in all. */
+    const uint8_t *haploid;
 } fammm_variant;
 
 /* A run of consecutive variants, with the buffers behind them. One for each thread. */
@@ -32,9 +34,6 @@ typedef struct fammm_batch {
     struct fammm_batch_storage *storage;
 } fammm_batch;
 
-size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
-/* NULL when the samples are known by position only. */
-const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes);
 /* The most memory that one variant of a batch can take, for sizing batches. */
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);
@@ -45,10 +44,8 @@ FAMMM_NODISCARD fammm_status fammm_batch_new(const fammm_genotypes *genotypes, s
                                              fammm_batch **out, fammm_error *err);
 void fammm_batch_free(fammm_batch *batch);
 
-/* Go back to the first variant of the chosen region and shard. */
-FAMMM_NODISCARD fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err);
-/* Fetch the next variants' descriptions and raw data; a count of 0 is the end. One thread at a
- * time, and as little work as possible. */
+/* Fetch the next variants' descriptions and raw data; a count of 0 is the end, and a batch can
+ * be short before that. One thread at a time, and as little work as possible. */
 FAMMM_NODISCARD fammm_status fammm_genotypes_read(fammm_genotypes *genotypes, fammm_batch *batch,
                                                   fammm_error *err);
 /* Set `packed`, `dosage` or `untestable` of variant i. Threads may decode their own batches at

@@ -11,4 +11,11 @@ lib_sources += files(
   'parallel.c',
   'table.c',
   'print.c',
+  'calls.c',
+  'genotypes.c',
+  'host_genotypes.c',
+  'region.c',
+  'source_decode.c',
+  'source_read.c',
+  'source_samples.c',
 )

@@ -21,6 +21,13 @@ lib_sources += files(
   'destination.c',
   'output.c',
   'path.c',
+  'bed.c',
+  'bed_writer.c',
+  'binary.c',
+  'genotype_files.c',
+  'samples.c',
+  'variant_list.c',
+  'zstd_stream.c',
 )
 
 zlib = dependency('zlib', required: get_option('zlib'))

@@ -1,0 +1,58 @@
+/* A growing run of bytes, and integers stored lowest byte first. */
+#ifndef FAMMM_CORE_BYTES_H
+#define FAMMM_CORE_BYTES_H
+
+#include "core/alloc.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+enum {
+    FAMMM_BYTES_SLACK = 32 /* past the end, for readers that load whole words */
+};
+
+/* Start from {0}, and release `data` with fammm_free. */
+typedef struct fammm_bytes {
+    uint8_t *data;
+    size_t size, capacity;
+} fammm_bytes;
+
+/* Add `size` bytes for the caller to fill; NULL without memory. Earlier pointers become stale. */
+static inline uint8_t *fammm_bytes_extend(fammm_bytes *bytes, size_t size)
+{
+    const size_t needed = bytes->size + size + FAMMM_BYTES_SLACK;
+    if (size > SIZE_MAX / 4 ||
+        (needed > bytes->capacity && !fammm_reserve(&bytes->data, &bytes->capacity, needed, 1)))
+        return NULL;
+    bytes->size += size;
+    return bytes->data + bytes->size - size;
+}
+
+static inline bool fammm_bytes_append(fammm_bytes *bytes, const void *from, size_t size)
+{
+    uint8_t *to = fammm_bytes_extend(bytes, size);
+    if (to && size)
+        memcpy(to, from, size);
+    return to != NULL;
+}
+
+static inline uint64_t fammm_load(const uint8_t *at, size_t width)
+{
+    uint64_t value = 0;
+    memcpy(&value, at, width);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    value = __builtin_bswap64(value);
+#endif
+    return value;
+}
+
+static inline void fammm_store(uint8_t *at, uint64_t value, size_t width)
+{
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    value = __builtin_bswap64(value);
+#endif
+    memcpy(at, &value, width);
+}
+
+#endif

@@ -1,0 +1,62 @@
+#include "core/calls.h"
+
+#include "core/bytes.h"
+#include "core/simd.h"
+
+#include <math.h>
+
+FAMMM_VECTORISED void fammm_calls_expand(size_t n, const uint8_t *calls, double *dosage)
+{
+    static const double COPIES[4] = {[FAMMM_CALL_TWO] = 2,
+                                     [FAMMM_CALL_MISSING] = NAN,
+                                     [FAMMM_CALL_ONE] = 1,
+                                     [FAMMM_CALL_ZERO] = 0};
+    for (size_t byte = 0; byte < n / 4; byte++) {
+        const unsigned four = calls[byte];
+        for (size_t k = 0; k < 4; k++)
+            dosage[4 * byte + k] = COPIES[four >> 2 * k & 3];
+    }
+    for (size_t i = n - n % 4; i < n; i++)
+        dosage[i] = COPIES[fammm_call_get(calls, i)];
+}
+
+FAMMM_VECTORISED bool fammm_calls_from_dosages(size_t n, const double *dosage, uint8_t *calls)
+{
+    for (size_t first = 0; first < n; first += 32) {
+        const size_t count = n - first < 32 ? n - first : 32;
+        uint64_t word = 0, fractional = 0;
+        for (uint64_t k = 0; k < count; k++) {
+            const double value = dosage[first + k];
+            const uint64_t zero = value == 0, one = value == 1, missing = value != value;
+            fractional |= 1 ^ (zero | one | missing | (uint64_t)(value == 2));
+            word |= ((zero | missing) | (zero | one) << 1) << 2 * k;
+        }
+        if (fractional)
+            return false;
+        fammm_store(calls + first / 4, word, fammm_calls_size(count));
+    }
+    return true;
+}
+
+/* 00, 01, 10, 11 become 11, 10, 00, 01. */
+FAMMM_INLINE uint64_t recode(uint64_t word)
+{
+    const uint64_t low = 0x5555555555555555U;
+    return (~word & ~low) | (~(word ^ word >> 1) & low);
+}
+
+FAMMM_VECTORISED void fammm_calls_from_copies(size_t n, const uint8_t *copies, uint8_t *calls)
+{
+    for (size_t i = 0; i < n; i += 8) {
+        uint64_t word = fammm_load(copies + i, 8) & 0x0303030303030303U;
+        word |= word >> 6;
+        word |= word >> 12;
+        fammm_store(calls + i / 4, recode((word & 0xFF) | (word >> 24 & 0xFF00)), 2);
+    }
+}
+
+FAMMM_VECTORISED void fammm_calls_recode(size_t n, uint8_t *calls)
+{
+    for (size_t at = 0; at < fammm_calls_size(n); at += 8)
+        fammm_store(calls + at, recode(fammm_load(calls + at, 8)), 8);
+}

@@ -1,0 +1,20 @@
+/* Chromosome names, and a stretch of one chromosome. */
+#ifndef FAMMM_CORE_REGION_H
+#define FAMMM_CORE_REGION_H
+
+#include <fammm/status.h>
+
+typedef struct fammm_region {
+    char chromosome[256]; /* empty for the whole genome */
+    int64_t from, to;
+} fammm_region;
+
+/* One spelling for each chromosome: without "chr" or leading zeros, and X, Y, XY or MT for PLINK's
+ * 23 to 26. The result lies within `name` or is a constant. */
+const char *fammm_chromosome_name(const char *name);
+
+FAMMM_NODISCARD fammm_status fammm_region_parse(const char *text, fammm_region *region,
+                                                fammm_error *err);
+bool fammm_region_holds(const fammm_region *region, const char *chromosome, int64_t position);
+
+#endif

@@ -1,0 +1,237 @@
+/* The serial half of reading: walking through the files' records and filling batches. */
+#include "core/calls.h"
+#include "core/error.h"
+#include "core/source.h"
+
+#include <math.h>
+
+/* A batch closes early beyond this, so that unusually large records cannot exhaust memory. */
+#define MOST_BATCH_BYTES ((size_t)64 << 20)
+
+static void stop_part(fammm_genotypes *genotypes)
+{
+    if (genotypes->started) {
+        fammm_reader *reader = genotypes->part[genotypes->current].reader;
+        if (reader->ops->stop)
+            reader->ops->stop(reader);
+    }
+    genotypes->started = false;
+    genotypes->alleles_given = genotypes->record.alternates = 0;
+}
+
+void fammm_source_reset(fammm_genotypes *genotypes)
+{
+    stop_part(genotypes);
+    genotypes->rewound = false;
+}
+
+/* floor(total * shard / shards), without overflow. */
+static uint64_t boundary(uint64_t total, uint64_t shard, uint64_t shards)
+{
+    return total / shards * shard + total % shards * shard / shards;
+}
+
+static uint64_t clamp(uint64_t place, uint64_t first, uint64_t extent)
+{
+    return place < first ? 0 : place - first < extent ? place - first : extent;
+}
+
+/* A shard is a range of places, with the files laid end to end. */
+static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < genotypes->part_count; i++) {
+        fammm_reader *reader = genotypes->part[i].reader;
+        if (genotypes->shards > 1 && !reader->extent && reader->ops->measure)
+            FAMMM_TRY(reader->ops->measure(reader, err));
+        total += reader->extent;
+    }
+    const uint64_t begin = boundary(total, genotypes->shard, genotypes->shards);
+    const uint64_t end = boundary(total, genotypes->shard + 1, genotypes->shards);
+    uint64_t first = 0;
+    genotypes->total = end - begin;
+    for (size_t i = 0; i < genotypes->part_count; i++) {
+        fammm_part *part = &genotypes->part[i];
+        const uint64_t extent = part->reader->extent;
+        part->begin = clamp(begin, first, extent);
+        part->end = clamp(end, first, extent);
+        /* Whoever has a file's last share reads on to its end, where faults show. */
+        if (part->end == extent && (part->begin < extent || genotypes->shards == 1))
+            part->end = UINT64_MAX;
+        first += extent;
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err)
+{
+    fammm_source_reset(genotypes);
+    FAMMM_TRY(divide(genotypes, err));
+    for (size_t i = 0; i < genotypes->part_count; i++) {
+        fammm_part *part = &genotypes->part[i];
+        if (part->verified || part->begin == part->end || !part->reader->ops->verify)
+            continue;
+        FAMMM_TRY(part->reader->ops->verify(part->reader, err));
+        part->verified = true;
+    }
+    genotypes->current = genotypes->first_index = 0;
+    genotypes->passed = 0;
+    atomic_store(&genotypes->done, 0);
+    genotypes->rewound = true;
+    return FAMMM_OK;
+}
+
+void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, size_t *total)
+{
+    const uint64_t reached = atomic_load(&genotypes->done);
+    *total = (size_t)genotypes->total;
+    *done = (size_t)(genotypes->total && reached > genotypes->total ? genotypes->total : reached);
+}
+
+/* Move to the part's next record in the shard and region; it has no ALT if there is none. */
+static fammm_status next_record(fammm_genotypes *genotypes, const fammm_part *part,
+                                fammm_error *err)
+{
+    fammm_record *record = &genotypes->record;
+    genotypes->alleles_given = 0;
+    do {
+        record->alternates = 0;
+        FAMMM_TRY(part->reader->ops->next(part->reader, record, err));
+        if (record->place >= part->end)
+            record->alternates = 0;
+    } while (record->alternates && (record->place < part->begin ||
+                                    !fammm_region_holds(&genotypes->region, record->site.chromosome,
+                                                        record->site.position)));
+    genotypes->next_allele = record->site.effect_allele;
+    return FAMMM_OK;
+}
+
+/* A control character would break the rows of a result, so it becomes '?'. */
+static bool copy_text(fammm_bytes *text, const char *const from[4], size_t offset[4])
+{
+    for (size_t k = 0; k < 4; k++) {
+        const char *word = from[k][0] ? from[k] : ".";
+        size_t length = 1;
+        while (word[length])
+            length++;
+        offset[k] = text->size;
+        uint8_t *to = fammm_bytes_extend(text, length + 1);
+        if (!to)
+            return false;
+        for (; *word; word++)
+            *to++ = (uint8_t)*word < ' ' ? '?' : (uint8_t)*word;
+        *to = '\0';
+    }
+    return true;
+}
+
+/* Add the current record's next ALT to the batch. */
+static fammm_status add_variant(fammm_genotypes *genotypes, fammm_reader *reader,
+                                fammm_batch *batch, fammm_error *err)
+{
+    struct fammm_batch_storage *storage = batch->storage;
+    const fammm_record *record = &genotypes->record;
+    fammm_slot *slot = &storage->slot[batch->count];
+    if (batch->count && genotypes->alleles_given) {
+        *slot = slot[-1];
+    } else {
+        slot->raw = storage->raw.size;
+        if (reader->ops->fetch)
+            FAMMM_TRY(reader->ops->fetch(reader, &storage->raw, err));
+        slot->raw_size = storage->raw.size - slot->raw;
+    }
+    if (genotypes->alleles_given)
+        genotypes->next_allele += strlen(genotypes->next_allele) + 1;
+    const char *const text[4] = {record->site.chromosome, record->site.marker,
+                                 genotypes->next_allele, record->site.other_allele};
+    if (!copy_text(&storage->text, text, slot->text))
+        return fammm_no_memory(err, "a batch of variants");
+    slot->index = record->index;
+    slot->allele = ++genotypes->alleles_given;
+    slot->alternates = record->alternates;
+    batch->variant[batch->count++] = (fammm_variant){
+        .position = record->site.position, .index = genotypes->first_index + record->index};
+    return FAMMM_OK;
+}
+
+static void leave_part(fammm_genotypes *genotypes)
+{
+    const fammm_part *part = &genotypes->part[genotypes->current];
+    stop_part(genotypes);
+    genotypes->passed += clamp(part->end, 0, part->reader->extent) - part->begin;
+    genotypes->first_index += part->reader->records;
+    genotypes->current++;
+    atomic_store(&genotypes->done, genotypes->passed);
+}
+
+/* Add variants of the current part, and leave it once it has no more. */
+static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_error *err)
+{
+    const fammm_part *part = &genotypes->part[genotypes->current];
+    const struct fammm_batch_storage *storage = batch->storage;
+    bool more = part->begin < part->end;
+    if (more && !genotypes->started) {
+        genotypes->started = true;
+        FAMMM_TRY(part->reader->ops->start(part->reader, part->begin, err));
+    }
+    batch->storage->part = part;
+    while (more && batch->count < batch->capacity &&
+           storage->raw.size + storage->text.size < MOST_BATCH_BYTES) {
+        if (genotypes->alleles_given == genotypes->record.alternates)
+            FAMMM_TRY(next_record(genotypes, part, err));
+        more = genotypes->record.alternates > 0;
+        if (more)
+            FAMMM_TRY(add_variant(genotypes, part->reader, batch, err));
+    }
+    if (more)
+        atomic_store(&genotypes->done, genotypes->passed + genotypes->record.place - part->begin);
+    else
+        leave_part(genotypes);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_genotypes_read(fammm_genotypes *genotypes, fammm_batch *batch, fammm_error *err)
+{
+    struct fammm_batch_storage *storage = batch->storage;
+    batch->count = storage->text.size = storage->raw.size = 0;
+    fammm_status status = genotypes->rewound ? FAMMM_OK : fammm_genotypes_rewind(genotypes, err);
+    while (status == FAMMM_OK && !batch->count && genotypes->current < genotypes->part_count)
+        status = fill(genotypes, batch, err);
+    if (status != FAMMM_OK) { /* other threads then find the end */
+        stop_part(genotypes);
+        genotypes->current = genotypes->part_count;
+        batch->count = 0;
+    }
+    const char *text = (const char *)storage->text.data;
+    for (size_t i = 0; i < batch->count; i++) {
+        fammm_variant *variant = &batch->variant[i];
+        const size_t *offset = storage->slot[i].text;
+        variant->chromosome = text + offset[0];
+        variant->marker = text + offset[1];
+        variant->effect_allele = text + offset[2];
+        variant->other_allele = text + offset[3];
+    }
+    return status;
+}
+
+fammm_status fammm_genotypes_next(fammm_genotypes *genotypes, const fammm_site **site,
+                                  double *dosages, fammm_error *err)
+{
+    *site = NULL;
+    if (!genotypes->single)
+        FAMMM_TRY(fammm_batch_new(genotypes, 1, &genotypes->single, err));
+    FAMMM_TRY(fammm_genotypes_read(genotypes, genotypes->single, err));
+    if (!genotypes->single->count)
+        return FAMMM_OK;
+    FAMMM_TRY(fammm_genotypes_decode(genotypes, genotypes->single, 0, err));
+    const fammm_variant *variant = genotypes->single->variant;
+    if (variant->packed)
+        fammm_calls_expand(genotypes->sample_count, variant->packed, dosages);
+    else
+        for (size_t i = 0; i < genotypes->sample_count; i++)
+            dosages[i] = variant->dosage ? variant->dosage[i] : NAN;
+    genotypes->site = (fammm_site){variant->chromosome, variant->marker, variant->effect_allele,
+                                   variant->other_allele, variant->position};
+    *site = &genotypes->site;
+    return FAMMM_OK;
+}

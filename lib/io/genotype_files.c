@@ -1,0 +1,47 @@
+#include "io/genotype_files.h"
+
+#include "core/error.h"
+#include "io/path.h"
+
+static const struct {
+    const char *suffix;
+    fammm_opener *open;
+} FORMATS[] = {{".bed", fammm_bed_open}};
+
+static fammm_status open_reader(const char *path, fammm_reader **out, fammm_error *err)
+{
+    if (!path)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a genotype file's name is NULL");
+    for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++)
+        if (fammm_path_ends_with(path, FORMATS[i].suffix))
+            return FORMATS[i].open(path, out, err);
+    return fammm_fail(err, FAMMM_ERR_FORMAT,
+                      "%.160s: name the .bed, .pgen, .bgen, .vcf, .vcf.gz or .bcf file itself",
+                      path);
+}
+
+fammm_status fammm_genotypes_open(size_t count, const char *const *paths, fammm_genotypes **out,
+                                  fammm_error *err)
+{
+    *out = NULL;
+    if (!count || !paths)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "no genotype file is named");
+    fammm_status status = FAMMM_OK;
+    for (size_t i = 0; status == FAMMM_OK && i < count; i++) {
+        fammm_reader *reader = NULL;
+        status = open_reader(paths[i], &reader, err);
+        if (status != FAMMM_OK) {
+            fammm_reader_free(reader);
+            break;
+        }
+        if (reader->ops->stop) /* there may be more files than descriptors */
+            reader->ops->stop(reader);
+        status =
+            i ? fammm_genotypes_append(*out, reader, err) : fammm_genotypes_new(reader, out, err);
+    }
+    if (status != FAMMM_OK) {
+        fammm_genotypes_free(*out);
+        *out = NULL;
+    }
+    return status;
+}
