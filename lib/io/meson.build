@@ -30,6 +30,4 @@ lib_sources += files(
   'zstd_stream.c',
 )
 
-zlib = dependency('zlib', required: get_option('zlib'))
-config.set10('FAMMM_HAVE_ZLIB', zlib.found())
-lib_dependencies += [zlib, dependency('iconv')]
+lib_dependencies += dependency('iconv')
