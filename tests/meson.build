@@ -33,6 +33,7 @@ foreach name : [
   'model/kernels',
   'varcomp/step',
   'core/memory',
+  'linalg/supernodal',
   'kinship/matrices',
   'kinship/pedigree',
   'linalg/matrix',

@@ -16,6 +16,9 @@ void fammm_error_name_source(fammm_error *err, const char *source);
 /* Macros, so that static analysis sees which status comes back. */
 #define fammm_fail(err, status, ...) (fammm_error_set(err, __VA_ARGS__), (status))
 #define fammm_no_memory(err, what) fammm_fail(err, FAMMM_ERR_NO_MEMORY, "no memory for %s", what)
+#define fammm_not_positive_definite(err)                                                           \
+    fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,                                               \
+               "the covariance matrix is not positive definite at these parameters")
 
 /* Pass a failure up, from a function that holds nothing to release. */
 #define FAMMM_TRY(call)                                                                            \

@@ -57,19 +57,23 @@ typedef struct fammm_backend_ops {
     fammm_status (*apply)(fammm_solver *solver, const fammm_kernel *kernel, size_t m,
                           const double *u, double *out, fammm_error *err);
 
-    /* Optional. */
+    /* Optional. With plan_cost, `estimate` is only a lower bound and the plan knows the rest. */
+    fammm_cost (*plan_cost)(const fammm_plan *plan);
     fammm_status (*quadratics)(fammm_solver *solver, size_t count, const fammm_kernel *kernels,
                                size_t m, const double *u, double *out, fammm_error *err);
     fammm_status (*conditional_variances)(fammm_solver *solver, size_t term, double *out,
                                           fammm_error *err);
 } fammm_backend_ops;
 
-extern const fammm_backend_ops fammm_blocks_ops, fammm_spectral_ops, fammm_sparse_ops;
+/* The last two are both FAMMM_BACKEND_SPARSE: on the mixed-model equations, and on V itself. */
+extern const fammm_backend_ops fammm_blocks_ops, fammm_spectral_ops, fammm_equations_ops,
+    fammm_direct_ops;
 
-/* The back end that was asked for, or the cheapest; refuses a job that cannot fit (choose.c). */
-FAMMM_NODISCARD fammm_status fammm_backend_choose(const fammm_cov *cov, fammm_backend wanted,
-                                                  bool with_diagonal, const fammm_backend_ops **out,
-                                                  fammm_error *err);
+/* A plan from the back end that was asked for, or the cheapest, ignoring probands. Refuses a job
+ * that cannot fit (choose.c). */
+FAMMM_NODISCARD fammm_status fammm_plan_choose(const fammm_cov *cov, fammm_backend wanted,
+                                               bool with_diagonal, fammm_plan **out,
+                                               fammm_error *err);
 
 /* fammm_solver_conditional_variances by solves, for a back end that overrides only some terms. It
  * costs one solve for each coefficient of the largest connected component. */
@@ -81,9 +85,9 @@ FAMMM_NODISCARD fammm_status fammm_conditional_variances_by_solves(fammm_solver 
 FAMMM_NODISCARD fammm_status fammm_plan_with(const fammm_backend_ops *ops, const fammm_cov *cov,
                                              bool with_diagonal, fammm_plan **out,
                                              fammm_error *err);
-FAMMM_NODISCARD fammm_status fammm_proband_plan_new(const fammm_backend_ops *ops,
-                                                    const fammm_cov *cov, bool with_diagonal,
-                                                    fammm_plan **out, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted,
+                                                    bool with_diagonal, fammm_plan **out,
+                                                    fammm_error *err);
 
 /* Give solver->scratch room for `length` numbers. Any operation but `apply` may use it. */
 FAMMM_NODISCARD fammm_status fammm_solver_scratch(fammm_solver *solver, size_t length,
@@ -95,9 +99,5 @@ static inline size_t fammm_columns_at_once(size_t length, size_t m)
     const size_t fit = 1 + ((size_t)1 << 19) / (length + 1), most = fit < 256 ? fit : 256;
     return m > most ? most : m + (m == 0);
 }
-
-#define fammm_not_positive_definite(err)                                                           \
-    fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,                                               \
-               "the covariance matrix is not positive definite at these parameters")
 
 #endif

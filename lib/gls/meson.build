@@ -13,6 +13,13 @@ lib_sources += files(
   'conditional.c',
   'proband.c',
   'solver.c',
+  'sparse/differences.c',
+  'sparse/direct.c',
+  'sparse/equations.c',
+  'sparse/equations_blocks.c',
+  'sparse/equations_plan.c',
+  'sparse/equations_terms.c',
+  'sparse/row_pairs.c',
   'spectral.c',
   'spectral_plan.c',
 )

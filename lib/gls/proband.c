@@ -229,7 +229,7 @@ static const fammm_backend_ops proband_ops = {
     .conditional_variances = conditional_variances,
 };
 
-static fammm_status plan_parts(proband_plan *plan, const fammm_backend_ops *ops, size_t count,
+static fammm_status plan_parts(proband_plan *plan, fammm_backend wanted, size_t count,
                                bool with_diagonal, fammm_error *err)
 {
     const fammm_cov *cov = plan->base.cov;
@@ -240,30 +240,30 @@ static fammm_status plan_parts(proband_plan *plan, const fammm_backend_ops *ops,
         if (cov->is_proband[i])
             plan->rows[taken++] = (int32_t)i;
     FAMMM_TRY(fammm_cov_copy(cov, count, plan->rows, &plan->cov, err));
-    FAMMM_TRY(fammm_plan_with(ops, cov, with_diagonal, &plan->parts[ALL], err));
-    FAMMM_TRY(fammm_backend_choose(plan->cov, FAMMM_BACKEND_AUTO, with_diagonal, &ops, err));
-    FAMMM_TRY(fammm_plan_with(ops, plan->cov, with_diagonal, &plan->parts[PROBANDS], err));
+    FAMMM_TRY(fammm_plan_choose(cov, wanted, with_diagonal, &plan->parts[ALL], err));
+    FAMMM_TRY(fammm_plan_choose(plan->cov, FAMMM_BACKEND_AUTO, with_diagonal,
+                                &plan->parts[PROBANDS], err));
+    plan->base.backend = plan->parts[ALL]->backend;
     plan->base.size = plan->parts[ALL]->size + plan->parts[PROBANDS]->size;
     return FAMMM_OK;
 }
 
-fammm_status fammm_proband_plan_new(const fammm_backend_ops *ops, const fammm_cov *cov,
-                                    bool with_diagonal, fammm_plan **out, fammm_error *err)
+fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted, bool with_diagonal,
+                                    fammm_plan **out, fammm_error *err)
 {
     size_t count = 0;
     for (size_t i = 0; i < cov->n; i++)
         count += cov->is_proband[i];
     if (count == 0)
-        return fammm_plan_with(ops, cov, with_diagonal, out, err);
+        return fammm_plan_choose(cov, wanted, with_diagonal, out, err);
     if (count == cov->n)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "every row belongs to a proband, so nothing is left to fit");
     proband_plan *plan = fammm_alloc(1, sizeof *plan);
     if (!plan)
         return fammm_no_memory(err, "the plan");
-    plan->base = (fammm_plan){
-        .ops = &proband_ops, .cov = cov, .backend = ops->backend, .n_obs = cov->n - count};
-    const fammm_status status = plan_parts(plan, ops, count, with_diagonal, err);
+    plan->base = (fammm_plan){.ops = &proband_ops, .cov = cov, .n_obs = cov->n - count};
+    const fammm_status status = plan_parts(plan, wanted, count, with_diagonal, err);
     if (status == FAMMM_OK)
         *out = &plan->base;
     else

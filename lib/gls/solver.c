@@ -31,11 +31,9 @@ fammm_status fammm_plan_new(const fammm_cov *cov, fammm_backend backend, bool wi
                             fammm_plan **out, fammm_error *err)
 {
     *out = NULL;
-    const fammm_backend_ops *ops;
-    FAMMM_TRY(fammm_backend_choose(cov, backend, with_diagonal, &ops, err));
     if (cov->is_proband)
-        return fammm_proband_plan_new(ops, cov, with_diagonal, out, err);
-    return fammm_plan_with(ops, cov, with_diagonal, out, err);
+        return fammm_proband_plan_new(cov, backend, with_diagonal, out, err);
+    return fammm_plan_choose(cov, backend, with_diagonal, out, err);
 }
 
 void fammm_plan_free(fammm_plan *plan)

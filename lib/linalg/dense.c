@@ -154,6 +154,24 @@ void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size
     fammm_blas_leave(locked);
 }
 
+FAMMM_VECTORISED void fammm_divide_by_lower(bool transpose, size_t m, size_t n, const double *l,
+                                            size_t ldl, double *b, size_t ldb)
+{
+    if (n > 4 && n * n * m > SMALL_PRODUCT && suits_blas(n, n, ldl) && suits_blas(m, n, ldb)) {
+        const bool locked = fammm_blas_enter();
+        cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, transpose ? CblasTrans : CblasNoTrans,
+                    CblasNonUnit, (int)m, (int)n, 1.0, l, (int)ldl, b, (int)ldb);
+        fammm_blas_leave(locked);
+        return;
+    }
+    for (size_t step = 0; step < n; step++) {
+        const size_t j = transpose ? step : n - 1 - step;
+        for (size_t k = transpose ? 0 : j + 1; k < (transpose ? j : n); k++)
+            axpy(m, -l[transpose ? j + k * ldl : k + j * ldl], b + k * ldb, b + j * ldb);
+        scale(m, 1.0 / l[j + j * ldl], b + j * ldb);
+    }
+}
+
 /* In bands, so that the strided writes stay in the cache. */
 void fammm_mirror(size_t n, double *a, size_t lda)
 {

@@ -33,6 +33,9 @@ double fammm_cholesky_logdet(size_t n, const double *l, size_t ldl);
 /* B = L^-1 B, or L'^-1 B, for m columns. */
 void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size_t ldl, double *b,
                        size_t ldb);
+/* B = B L^-1, or B L'^-1, for m rows. */
+void fammm_divide_by_lower(bool transpose, size_t m, size_t n, const double *l, size_t ldl,
+                           double *b, size_t ldb);
 /* B = (L L')^-1 B */
 void fammm_cholesky_solve(size_t n, size_t m, const double *l, size_t ldl, double *b, size_t ldb);
 /* Replace L by (L L')^-1, both triangles. */

@@ -29,6 +29,10 @@ fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix);
 /* The stored form; both are NULL for an implied matrix. Dense holds both triangles. */
 const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix);
 const double *fammm_matrix_dense(const fammm_matrix *matrix);
+static inline bool fammm_matrix_is_implied(const fammm_matrix *matrix)
+{
+    return !fammm_matrix_sparse(matrix) && !fammm_matrix_dense(matrix);
+}
 
 /* These never form an implied matrix. */
 const double *fammm_matrix_diagonal(const fammm_matrix *matrix);

@@ -1,5 +1,6 @@
 lib_sources += files(
   'blas.c',
+  'cholmod_calls.c',
   'dense.c',
   'dense_cholesky.c',
   'dense_eigen.c',
@@ -7,6 +8,9 @@ lib_sources += files(
   'matrix_build.c',
   'matrix_stored.c',
   'matrix_subset.c',
+  'supernodal.c',
+  'supernodal_inverse.c',
+  'supernodal_solve.c',
 )
 
 # Distributions name CBLAS and LAPACK differently. Take the first set of packages that links.
@@ -37,3 +41,14 @@ if blas.length() == 0
         'their pkg-config packages with -Dblas= and -Dlapack=.')
 endif
 lib_dependencies += blas + [cc.find_library('dl', required: false)]
+
+# SuiteSparse has a pkg-config file only from version 7.2 on.
+cholmod = dependency('CHOLMOD', method: 'pkg-config', include_type: 'system',
+  required: get_option('cholmod').disabled() ? get_option('cholmod') : false)
+config.set('FAMMM_CHOLMOD_HEADER', cholmod.found() ? '<cholmod.h>' : '<suitesparse/cholmod.h>')
+if not cholmod.found()
+  cholmod = cc.find_library('cholmod', has_headers: 'suitesparse/cholmod.h',
+    required: get_option('cholmod'))
+endif
+config.set10('FAMMM_HAVE_CHOLMOD', cholmod.found())
+lib_dependencies += cholmod

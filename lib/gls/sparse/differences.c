@@ -1,0 +1,163 @@
+/* With f(h) = tr((V + h A_l)^-1 A_k),
+ *
+ *     tr(V^-1 A_k V^-1 A_l) = -f'(0) = (3 f(0) - 4 f(h) + f(2h)) / 2h + O(h^2).
+ *
+ * The step is one-sided and along positive semi-definite kernels only, so it stays valid from a
+ * zero variance or a correlation of 1. Any other kernel is the difference of two such. */
+#include "gls/sparse/differences.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "dist/random.h"
+#include "linalg/dense.h"
+
+#include <string.h>
+
+enum {
+    POWER_STEPS = 4
+};
+
+typedef struct differences {
+    fammm_solver *solver;
+    fammm_refactor_fn *refactor;
+    double step;
+    size_t count;
+    const fammm_kernel *kernels;
+    fammm_kernel *direction, *saved;
+    double *at_zero, *traces; /* count each */
+    double *x, *product;      /* n each */
+    double *scale;
+} differences;
+
+void fammm_column_scales(const fammm_term *term, size_t n, double *scale)
+{
+    memset(scale, 0, term->q * sizeof *scale);
+    for (size_t k = 0; k < n * term->width; k++)
+        scale[term->column[k]] += term->z[k] * term->z[k];
+    for (size_t a = 0; a < term->q; a++)
+        scale[a] = scale[a] > 0.0 ? sqrt(scale[a] / (double)n) : 1.0;
+}
+
+/* out = base + h direction, for kernels of one term. `base` may be NULL for zero. */
+static void combine(const fammm_cov *cov, const fammm_kernel *base, double h,
+                    const fammm_kernel *direction, fammm_kernel *out)
+{
+    const fammm_term *term = &cov->terms[direction->term];
+    out->term = direction->term;
+    out->phi = direction->phi;
+    for (size_t k = 0; term->time && k < 3; k++)
+        out->c[k] = (base ? base->c[k] : 0.0) + h * direction->c[k];
+    for (size_t k = 0; !term->time && k < term->q * term->q; k++)
+        out->sigma[k] = (base ? base->sigma[k] : 0.0) + h * direction->sigma[k];
+}
+
+/* About the largest eigenvalue of V^-1 A in size, by the power method. */
+static fammm_status spectral_radius(differences *d, double *radius, fammm_error *err)
+{
+    const fammm_cov *cov = d->solver->plan->cov;
+    fammm_random random = fammm_random_start(1, 0);
+    for (size_t i = 0; i < cov->n; i++)
+        d->x[i] = fammm_random_uniform(&random) - 0.4;
+    *radius = sqrt(fammm_dot(cov->n, d->x, d->x));
+    for (int k = 0; k<POWER_STEPS && * radius> 0.0; k++) {
+        for (size_t i = 0; i < cov->n; i++)
+            d->x[i] /= *radius;
+        FAMMM_TRY(fammm_kernel_multiply(&cov->terms[d->direction->term], d->direction, cov->n, 1,
+                                        d->x, d->product, err));
+        FAMMM_TRY(d->solver->plan->ops->solve(d->solver, 1, d->product, d->x, err));
+        *radius = sqrt(fammm_dot(cov->n, d->x, d->x));
+    }
+    return FAMMM_OK;
+}
+
+/* out -= sign f'(0) along d->direction. */
+static fammm_status add_derivative(differences *d, double sign, double *out, fammm_error *err)
+{
+    const fammm_cov *cov = d->solver->plan->cov;
+    double radius;
+    FAMMM_TRY(spectral_radius(d, &radius, err));
+    if (radius == 0.0)
+        return FAMMM_OK;
+    const double h = d->step / radius, weight[] = {2 / h, -0.5 / h};
+    fammm_kernel *moving = &d->solver->kernels[d->direction->term];
+    combine(cov, NULL, 1.0, moving, d->saved);
+    fammm_status status = FAMMM_OK;
+    for (int j = 0; status == FAMMM_OK && j < 2; j++) {
+        combine(cov, d->saved, (j + 1) * h, d->direction, moving);
+        status = d->refactor(d->solver, err);
+        if (status == FAMMM_OK)
+            status = d->solver->plan->ops->traces(d->solver, d->count, d->kernels, d->traces, err);
+        for (size_t k = 0; k < d->count; k++)
+            out[k] += sign * weight[j] * (d->at_zero[k] - d->traces[k]);
+    }
+    combine(cov, NULL, 1.0, d->saved, moving);
+    return status;
+}
+
+/* Make d->direction the diagonal whose sum with the kernel is diagonally dominant. */
+static bool find_shift(differences *d, const fammm_kernel *kernel)
+{
+    const fammm_cov *cov = d->solver->plan->cov;
+    const fammm_term *term = &cov->terms[kernel->term];
+    combine(cov, NULL, 0.0, kernel, d->direction);
+    if (term->time)
+        return false;
+    fammm_column_scales(term, cov->n, d->scale);
+    bool is_needed = false;
+    for (size_t a = 0, q = term->q; a < q; a++) {
+        double shift = -kernel->sigma[a + a * q];
+        for (size_t b = 0; b < q; b++)
+            shift += a == b ? 0.0 : fabs(kernel->sigma[b + a * q]) * d->scale[b] / d->scale[a];
+        d->direction->sigma[a + a * q] = fmax(shift, 0.0);
+        is_needed |= shift > 0.0;
+    }
+    return is_needed;
+}
+
+static fammm_status differentiate(differences *d, double *out, fammm_error *err)
+{
+    const size_t count = d->count;
+    FAMMM_TRY(d->solver->plan->ops->traces(d->solver, count, d->kernels, d->at_zero, err));
+    memset(out, 0, count * count * sizeof *out);
+    for (size_t l = 0; l < count; l++) {
+        if (find_shift(d, &d->kernels[l]))
+            FAMMM_TRY(add_derivative(d, -1.0, out + l * count, err));
+        combine(d->solver->plan->cov, d->direction, 1.0, &d->kernels[l], d->direction);
+        FAMMM_TRY(add_derivative(d, 1.0, out + l * count, err));
+    }
+    for (size_t l = 0; l < count; l++)
+        for (size_t k = 0; k < l; k++)
+            out[k + l * count] = out[l + k * count] = (out[k + l * count] + out[l + k * count]) / 2;
+    return d->refactor(d->solver, err);
+}
+
+fammm_status fammm_trace_products_by_differences(fammm_solver *solver, fammm_refactor_fn *refactor,
+                                                 double step, size_t count,
+                                                 const fammm_kernel *kernels, double *out,
+                                                 fammm_error *err)
+{
+    const fammm_cov *cov = solver->plan->cov;
+    size_t widest = 1;
+    for (size_t t = 0; t < cov->n_terms; t++)
+        widest = cov->terms[t].q > widest ? cov->terms[t].q : widest;
+    fammm_arena scratch = {0};
+    differences d = {.solver = solver,
+                     .refactor = refactor,
+                     .step = step,
+                     .count = count,
+                     .kernels = kernels,
+                     .direction = fammm_kernels_new(cov, 2),
+                     .at_zero = FAMMM_NEW(&scratch, double, count),
+                     .traces = FAMMM_NEW(&scratch, double, count),
+                     .x = FAMMM_NEW(&scratch, double, cov->n),
+                     .product = FAMMM_NEW(&scratch, double, cov->n),
+                     .scale = FAMMM_NEW(&scratch, double, widest)};
+    d.saved = d.direction ? d.direction + 1 : NULL;
+    const fammm_status status = d.direction && !scratch.failed
+                                    ? differentiate(&d, out, err)
+                                    : fammm_no_memory(err, "the expected information");
+    solver->is_factored = status == FAMMM_OK;
+    fammm_free(d.direction);
+    fammm_arena_release(&scratch);
+    return status;
+}

@@ -1,0 +1,175 @@
+#include "gls/sparse/row_pairs.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "linalg/matrix.h"
+
+/* A term's rows by level, over the levels that have rows. */
+typedef struct level_walk {
+    size_t n_used;
+    int32_t *used, *start, *rows;
+    fammm_row_pairs *pairs; /* NULL while counting */
+    double count;
+} level_walk;
+
+static fammm_status group_rows(const fammm_term *term, size_t n, level_walk *walk,
+                               fammm_arena *scratch, fammm_error *err)
+{
+    int32_t *cursor = FAMMM_NEW(scratch, int32_t, term->n_levels);
+    walk->used = FAMMM_NEW(scratch, int32_t, term->n_levels);
+    walk->start = FAMMM_NEW(scratch, int32_t, term->n_levels + 1);
+    walk->rows = FAMMM_NEW(scratch, int32_t, n);
+    if (scratch->failed)
+        return fammm_no_memory(err, "the pairs of related rows");
+    for (size_t i = 0; i < n; i++)
+        cursor[term->level[i]]++;
+    for (size_t l = 0; l < term->n_levels; l++) {
+        if (cursor[l] == 0)
+            continue;
+        const size_t u = walk->n_used++;
+        walk->used[u] = (int32_t)l;
+        walk->start[u + 1] = walk->start[u] + cursor[l];
+        cursor[l] = walk->start[u];
+    }
+    for (size_t i = 0; i < n; i++)
+        walk->rows[cursor[term->level[i]]++] = (int32_t)i;
+    return FAMMM_OK;
+}
+
+static void link_levels(level_walk *walk, size_t u, size_t v, double weight)
+{
+    const int32_t *start = walk->start;
+    fammm_row_pairs *pairs = walk->pairs;
+    const double size = start[u + 1] - start[u];
+    walk->count += u == v ? size * (size + 1) / 2 : size * (start[v + 1] - start[v]);
+    for (int32_t b = start[v]; pairs && b < start[v + 1]; b++)
+        for (int32_t a = u == v ? b : start[u]; a < start[u + 1]; a++) {
+            pairs->row[pairs->count] = walk->rows[a];
+            pairs->column[pairs->count] = walk->rows[b];
+            pairs->weight[pairs->count++] = weight;
+        }
+}
+
+static fammm_status link_column(size_t column, size_t count, const int32_t *index,
+                                const double *value, void *walk, fammm_error *err)
+{
+    (void)err;
+    for (size_t k = 0; k < count; k++)
+        if ((size_t)index[k] >= column)
+            link_levels(walk, index[k], column, value[k]);
+    return FAMMM_OK;
+}
+
+/* Count a term's pairs, and list them too unless `pairs` is NULL. */
+static fammm_status walk_term(const fammm_term *term, size_t n, fammm_row_pairs *pairs,
+                              double *count, fammm_error *err)
+{
+    fammm_arena scratch = {0};
+    level_walk walk = {.pairs = pairs};
+    fammm_status status = group_rows(term, n, &walk, &scratch, err);
+    if (status == FAMMM_OK && term->matrix)
+        status =
+            fammm_matrix_columns(term->matrix, walk.n_used, walk.used, link_column, &walk, err);
+    for (size_t u = 0; !term->matrix && u < walk.n_used; u++)
+        link_levels(&walk, u, u, 1.0);
+    *count += walk.count;
+    fammm_arena_release(&scratch);
+    return status;
+}
+
+/* As if everyone in a component were related. */
+static fammm_status bound_term(const fammm_term *term, size_t n, double *count, fammm_error *err)
+{
+    int32_t *label = fammm_alloc(2 * term->n_levels, sizeof *label);
+    if (!label)
+        return fammm_no_memory(err, "the pairs of related rows");
+    int32_t *size = label + term->n_levels;
+    size_t n_components;
+    const fammm_status status = fammm_matrix_components(term->matrix, label, &n_components, err);
+    for (size_t i = 0; status == FAMMM_OK && i < n; i++)
+        *count += ++size[label[term->level[i]]];
+    fammm_free(label);
+    return status;
+}
+
+fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count, fammm_error *err)
+{
+    *count = (double)cov->n;
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        const fammm_term *term = &cov->terms[t];
+        FAMMM_TRY(term->matrix && fammm_matrix_is_implied(term->matrix)
+                      ? bound_term(term, cov->n, count, err)
+                      : walk_term(term, cov->n, NULL, count, err));
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_row_pairs_require(double count, double bytes, fammm_error *err)
+{
+    FAMMM_TRY(fammm_memory_require(bytes, 0, err, "a sparse matrix of %.0f entries", count));
+    if (count > INT32_MAX)
+        return fammm_fail(err, FAMMM_ERR_LIMIT,
+                          "a sparse matrix of %.0f entries is beyond the limit of %d", count,
+                          INT32_MAX);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov, const bool *chosen,
+                                  fammm_arena *arena, fammm_error *err)
+{
+    double count = (double)cov->n;
+    for (size_t t = 0; t < cov->n_terms; t++)
+        if (!chosen || chosen[t])
+            FAMMM_TRY(walk_term(&cov->terms[t], cov->n, NULL, &count, err));
+    FAMMM_TRY(fammm_row_pairs_require(count, count * FAMMM_BYTES_PER_PAIR, err));
+    *pairs = (fammm_row_pairs){.cov = cov,
+                               .count = cov->n,
+                               .start = FAMMM_NEW(arena, size_t, cov->n_terms + 1),
+                               .row = FAMMM_NEW(arena, int32_t, (size_t)count),
+                               .column = FAMMM_NEW(arena, int32_t, (size_t)count),
+                               .weight = FAMMM_NEW(arena, double, (size_t)count),
+                               .slot = FAMMM_NEW(arena, int32_t, (size_t)count)};
+    if (arena->failed)
+        return fammm_no_memory(err, "the pairs of related rows");
+    for (size_t i = 0; i < cov->n; i++)
+        pairs->row[i] = pairs->column[i] = (int32_t)i;
+    pairs->start[0] = cov->n;
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        if (!chosen || chosen[t])
+            FAMMM_TRY(walk_term(&cov->terms[t], cov->n, pairs, &count, err));
+        pairs->start[t + 1] = pairs->count;
+    }
+    return FAMMM_OK;
+}
+
+static inline double entry(const fammm_row_pairs *pairs, const fammm_kernel *kernel, size_t p)
+{
+    return pairs->weight[p] * fammm_kernel_entry(&pairs->cov->terms[kernel->term], kernel,
+                                                 pairs->row[p], pairs->column[p]);
+}
+
+void fammm_row_pairs_add(const fammm_row_pairs *pairs, const fammm_kernel *kernels,
+                         const double *diagonal, double *values)
+{
+    for (size_t i = 0; i < pairs->cov->n; i++)
+        values[pairs->slot[i]] += diagonal[i];
+    for (size_t t = 0; t < pairs->cov->n_terms; t++)
+        for (size_t p = pairs->start[t]; p < pairs->start[t + 1]; p++)
+            values[pairs->slot[p]] += entry(pairs, &kernels[t], p);
+}
+
+/* In runs, which keeps the rounding small enough for differences of traces. */
+double fammm_row_pairs_trace(const fammm_row_pairs *pairs, const fammm_kernel *kernel,
+                             const double *values)
+{
+    double total = 0.0, run = 0.0;
+    for (size_t p = pairs->start[kernel->term]; p < pairs->start[kernel->term + 1]; p++) {
+        run += (pairs->row[p] == pairs->column[p] ? 1 : 2) * entry(pairs, kernel, p) *
+               values[pairs->slot[p]];
+        if (p % 256 == 0) {
+            total += run;
+            run = 0.0;
+        }
+    }
+    return total + run;
+}

@@ -1,0 +1,38 @@
+/* The pairs of rows that some of the terms link: the non-zeros of their sum, term by term. */
+#ifndef FAMMM_GLS_SPARSE_ROW_PAIRS_H
+#define FAMMM_GLS_SPARSE_ROW_PAIRS_H
+
+#include "core/alloc.h"
+#include "model/cov.h"
+
+/* The first n pairs are the diagonal. Term t has pairs start[t] to start[t + 1], of one triangle.
+ */
+typedef struct fammm_row_pairs {
+    const fammm_cov *cov;
+    size_t count, *start;
+    int32_t *row, *column;
+    double *weight; /* K[level, level'] */
+    int32_t *slot;  /* for the owner to fill in: where a pair lies in its array of values */
+} fammm_row_pairs;
+
+#define FAMMM_BYTES_PER_PAIR 20.0
+
+/* The pairs of all the terms; for an implied matrix, which is not formed, an upper bound. */
+FAMMM_NODISCARD fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count,
+                                                      fammm_error *err);
+/* `chosen` has a flag for each term, or is NULL for all of them. */
+FAMMM_NODISCARD fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov,
+                                                  const bool *chosen, fammm_arena *arena,
+                                                  fammm_error *err);
+
+/* values += the chosen terms' kernels, and the diagonal. */
+void fammm_row_pairs_add(const fammm_row_pairs *pairs, const fammm_kernel *kernels,
+                         const double *diagonal, double *values);
+/* tr(M A) for the kernel of a chosen term, from the symmetric M's entries by slot. */
+double fammm_row_pairs_trace(const fammm_row_pairs *pairs, const fammm_kernel *kernel,
+                             const double *values);
+
+/* Refuse more pairs than a slot can number, or than fit in memory. */
+FAMMM_NODISCARD fammm_status fammm_row_pairs_require(double count, double bytes, fammm_error *err);
+
+#endif
