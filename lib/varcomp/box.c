@@ -33,7 +33,7 @@ void fammm_box_forget(fammm_box *box)
     box->faces_made = 0;
 }
 
-static const double *face_inverse(fammm_box *box)
+const double *fammm_box_inverse(fammm_box *box)
 {
     const size_t n = box->n;
     for (size_t f = 0; f < box->faces_made && f < FAMMM_BOX_FACES; f++)
@@ -100,6 +100,25 @@ static size_t most_eager(const fammm_box *box, const double *x)
     return chosen;
 }
 
+static void update_slope(fammm_box *box, const double *gradient, const double *x)
+{
+    for (size_t i = 0; i < box->n; i++) {
+        double slope = gradient[i];
+        for (size_t j = 0; j < box->n; j++)
+            slope -= box->curvature[j + i * box->n] * (x[j] - box->centre[j]);
+        box->slope[i] = slope;
+    }
+}
+
+bool fammm_box_keeps_face(fammm_box *box, const double *gradient, const double *x)
+{
+    for (size_t i = 0; i < box->n; i++)
+        if (x[i] < box->lower[i] || x[i] > box->upper[i])
+            return false;
+    update_slope(box, gradient, x);
+    return most_eager(box, x) == box->n;
+}
+
 double fammm_box_solve(fammm_box *box, const double *gradient, double *x)
 {
     const size_t n = box->n;
@@ -110,16 +129,11 @@ double fammm_box_solve(fammm_box *box, const double *gradient, double *x)
     }
     /* The limit only guards against cycling by rounding; every point on the way is feasible. */
     for (size_t change = 0; change < 8 * n + 16; change++) {
-        const double *inverse = face_inverse(box);
+        const double *inverse = fammm_box_inverse(box);
         if (!inverse)
             return NAN;
         const size_t blocker = advance(box, inverse, x);
-        for (size_t i = 0; i < n; i++) {
-            double slope = gradient[i];
-            for (size_t j = 0; j < n; j++)
-                slope -= box->curvature[j + i * n] * (x[j] - box->centre[j]);
-            box->slope[i] = slope;
-        }
+        update_slope(box, gradient, x);
         const size_t changed = blocker < n ? blocker : most_eager(box, x);
         if (changed == n)
             break;

@@ -30,6 +30,10 @@ fammm_box fammm_box_start(size_t n, const double *lower, const double *upper, fa
 void fammm_box_forget(fammm_box *box);
 /* The maximum of g'd - d'H d / 2, at x = centre + d; NaN if H is not definite after all. */
 double fammm_box_solve(fammm_box *box, const double *gradient, double *x);
+/* On the face where the last solve ended: the inverse curvature, zero for the held variables. */
+const double *fammm_box_inverse(fammm_box *box);
+/* Whether x is within the bounds, and none of that face's held variables would leave its own. */
+bool fammm_box_keeps_face(fammm_box *box, const double *gradient, const double *x);
 
 /* Make a symmetric matrix positive definite, if it is not, by taking the size of its eigenvalues
  * at a unit diagonal, which must not hold zeros. `scratch` has n (n + 2) values. */

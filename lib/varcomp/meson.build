@@ -3,6 +3,7 @@ lib_sources += files(
   'identify.c',
   'lagrangian.c',
   'ols.c',
+  'pair.c',
   'quadratic.c',
   'start.c',
   'step.c',

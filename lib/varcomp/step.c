@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "linalg/dense.h"
 #include "varcomp/lagrangian.h"
+#include "varcomp/pair.h"
 
 #include <math.h>
 #include <string.h>
@@ -10,6 +11,7 @@
 struct fammm_step {
     fammm_quadratic model;
     fammm_lagrangian *lagrangian; /* NULL if bounds are all there is */
+    fammm_pair pair;
     double *variables, *ones, *matrix;
     fammm_status prepared, solved;
     fammm_error failure;
@@ -58,18 +60,38 @@ bool fammm_step_prepare(fammm_step *step, const double *theta, const double *cur
     return step->prepared == FAMMM_OK && was_definite;
 }
 
-static bool is_inside_cones(fammm_step *step)
+/* The first cone from `first` on that the last evaluation is not inside, or their number. */
+static size_t broken_cone(fammm_step *step, size_t first)
 {
     const fammm_space *space = step->model.space;
-    for (size_t c = 0; c < space->n_cones; c++) {
+    size_t c = first;
+    for (; c < space->n_cones; c++) {
         fammm_cone_fill(&space->cones[c], step->model.chart, step->ones, step->matrix);
         if (!fammm_cholesky(space->cones[c].order, step->matrix, space->cones[c].order))
-            return false;
+            break;
     }
-    return true;
+    return c;
 }
 
-static fammm_status solve(fammm_step *step, const double *gradient, double *gain, double *next)
+/* The maximum within the bounds, and at most one 2 by 2 cone; NaN if that is not in the space. */
+static double solve_directly(fammm_step *step)
+{
+    fammm_quadratic *model = &step->model;
+    const fammm_space *space = model->space;
+    const double gain = model->height + fammm_box_solve(&model->box, model->slope, step->variables);
+    fammm_space_place(space, step->variables, model->chart, model->theta);
+    const size_t broken = broken_cone(step, 0);
+    if (broken == space->n_cones)
+        return gain;
+    if (!fammm_pair_project(&step->pair, model, &space->cones[broken], step->variables))
+        return NAN;
+    const double lesser = fammm_quadratic_at(model, step->variables, NULL, NULL);
+    return broken_cone(step, 0) >= broken && broken_cone(step, broken + 1) == space->n_cones
+               ? lesser
+               : NAN;
+}
+
+static fammm_status solve(fammm_step *step, const double *gradient, double *gain)
 {
     fammm_quadratic *model = &step->model;
     const fammm_space *space = model->space;
@@ -77,21 +99,17 @@ static fammm_status solve(fammm_step *step, const double *gradient, double *gain
     if (!isfinite(model->height))
         return fammm_fail(&step->failure, FAMMM_ERR_NUMERICAL,
                           "the likelihood's slope is not finite");
-    if (space->any_polar || space->n_equations) {
+    if (space->any_polar || space->n_equations)
         memcpy(step->variables, model->box.centre, space->n_variables * sizeof(double));
-    } else {
-        *gain = model->height + fammm_box_solve(&model->box, model->slope, step->variables);
-        if (isnan(*gain))
-            return fammm_fail(
-                &step->failure, FAMMM_ERR_NUMERICAL,
-                "the likelihood is flat in some combination of the variance parameters");
-        fammm_space_place(space, step->variables, model->chart, next);
-        if (is_inside_cones(step))
-            return FAMMM_OK;
-    }
+    else
+        *gain = solve_directly(step);
+    if (!isnan(*gain))
+        return FAMMM_OK;
+    if (!step->lagrangian)
+        return fammm_fail(&step->failure, FAMMM_ERR_NUMERICAL,
+                          "the likelihood is flat in some combination of the variance parameters");
     FAMMM_TRY(fammm_lagrangian_solve(step->lagrangian, step->variables, &step->failure));
     *gain = fammm_quadratic_at(model, step->variables, NULL, NULL);
-    memcpy(next, model->theta, space->cov->n_theta * sizeof *next);
     return FAMMM_OK;
 }
 
@@ -99,8 +117,11 @@ double fammm_step_solve(fammm_step *step, const double *gradient, double *next)
 {
     double gain = NAN;
     if (step->prepared == FAMMM_OK)
-        step->solved = solve(step, gradient, &gain, next);
-    return step->solved == FAMMM_OK ? gain : NAN;
+        step->solved = solve(step, gradient, &gain);
+    if (step->solved != FAMMM_OK)
+        return NAN;
+    memcpy(next, step->model.theta, step->model.space->cov->n_theta * sizeof *next);
+    return gain;
 }
 
 fammm_status fammm_step_status(const fammm_step *step, fammm_error *err)
