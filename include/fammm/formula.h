@@ -4,6 +4,7 @@
 
 #include <fammm/cov.h>
 #include <fammm/design.h>
+#include <fammm/kinship.h>
 #include <fammm/table.h>
 
 FAMMM_BEGIN_DECLS
@@ -42,9 +43,8 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_add_matrix(
     fammm_formula_options *options, const char *name, const fammm_matrix *matrix, fammm_error *err);
 /** Provide the matrices A, D and X, each computed only if a formula uses it. The pedigree is not
  * copied, and must outlive the options. */
-struct fammm_pedigree;
 FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options,
-                                                  const struct fammm_pedigree *pedigree);
+                                                  const fammm_pedigree *pedigree);
 FAMMM_API void fammm_formula_options_set_unmatched(fammm_formula_options *options,
                                                    fammm_unmatched unmatched);
 /** Use only the rows of these people, such as the genotyped ones. */

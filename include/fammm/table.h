@@ -29,10 +29,11 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_add_text(fammm_table *table, 
                                                             fammm_error *err);
 /** Add the columns of @p other, matching its rows by ID. Rows without a match get missing values.
  * Where @p other has several rows for a person, the other columns that both tables have (such as
- * `visit`) join the key. The table is unchanged on failure.
+ * `visit`) join the key. Any other shared column is kept once; if the two disagree, using it is an
+ * error. The table's columns are unchanged on failure.
  * @param id      The column of IDs; NULL for `id` or `IID`.
  * @param family  NULL, or the column of families if IDs repeat across them.
- * @retval FAMMM_ERR_DATA  The key repeats in @p other, or a shared column disagrees. */
+ * @retval FAMMM_ERR_DATA  The key repeats in @p other, or the tables share nobody. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_join(fammm_table *table,
                                                         const fammm_table *other, const char *id,
                                                         const char *family, fammm_error *err);

@@ -1,7 +1,9 @@
 #include "core/cell.h"
 
 #include "core/number.h"
+#include "core/print.h"
 
+#include <math.h>
 #include <string.h>
 
 bool fammm_cell_is_missing(const char *text)
@@ -30,6 +32,15 @@ bool fammm_cell_number(const char *text, double *value)
     if (minus)
         *value = -*value;
     return true;
+}
+
+const char *fammm_cell_print(double value, char *text)
+{
+    if (fabs(value) < 1e18 && value == floor(value))
+        (void)fammm_print_integer(text, (int64_t)value);
+    else
+        (void)fammm_print_exact(text, value);
+    return text;
 }
 
 int fammm_cell_truth(const char *text)

@@ -9,6 +9,8 @@
 bool fammm_cell_is_missing(const char *text);
 /* A finite number with a decimal point or a decimal comma. */
 bool fammm_cell_number(const char *text, double *value);
+/* A number as a label, with whole numbers in full. `text` has FAMMM_NUMBER_ROOM bytes. */
+const char *fammm_cell_print(double value, char *text);
 /* 1 for TRUE, yes or case; 0 for FALSE, no or control; otherwise -1. */
 int fammm_cell_truth(const char *text);
 

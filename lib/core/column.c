@@ -4,26 +4,6 @@
 #include "core/table.h"
 
 #include <math.h>
-#include <stdio.h>
-
-/* The shortest of 15 to 17 digits that reads back, with a point whatever the locale. */
-static void print_number(double value, char *text, size_t size)
-{
-    double back = NAN;
-    for (int digits = 15; digits <= 17 && back != value; digits++) {
-        if (fabs(value) < 1e17 && value == floor(value))
-            (void)snprintf(text, size, "%lld", (long long)value);
-        else
-            (void)snprintf(text, size, "%.*g", digits, value);
-        char *mark = text + strspn(text, "-0123456789");
-        if (*mark && *mark != 'e') {
-            const char *rest = mark + strcspn(mark, "0123456789");
-            *mark = '.';
-            memmove(mark + 1, rest, strlen(rest) + 1);
-        }
-        (void)fammm_number_parse(text, &back);
-    }
-}
 
 const char *fammm_cursor_next(fammm_cursor *cursor)
 {
@@ -31,8 +11,7 @@ const char *fammm_cursor_next(fammm_cursor *cursor)
         const double value = cursor->column->numbers[cursor->at++];
         if (isnan(value))
             return "";
-        print_number(value, cursor->number, sizeof cursor->number);
-        return cursor->number;
+        return fammm_cell_print(value, cursor->number);
     }
     const char *cell = cursor->column->text + cursor->at;
     cursor->at += strlen(cell) + 1;

@@ -129,9 +129,14 @@ const char *fammm_table_name(const fammm_table *table, size_t column)
     return column < table->n_columns ? table->columns[column].name : NULL;
 }
 
+static const char *origin_path(const fammm_column *column)
+{
+    return column && column->origin ? column->origin->path : "the table";
+}
+
 const char *fammm_table_path(const fammm_table *table)
 {
-    return table->n_columns && table->columns->origin ? table->columns->origin->path : "the table";
+    return origin_path(table->n_columns ? table->columns : NULL);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -148,6 +153,10 @@ fammm_status fammm_table_find(const fammm_table *table, const char *name, const 
         for (size_t j = 0; j < table->n_columns; j++) {
             if (!tests[t](table->columns[j].name, name))
                 continue;
+            if (*out && (*out)->origin != table->columns[j].origin)
+                return fammm_fail(err, FAMMM_ERR_DATA,
+                                  "the column '%s' differs between %s and %s: rename one", name,
+                                  origin_path(*out), origin_path(&table->columns[j]));
             if (*out)
                 return fammm_fail(err, FAMMM_ERR_DATA, "%s has two columns named '%s': %zu and %zu",
                                   fammm_table_path(table), name,

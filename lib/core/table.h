@@ -7,10 +7,13 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/notes.h"
+#include "core/print.h"
 #include <fammm/table.h>
 #include <string.h>
 
 #define FAMMM_MAX_COLUMNS 1000000
+/* The name of a first column that has none. */
+#define FAMMM_ROW_NAMES "row.names"
 
 /* Where columns came from, for messages. */
 typedef struct fammm_origin {
@@ -76,7 +79,7 @@ const char *fammm_table_path(const fammm_table *table);
 typedef struct fammm_cursor {
     const fammm_column *column;
     size_t at;
-    char number[48];
+    char number[FAMMM_NUMBER_ROOM];
 } fammm_cursor;
 
 const char *fammm_cursor_next(fammm_cursor *cursor);

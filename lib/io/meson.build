@@ -6,6 +6,7 @@ foreach feature, package : {'zlib': 'zlib', 'libdeflate': 'libdeflate', 'zstd': 
 endforeach
 
 lib_sources += files(
+  'destination.c',
   'layout.c',
   'lines.c',
   'matrix_gcta.c',
@@ -28,6 +29,11 @@ lib_sources += files(
   'samples.c',
   'variant_list.c',
   'zstd_stream.c',
+  'output.c',
+  'path.c',
+  'rows.c',
+  'table.c',
+  'table_write.c',
 )
 
 lib_dependencies += dependency('iconv')

@@ -2,6 +2,7 @@
 #include "core/table.h"
 
 #include "core/alloc.h"
+#include "core/cell.h"
 #include "io/rows.h"
 
 /* A header one name short is also what a forgotten name gives; true row names never repeat. */
@@ -26,6 +27,23 @@ static fammm_status check_row_names(fammm_table *table, fammm_error *err)
     return status;
 }
 
+/* A spreadsheet's row of totals would pass for one more person. */
+static fammm_status check_last_row(const fammm_table *table, fammm_error *err)
+{
+    const fammm_column *column = table->columns;
+    const char *last = column->text + column->used - 1;
+    while (last > column->text && last[-1])
+        last--;
+    if (!fammm_same_name(last, "total") && !fammm_same_name(last, "grand total"))
+        return FAMMM_OK;
+    for (const char *cell = column->text; cell < last; cell += strlen(cell) + 1)
+        if (strcmp(cell, last) == 0)
+            return FAMMM_OK;
+    fammm_column_locate(column, table->n_rows - 1, err);
+    fammm_error_append(err, "the last row is named '%s'; remove a row of totals", last);
+    return FAMMM_ERR_FORMAT;
+}
+
 static fammm_status read_header(const fammm_rows *rows, fammm_table *table, fammm_origin **origin,
                                 fammm_error *err)
 {
@@ -33,7 +51,7 @@ static fammm_status read_header(const fammm_rows *rows, fammm_table *table, famm
     (*origin)->semicolons = rows->separator == ';';
     for (size_t j = 0; j < rows->width; j++) {
         fammm_column *column;
-        const char *name = j || *rows->field[j] ? rows->field[j] : "row.names";
+        const char *name = j || *rows->field[j] ? rows->field[j] : FAMMM_ROW_NAMES;
         FAMMM_TRY(fammm_table_add_column(table, name, &column, err));
         column->origin = *origin;
     }
@@ -60,6 +78,7 @@ static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error
     }
     if (!table->n_rows)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has a header but no rows", rows->path);
+    FAMMM_TRY(check_last_row(table, err));
     return rows->has_row_names ? check_row_names(table, err) : FAMMM_OK;
 }
 

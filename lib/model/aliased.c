@@ -6,6 +6,7 @@
  * the same space, and is tried again. O(n p^2), nearly all in one product. */
 #include "core/alloc.h"
 #include "core/error.h"
+#include "core/memory.h"
 #include "linalg/dense.h"
 #include "model/design.h"
 
@@ -117,6 +118,8 @@ fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err)
 {
     fammm_arena arena = {0};
     basis b = {.n = design->n, .p = design->p};
+    FAMMM_TRY(fammm_memory_require((double)(b.n + 2 * b.p) * (double)b.p * sizeof(double), 1, err,
+                                   "checking the rank of %zu fixed effects", b.p));
     b.w = FAMMM_NEW(&arena, double, b.p *b.n);
     b.gram = FAMMM_NEW(&arena, double, b.p *b.p);
     b.l = FAMMM_NEW(&arena, double, b.p *b.p);

@@ -1,0 +1,86 @@
+/* A fit as JSON. */
+#include "fit_report.h"
+#include "json.h"
+
+#include <math.h>
+
+static json_t *interval_json(const fit_report *report, fammm_part part, size_t i)
+{
+    if (!report->lower[part] || (isnan(report->lower[part][i]) && isnan(report->upper[part][i])))
+        return json_null();
+    return json_pack("[oo]", number_json(report->lower[part][i]),
+                     number_json(report->upper[part][i]));
+}
+
+static json_t *fixed_json(const fit_report *report, size_t i)
+{
+    const fammm_wald *test = &report->tests[i];
+    /* clang-format off */
+    return json_pack("{so so so so so so so so}",
+        "name", text_json(fammm_fit_name(report->fit, FAMMM_FIXED, i)),
+        "estimate", number_json(test->estimate),
+        "se", number_json(test->se),
+        "z", number_json(test->statistic),
+        "p", number_json(test->p),
+        "neg_log_10_p", number_json(0.0 - test->log_p / M_LN10),
+        "df", number_json(test->denominator_df),
+        "ci", interval_json(report, FAMMM_FIXED, i));
+    /* clang-format on */
+}
+
+static json_t *estimate_json(const fit_report *report, fammm_part part, size_t i)
+{
+    const fammm_fit *fit = report->fit;
+    /* clang-format off */
+    return json_pack("{so so so so sb sb}",
+        "name", text_json(fammm_fit_name(fit, part, i)),
+        "estimate", number_json(fammm_fit_estimate(fit, part, i)),
+        "se", number_json(fammm_fit_se(fit, part, i)),
+        "ci", interval_json(report, part, i),
+        "boundary", fammm_fit_state(fit, part, i) == FAMMM_STATE_BOUNDARY,
+        "constrained", fammm_fit_state(fit, part, i) == FAMMM_STATE_CONSTRAINED);
+    /* clang-format on */
+}
+
+static json_t *part_json(const fit_report *report, fammm_part part)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; i < fammm_fit_count(report->fit, part); i++)
+        rows = append_json(rows, part == FAMMM_FIXED ? fixed_json(report, i)
+                                                     : estimate_json(report, part, i));
+    return rows;
+}
+
+static json_t *groups_json(const fammm_fit *fit)
+{
+    json_t *groups = json_array();
+    for (size_t t = 0; t < fammm_fit_term_count(fit); t++)
+        groups =
+            append_json(groups, json_pack("{so sI}", "name", text_json(fammm_fit_term_name(fit, t)),
+                                          "levels", (json_int_t)fammm_fit_term_levels(fit, t)));
+    return groups;
+}
+
+fammm_status write_fit_json(const fit_report *report, fammm_output *output, fammm_error *err)
+{
+    const fammm_fit *fit = report->fit;
+    /* clang-format off */
+    json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so ss so}",
+        "formula", text_json(report->model->formula),
+        "method", method_name(fammm_fit_method(fit)),
+        "family", family_name(fammm_fit_family(fit)),
+        "n_obs", (json_int_t)fammm_fit_rows(fit),
+        "loglik", number_json(fammm_fit_loglik(fit)),
+        "aic", number_json(fammm_fit_aic(fit)),
+        "bic", number_json(fammm_fit_bic(fit)),
+        "converged", fammm_fit_converged(fit),
+        "iterations", (json_int_t)fammm_fit_iterations(fit),
+        "terms", groups_json(fit),
+        "fixed", part_json(report, FAMMM_FIXED),
+        "variance", part_json(report, FAMMM_VARIANCE),
+        "shares", part_json(report, FAMMM_SHARE),
+        "shares_scale", fammm_fit_family(fit) == FAMMM_GAUSSIAN ? "observed" : "latent",
+        "notes", notes_json(fit));
+    /* clang-format on */
+    return write_json(value, output, err);
+}

@@ -1,0 +1,200 @@
+/* A fit for a person to read. */
+#include "fit_report.h"
+#include "report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    CELL = 12
+};
+
+const char *method_name(fammm_method method)
+{
+    static const char *const NAMES[] = {"default", "REML", "ML", "Laplace", "EP"};
+    return NAMES[method];
+}
+
+const char *family_name(fammm_family family)
+{
+    static const char *const NAMES[] = {"gaussian", "binomial", "poisson"};
+    return NAMES[family];
+}
+
+static void print_heading(const fit_report *report, FILE *out)
+{
+    static const char *const MODELS[] = {"Linear mixed model", "Binomial (logit) mixed model",
+                                         "Poisson (log) mixed model"};
+    static const char *const METHODS[] = {"", "REML", "maximum likelihood",
+                                          "maximum likelihood (Laplace approximation)",
+                                          "maximum likelihood (expectation propagation)"};
+    const model_arguments *given = report->model;
+    const fammm_fit *fit = report->fit;
+    fprintf(out, "%s fitted by %s\n", MODELS[fammm_fit_family(fit)],
+            METHODS[fammm_fit_method(fit)]);
+    fprintf(out, "Formula:    %s\n", given->formula);
+    if (given->residual)
+        fprintf(out, "Residual:   %s\n", given->residual);
+    for (size_t k = 0; k < given->constraints.count; k++)
+        fprintf(out, "Constraint: %s\n", given->constraints.items[k]);
+    if (given->weights)
+        fprintf(out, "Weights:    %s\n", given->weights);
+    if (given->proband)
+        fprintf(out, "Probands:   %s\n", given->proband);
+    fprintf(out, "Data:       %s, %zu rows", given->data, fammm_fit_rows(fit));
+    for (size_t t = 0, shown = 0; t < fammm_fit_term_count(fit); t++)
+        if (strcmp(fammm_fit_term_name(fit, t), "residual") != 0 ||
+            fammm_fit_term_levels(fit, t) < fammm_fit_rows(fit))
+            fprintf(out, "%s%s %zu", shown++ ? ", " : "\nGroups:     ", fammm_fit_term_name(fit, t),
+                    fammm_fit_term_levels(fit, t));
+    fprintf(out, "\n\nLog-likelihood %.3f   AIC %.2f   BIC %.2f   (%s %zu iteration%s)\n",
+            fammm_fit_loglik(fit), fammm_fit_aic(fit), fammm_fit_bic(fit),
+            fammm_fit_converged(fit) ? "converged in" : "NOT CONVERGED after",
+            fammm_fit_iterations(fit), fammm_fit_iterations(fit) == 1 ? "" : "s");
+}
+
+/* Characters, not bytes, so that accents keep the columns straight. */
+static int text_width(const char *text)
+{
+    int width = 0;
+    for (; *text; text++)
+        width += (*text & 0xC0) != 0x80;
+    return width;
+}
+
+static int name_width(const fammm_fit *fit)
+{
+    int width = 12;
+    for (fammm_part part = 0; part <= FAMMM_SHARE; part++)
+        for (size_t i = 0; i < fammm_fit_count(fit, part); i++)
+            if (text_width(fammm_fit_name(fit, part, i)) > width)
+                width = text_width(fammm_fit_name(fit, part, i));
+    return width;
+}
+
+static void print_name(const char *name, int width, FILE *out)
+{
+    fprintf(out, "  %s%*s", name, width - text_width(name), "");
+}
+
+/* Five significant digits, without an exponent where that fits. */
+static void print_value(double value, FILE *out)
+{
+    const double size = fabs(value);
+    if (isnan(value))
+        fprintf(out, " %*s", CELL, "-");
+    else if (size == 0)
+        fprintf(out, " %*d", CELL, 0);
+    else if (size >= 1e-4 && size < 1e10)
+        fprintf(out, " %*.*f", CELL, (int)fmax(0, 4 - floor(log10(size))), value);
+    else
+        fprintf(out, " %*.4e", CELL, value);
+}
+
+/* From its logarithm, so that 1e-400 is not 0. */
+static void print_p(const fammm_wald *test, FILE *out)
+{
+    if (!isfinite(test->log_p) || test->p > 1e-300) {
+        fprintf(out, " %*.3g", CELL, test->p);
+        return;
+    }
+    const double digits = test->log_p / M_LN10, exponent = floor(digits + 1e-3);
+    char text[400];
+    (void)snprintf(text, sizeof text, "%.2fe%.0f", pow(10, digits - exponent), exponent);
+    fprintf(out, " %*s", CELL, text);
+}
+
+static void start_table(const char *title, int width, FILE *out)
+{
+    fprintf(out, "\n%s\n  %*s %*s %*s", title, width, "", CELL, "Estimate", CELL, "Std. error");
+}
+
+static void end_heading(const fit_report *report, fammm_part part, FILE *out)
+{
+    if (report->lower[part])
+        fprintf(out, " %*s %*s", CELL, "CI lower", CELL, "CI upper");
+    fputc('\n', out);
+}
+
+static void end_row(const fit_report *report, fammm_part part, size_t i, FILE *out)
+{
+    static const char *const STATES[] = {"", "  on the boundary", "  constrained"};
+    if (report->lower[part]) {
+        print_value(report->lower[part][i], out);
+        print_value(report->upper[part][i], out);
+    }
+    fprintf(out, "%s\n", STATES[fammm_fit_state(report->fit, part, i)]);
+}
+
+static void print_estimates(const fit_report *report, fammm_part part, const char *title, int width,
+                            FILE *out)
+{
+    const fammm_fit *fit = report->fit;
+    if (!fammm_fit_count(fit, part))
+        return;
+    start_table(title, width, out);
+    end_heading(report, part, out);
+    for (size_t i = 0; i < fammm_fit_count(fit, part); i++) {
+        print_name(fammm_fit_name(fit, part, i), width, out);
+        print_value(fammm_fit_estimate(fit, part, i), out);
+        print_value(fammm_fit_se(fit, part, i), out);
+        end_row(report, part, i, out);
+    }
+}
+
+static void print_fixed(const fit_report *report, int width, FILE *out)
+{
+    const size_t count = fammm_fit_count(report->fit, FAMMM_FIXED);
+    if (!count)
+        return;
+    const bool has_df = !isnan(report->tests->denominator_df);
+    start_table("Fixed effects:", width, out);
+    if (has_df)
+        fprintf(out, " %8s", "df");
+    fprintf(out, " %8s %*s", has_df ? "t" : "z", CELL, "p");
+    end_heading(report, FAMMM_FIXED, out);
+    for (size_t i = 0; i < count; i++) {
+        const fammm_wald *test = &report->tests[i];
+        print_name(fammm_fit_name(report->fit, FAMMM_FIXED, i), width, out);
+        print_value(test->estimate, out);
+        print_value(test->se, out);
+        if (has_df)
+            fprintf(out, " %8.1f", test->denominator_df);
+        fprintf(out, " %8.2f", test->statistic);
+        print_p(test, out);
+        end_row(report, FAMMM_FIXED, i, out);
+    }
+}
+
+static void print_summary(const fit_report *report, FILE *out)
+{
+    static const char *const SHARES[] = {
+        "Shares of the variance:",
+        "Shares of the variance, on the latent (logit) scale, with pi^2/3 in the total:",
+        "Shares of the variance, on the latent (log) scale:"};
+    const fammm_fit *fit = report->fit;
+    const int width = name_width(fit);
+    print_heading(report, out);
+    print_estimates(report, FAMMM_VARIANCE, "Variance parameters:", width, out);
+    print_estimates(report, FAMMM_SHARE, SHARES[fammm_fit_family(fit)], width, out);
+    print_fixed(report, width, out);
+    for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
+        fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", fammm_fit_note(fit, i));
+}
+
+fammm_status write_summary(const fit_report *report, fammm_output *output, fammm_error *err)
+{
+    char *text = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&text, &size);
+    if (!out)
+        return no_memory(err);
+    print_summary(report, out);
+    const bool failed = ferror(out);
+    const fammm_status status = fclose(out) != 0 || failed || !text
+                                    ? no_memory(err)
+                                    : fammm_output_write(output, text, size, err);
+    free(text);
+    return status;
+}

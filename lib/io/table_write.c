@@ -1,0 +1,55 @@
+/* Writing the rows of a table that a model uses. */
+#include "core/table.h"
+#include "model/design.h"
+#include <fammm/formula.h>
+#include <fammm/output.h>
+
+/* Failures stay with the output until it is committed. */
+static void write_cell(fammm_output *output, const char *cell, bool is_last)
+{
+    const bool quoted = *cell == '#' || strpbrk(cell, "\t\r\n\"");
+    if (quoted) {
+        fammm_output_text(output, "\"", NULL);
+        for (const char *at = cell; *at; at++)
+            fammm_output_write(output, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1, NULL);
+    }
+    fammm_output_text(output, quoted ? "\"" : *cell ? cell : "NA", NULL);
+    fammm_output_text(output, is_last ? "\n" : "\t", NULL);
+}
+
+static void write_rows(const fammm_table *table, const fammm_design *design, fammm_cursor *cursors,
+                       fammm_output *output)
+{
+    const size_t width = table->n_columns;
+    for (size_t j = 0; j < width; j++) {
+        cursors[j].column = &table->columns[j];
+        write_cell(output, table->columns[j].name, j + 1 == width);
+    }
+    for (size_t row = 0, i = 0; i < design->n; row++) {
+        const bool used = row == fammm_formula_row(design, i);
+        for (size_t j = 0; j < width; j++) {
+            const char *cell = fammm_cursor_next(&cursors[j]);
+            if (used)
+                write_cell(output, cell, j + 1 == width);
+        }
+        i += used;
+    }
+}
+
+fammm_status fammm_formula_write_rows(const fammm_table *table, const fammm_design *design,
+                                      const char *path, fammm_error *err)
+{
+    if (fammm_formula_row(design, design->n - 1) >= table->n_rows)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the design was not built from this table");
+    fammm_output *output = NULL;
+    fammm_cursor *cursors = fammm_alloc(table->n_columns, sizeof *cursors);
+    fammm_status status =
+        cursors ? fammm_output_open(path, &output, err) : fammm_no_memory(err, "writing a table");
+    if (status == FAMMM_OK) {
+        write_rows(table, design, cursors, output);
+        status = fammm_output_commit(output, err);
+    }
+    fammm_output_free(output);
+    fammm_free(cursors);
+    return status;
+}

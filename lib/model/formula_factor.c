@@ -1,0 +1,223 @@
+/* Factors over the rows in use. Levels are always sorted, so the order of rows changes nothing. */
+#include "core/cell.h"
+#include "model/formula_frame.h"
+
+#include <stdlib.h>
+
+typedef struct entry {
+    uint64_t key; /* decides most comparisons */
+    const char *label, *family;
+    int32_t level;
+} entry;
+
+typedef enum labelling {
+    AS_WRITTEN,
+    AS_NUMBERS /* where all are plain numbers, equal ones merge */
+} labelling;
+
+static int compare(const void *left, const void *right)
+{
+    const entry *a = left, *b = right;
+    if (a->key != b->key)
+        return a->key < b->key ? -1 : 1;
+    const int order = strcmp(a->label, b->label);
+    return order || !a->family ? order : strcmp(a->family, b->family);
+}
+
+static uint64_t number_key(double value)
+{
+    uint64_t bits;
+    value += 0.0;
+    memcpy(&bits, &value, sizeof bits);
+    return bits >> 63 ? ~bits : bits | 1ULL << 63;
+}
+
+static uint64_t text_key(const char *text)
+{
+    uint64_t key = 0;
+    for (size_t i = 0; i < sizeof key; i++)
+        key = key << 8 | (*text ? (unsigned char)*text++ : 0);
+    return key;
+}
+
+/* Not a code such as 007, nor too long for a double to tell from its neighbours. */
+static bool is_plain(const char *number)
+{
+    const size_t whole = strspn(number, "0123456789");
+    return whole < 16 && (whole < 2 || *number != '0');
+}
+
+/* Gives whether every label is a plain number. */
+static bool sort_entries(size_t count, entry *entries)
+{
+    bool numeric = true, plain = true, sorted = true;
+    for (size_t l = 0; numeric && l < count; l++) {
+        double value = 0.0;
+        numeric = fammm_cell_number(entries[l].label, &value);
+        plain &= is_plain(entries[l].label);
+        entries[l].key = number_key(value);
+    }
+    for (size_t l = 0; !numeric && l < count; l++)
+        entries[l].key = text_key(entries[l].label);
+    for (size_t l = 1; sorted && l < count; l++)
+        sorted = compare(&entries[l - 1], &entries[l]) < 0;
+    if (!sorted)
+        qsort(entries, count, sizeof *entries, compare);
+    return numeric && plain;
+}
+
+/* Replace `rank`, nonzero for the labels to keep, by their places in the sorted list. */
+static fammm_status sort_labels(fammm_frame *frame, const fammm_ids *labels, labelling how,
+                                int32_t *rank, fammm_ids *sorted)
+{
+    entry *entries = fammm_alloc(fammm_ids_count(labels), sizeof *entries);
+    size_t count = 0;
+    if (!entries)
+        return fammm_frame_no_memory(frame);
+    for (size_t l = 0; l < fammm_ids_count(labels); l++)
+        if (rank[l])
+            entries[count++] =
+                (entry){0, fammm_ids_id(labels, l), fammm_ids_family(labels, l), (int32_t)l};
+    const bool reprint = sort_entries(count, entries) && how == AS_NUMBERS;
+    fammm_status status = FAMMM_OK;
+    for (const entry *e = entries; status == FAMMM_OK && e < entries + count; e++) {
+        char text[FAMMM_NUMBER_ROOM];
+        double value;
+        const char *label = e->label;
+        if (reprint && fammm_cell_number(label, &value))
+            label = fammm_cell_print(value, text);
+        status = fammm_ids_intern(sorted, e->family, label, &rank[e->level], frame->err);
+    }
+    fammm_free(entries);
+    return status;
+}
+
+/* `rows` picks the rows in use from `level`, or is NULL if it holds just those. The levels of its
+ * first `all` entries are kept, in use or not. */
+static fammm_status make_factor(fammm_frame *frame, const int32_t *level, const int32_t *rows,
+                                const fammm_ids *labels, labelling how, size_t all,
+                                fammm_factor *out)
+{
+    fammm_ids *sorted;
+    int32_t *rank = FAMMM_NEW(&frame->arena, int32_t, fammm_ids_count(labels));
+    out->level = FAMMM_NEW(&frame->arena, int64_t, frame->n);
+    if (frame->arena.failed)
+        return fammm_frame_no_memory(frame);
+    for (size_t i = 0; i < all; i++)
+        if (level[i] >= 0)
+            rank[level[i]] = 1;
+    for (size_t i = 0; i < frame->n; i++) {
+        out->level[i] = rows ? level[rows[i]] : level[i];
+        rank[out->level[i]] = 1;
+    }
+    FAMMM_TRY(fammm_frame_list(frame, fammm_ids_has_families(labels), &sorted));
+    FAMMM_TRY(sort_labels(frame, labels, how, rank, sorted));
+    for (size_t i = 0; i < frame->n; i++)
+        out->level[i] = rank[out->level[i]];
+    out->labels = sorted;
+    out->count = fammm_ids_count(sorted);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_frame_groups(fammm_frame *frame, fammm_source *source, fammm_factor *out)
+{
+    if (!source->groups.labels)
+        FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_WRITTEN, 0,
+                              &source->groups));
+    *out = source->groups;
+    return FAMMM_OK;
+}
+
+static fammm_status note_lookalikes(fammm_frame *frame, const char *name,
+                                    const fammm_factor *factor)
+{
+    enum {
+        MAX_COMPARED = 200
+    };
+    for (size_t a = 0; factor->count <= MAX_COMPARED && a < factor->count; a++)
+        for (size_t b = a + 1; b < factor->count; b++)
+            if (fammm_same_word(fammm_ids_id(factor->labels, a), fammm_ids_id(factor->labels, b)))
+                return fammm_frame_note(
+                    frame, "'%s' and '%s' are different levels of '%s', though only in letter case",
+                    fammm_ids_id(factor->labels, a), fammm_ids_id(factor->labels, b), name);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_source *source, bool all,
+                                fammm_factor *out)
+{
+    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_NUMBERS,
+                          all ? frame->table->n_rows : 0, out));
+    return note_lookalikes(frame, source->column->name, out);
+}
+
+fammm_status fammm_frame_factor_of(fammm_frame *frame, const double *values, bool is_logical,
+                                   fammm_factor *out)
+{
+    fammm_ids *labels;
+    int32_t *level = FAMMM_NEW(&frame->arena, int32_t, frame->n);
+    if (!level)
+        return fammm_frame_no_memory(frame);
+    FAMMM_TRY(fammm_frame_list(frame, false, &labels));
+    for (size_t i = 0; i < frame->n; i++) {
+        char text[FAMMM_NUMBER_ROOM];
+        const char *truth = values[i] != 0 ? "TRUE" : "FALSE";
+        FAMMM_TRY(fammm_ids_intern(labels, NULL,
+                                   is_logical ? truth : fammm_cell_print(values[i], text),
+                                   &level[i], frame->err));
+    }
+    return make_factor(frame, level, NULL, labels, AS_WRITTEN, 0, out);
+}
+
+/* A stable counting sort of the rows in `from` (NULL for all, in order) by a factor. */
+static void sort_rows(size_t n, const fammm_factor *by, const int32_t *from, int32_t *start,
+                      int32_t *to)
+{
+    for (size_t i = 0; i < n; i++)
+        start[by->level[i] + 1]++;
+    for (size_t l = 0; l < by->count; l++)
+        start[l + 1] += start[l];
+    for (size_t i = 0; i < n; i++) {
+        const int32_t row = from ? from[i] : (int32_t)i;
+        to[start[by->level[row]]++] = row;
+    }
+}
+
+/* "a:b", with a number after it should colons within labels make two alike. */
+static fammm_status add_pair(fammm_frame *frame, const char *a, const char *b, fammm_ids *labels)
+{
+    const size_t count = fammm_ids_count(labels);
+    fammm_status status = FAMMM_OK;
+    for (size_t repeat = 1; status == FAMMM_OK && fammm_ids_count(labels) == count; repeat++) {
+        char *label =
+            repeat == 1 ? fammm_format("%s:%s", a, b) : fammm_format("%s:%s.%zu", a, b, repeat);
+        status = label ? fammm_ids_intern(labels, NULL, label, &(int32_t){0}, frame->err)
+                       : fammm_frame_no_memory(frame);
+        fammm_free(label);
+    }
+    return status;
+}
+
+fammm_status fammm_frame_cross(fammm_frame *frame, const fammm_factor *a, const fammm_factor *b,
+                               fammm_factor *out)
+{
+    fammm_ids *labels;
+    int64_t *level = FAMMM_NEW(&frame->arena, int64_t, frame->n);
+    int32_t *by_b = FAMMM_NEW(&frame->arena, int32_t, frame->n);
+    int32_t *order = FAMMM_NEW(&frame->arena, int32_t, frame->n);
+    int32_t *start = FAMMM_NEW(&frame->arena, int32_t, a->count + b->count + 2);
+    if (frame->arena.failed)
+        return fammm_frame_no_memory(frame);
+    FAMMM_TRY(fammm_frame_list(frame, false, &labels));
+    sort_rows(frame->n, b, NULL, start, by_b);
+    sort_rows(frame->n, a, by_b, start + b->count + 1, order);
+    for (size_t i = 0; i < frame->n; i++) {
+        const int64_t left = a->level[order[i]], right = b->level[order[i]];
+        if (!i || left != a->level[order[i - 1]] || right != b->level[order[i - 1]])
+            FAMMM_TRY(add_pair(frame, fammm_ids_id(a->labels, left), fammm_ids_id(b->labels, right),
+                               labels));
+        level[order[i]] = (int64_t)fammm_ids_count(labels) - 1;
+    }
+    *out = (fammm_factor){fammm_ids_count(labels), level, labels};
+    return FAMMM_OK;
+}

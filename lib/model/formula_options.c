@@ -1,0 +1,126 @@
+#include "linalg/matrix.h"
+#include "model/formula_frame.h"
+
+/* In the order of fammm_relationship. */
+static const char PEDIGREE_MATRICES[] = "ADX";
+
+fammm_status fammm_formula_options_new(fammm_formula_options **out, fammm_error *err)
+{
+    *out = fammm_alloc(1, sizeof **out);
+    return *out ? FAMMM_OK : fammm_no_memory(err, "a formula's options");
+}
+
+void fammm_formula_options_free(fammm_formula_options *options)
+{
+    if (!options)
+        return;
+    for (size_t k = 0; k < FAMMM_FORMULA_TEXTS; k++)
+        fammm_notes_release(&options->text[k]);
+    while (options->matrices) {
+        fammm_named_matrix *entry = options->matrices;
+        options->matrices = entry->next;
+        fammm_matrix_free(entry->matrix);
+        fammm_free(entry->name);
+        fammm_free(entry);
+    }
+    fammm_ids_free(options->people);
+    fammm_free(options);
+}
+
+fammm_status fammm_formula_options_set_text(fammm_formula_options *options,
+                                            fammm_formula_text which, const char *text,
+                                            fammm_error *err)
+{
+    if ((size_t)which >= FAMMM_FORMULA_TEXTS)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a formula has no option %d", which);
+    if (text)
+        return fammm_notes_add(&options->text[which], err, "%s", text);
+    fammm_notes_release(&options->text[which]);
+    return FAMMM_OK;
+}
+
+const char *fammm_formula_option(const fammm_formula_options *options, fammm_formula_text which)
+{
+    const fammm_notes *given = &options->text[which];
+    return given->count ? given->text[given->count - 1] : NULL;
+}
+
+void fammm_formula_options_set_family(fammm_formula_options *options, fammm_family family)
+{
+    options->family = family;
+}
+
+static const fammm_matrix *find_matrix(const fammm_formula_options *options, const char *name)
+{
+    for (const fammm_named_matrix *entry = options->matrices; entry; entry = entry->next)
+        if (strcmp(entry->name, name) == 0)
+            return entry->matrix;
+    return NULL;
+}
+
+fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, const char *name,
+                                              const fammm_matrix *matrix, fammm_error *err)
+{
+    if (!name || !matrix)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a matrix or its name is NULL");
+    if (find_matrix(options, name))
+        return fammm_fail(err, FAMMM_ERR_MODEL, "two matrices are named %s", name);
+    fammm_named_matrix *entry = fammm_alloc(1, sizeof *entry);
+    char *copy = fammm_strdup(name);
+    if (!entry || !copy) {
+        fammm_free(entry);
+        fammm_free(copy);
+        return fammm_no_memory(err, "a formula's options");
+    }
+    *entry = (fammm_named_matrix){options->matrices, copy, fammm_matrix_retain(matrix)};
+    options->matrices = entry;
+    return FAMMM_OK;
+}
+
+void fammm_formula_options_set_pedigree(fammm_formula_options *options,
+                                        const fammm_pedigree *pedigree)
+{
+    options->pedigree = pedigree;
+}
+
+void fammm_formula_options_set_unmatched(fammm_formula_options *options, fammm_unmatched unmatched)
+{
+    options->unmatched = unmatched;
+}
+
+void fammm_formula_options_set_people(fammm_formula_options *options, const fammm_ids *people)
+{
+    fammm_ids *previous = options->people;
+    options->people = fammm_ids_retain(people);
+    fammm_ids_free(previous);
+}
+
+void fammm_formula_options_set_rows(fammm_formula_options *options, const fammm_design *design)
+{
+    options->rows = design;
+}
+
+fammm_status fammm_formula_matrix(const fammm_formula_options *options, const char *name,
+                                  fammm_matrix **out, fammm_error *err)
+{
+    const fammm_matrix *given = find_matrix(options, name);
+    const char *kind = strlen(name) == 1 ? strchr(PEDIGREE_MATRICES, *name) : NULL;
+    if (given && kind && options->pedigree)
+        return fammm_fail(err, FAMMM_ERR_MODEL,
+                          "%s is both a given matrix and the pedigree's: rename the given one",
+                          name);
+    if (kind && options->pedigree)
+        return fammm_pedigree_matrix(options->pedigree,
+                                     (fammm_relationship)(kind - PEDIGREE_MATRICES), out, err);
+    *out = fammm_matrix_retain(given);
+    if (given)
+        return FAMMM_OK;
+    fammm_error_set(err, "there is no matrix %s: give %s--matrix %s=FILE", name,
+                    kind ? "--pedigree FILE or " : "", name);
+    if (options->pedigree)
+        fammm_error_append(err, "; the pedigree gives A, D and X");
+    for (const fammm_named_matrix *entry = options->matrices; entry; entry = entry->next)
+        fammm_error_append(err, "%s%s", entry == options->matrices ? "; given: " : ", ",
+                           entry->name);
+    return FAMMM_ERR_MODEL;
+}
