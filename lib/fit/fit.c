@@ -2,6 +2,7 @@
 #include "fit/fit.h"
 
 #include "core/error.h"
+#include "fit/family.h"
 #include "fit/glmm.h"
 #include "fit/maximise.h"
 #include "linalg/dense.h"
@@ -20,14 +21,6 @@ enum {
 static bool is_gaussian(const fammm_fit *fit)
 {
     return fit->design->family == FAMMM_GAUSSIAN;
-}
-
-static bool is_binary(const fammm_design *design)
-{
-    for (size_t i = 0; design->weights && i < design->n; i++)
-        if (design->weights[i] != 1.0)
-            return false;
-    return design->family == FAMMM_BINOMIAL;
 }
 
 static fammm_status choose_method(fammm_fit *fit, fammm_error *err)
@@ -252,7 +245,8 @@ static fammm_status estimate(attempt *self, fammm_ols *ols, const fammm_fit_opti
     FAMMM_TRY(check_response(fit, ols, err));
     self->guess = (fammm_guess){is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL, 0.5, 0.3};
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
-    FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols, is_binary(fit->design), err));
+    FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
+                                       fammm_family_is_binary(fit->design), err));
     FAMMM_TRY(fammm_plan_new(fit->cov, options->backend, !is_gaussian(fit), &fit->plan, err));
     FAMMM_TRY(is_gaussian(fit) ? gaussian_objective(fit, ols, &self->objective, err)
                                : fammm_glmm_objective(fit, &self->objective, err));

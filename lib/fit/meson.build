@@ -1,5 +1,16 @@
 lib_sources += files(
+  'anderson.c',
+  'describe.c',
+  'family.c',
+  'fit.c',
+  'glm.c',
+  'glmm.c',
+  'laplace.c',
   'maximise.c',
   'options.c',
+  'propagation.c',
+  'quadrature.c',
+  'result.c',
   'secant.c',
+  'working.c',
 )

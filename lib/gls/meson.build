@@ -11,6 +11,7 @@ lib_sources += files(
   'blocks/unit.c',
   'choose.c',
   'conditional.c',
+  'estimate.c',
   'proband.c',
   'solver.c',
   'sparse/differences.c',

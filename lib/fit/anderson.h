@@ -1,0 +1,25 @@
+/* Anderson's acceleration of a fixed-point iteration x <- F(x): the next point is the combination
+ * of the last few F(x) whose residuals F(x) - x cancel best. */
+#ifndef FAMMM_FIT_ANDERSON_H
+#define FAMMM_FIT_ANDERSON_H
+
+#include "core/alloc.h"
+
+enum {
+    FAMMM_ANDERSON_DEPTH = 3
+};
+
+typedef struct fammm_anderson {
+    size_t n;
+    size_t seen;              /* points since the last restart; set it to 0 to restart */
+    double *image, *residual; /* the last F(x), and F(x) - x */
+    /* Changes between successive points. They only propose a direction, so floats will do. */
+    float *image_change, *residual_change;
+    double gram[FAMMM_ANDERSON_DEPTH * FAMMM_ANDERSON_DEPTH];
+} fammm_anderson;
+
+fammm_anderson fammm_anderson_start(size_t n, fammm_arena *arena);
+/* Replace x by the next point, given image = F(x). */
+void fammm_anderson_step(fammm_anderson *anderson, const double *image, double *x);
+
+#endif

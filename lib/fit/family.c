@@ -1,0 +1,104 @@
+#include "fit/family.h"
+
+#include "core/error.h"
+#include "dist/tails.h"
+
+#include <math.h>
+
+/* Above this, a double no longer holds every whole number. */
+#define LARGEST_COUNT 9e15
+
+fammm_outcome fammm_family_outcome(const fammm_design *design, size_t row)
+{
+    fammm_outcome outcome = {design->family == FAMMM_POISSON, design->y[row], 1.0};
+    if (design->weights) {
+        outcome.size = design->weights[row];
+        outcome.count *= outcome.size;
+        if (!outcome.is_poisson)
+            outcome.count = round(outcome.count); /* proportions are written to a few digits */
+    }
+    return outcome;
+}
+
+fammm_expansion fammm_outcome_expand(fammm_outcome outcome, double eta)
+{
+    if (outcome.is_poisson) {
+        const double mean = outcome.size * exp(eta);
+        return (fammm_expansion){outcome.count * eta - mean, outcome.count - mean, mean, 1.0};
+    }
+    /* In terms of the less likely result, so that nothing cancels or overflows. */
+    const double sign = eta > 0.0 ? -1.0 : 1.0, odds = exp(sign * eta), p = odds / (1.0 + odds);
+    const double count = eta > 0.0 ? outcome.size - outcome.count : outcome.count;
+    return (fammm_expansion){count * sign * eta - outcome.size * log(1.0 + odds),
+                             sign * (count - outcome.size * p), outcome.size * p * (1.0 - p),
+                             sign * (1.0 - 2.0 * p)};
+}
+
+double fammm_family_constant(const fammm_design *design)
+{
+    double sum = 0.0;
+    for (size_t i = 0; i < design->n; i++) {
+        const fammm_outcome o = fammm_family_outcome(design, i);
+        if (o.is_poisson && design->y[i] > 1.0)
+            sum -= o.size * fammm_log_gamma(design->y[i] + 1.0);
+        else if (!o.is_poisson && o.count > 0.0 && o.count < o.size)
+            sum += fammm_log_gamma(o.size + 1.0) - fammm_log_gamma(o.count + 1.0) -
+                   fammm_log_gamma(o.size - o.count + 1.0);
+    }
+    return sum;
+}
+
+bool fammm_family_is_binary(const fammm_design *design)
+{
+    for (size_t i = 0; design->weights && i < design->n; i++)
+        if (design->weights[i] != 1.0)
+            return false;
+    return design->family == FAMMM_BINOMIAL;
+}
+
+static fammm_status check_row(const fammm_design *design, size_t i, fammm_error *err)
+{
+    const double y = design->y[i], trials = design->weights ? design->weights[i] : 1.0;
+    if (design->family == FAMMM_POISSON) {
+        if (y < 0.0 || y != floor(y) || y > LARGEST_COUNT)
+            return fammm_fail(err, FAMMM_ERR_DATA,
+                              "a Poisson response is a count, but observation %zu is %g; for a "
+                              "rate, give the count and offset(log(exposure))",
+                              i + 1, y);
+        return FAMMM_OK;
+    }
+    if (trials != floor(trials) || trials > LARGEST_COUNT)
+        return fammm_fail(
+            err, FAMMM_ERR_DATA,
+            "a binomial weight is a number of trials, but that of observation %zu is %g", i + 1,
+            trials);
+    if (trials == 1.0 && y != 0.0 && y != 1.0)
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "a binary response is 0 or 1, but observation %zu is %g; for several "
+                          "trials, give cbind(successes, failures), or proportions and weights",
+                          i + 1, y);
+    if (y < 0.0 || y > 1.0 || fabs(y - round(y * trials) / trials) > 0.00501)
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "observation %zu is %g, which is not a proportion of its %g trials",
+                          i + 1, y, trials);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_family_check(const fammm_design *design, fammm_error *err)
+{
+    bool has_case = false, has_control = design->family == FAMMM_POISSON;
+    for (size_t i = 0; i < design->n; i++) {
+        FAMMM_TRY(check_row(design, i, err));
+        const fammm_outcome outcome = fammm_family_outcome(design, i);
+        has_case |= outcome.count > 0.0;
+        has_control |= outcome.count < outcome.size;
+    }
+    if (!has_case)
+        return fammm_fail(err, FAMMM_ERR_DATA, "the trait has no %s: all %zu analysed values are 0",
+                          design->family == FAMMM_POISSON ? "events" : "cases", design->n);
+    if (!has_control)
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "the trait has no controls: all %zu analysed values are cases",
+                          design->n);
+    return FAMMM_OK;
+}

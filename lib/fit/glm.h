@@ -1,0 +1,12 @@
+/* The model without its random effects: a starting point, and the test for separation. */
+#ifndef FAMMM_FIT_GLM_H
+#define FAMMM_FIT_GLM_H
+
+#include "model/design.h"
+
+/* The fitted X beta, without the offset. FAMMM_ERR_NUMERICAL, naming the coefficients, if some
+ * direction of beta raises the likelihood for ever; it then does so under any random effects. */
+FAMMM_NODISCARD fammm_status fammm_glm_fit(const fammm_design *design, double *fitted,
+                                           fammm_error *err);
+
+#endif

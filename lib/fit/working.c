@@ -1,0 +1,212 @@
+#include "fit/working.h"
+
+#include "core/error.h"
+#include "fit/glm.h"
+#include "fit/glmm.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MAX_SWEEPS = 150,
+    PATIENCE = 6 /* sweeps without a new best distance */
+};
+
+/* Where rounding stops the sites short of the tolerance, this distance will do. */
+#define ROUNDING_DISTANCE 1e-7
+
+static size_t state_bytes(const fammm_working *self)
+{
+    return self->design->n * self->approximation->width * sizeof(double);
+}
+
+double fammm_working_latent_variance(const fammm_working *self, const double *theta)
+{
+    return fammm_total_variance(self->quantities, theta, NULL) -
+           fammm_glmm_link_variance(self->design);
+}
+
+fammm_expansion fammm_working_expand(fammm_working *self, size_t i, double fitted)
+{
+    const fammm_design *design = self->design;
+    fammm_expansion at = fammm_outcome_expand(fammm_family_outcome(design, i),
+                                              fitted + (design->offset ? design->offset[i] : 0.0));
+    if (at.weight < FAMMM_LEAST_WEIGHT) {
+        at.weight = FAMMM_LEAST_WEIGHT;
+        at.skew = 0.0;
+    }
+    self->d[i] = 1.0 / at.weight;
+    self->z[i] = fitted + at.score * self->d[i];
+    return at;
+}
+
+static fammm_status unsettled(const fammm_working *self, const double *theta, fammm_error *err)
+{
+    return fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,
+                      "the approximate likelihood cannot be evaluated at a latent variance of %.3g",
+                      fammm_working_latent_variance(self, theta));
+}
+
+fammm_status fammm_working_solve(fammm_working *self, const double *theta, fammm_error *err)
+{
+    fammm_likelihood *model = self->likelihood;
+    const size_t last = model->p * model->plan->size;
+    for (size_t i = 0; i < self->design->n; i++)
+        if (!(self->d[i] > 0.0) || !isfinite(self->z[i] * self->d[i]))
+            return unsettled(self, theta, err);
+    double loglik;
+    FAMMM_TRY(fammm_plan_enter(model->plan, 1, self->z, model->data + last, err));
+    FAMMM_TRY(model->objective.value(&model->objective, theta, &loglik, err));
+    FAMMM_TRY(fammm_plan_leave(model->plan, 1, model->solved + last, self->score, err));
+    memcpy(self->beta, model->beta, model->p * sizeof *self->beta);
+    return fammm_solver_inverse_diagonal(model->solver, self->inverse_diagonal, err);
+}
+
+/* Move the state on. Far from the fixed point the sweep's own result is taken, and if that has
+ * stopped helping, as when all the sites overshoot together, only half of it. */
+static void advance(fammm_working *self, bool is_far, bool is_stuck)
+{
+    if (!is_far && !is_stuck) {
+        fammm_anderson_step(&self->anderson, self->next, self->state);
+        return;
+    }
+    const double share = is_stuck ? 0.5 : 1.0;
+    for (size_t i = 0; i < self->anderson.n; i++)
+        self->state[i] += share * (self->next[i] - self->state[i]);
+    self->anderson.seen = 0;
+}
+
+static fammm_status settle(fammm_working *self, const double *theta, fammm_error *err)
+{
+    double best = INFINITY;
+    int waited = 0;
+    self->anderson.seen = 0;
+    for (int i = 0; i < MAX_SWEEPS; i++) {
+        fammm_sweep sweep;
+        FAMMM_TRY(self->approximation->sweep(self, theta, &sweep, err));
+        if (!isfinite(sweep.loglik + sweep.distance))
+            break;
+        waited = sweep.distance < 0.9 * best ? 0 : waited + 1;
+        best = fmin(best, sweep.distance);
+        if (sweep.distance < self->tolerance ||
+            (waited > 1 && sweep.distance < ROUNDING_DISTANCE)) {
+            self->loglik = sweep.loglik + self->constant;
+            return FAMMM_OK;
+        }
+        advance(self, sweep.is_far, waited >= PATIENCE);
+    }
+    return unsettled(self, theta, err);
+}
+
+/* Each value starts from the sites of the last one that succeeded. */
+static fammm_status working_value(fammm_objective *objective, const double *theta, double *loglik,
+                                  fammm_error *err)
+{
+    fammm_working *self = (fammm_working *)objective;
+    if (!(fammm_working_latent_variance(self, theta) < 20.0 * FAMMM_RUNAWAY_VARIANCE))
+        return unsettled(self, theta, err);
+    if (self->is_resuming) {
+        FAMMM_TRY(self->approximation->resume(self, theta, err));
+        memcpy(self->settled, self->state, state_bytes(self));
+        self->is_resuming = false;
+    }
+    memcpy(self->state, self->settled, state_bytes(self));
+    FAMMM_TRY(settle(self, theta, err));
+    memcpy(self->settled, self->next, state_bytes(self));
+    *loglik = self->loglik;
+    return FAMMM_OK;
+}
+
+/* Past the runaway variance the gradient is given as 0, which ends the climb. */
+static fammm_status working_slope(fammm_objective *objective, double *gradient, double *information,
+                                  fammm_error *err)
+{
+    fammm_working *self = (fammm_working *)objective;
+    fammm_likelihood *model = self->likelihood;
+    FAMMM_TRY(model->objective.slope(&model->objective, gradient, information, err));
+    if (fammm_working_latent_variance(self, model->theta) > FAMMM_RUNAWAY_VARIANCE)
+        memset(gradient, 0, model->plan->cov->n_theta * sizeof *gradient);
+    else if (self->approximation->complete_gradient)
+        return self->approximation->complete_gradient(self, gradient, err);
+    return FAMMM_OK;
+}
+
+static void working_free(fammm_objective *objective)
+{
+    fammm_working *self = (fammm_working *)objective;
+    if (!self)
+        return;
+    fammm_likelihood_free(self->likelihood);
+    fammm_free(self->kernel);
+    fammm_arena_release(&self->arena);
+    fammm_free(self);
+}
+
+static bool allocate(fammm_working *self, const fammm_plan *plan)
+{
+    const size_t n = self->design->n, p = self->design->p, length = n * self->approximation->width;
+    fammm_arena *arena = &self->arena;
+    self->beta = FAMMM_NEW(arena, double, p);
+    self->z = FAMMM_NEW(arena, double, n);
+    self->d = FAMMM_NEW(arena, double, n);
+    self->score = FAMMM_NEW(arena, double, n);
+    self->inverse_diagonal = FAMMM_NEW(arena, double, n);
+    self->state = FAMMM_NEW(arena, double, length);
+    self->next = FAMMM_NEW(arena, double, length);
+    self->settled = FAMMM_NEW(arena, double, length);
+    self->rows = FAMMM_NEW(arena, double, n);
+    self->basis = FAMMM_NEW(arena, double, 3 * plan->size);
+    self->small = FAMMM_NEW(arena, double, 2 * p + 3);
+    self->anderson = fammm_anderson_start(length, arena);
+    self->kernel = fammm_kernels_new(plan->cov, 1);
+    return self->kernel && !arena->failed;
+}
+
+fammm_status fammm_working_new(const fammm_design *design, const fammm_plan *plan,
+                               const fammm_quantities *quantities, fammm_method method,
+                               fammm_working **out, fammm_error *err)
+{
+    *out = NULL;
+    fammm_working *self = fammm_alloc(1, sizeof *self);
+    if (!self)
+        return fammm_no_memory(err, "the working model");
+    self->objective =
+        (fammm_objective){.value = working_value, .slope = working_slope, .free = working_free};
+    self->approximation = method == FAMMM_METHOD_EP ? &FAMMM_PROPAGATION : &FAMMM_LAPLACE;
+    self->design = design;
+    self->quantities = quantities;
+    self->tolerance = 1e-12;
+    self->constant = fammm_family_constant(design);
+    const fammm_status status =
+        allocate(self, plan) ? fammm_likelihood_new(plan, design->p, false, &self->likelihood, err)
+                             : fammm_no_memory(err, "the working model");
+    if (status != FAMMM_OK) {
+        working_free(&self->objective);
+        return status;
+    }
+    self->likelihood->diagonal = self->d;
+    *out = self;
+    return FAMMM_OK;
+}
+
+static fammm_status restart(fammm_working *self, fammm_error *err)
+{
+    self->is_resuming = true;
+    return fammm_likelihood_load(self->likelihood, self->design, err);
+}
+
+fammm_status fammm_working_resume(fammm_working *self, const double *z, const double *d,
+                                  fammm_error *err)
+{
+    memcpy(self->z, z, self->design->n * sizeof *z);
+    memcpy(self->d, d, self->design->n * sizeof *d);
+    return restart(self, err);
+}
+
+fammm_status fammm_working_begin(fammm_working *self, fammm_error *err)
+{
+    FAMMM_TRY(fammm_glm_fit(self->design, self->rows, err));
+    for (size_t i = 0; i < self->design->n; i++)
+        fammm_working_expand(self, i, self->rows[i]);
+    return restart(self, err);
+}
