@@ -45,6 +45,7 @@ foreach name : [
   'dist/tails',
   'oracle/self_check',
   'gls/blocks',
+  'gls/sparse',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),

@@ -13,6 +13,8 @@ enum {
     MOST_KERNELS = 6
 };
 
+static const double EXACT = 1e-9;
+
 typedef struct comparison {
     fammm_solver *solver;
     const fammm_plan *plan;
@@ -23,18 +25,25 @@ typedef struct comparison {
     /* V^-1; and the probands' own inverse, with zeros on the other rows. */
     double *inverse, *probands;
     double logdet;
+    trace_tolerance tolerance;
 } comparison;
 
-static void compare(const comparison *c, const char *what, size_t length, const double *got,
-                    const double *expected)
+static void compare_within(const comparison *c, double tolerance, const char *what, size_t length,
+                           const double *got, const double *expected)
 {
     double size = 0.0, error = 0.0;
     for (size_t i = 0; i < length; i++) {
         size = fmax(size, fabs(expected[i]));
         error = isnan(got[i]) ? INFINITY : fmax(error, fabs(got[i] - expected[i]));
     }
-    ck_assert_msg(error <= 1e-9 * (1.0 + size), "%s: %s is off by %g in %g", c->label, what, error,
-                  size);
+    ck_assert_msg(error <= tolerance * (1.0 + size), "%s: %s is off by %g in %g", c->label, what,
+                  error, size);
+}
+
+static void compare(const comparison *c, const char *what, size_t length, const double *got,
+                    const double *expected)
+{
+    compare_within(c, EXACT, what, length, got, expected);
 }
 
 static double dot(size_t n, const double *x, const double *y)
@@ -169,15 +178,16 @@ static void check_traces(const comparison *c)
     if (c->cov->is_proband)
         add_traces(c, c->probands, -1.0, traces, products);
     ASSERT_OK(fammm_solver_traces(c->solver, c->count, c->derivatives, got, &err));
-    compare(c, "a trace", c->count, got, traces);
+    compare_within(c, c->tolerance.traces, "a trace", c->count, got, traces);
     ASSERT_OK(fammm_solver_trace_products(c->solver, c->count, c->derivatives, got, &err));
-    compare(c, "a trace of products", c->count * c->count, got, products);
+    compare_within(c, c->tolerance.products, "a trace of products", c->count * c->count, got,
+                   products);
 
     double *diagonal = study_alloc(2 * c->n, sizeof *diagonal), *expected = diagonal + c->n;
     for (size_t i = 0; i < c->n; i++)
         expected[i] = c->inverse[i + i * c->n] - c->probands[i + i * c->n];
     ASSERT_OK(fammm_solver_inverse_diagonal(c->solver, diagonal, &err));
-    compare(c, "the inverse's diagonal", c->n, diagonal, expected);
+    compare_within(c, c->tolerance.traces, "the inverse's diagonal", c->n, diagonal, expected);
     free(diagonal);
 }
 
@@ -200,7 +210,7 @@ static void check_conditional_variances(const comparison *c, size_t t)
             between_levels(term, e % levels, e % levels) * sigma[e / levels * (term->q + 1)] -
             dot(n, zg + e * n, solved + e * n);
     ASSERT_OK(fammm_solver_conditional_variances(c->solver, t, got, &err));
-    compare(c, "a conditional variance", length, got, expected);
+    compare_within(c, c->tolerance.traces, "a conditional variance", length, got, expected);
     free(zg);
     free(got);
     free(solved);
@@ -209,9 +219,20 @@ static void check_conditional_variances(const comparison *c, size_t t)
 void check_solver(fammm_solver *solver, const fammm_plan *plan, const double *theta,
                   const double *diagonal, const char *label)
 {
+    check_solver_within(solver, plan, theta, diagonal, label, (trace_tolerance){EXACT, EXACT});
+}
+
+void check_solver_within(fammm_solver *solver, const fammm_plan *plan, const double *theta,
+                         const double *diagonal, const char *label, trace_tolerance tolerance)
+{
     fammm_error err;
     const fammm_cov *cov = plan->cov;
-    comparison c = {.solver = solver, .plan = plan, .cov = cov, .label = label, .n = cov->n};
+    comparison c = {.solver = solver,
+                    .plan = plan,
+                    .cov = cov,
+                    .label = label,
+                    .n = cov->n,
+                    .tolerance = tolerance};
     c.own = fammm_kernels_new(cov, cov->n_terms);
     c.derivatives = fammm_kernels_new(cov, MOST_KERNELS);
     fammm_cov_kernels(cov, theta, c.own);

@@ -9,4 +9,11 @@
 void check_solver(fammm_solver *solver, const fammm_plan *plan, const double *theta,
                   const double *diagonal, const char *label);
 
+/* For a back end whose traces, or traces of products, are not exact to rounding. */
+typedef struct trace_tolerance {
+    double traces, products;
+} trace_tolerance;
+void check_solver_within(fammm_solver *solver, const fammm_plan *plan, const double *theta,
+                         const double *diagonal, const char *label, trace_tolerance tolerance);
+
 #endif

@@ -136,6 +136,8 @@ fammm_design *study_design(const study *s);
 fammm_cov *study_cov(const study *s);
 /* With the caller's form of `relationship`, such as one implied by the pedigree. */
 fammm_cov *study_cov_with(const study *s, const fammm_matrix *relationship);
+/* With the matrix that the pedigree implies. */
+fammm_cov *study_implied_cov(const study *s);
 /* A fit of the two, which must succeed. */
 fammm_fit *study_fit(const study *s, fammm_method method, fammm_algorithm algorithm);
 /* A fit's parameters, with 0 for an undefined correlation. */

@@ -83,3 +83,24 @@ fammm_cov *study_cov(const study *s)
 {
     return study_cov_with(s, NULL);
 }
+
+fammm_cov *study_implied_cov(const study *s)
+{
+    fammm_error err;
+    int64_t *group = study_alloc(s->n_people, sizeof *group);
+    for (size_t i = 0; i < s->n_people; i++)
+        if (s->twin[i] >= 0) {
+            group[s->twin[i]] = group[s->twin[i]] ? group[s->twin[i]] : s->twin[i] + 1;
+            group[i] = group[s->twin[i]];
+        }
+    fammm_pedigree *pedigree;
+    fammm_matrix *matrix;
+    ASSERT_OK(
+        fammm_pedigree_new(s->n_people, s->father, s->mother, NULL, group, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
+    fammm_cov *cov = study_cov_with(s, matrix);
+    fammm_matrix_free(matrix);
+    fammm_pedigree_free(pedigree);
+    free(group);
+    return cov;
+}

@@ -170,7 +170,7 @@ static fammm_status trace_products(fammm_solver *common, size_t count, const fam
                                    double *out, fammm_error *err)
 {
     const double share = ((fammm_equations *)common)->smallest_share;
-    const double step = fmin(fmax(cbrt(1e-17 / (share * share)), FAMMM_DIFFERENCE_STEP), 3e-3);
+    const double step = fmin(fmax(cbrt(1e-17 / (share * share)), FAMMM_DIFFERENCE_STEP), 1e-2);
     return fammm_trace_products_by_differences(common, refactor, step, count, kernels, out, err);
 }
 
