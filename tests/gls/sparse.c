@@ -16,8 +16,9 @@ enum {
 };
 
 static const fammm_backend_ops *const FORMS[] = {&fammm_equations_ops, &fammm_direct_ops};
-/* Traces of products come from differences; and with R singular, traces from a lifted V. */
-static const trace_tolerance REGULAR = {1e-9, 2e-7}, LIFTED = {5e-5, 1e-3};
+/* Traces of products come from differences. With R singular, traces are those of a lifted V, and
+ * the residual's own keeps five digits, so its differences keep two or three. */
+static const trace_tolerance REGULAR = {1e-9, 2e-7}, LIFTED = {5e-5, 1e-2};
 
 static fammm_error err;
 
