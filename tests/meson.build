@@ -46,6 +46,7 @@ foreach name : [
   'oracle/self_check',
   'gls/blocks',
   'gls/sparse',
+  'linalg/dense',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),

@@ -4,6 +4,7 @@
 #define FAMMM_GLS_BACKEND_H
 
 #include "gls/solver.h"
+#include "model/multiply.h"
 
 /* A back end's plan starts with a fammm_plan, and its solver with this. It allocates them zeroed;
  * the front fills in and releases these common parts. */
@@ -13,6 +14,7 @@ struct fammm_solver {
     bool is_factored;
     double *scratch; /* see fammm_solver_scratch */
     size_t scratch_length;
+    fammm_workspace levels; /* for products in the rows' basis */
 };
 
 /* Rough needs, with times in seconds on a core that multiplies matrices at 40 GFLOP/s. */

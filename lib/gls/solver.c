@@ -85,17 +85,17 @@ void fammm_solver_free(fammm_solver *solver)
         return;
     fammm_free(solver->kernels);
     fammm_free(solver->scratch);
+    fammm_free(solver->levels.values);
     solver->plan->ops->solver_free(solver);
 }
 
 fammm_status fammm_solver_scratch(fammm_solver *solver, size_t length, fammm_error *err)
 {
-    if (solver->scratch && solver->scratch_length >= length)
-        return FAMMM_OK;
-    fammm_free(solver->scratch);
-    solver->scratch = fammm_alloc_aligned(length, sizeof *solver->scratch);
-    solver->scratch_length = length;
-    return solver->scratch ? FAMMM_OK : fammm_no_memory(err, "the solver's workspace");
+    fammm_workspace work = {solver->scratch, solver->scratch_length};
+    const fammm_status status = fammm_workspace_fit(&work, length, err);
+    solver->scratch = work.values;
+    solver->scratch_length = work.length;
+    return status;
 }
 
 fammm_status fammm_solver_factor(fammm_solver *solver, const double *theta, const double *diagonal,
@@ -131,8 +131,24 @@ fammm_status fammm_solver_apply(fammm_solver *solver, const fammm_kernel *kernel
     const fammm_plan *plan = solver->plan;
     if (plan->ops->apply)
         return plan->ops->apply(solver, kernel, m, u, out, err);
-    return fammm_kernel_multiply(&plan->cov->terms[kernel->term], kernel, plan->size, m, u, out,
-                                 err);
+    return fammm_kernel_multiply_in(&solver->levels, &plan->cov->terms[kernel->term], kernel,
+                                    plan->size, m, u, out, err);
+}
+
+/* In the rows' basis, each run of kernels from one term shares a pass over the rows. */
+static fammm_status quadratics_by_term(fammm_solver *solver, size_t count,
+                                       const fammm_kernel *kernels, size_t m, const double *u,
+                                       double *out, fammm_error *err)
+{
+    const fammm_cov *cov = solver->plan->cov;
+    for (size_t first = 0, last = 0; first < count; first = last) {
+        while (last < count && kernels[last].term == kernels[first].term)
+            last++;
+        FAMMM_TRY(fammm_kernel_quadratics(&solver->levels, &cov->terms[kernels[first].term],
+                                          last - first, kernels + first, cov->n, m, u,
+                                          out + first * m, err));
+    }
+    return FAMMM_OK;
 }
 
 fammm_status fammm_solver_quadratics(fammm_solver *solver, size_t count,
@@ -141,6 +157,8 @@ fammm_status fammm_solver_quadratics(fammm_solver *solver, size_t count,
 {
     if (solver->plan->ops->quadratics)
         return solver->plan->ops->quadratics(solver, count, kernels, m, u, out, err);
+    if (!solver->plan->ops->apply)
+        return quadratics_by_term(solver, count, kernels, m, u, out, err);
     const size_t size = solver->plan->size, step = fammm_columns_at_once(size, m);
     FAMMM_TRY(fammm_solver_scratch(solver, size * step, err));
     for (size_t first = 0; first < m; first += step) {

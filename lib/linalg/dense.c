@@ -3,12 +3,17 @@
 
 #include "core/simd.h"
 #include "linalg/blas.h"
+#include "linalg/dense_small.h"
 
 #include <limits.h>
+#include <string.h>
 
-/* Multiplications below which packing the operands costs BLAS more than it gains. */
+/* Packing the operands costs BLAS more than it gains below these sizes. */
 enum {
-    SMALL_PRODUCT = 1024
+    SMALL_SOLVE = 1024,     /* multiplications */
+    SMALL_PRODUCT = 32768,  /* multiplications */
+    SMALL_MATRIX = 1 << 16, /* entries, when it meets THIN columns at most */
+    THIN = 12
 };
 
 FAMMM_INLINE double dot(size_t n, const double *x, const double *y)
@@ -52,28 +57,39 @@ FAMMM_VECTORISED void fammm_axpy(size_t n, double alpha, const double *x, double
 /* As in BLAS, a beta of zero discards whatever C holds. */
 FAMMM_INLINE void scale(size_t n, double beta, double *c)
 {
-    if (beta != 1.0)
+    if (beta == 0.0)
+        memset(c, 0, n * sizeof *c);
+    else if (beta != 1.0)
         for (size_t i = 0; i < n; i++)
-            c[i] = beta == 0.0 ? 0.0 : beta * c[i];
+            c[i] *= beta;
 }
 
-/* c = alpha op(A) b + beta c, where b's entries lie `step` apart. */
-FAMMM_VECTORISED static void multiply_column(bool transpose, size_t m, size_t k, double alpha,
-                                             const double *a, size_t lda, const double *b,
-                                             size_t step, double beta, double *c)
+/* C += alpha op(A) op(B), for any shape. */
+static void multiply_inline(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k,
+                            double alpha, const double *a, size_t lda, const double *b, size_t ldb,
+                            double *c, size_t ldc)
 {
-    scale(m, beta, c);
-    if (!transpose) {
-        for (size_t l = 0; l < k; l++)
-            axpy(m, alpha * b[l * step], a + l * lda, c);
-    } else if (step == 1) {
-        for (size_t i = 0; i < m; i++)
-            c[i] += alpha * fammm_dot(k, a + i * lda, b);
+    const size_t down = transpose_b ? ldb : 1, across = transpose_b ? 1 : ldb;
+    if (!transpose_a) {
+        /* A few columns of a tall A at a time, so that they are read in order. */
+        const size_t step = m * k > SMALL_MATRIX ? THIN : k;
+        for (size_t l = 0; l < k; l += step)
+            fammm_small_product(m, n, k - l < step ? k - l : step, alpha, a + l * lda, lda,
+                                b + l * down, down, across, c, ldc);
+    } else if (transpose_b) {
+        for (size_t j = 0; j < n; j++)
+            fammm_small_product(1, m, k, alpha, b + j, ldb, a, 1, lda, c + j * ldc, 1);
+    } else if (m == 1 && n == 1) {
+        c[0] += alpha * fammm_dot(k, a, b);
     } else {
-        for (size_t i = 0; i < m; i++)
-            for (size_t l = 0; l < k; l++)
-                c[i] += alpha * a[l + i * lda] * b[l * step];
+        fammm_small_inner_product(m, n, k, alpha, a, lda, b, ldb, false, c, ldc);
     }
+}
+
+static bool is_small(bool transpose_a, size_t m, size_t n, size_t k)
+{
+    const bool is_thin = n <= THIN && (m * k <= SMALL_MATRIX || (transpose_a ? m : k) <= THIN);
+    return is_thin || n <= 2 || m * n * k <= (transpose_a ? SMALL_SOLVE : SMALL_PRODUCT);
 }
 
 /* A bad argument would make BLAS print or exit, so it only sees what it accepts. */
@@ -93,11 +109,11 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
 {
     if (m == 0)
         return;
-    if (n == 1 || m * n * k <= SMALL_PRODUCT || !operand_suits_blas(transpose_a, m, k, lda) ||
+    if (is_small(transpose_a, m, n, k) || !operand_suits_blas(transpose_a, m, k, lda) ||
         !operand_suits_blas(transpose_b, k, n, ldb) || !suits_blas(m, n, ldc)) {
         for (size_t j = 0; j < n; j++)
-            multiply_column(transpose_a, m, k, alpha, a, lda, b + (transpose_b ? j : j * ldb),
-                            transpose_b ? ldb : 1, beta, c + j * ldc);
+            scale(m, beta, c + j * ldc);
+        multiply_inline(transpose_a, transpose_b, m, n, k, alpha, a, lda, b, ldb, c, ldc);
         return;
     }
     const bool locked = fammm_blas_enter();
@@ -110,13 +126,15 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc)
 {
-    if (n * n * k <= SMALL_PRODUCT || !operand_suits_blas(transpose, n, k, lda) ||
-        !suits_blas(n, n, ldc)) {
+    if (n <= THIN || !operand_suits_blas(transpose, n, k, lda) || !suits_blas(n, n, ldc)) {
         for (size_t j = 0; j < n; j++) {
-            const double *rest = a + (transpose ? j * lda : j);
-            multiply_column(transpose, n - j, k, alpha, rest, lda, rest, transpose ? 1 : lda, beta,
-                            c + j + j * ldc);
+            scale(n - j, beta, c + j + j * ldc);
+            if (!transpose)
+                fammm_small_product(n - j, 1, k, alpha, a + j, lda, a + j, lda, 1, c + j + j * ldc,
+                                    ldc);
         }
+        if (transpose)
+            fammm_small_inner_product(n, n, k, alpha, a, lda, a, lda, true, c, ldc);
         return;
     }
     const bool locked = fammm_blas_enter();
@@ -143,7 +161,7 @@ FAMMM_VECTORISED static void substitute(bool transpose, size_t n, const double *
 void fammm_solve_lower(bool transpose, size_t n, size_t m, const double *l, size_t ldl, double *b,
                        size_t ldb)
 {
-    if (m == 1 || n * n * m <= SMALL_PRODUCT || !suits_blas(n, n, ldl) || !suits_blas(n, m, ldb)) {
+    if (m == 1 || n * n * m <= SMALL_SOLVE || !suits_blas(n, n, ldl) || !suits_blas(n, m, ldb)) {
         for (size_t j = 0; j < m; j++)
             substitute(transpose, n, l, ldl, b + j * ldb);
         return;

@@ -118,16 +118,3 @@ bool fammm_cholesky_regular(size_t n, double *a, double *work, fammm_log_product
     }
     return true;
 }
-
-size_t fammm_invert_work(size_t n)
-{
-    return n;
-}
-
-bool fammm_invert(size_t n, double *a, double *work, fammm_log_product *determinant)
-{
-    if (!fammm_cholesky_regular(n, a, work, determinant))
-        return false;
-    fammm_cholesky_invert(n, a, n);
-    return true;
-}

@@ -4,6 +4,8 @@ lib_sources += files(
   'dense.c',
   'dense_cholesky.c',
   'dense_eigen.c',
+  'dense_invert.c',
+  'dense_small.c',
   'matrix.c',
   'matrix_build.c',
   'matrix_stored.c',

@@ -19,6 +19,8 @@ lib_sources += files(
   'formula_rows.c',
   'formula_source.c',
   'formula_values.c',
+  'multiply.c',
+  'multiply_times.c',
   'pattern.c',
   'pattern_ar1.c',
   'pattern_car1.c',

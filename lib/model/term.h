@@ -47,6 +47,9 @@ FAMMM_NODISCARD fammm_status fammm_term_measure_gaps(const fammm_term *term, siz
 /* The derivative of x^power of that order, taken as 0 where it is infinite. */
 double fammm_power_derivative(double x, double power, size_t order);
 double fammm_kernel_at_gap(const fammm_kernel *kernel, double gap);
+/* The same for many gaps, several times faster. `out` may be `gaps`. */
+void fammm_kernel_at_gaps(const fammm_kernel *kernel, size_t count, const double *gaps,
+                          double *out);
 
 /* The entry for rows i and j, without the factor K[level_i, level_j]. */
 static inline double fammm_kernel_entry(const fammm_term *term, const fammm_kernel *kernel,

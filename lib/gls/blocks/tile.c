@@ -2,6 +2,11 @@
  * lane and for several. */
 #include "gls/blocks/tile.h"
 
+/* Entries of a kernel over times that are evaluated together. */
+enum {
+    PIECE = 512
+};
+
 FAMMM_INLINE size_t place(const fammm_tile *tile, size_t lanes, fammm_pair pair)
 {
     return fammm_tile_place(tile->order, lanes, pair.i, pair.j);
@@ -31,6 +36,32 @@ FAMMM_INLINE void add_wide(const fammm_tile *tile, size_t lanes, const fammm_she
     }
 }
 
+/* A kernel over times, for the next pairs from `first`; gives how many. */
+FAMMM_INLINE size_t at_gaps(const fammm_sheet *sheet, size_t lanes, const fammm_kernel *kernel,
+                            size_t first, double values[PIECE])
+{
+    const size_t left = sheet->count - first, count = left < PIECE / lanes ? left : PIECE / lanes;
+    fammm_kernel_at_gaps(kernel, count * lanes, sheet->gap + first * lanes, values);
+    for (size_t e = 0; e < count * lanes; e++)
+        values[e] *= sheet->weight[first * lanes + e];
+    return count;
+}
+
+FAMMM_INLINE void add_over_times(const fammm_tile *tile, size_t lanes, const fammm_kernel *kernel,
+                                 double *a)
+{
+    const fammm_sheet *sheet = &tile->sheets[kernel->term];
+    double values[PIECE];
+    for (size_t first = 0, count = 0; first < sheet->count; first += count) {
+        count = at_gaps(sheet, lanes, kernel, first, values);
+        for (size_t p = 0; p < count; p++) {
+            double *entry = a + place(tile, lanes, sheet->pairs[first + p]);
+            for (size_t l = 0; l < lanes; l++)
+                entry[l] += values[p * lanes + l];
+        }
+    }
+}
+
 FAMMM_INLINE void add_sheet(const fammm_tile *tile, size_t lanes, const fammm_term *term,
                             const fammm_kernel *kernel, double *a)
 {
@@ -39,12 +70,13 @@ FAMMM_INLINE void add_sheet(const fammm_tile *tile, size_t lanes, const fammm_te
         add_wide(tile, lanes, sheet, 2, kernel->sigma, a);
     } else if (term->width > 2) {
         add_wide(tile, lanes, sheet, term->q, kernel->sigma, a);
-    } else if (term->time || term->q > 1) {
+    } else if (term->time) {
+        add_over_times(tile, lanes, kernel, a);
+    } else if (term->q > 1) {
         for (size_t p = 0; p < sheet->count; p++)
             for (size_t l = 0, e = p * lanes; l < lanes; l++, e++)
                 a[place(tile, lanes, sheet->pairs[p]) + l] +=
-                    sheet->weight[e] * (term->time ? fammm_kernel_at_gap(kernel, sheet->gap[e])
-                                                   : kernel->sigma[sheet->cell[e]]);
+                    sheet->weight[e] * kernel->sigma[sheet->cell[e]];
     } else {
         const double variance = kernel->sigma[0];
         for (size_t p = 0; p < sheet->count; p++) {
@@ -107,15 +139,22 @@ FAMMM_INLINE double moment(const fammm_tile *tile, size_t lanes, const fammm_she
     return total;
 }
 
-static double trace_over_times(const fammm_tile *tile, const fammm_kernel *kernel, const double *w)
+FAMMM_INLINE double trace_over_times(const fammm_tile *tile, size_t lanes,
+                                     const fammm_kernel *kernel, const double *w)
 {
     const fammm_sheet *sheet = &tile->sheets[kernel->term];
-    double sum = 0.0;
-    for (size_t p = 0; p < sheet->count; p++)
-        for (size_t l = 0, e = p * tile->lanes; l < tile->lanes; l++, e++)
-            sum += multiplicity(sheet->pairs[p]) * sheet->weight[e] *
-                   w[place(tile, tile->lanes, sheet->pairs[p]) + l] *
-                   fammm_kernel_at_gap(kernel, sheet->gap[e]);
+    double values[PIECE], sum = 0.0;
+    for (size_t first = 0, count = 0; first < sheet->count; first += count) {
+        count = at_gaps(sheet, lanes, kernel, first, values);
+        for (size_t p = 0; p < count; p++) {
+            const fammm_pair pair = sheet->pairs[first + p];
+            double own = 0.0;
+#pragma omp simd reduction(+ : own)
+            for (size_t l = 0; l < lanes; l++)
+                own += values[p * lanes + l] * w[place(tile, lanes, pair) + l];
+            sum += multiplicity(pair) * own;
+        }
+    }
     return sum;
 }
 
@@ -146,7 +185,9 @@ FAMMM_VECTORISED void fammm_trace_tile(const fammm_trace_sums *sums, const fammm
         if (term->time) {
             for (size_t k = 0; k < sums->count; k++)
                 if (sums->kernels[k].term == t)
-                    sums->out[k] += trace_over_times(tile, &sums->kernels[k], w);
+                    sums->out[k] += tile->lanes == 1
+                                        ? trace_over_times(tile, 1, &sums->kernels[k], w)
+                                        : trace_over_times(tile, FAMMM_LANES, &sums->kernels[k], w);
         } else if (tile->lanes == 1) {
             add_moments(tile, 1, term, &tile->sheets[t], w, sums->moments[t]);
         } else {

@@ -1,0 +1,152 @@
+/* A kernel over times does not factor, so every pair of rows that covary is visited. */
+#include "model/multiply.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+#include "core/simd.h"
+#include "linalg/dense.h"
+#include "linalg/matrix.h"
+
+#include <string.h>
+
+/* e^x for x <= 0, in a form that vectorises: 2^k times a Taylor series within ln(2) / 2. It is 0
+ * from e^-200 down, which keeps products of correlations clear of slow, subnormal numbers. */
+FAMMM_INLINE double exponential(double x)
+{
+    static const double ROUNDER = 0x1.8p52, LN2_HIGH = 0x1.62e42feep-1;
+    static const double LN2_LOW = 0x1.a39ef35793c76p-33, LEAST = 200.0;
+    const double rounded = x * M_LOG2E + ROUNDER, k = rounded - ROUNDER;
+    const double r = x - k * LN2_HIGH - k * LN2_LOW;
+    double series = 1.0 / 6227020800.0, factorial = 6227020800.0;
+#pragma GCC unroll 13
+    for (int power = 13; power > 0; power--) {
+        factorial /= power;
+        series = series * r + 1.0 / factorial;
+    }
+    const double margin = x + LEAST;
+    uint64_t bits, exponent, sign;
+    memcpy(&bits, &series, sizeof bits);
+    memcpy(&exponent, &rounded, sizeof exponent);
+    memcpy(&sign, &margin, sizeof sign);
+    bits = (bits + (exponent << 52)) & ((sign >> 63) - 1);
+    memcpy(&series, &bits, sizeof series);
+    return series;
+}
+
+FAMMM_VECTORISED void fammm_kernel_at_gaps(const fammm_kernel *kernel, size_t count,
+                                           const double *gaps, double *out)
+{
+    const double phi = kernel->phi;
+    if (!(phi > 1e-20 && phi <= 1.0)) {
+        for (size_t i = 0; i < count; i++)
+            out[i] = fammm_kernel_at_gap(kernel, gaps[i]);
+        return;
+    }
+    const double rate = log(phi), constant = kernel->c[0], linear = kernel->c[1] / phi;
+    const double quadratic = kernel->c[2] / (phi * phi);
+#pragma omp simd
+    for (size_t i = 0; i < count; i++) {
+        const double s = fabs(gaps[i]);
+        out[i] = (constant + s * (linear + (s - 1.0) * quadratic)) * exponential(s * rate);
+    }
+}
+
+enum {
+    /* Kernel entries evaluated together. */
+    PIECE = 2048
+};
+
+/* The rows in order of level. */
+typedef struct timeline {
+    const fammm_kernel *kernel;
+    size_t n, m, n_used;
+    int32_t *used, *rows;
+    size_t *start; /* of each level that has rows */
+    double *time;  /* as given */
+    double per_unit;
+    double *x, *y; /* Z'x, and the product before its last factor z */
+    double *entries;
+} timeline;
+
+static void sort_rows(const fammm_term *term, const double *x, size_t *next, timeline *line)
+{
+    for (size_t i = 0; i < line->n; i++)
+        next[term->level[i]]++;
+    for (size_t l = 0; l < term->n_levels; l++)
+        if (next[l] > 0) {
+            line->used[line->n_used] = (int32_t)l;
+            line->start[line->n_used + 1] = line->start[line->n_used] + next[l];
+            next[l] = line->start[line->n_used++];
+        }
+    for (size_t i = 0; i < line->n; i++) {
+        const size_t place = next[term->level[i]]++;
+        line->rows[place] = (int32_t)i;
+        line->time[place] = term->time[i];
+        for (size_t j = 0; j < line->m; j++)
+            line->x[place + j * line->n] = term->z[i] * x[i + j * line->n];
+    }
+}
+
+/* Add what the rows of level b give to those of level a. */
+FAMMM_VECTORISED static void add_levels(const timeline *line, size_t a, size_t b, double weight)
+{
+    const size_t first = line->start[a], height = line->start[a + 1] - first;
+    const size_t step = height < PIECE ? PIECE / height : 1, last = line->start[b + 1];
+    for (size_t j = line->start[b]; weight != 0.0 && j < last; j += step) {
+        const size_t width = last - j < step ? last - j : step;
+        for (size_t c = 0; c < width; c++)
+#pragma omp simd
+            for (size_t i = 0; i < height; i++)
+                line->entries[i + c * height] =
+                    (line->time[first + i] - line->time[j + c]) * line->per_unit;
+        fammm_kernel_at_gaps(line->kernel, height * width, line->entries, line->entries);
+        fammm_gemm(false, false, height, line->m, width, weight, line->entries, height, line->x + j,
+                   line->n, 1.0, line->y + first, line->n);
+    }
+}
+
+static fammm_status add_all_levels(const timeline *line, const fammm_matrix *matrix,
+                                   fammm_error *err)
+{
+    fammm_matrix *k = NULL;
+    if (matrix)
+        FAMMM_TRY(fammm_matrix_restrict(matrix, line->n_used, line->used, &k, err));
+    const fammm_sparse *sparse = k ? fammm_matrix_sparse(k) : NULL;
+    for (size_t a = 0; a < line->n_used; a++) {
+        if (!k)
+            add_levels(line, a, a, 1.0);
+        else if (sparse)
+            for (int64_t e = sparse->start[a]; e < sparse->start[a + 1]; e++)
+                add_levels(line, a, sparse->index[e], sparse->value[e]);
+        else
+            for (size_t b = 0; b < line->n_used; b++)
+                add_levels(line, a, b, fammm_matrix_dense(k)[b + a * line->n_used]);
+    }
+    fammm_matrix_free(k);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_multiply_over_times(const fammm_term *term, const fammm_kernel *kernel, size_t n,
+                                       size_t m, const double *x, double *y, fammm_error *err)
+{
+    fammm_arena arena = {0};
+    timeline line = {.kernel = kernel, .n = n, .m = m, .per_unit = 1.0 / term->time_unit};
+    size_t *next = FAMMM_NEW(&arena, size_t, term->n_levels);
+    line.used = FAMMM_NEW(&arena, int32_t, term->n_levels);
+    line.start = FAMMM_NEW(&arena, size_t, term->n_levels + 1);
+    line.rows = FAMMM_NEW(&arena, int32_t, n);
+    line.time = FAMMM_NEW(&arena, double, n);
+    line.x = FAMMM_NEW(&arena, double, (n * m));
+    line.y = FAMMM_NEW(&arena, double, (n * m));
+    line.entries = FAMMM_NEW(&arena, double, n > PIECE ? n : PIECE);
+    fammm_status status = arena.failed ? fammm_no_memory(err, "a term over times") : FAMMM_OK;
+    if (status == FAMMM_OK) {
+        sort_rows(term, x, next, &line);
+        status = add_all_levels(&line, term->matrix, err);
+    }
+    for (size_t j = 0; status == FAMMM_OK && j < m; j++)
+        for (size_t i = 0; i < n; i++)
+            y[line.rows[i] + j * n] = term->z[line.rows[i]] * line.y[i + j * n];
+    fammm_arena_release(&arena);
+    return status;
+}
