@@ -7,6 +7,8 @@ endif
 foreach name : [
   'z_and_lrt',
   'trio',
+  'gls_solve',
+  'igls_steps',
 ]
   test('example_' + name, executable(name, name + '.c', dependencies: [fammm_dep, libm]),
     suite: 'examples', env: {'OPENBLAS_NUM_THREADS': '1'})

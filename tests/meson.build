@@ -31,6 +31,8 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 foreach name : [
   'core/ids',
   'model/kernels',
+  'fit/modules',
+  'fit/refusals',
   'varcomp/step',
   'core/memory',
   'linalg/supernodal',
