@@ -36,6 +36,7 @@ foreach name : [
   'varcomp/step',
   'core/memory',
   'linalg/supernodal',
+  'kinship/grm',
   'kinship/matrices',
   'kinship/pedigree',
   'linalg/matrix',

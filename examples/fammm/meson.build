@@ -1,6 +1,7 @@
 # NAME.c defines `const command NAME_COMMAND`. --help lists them in this order.
 commands = [
   'kinship',
+  'grm',
 ]
 
 program_sources = files(

@@ -8,6 +8,7 @@
 #include <fammm/formula.h>
 #include <fammm/genotypes.h>
 #include <fammm/gls.h>
+#include <fammm/grm.h>
 #include <fammm/ids.h>
 #include <fammm/infer.h>
 #include <fammm/kinship.h>

@@ -1,6 +1,8 @@
 lib_sources += files(
   'dominance.c',
   'flow.c',
+  'grm.c',
+  'grm_tiles.c',
   'inbreeding.c',
   'kinship.c',
   'panel.c',

@@ -143,6 +143,19 @@ void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *
     fammm_blas_leave(locked);
 }
 
+void fammm_single_products(size_t m, size_t n, size_t k, const float *a, const float *b, size_t ld,
+                           float *c)
+{
+    const bool locked = fammm_blas_enter();
+    if (a == b)
+        cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)m, (int)k, 1.0F, a, (int)ld, 0.0F,
+                    c, (int)m);
+    else
+        cblas_sgemm(CblasColMajor, CblasNoTrans, CblasTrans, (int)m, (int)n, (int)k, 1.0F, a,
+                    (int)ld, b, (int)ld, 0.0F, c, (int)m);
+    fammm_blas_leave(locked);
+}
+
 FAMMM_VECTORISED static void substitute(bool transpose, size_t n, const double *l, size_t ldl,
                                         double *b)
 {

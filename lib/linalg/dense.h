@@ -18,6 +18,10 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc);
+/* C = A B' in single precision, with A m by k, B n by k, and the leading dimensions `ld` and, for
+ * C, m. If B is A, only the lower triangle is set. Sizes are positive and fit an int. */
+void fammm_single_products(size_t m, size_t n, size_t k, const float *a, const float *b, size_t ld,
+                           float *c);
 double fammm_dot(size_t n, const double *x, const double *y);
 /* y += alpha x */
 void fammm_axpy(size_t n, double alpha, const double *x, double *y);

@@ -24,6 +24,14 @@ static bool resize_entries(fammm_sparse *sparse, size_t capacity)
     return true;
 }
 
+/* What the columns so far predict, within limits: every move copies the entries. */
+static size_t next_capacity(size_t n, size_t columns, size_t entries)
+{
+    const double predicted = 1.25 * (double)n / (double)columns;
+    const double most = entries < 1 << 21 ? 8.0 : 2.0;
+    return (size_t)((double)entries * fmin(predicted, most)) + 8 * n;
+}
+
 fammm_status fammm_collect_column(size_t column, size_t count, const int32_t *index,
                                   const double *value, void *collector, fammm_error *err)
 {
@@ -35,7 +43,7 @@ fammm_status fammm_collect_column(size_t column, size_t count, const int32_t *in
         return fammm_no_memory(err, "a sparse matrix");
     const size_t used = a->start[column];
     if (!a->value || used + count > into->capacity) {
-        into->capacity = 2 * (used + count) + 4 * a->n;
+        into->capacity = next_capacity(a->n, column + 1, used + count);
         FAMMM_TRY(fammm_memory_require(ENTRY_BYTES * (double)(into->capacity - used), 0, err,
                                        "storing a matrix of order %zu", a->n));
         if (!resize_entries(a, into->capacity))

@@ -1,0 +1,172 @@
+/* The GRM against its definition, with tiles and passes far smaller than usual. */
+#include "dist/random.h"
+#include "kinship/grm_tiles.h"
+#include "linalg/matrix.h"
+#include "support/testing.h"
+
+#include <math.h>
+
+enum {
+    N = 45,
+    M = 700
+};
+
+static double dosage[M][N];
+static fammm_site sites[M];
+
+/* Some variants are monomorphic, some wholly missing, and some have fractional dosages. */
+static fammm_genotypes *draw_genotypes(void)
+{
+    static const char *const CHROMOSOMES[] = {"1", "chr2", "3", "X"};
+    fammm_random random = fammm_random_start(1, 0);
+    for (size_t k = 0; k < M; k++) {
+        const double p = k % 50 ? fammm_random_uniform(&random) : 0.0;
+        sites[k].chromosome = CHROMOSOMES[4 * k / M];
+        for (size_t i = 0; i < N; i++) {
+            dosage[k][i] = fammm_random_binomial(&random, 2, p) * (k % 7 ? 1.0 : 0.9);
+            if (k == 3 || fammm_random_uniform(&random) < 0.1)
+                dosage[k][i] = NAN;
+        }
+    }
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    ASSERT_OK(fammm_genotypes_from_dosages(N, M, dosage[0], NULL, sites, &genotypes, &err));
+    return genotypes;
+}
+
+static double frequency(size_t k)
+{
+    double sum = 0.0, count = 0.0;
+    for (size_t i = 0; i < N; i++)
+        if (!isnan(dosage[k][i])) {
+            sum += dosage[k][i];
+            count += 2.0;
+        }
+    return count > 0.0 ? sum / count : 0.0;
+}
+
+static void assert_as_defined(const fammm_matrix *grm, const fammm_grm_options *options,
+                              bool skip_2)
+{
+    double p[M], worst = 0.0;
+    for (size_t k = 0; k < M; k++)
+        p[k] = 4 * k / M == 3 || (skip_2 && 4 * k / M == 1) ? 0.0 : frequency(k);
+    for (size_t i = 0; i < N; i++)
+        for (size_t j = 0; j < N; j++) {
+            double sum = 0.0, count = 0.0;
+            for (size_t k = 0; k < M; k++) {
+                const double minor = fmin(p[k], 1 - p[k]);
+                if (minor == 0.0 || minor < options->min_frequency)
+                    continue;
+                const double product = (dosage[k][i] - 2 * p[k]) * (dosage[k][j] - 2 * p[k]);
+                sum += isnan(product) ? 0.0 : product / (2 * p[k] * (1 - p[k]));
+                count += options->mean_imputation || !isnan(product);
+            }
+            const double expected = i != j && sum / count < options->threshold ? 0.0 : sum / count;
+            const double error = fabs(fammm_matrix_get(grm, i, j) - expected);
+            worst = error <= worst ? worst : error;
+        }
+    ck_assert_double_le(worst, 1e-6);
+}
+
+static fammm_grm_options *small_tiles(size_t tile)
+{
+    fammm_error err;
+    fammm_grm_options *options;
+    ASSERT_OK(fammm_grm_options_new(&options, &err));
+    options->tile = tile;
+    options->pass_bytes = 4000;
+    return options;
+}
+
+START_TEST(every_kind_matches_the_definition)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes = draw_genotypes();
+    fammm_grm_options *options = small_tiles(_i & 1 ? 8 : 64);
+    fammm_grm_options_set_threshold(options, _i & 2 ? 0.05 : NAN);
+    fammm_grm_options_set_mean_imputation(options, _i & 4);
+    fammm_grm_options_set_min_frequency(options, _i & 8 ? 0.11 : 0.0);
+    fammm_grm_options_set_threads(options, 1 + _i % 3);
+    fammm_loco *loco;
+    fammm_matrix *grm[4];
+    ASSERT_OK(fammm_loco_new(genotypes, options, &loco, &err));
+    ASSERT_OK(fammm_grm_compute(genotypes, NULL, options, &grm[0], &err));
+    ASSERT_OK(fammm_loco_matrix(loco, "X", &grm[1], &err));
+    ASSERT_OK(fammm_grm_compute(genotypes, "2", options, &grm[2], &err));
+    ASSERT_OK(fammm_loco_matrix(loco, "02", &grm[3], &err));
+    for (size_t k = 0; k < 4; k++) {
+        assert_as_defined(grm[k], options, k >= 2);
+        ck_assert((fammm_matrix_sparse(grm[k]) != NULL) == ((_i & 2) != 0));
+        fammm_matrix_free(grm[k]);
+    }
+    fammm_loco_free(loco);
+    fammm_grm_options_free(options);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
+static int cancel(size_t done, size_t total, void *user)
+{
+    (void)done, (void)total, (void)user;
+    return 1;
+}
+
+START_TEST(failures_are_explained)
+{
+    fammm_error err;
+    fammm_matrix *grm;
+    fammm_loco *loco;
+    fammm_genotypes *genotypes = draw_genotypes();
+    fammm_grm_options *options = small_tiles(8);
+    fammm_grm_options_set_progress(options, cancel, NULL);
+    ASSERT_FAILS(fammm_grm_compute(genotypes, NULL, options, &grm, &err), FAMMM_ERR_CANCELLED,
+                 "cancelled");
+    ASSERT_OK(fammm_genotypes_set_region(genotypes, "1", &err));
+    ASSERT_FAILS(fammm_grm_compute(genotypes, "1", NULL, &grm, &err), FAMMM_ERR_DATA,
+                 "outside chromosome 1");
+    ASSERT_OK(fammm_loco_new(genotypes, NULL, &loco, &err));
+    ASSERT_FAILS(fammm_loco_matrix(loco, "1", &grm, &err), FAMMM_ERR_DATA, "outside chromosome 1");
+    for (size_t k = 0; k < M; k++)
+        dosage[k][5] = NAN;
+    ASSERT_FAILS(fammm_grm_compute(genotypes, NULL, NULL, &grm, &err), FAMMM_ERR_DATA,
+                 "individual 5 has no call");
+    fammm_loco_free(loco);
+    fammm_grm_options_free(options);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
+static fammm_status leave_one_out(void *options, fammm_error *err)
+{
+    fammm_genotypes *genotypes;
+    fammm_loco *loco = NULL;
+    fammm_matrix *grm = NULL;
+    fammm_status status =
+        fammm_genotypes_from_dosages(N, M / 2, dosage[0], NULL, sites, &genotypes, err);
+    if (status == FAMMM_OK)
+        status = fammm_loco_new(genotypes, options, &loco, err);
+    if (status == FAMMM_OK)
+        status = fammm_loco_matrix(loco, "1", &grm, err);
+    fammm_matrix_free(grm);
+    fammm_loco_free(loco);
+    fammm_genotypes_free(genotypes);
+    return status;
+}
+
+START_TEST(any_allocation_may_fail)
+{
+    fammm_genotypes_free(draw_genotypes());
+    fammm_grm_options *options = small_tiles(24);
+    fammm_grm_options_set_threshold(options, _i ? 0.05 : NAN);
+    fail_every_allocation(leave_one_out, options);
+    fammm_grm_options_free(options);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, every_kind_matches_the_definition, 0, 16);
+    tcase_add_test(tests, failures_are_explained);
+    tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);
+}
