@@ -11,6 +11,7 @@ endif
 support = static_library('support', files(
     'support/climb.c',
     'support/failing_allocator.c',
+    'support/formula_case.c',
     'support/kinds.c',
     'support/main.c',
     'support/oracle.c',
@@ -30,6 +31,13 @@ support_dep = declare_dependency(link_with: support, dependencies: [check, inter
 # One program for each file; each defines add_tests().
 foreach name : [
   'core/ids',
+  'core/join',
+  'core/number',
+  'io/tables',
+  'model/design',
+  'model/formula_fixed',
+  'model/formula_random',
+  'model/formula_rows',
   'model/kernels',
   'fit/modules',
   'fit/refusals',

@@ -61,7 +61,7 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
     const fit_arguments *arguments = run->arguments;
     model *m = &run->model;
     TRY(open_model(&arguments->model, m, err));
-    TRY(open_output(&arguments->common, &run->output, err));
+    TRY(open_result(&arguments->common, &run->output, err));
     TRY(build_model(m, err));
     start_progress("fitting");
     TRY(fammm_fit_new(m->design, m->cov, m->fit_options, &run->fit, err));

@@ -2,13 +2,18 @@
 commands = [
   'kinship',
   'grm',
+  'fit',
 ]
 
 program_sources = files(
   'common.c',
+  'fit_json.c',
+  'fit_summary.c',
   'genotype_options.c',
   'help.c',
+  'json.c',
   'main.c',
+  'model.c',
   'options.c',
   'process.c',
   'report.c',

@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "fammm_config.h"
+#include "io/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,11 +35,6 @@ struct fammm_lines {
     bool started, finished, after_cr;
 };
 
-static fammm_status system_failure(const char *action, const char *path, fammm_error *err)
-{
-    return fammm_fail(err, FAMMM_ERR_IO, "cannot %s %s: %s", action, path, strerror(errno));
-}
-
 #if FAMMM_HAVE_ZLIB
 static fammm_status read_file(void *source, char *bytes, size_t size, size_t *got, fammm_error *err)
 {
@@ -50,7 +46,7 @@ static fammm_status read_file(void *source, char *bytes, size_t size, size_t *go
     if (count <= 0)
         (void)gzerror(lines->gz, &code);
     if (code == Z_ERRNO)
-        return system_failure("read", lines->path, err);
+        return fammm_fail_system(err, errno, "read", lines->path);
     if (code == Z_MEM_ERROR)
         return fammm_no_memory(err, "reading a file");
     if (code != Z_OK)
@@ -65,7 +61,7 @@ static fammm_status read_file(void *source, char *bytes, size_t size, size_t *go
     const fammm_lines *lines = source;
     const ssize_t count = read(lines->fd, bytes, size);
     if (count < 0)
-        return system_failure("read", lines->path, err);
+        return fammm_fail_system(err, errno, "read", lines->path);
     if (!lines->started && !lines->end && count >= 2 && memcmp(bytes, "\x1F\x8B", 2) == 0)
         return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "%s is gzipped, and this build lacks zlib",
                           lines->path);
@@ -97,7 +93,7 @@ fammm_status fammm_lines_open(const char *path, fammm_lines **out, fammm_error *
     (*out)->fd = open(path, O_RDONLY | O_CLOEXEC);
     if ((*out)->fd >= 0)
         return FAMMM_OK;
-    const fammm_status status = system_failure("open", path, err);
+    const fammm_status status = fammm_fail_system(err, errno, "open", path);
     fammm_lines_free(*out);
     *out = NULL;
     return status;

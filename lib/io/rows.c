@@ -188,9 +188,9 @@ static fammm_status start(fammm_rows *rows, const char *path, size_t min_width, 
     rows->path = fammm_lines_path(s->lines);
     FAMMM_TRY(take_sample(s, err));
     const fammm_layout layout = fammm_layout_detect(s->sampled, s->sample, min_width);
-    if (layout.width > FAMMM_MAX_COLUMNS)
+    if (layout.width > FAMMM_MAX_WIDTH)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "%s: more than the limit of %d columns", path,
-                          FAMMM_MAX_COLUMNS);
+                          FAMMM_MAX_WIDTH);
     rows->separator = layout.separator;
     rows->has_row_names = layout.has_row_names;
     rows->width = layout.width;

@@ -7,13 +7,7 @@
 /* Failures stay with the output until it is committed. */
 static void write_cell(fammm_output *output, const char *cell, bool is_last)
 {
-    const bool quoted = *cell == '#' || strpbrk(cell, "\t\r\n\"");
-    if (quoted) {
-        fammm_output_text(output, "\"", NULL);
-        for (const char *at = cell; *at; at++)
-            fammm_output_write(output, *at == '"' ? "\"\"" : at, *at == '"' ? 2 : 1, NULL);
-    }
-    fammm_output_text(output, quoted ? "\"" : *cell ? cell : "NA", NULL);
+    fammm_output_cell(output, *cell ? cell : "NA", NULL);
     fammm_output_text(output, is_last ? "\n" : "\t", NULL);
 }
 

@@ -8,7 +8,7 @@ typedef struct model {
     fammm_frame frame;
     const fammm_node *response;
     fammm_effects fixed;
-    fammm_random *terms;
+    fammm_random_term *terms;
     fammm_design *design;
     fammm_cov *cov;
 } model;
@@ -23,11 +23,11 @@ static fammm_status parse_model(model *m, const char *formula)
         if (strcmp(m->fixed.variables.item[v]->text, m->response->text) == 0)
             return fammm_fail(frame->err, FAMMM_ERR_MODEL,
                               "%s is both the response and a covariate", m->response->text);
-    return fammm_random_parse(frame, &m->fixed.random, &m->terms);
+    return fammm_random_term_parse(frame, &m->fixed.random, &m->terms);
 }
 
 /* Whether a term's levels are people, or lie within people. */
-static bool groups_by_people(const fammm_frame *frame, const fammm_random *term)
+static bool groups_by_people(const fammm_frame *frame, const fammm_random_term *term)
 {
     for (size_t k = 0; frame->people && k < term->n_groups; k++)
         if (term->groups[k]->column == frame->people->column)
@@ -38,15 +38,15 @@ static bool groups_by_people(const fammm_frame *frame, const fammm_random *term)
 static fammm_status load_columns(model *m)
 {
     fammm_frame *frame = &m->frame;
-    const fammm_random *with_matrix = m->terms;
+    const fammm_random_term *with_matrix = m->terms;
     while (with_matrix && !with_matrix->matrix_name)
         with_matrix = with_matrix->next;
     FAMMM_TRY(fammm_frame_start(frame, with_matrix ? with_matrix->group_names[0] : NULL));
     FAMMM_TRY(fammm_response_need(frame, m->response));
     FAMMM_TRY(fammm_frame_need_effects(frame, &m->fixed));
     bool id_is_key = frame->options->people;
-    for (fammm_random *term = m->terms; term; term = term->next) {
-        FAMMM_TRY(fammm_random_need(frame, term));
+    for (fammm_random_term *term = m->terms; term; term = term->next) {
+        FAMMM_TRY(fammm_random_term_need(frame, term));
         id_is_key |= term->n_groups == 1 && groups_by_people(frame, term);
     }
     const fammm_notes *modifiers = &frame->options->text[FAMMM_FORMULA_MODIFIER];
@@ -61,9 +61,9 @@ static fammm_status select_rows(model *m)
 {
     FAMMM_TRY(fammm_frame_select(&m->frame));
     FAMMM_TRY(fammm_response_select(&m->frame, m->response));
-    for (fammm_random *term = m->terms; term; term = term->next)
+    for (fammm_random_term *term = m->terms; term; term = term->next)
         if (term->matrix)
-            FAMMM_TRY(fammm_random_match(&m->frame, term));
+            FAMMM_TRY(fammm_random_term_match(&m->frame, term));
     return fammm_frame_note_total(&m->frame);
 }
 
@@ -107,7 +107,7 @@ static fammm_status note_repeats(model *m, size_t repeats)
 {
     fammm_frame *frame = &m->frame;
     bool allowed = false;
-    for (const fammm_random *term = m->terms; term; term = term->next)
+    for (const fammm_random_term *term = m->terms; term; term = term->next)
         allowed |= groups_by_people(frame, term);
     if (allowed || !repeats)
         return FAMMM_OK;
@@ -188,8 +188,8 @@ static fammm_status build_cov(model *m)
 {
     fammm_frame *frame = &m->frame;
     FAMMM_TRY(fammm_cov_new(frame->n, &m->cov, frame->err));
-    for (const fammm_random *term = m->terms; term; term = term->next)
-        FAMMM_TRY(fammm_random_add(frame, term, m->cov));
+    for (const fammm_random_term *term = m->terms; term; term = term->next)
+        FAMMM_TRY(fammm_random_term_add(frame, term, m->cov));
     const fammm_notes *constraints = &frame->options->text[FAMMM_FORMULA_CONSTRAINT];
     for (size_t k = 0; k < constraints->count; k++)
         FAMMM_TRY(fammm_cov_constrain(m->cov, constraints->text[k], frame->err));
@@ -212,7 +212,7 @@ static void release(model *m)
     fammm_frame *frame = &m->frame;
     fammm_design_free(m->design);
     fammm_cov_free(m->cov);
-    fammm_random_release(m->terms);
+    fammm_random_term_release(m->terms);
     for (fammm_source *source = frame->sources; source; source = source->next)
         fammm_ids_free(source->labels);
     for (size_t k = 0; k < frame->n_lists; k++)

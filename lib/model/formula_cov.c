@@ -1,16 +1,13 @@
 /* Adding a formula's term to a covariance structure, through the public builder calls. */
 #include "core/cell.h"
+#include "model/cov.h"
 #include "model/formula_random.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MAX_COLUMNS = 100, /* of a term; a factor's levels may be more */
-    MAX_LEVELS = 1000
-};
-
-static fammm_status find_levels(fammm_frame *frame, const fammm_random *term, fammm_factor *out)
+static fammm_status find_levels(fammm_frame *frame, const fammm_random_term *term,
+                                fammm_factor *out)
 {
     if (term->matrix) {
         *out = (fammm_factor){.level = FAMMM_NEW(&frame->arena, int64_t, frame->n)};
@@ -46,9 +43,11 @@ static int by_occasion(const void *left, const void *right)
 }
 
 /* Two rows of one group and visit would have the same residual. */
-static fammm_status refuse_repeats(fammm_frame *frame, const fammm_random *term,
+static fammm_status refuse_repeats(fammm_frame *frame, const fammm_random_term *term,
                                    const fammm_factor *groups, const fammm_variable *visit)
 {
+    if (!term->is_residual || !groups->level)
+        return FAMMM_OK;
     occasion *all = fammm_alloc(frame->n, sizeof *all);
     if (!all)
         return fammm_frame_no_memory(frame);
@@ -64,19 +63,20 @@ static fammm_status refuse_repeats(fammm_frame *frame, const fammm_random *term,
     if (i >= frame->n)
         return FAMMM_OK;
     return fammm_frame_refuse(
-        frame, term->single, found.row,
+        frame, term->effects.variables.item[0], found.row,
         fammm_arena_format(&frame->arena, "repeats within '%s', which the residual %s cannot allow",
                            fammm_ids_id(groups->labels, found.group), term->text));
 }
 
-static bool has_lags(const fammm_random *term)
+static bool has_lags(const fammm_random_term *term)
 {
     return term->pattern &&
            (strncmp(term->pattern, "ar", 2) == 0 || strncmp(term->pattern, "toep", 4) == 0);
 }
 
 /* Lags count levels, so say what the order is where it may surprise: v10 sorts before v2. */
-static fammm_status note_order(fammm_frame *frame, const fammm_random *term, const fammm_factor *f)
+static fammm_status note_order(fammm_frame *frame, const fammm_random_term *term,
+                               const fammm_factor *f)
 {
     enum {
         MAX_SHOWN = 12
@@ -98,7 +98,7 @@ static fammm_status note_order(fammm_frame *frame, const fammm_random *term, con
 }
 
 /* A visit that is in the table, but in none of the rows used, still lengthens ar1's lags. */
-static fammm_status keep_missed_visits(fammm_frame *frame, const fammm_random *term,
+static fammm_status keep_missed_visits(fammm_frame *frame, const fammm_random_term *term,
                                        fammm_factor *f)
 {
     const fammm_node *node =
@@ -116,25 +116,25 @@ static fammm_status keep_missed_visits(fammm_frame *frame, const fammm_random *t
     }
     if ((size_t)(last - first) < f->count)
         return FAMMM_OK;
-    if (!fammm_random_has_pattern(term, "ar1"))
+    if (!fammm_random_term_has_pattern(term, "ar1"))
         return fammm_frame_note(frame, "%s has a level with no rows left, which %s does not count",
                                 node->text, term->text);
     *f = all;
     return FAMMM_OK;
 }
 
-static fammm_status set_factor(fammm_frame *frame, const fammm_random *term, fammm_variable *visit,
-                               fammm_cov *cov)
+static fammm_status set_factor(fammm_frame *frame, const fammm_random_term *term,
+                               fammm_variable *visit, fammm_cov *cov)
 {
     const fammm_factor *f = &visit->factor;
     if (has_lags(term)) {
         FAMMM_TRY(keep_missed_visits(frame, term, &visit->factor));
         FAMMM_TRY(note_order(frame, term, f));
     }
-    if (f->count > MAX_LEVELS)
+    if (f->count > FAMMM_MAX_COLUMNS)
         return fammm_fail(frame->err, FAMMM_ERR_LIMIT,
                           "%s: %s has %zu levels, over the limit of %d; for times there is car1",
-                          term->text, visit->name, f->count, MAX_LEVELS);
+                          term->text, visit->name, f->count, FAMMM_MAX_COLUMNS);
     const char **names = FAMMM_NEW(&frame->arena, const char *, f->count);
     for (size_t l = 0; names && l < f->count; l++)
         names[l] =
@@ -145,7 +145,8 @@ static fammm_status set_factor(fammm_frame *frame, const fammm_random *term, fam
 }
 
 /* Sex coded 1/2 is a slope to lme4 too, but is seldom meant as one. */
-static fammm_status note_coded_groups(fammm_frame *frame, const fammm_random *term, const double *x)
+static fammm_status note_coded_groups(fammm_frame *frame, const fammm_random_term *term,
+                                      const double *x)
 {
     for (size_t i = 0; i < frame->n; i++)
         if (x[i] < 1 || x[i] > 9 || x[i] != floor(x[i]))
@@ -155,14 +156,13 @@ static fammm_status note_coded_groups(fammm_frame *frame, const fammm_random *te
                             term->text, term->single->text, term->single->text);
 }
 
-static fammm_status set_single(fammm_frame *frame, const fammm_random *term,
+static fammm_status set_single(fammm_frame *frame, const fammm_random_term *term,
                                const fammm_factor *groups, fammm_cov *cov)
 {
     fammm_variable v;
     FAMMM_TRY(fammm_frame_variable(frame, term->single, term->role, &v));
-    if (term->is_residual && groups->level)
-        FAMMM_TRY(refuse_repeats(frame, term, groups, &v));
-    if (fammm_random_has_pattern(term, "car1"))
+    FAMMM_TRY(refuse_repeats(frame, term, groups, &v));
+    if (fammm_random_term_has_pattern(term, "car1"))
         return fammm_cov_set_times(cov, term->name, v.values, frame->err);
     if (!v.values)
         return set_factor(frame, term, &v, cov);
@@ -187,21 +187,22 @@ static bool find_indicators(size_t n, const fammm_columns *z, int64_t *column)
     return true;
 }
 
-static fammm_status set_columns(fammm_frame *frame, const fammm_random *term, fammm_cov *cov)
+static fammm_status set_columns(fammm_frame *frame, const fammm_random_term *term,
+                                const fammm_factor *groups, fammm_cov *cov)
 {
     fammm_columns z;
-    FAMMM_TRY(fammm_frame_columns(frame, &term->effects, MAX_COLUMNS, &z));
-    if (!term->effects.intercept) {
-        int64_t *column = FAMMM_NEW(&frame->arena, int64_t, frame->n);
-        if (!column)
-            return fammm_frame_no_memory(frame);
-        if (find_indicators(frame->n, &z, column))
-            return fammm_cov_set_factor(cov, term->name, z.count, column, z.names, frame->err);
-    }
-    return fammm_cov_set_columns(cov, term->name, z.count, z.x, z.names, frame->err);
+    fammm_variable cell = {.factor.level = FAMMM_NEW(&frame->arena, int64_t, frame->n)};
+    if (!cell.factor.level)
+        return fammm_frame_no_memory(frame);
+    FAMMM_TRY(fammm_frame_columns(frame, &term->effects, FAMMM_MAX_COLUMNS, &z));
+    if (term->effects.intercept || !find_indicators(frame->n, &z, cell.factor.level))
+        return fammm_cov_set_columns(cov, term->name, z.count, z.x, z.names, frame->err);
+    FAMMM_TRY(refuse_repeats(frame, term, groups, &cell));
+    return fammm_cov_set_factor(cov, term->name, z.count, cell.factor.level, z.names, frame->err);
 }
 
-fammm_status fammm_random_add(fammm_frame *frame, const fammm_random *term, fammm_cov *cov)
+fammm_status fammm_random_term_add(fammm_frame *frame, const fammm_random_term *term,
+                                   fammm_cov *cov)
 {
     fammm_error *err = frame->err;
     fammm_factor groups = {0};
@@ -216,8 +217,8 @@ fammm_status fammm_random_add(fammm_frame *frame, const fammm_random *term, famm
     if (term->single)
         FAMMM_TRY(set_single(frame, term, &groups, cov));
     else if (term->effects.count)
-        FAMMM_TRY(set_columns(frame, term, cov));
-    if (!term->pattern || fammm_random_has_pattern(term, "car1"))
+        FAMMM_TRY(set_columns(frame, term, &groups, cov));
+    if (!term->pattern || fammm_random_term_has_pattern(term, "car1"))
         return FAMMM_OK;
     return fammm_cov_set_pattern(cov, term->name, term->pattern, err);
 }

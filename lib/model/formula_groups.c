@@ -6,7 +6,7 @@ enum {
     MAX_NAMED = 5
 };
 
-static fammm_status load_matrix(fammm_frame *frame, fammm_random *term)
+static fammm_status load_matrix(fammm_frame *frame, fammm_random_term *term)
 {
     FAMMM_TRY(fammm_formula_matrix(frame->options, term->matrix_name, &term->matrix, frame->err));
     if (!fammm_matrix_ids(term->matrix))
@@ -16,7 +16,7 @@ static fammm_status load_matrix(fammm_frame *frame, fammm_random *term)
 }
 
 /* The family is part of the key for people, and for whatever a matrix lists by family. */
-static fammm_status load_groups(fammm_frame *frame, fammm_random *term)
+static fammm_status load_groups(fammm_frame *frame, fammm_random_term *term)
 {
     const bool by_family = term->matrix && fammm_ids_repeat(fammm_matrix_ids(term->matrix));
     bool has_people = false, has_family = false;
@@ -38,7 +38,7 @@ static fammm_status load_groups(fammm_frame *frame, fammm_random *term)
     return FAMMM_OK;
 }
 
-fammm_status fammm_random_need(fammm_frame *frame, fammm_random *term)
+fammm_status fammm_random_term_need(fammm_frame *frame, fammm_random_term *term)
 {
     FAMMM_TRY(term->single ? fammm_frame_need(frame, term->single, term->role)
                            : fammm_frame_need_effects(frame, &term->effects));
@@ -48,7 +48,8 @@ fammm_status fammm_random_need(fammm_frame *frame, fammm_random *term)
 }
 
 /* Those in use whom the matrix lacks. */
-static fammm_status list_absent(fammm_frame *frame, const fammm_random *term, fammm_ids **absent)
+static fammm_status list_absent(fammm_frame *frame, const fammm_random_term *term,
+                                fammm_ids **absent)
 {
     const fammm_source *group = term->groups[0];
     FAMMM_TRY(fammm_frame_list(frame, fammm_ids_has_families(group->labels), absent));
@@ -86,7 +87,8 @@ static fammm_status append_ids(fammm_frame *frame, const fammm_ids *from, fammm_
     return FAMMM_OK;
 }
 
-static fammm_status add_unrelated(fammm_frame *frame, fammm_random *term, const fammm_ids *absent)
+static fammm_status add_unrelated(fammm_frame *frame, fammm_random_term *term,
+                                  const fammm_ids *absent)
 {
     const fammm_ids *known = fammm_matrix_ids(term->matrix);
     fammm_ids *longer;
@@ -101,7 +103,7 @@ static fammm_status add_unrelated(fammm_frame *frame, fammm_random *term, const 
                            frame->err);
 }
 
-fammm_status fammm_random_match(fammm_frame *frame, fammm_random *term)
+fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term)
 {
     const fammm_source *group = term->groups[0];
     const char *matrix = fammm_arena_format(&frame->arena, "the matrix %s", term->matrix_name);

@@ -6,23 +6,24 @@ enum {
 };
 
 /* What a pattern takes left of the bar. Any other pattern is over a factor's levels. */
-static bool takes_any_columns(const fammm_random *term)
+static bool takes_any_columns(const fammm_random_term *term)
 {
-    return !term->pattern || fammm_random_has_pattern(term, "us") ||
-           fammm_random_has_pattern(term, "diag");
+    return !term->pattern || fammm_random_term_has_pattern(term, "us") ||
+           fammm_random_term_has_pattern(term, "diag");
 }
 
-bool fammm_random_has_pattern(const fammm_random *term, const char *pattern)
+bool fammm_random_term_has_pattern(const fammm_random_term *term, const char *pattern)
 {
     return term->pattern && strcmp(term->pattern, pattern) == 0;
 }
 
-static fammm_status refuse(fammm_frame *frame, const fammm_random *term, const char *problem)
+static fammm_status refuse(fammm_frame *frame, const fammm_random_term *term, const char *problem)
 {
     return fammm_fail(frame->err, FAMMM_ERR_MODEL, "%.120s: %s", term->text, problem);
 }
 
-static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left, fammm_random *term)
+static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left,
+                                  fammm_random_term *term)
 {
     const fammm_effects *effects = &term->effects;
     FAMMM_TRY(fammm_effects_expand(left, &frame->arena, &term->effects, frame->err));
@@ -33,7 +34,7 @@ static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left, fa
     const fammm_node *only = effects->count == 1 && effects->effect->order == 1
                                  ? effects->variables.item[effects->effect->variable[0]]
                                  : NULL;
-    if (fammm_random_has_pattern(term, "car1")) {
+    if (fammm_random_term_has_pattern(term, "car1")) {
         term->single = only;
         term->role = FAMMM_AS_NUMBER;
         return only ? FAMMM_OK : refuse(frame, term, "write one time, as in car1(age | id)");
@@ -45,7 +46,7 @@ static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left, fa
     return FAMMM_OK;
 }
 
-static fammm_status parse_group(fammm_frame *frame, const fammm_node *node, fammm_random *term)
+static fammm_status parse_group(fammm_frame *frame, const fammm_node *node, fammm_random_term *term)
 {
     if (fammm_node_is_call(node, "gr")) {
         const fammm_node *cov = node->first->next;
@@ -66,7 +67,7 @@ static fammm_status parse_group(fammm_frame *frame, const fammm_node *node, famm
     return FAMMM_OK;
 }
 
-static bool is_taken(const fammm_random *terms, const char *name)
+static bool is_taken(const fammm_random_term *terms, const char *name)
 {
     for (; terms; terms = terms->next)
         if (strcmp(terms->name, name) == 0)
@@ -74,7 +75,7 @@ static bool is_taken(const fammm_random *terms, const char *name)
     return strcmp(name, "residual") == 0;
 }
 
-static fammm_status append(fammm_frame *frame, fammm_random term, fammm_random **terms)
+static fammm_status append(fammm_frame *frame, fammm_random_term term, fammm_random_term **terms)
 {
     fammm_arena *arena = &frame->arena;
     if (term.matrix_name && (term.n_groups > 1 || term.is_residual))
@@ -93,7 +94,7 @@ static fammm_status append(fammm_frame *frame, fammm_random term, fammm_random *
     if (count == MAX_TERMS)
         return fammm_fail(frame->err, FAMMM_ERR_LIMIT, "more than the limit of %d random terms",
                           MAX_TERMS);
-    if (arena->failed || !(*terms = FAMMM_NEW(arena, fammm_random, 1)))
+    if (arena->failed || !(*terms = FAMMM_NEW(arena, fammm_random_term, 1)))
         return fammm_frame_no_memory(frame);
     **terms = term;
     return FAMMM_OK;
@@ -101,7 +102,7 @@ static fammm_status append(fammm_frame *frame, fammm_random term, fammm_random *
 
 /* One term for each effect that the group expands to: a/b gives a and a:b. */
 static fammm_status parse_groups(fammm_frame *frame, const fammm_node *right,
-                                 const fammm_random *shared, fammm_random **terms)
+                                 const fammm_random_term *shared, fammm_random_term **terms)
 {
     fammm_effects groups;
     FAMMM_TRY(fammm_effects_expand(right, &frame->arena, &groups, frame->err));
@@ -109,10 +110,10 @@ static fammm_status parse_groups(fammm_frame *frame, const fammm_node *right,
         (shared->is_residual && groups.count > 1))
         return refuse(frame, shared, "expected one group right of the bar");
     for (const fammm_effect *g = groups.effect; g < groups.effect + groups.count; g++) {
-        fammm_random term = *shared;
+        fammm_random_term term = *shared;
         for (size_t k = 0; k < g->order; k++)
             FAMMM_TRY(parse_group(frame, groups.variables.item[g->variable[k]], &term));
-        if (term.is_residual && fammm_random_has_pattern(&term, "diag"))
+        if (term.is_residual && fammm_random_term_has_pattern(&term, "diag"))
             term.n_groups = 0; /* nothing covaries */
         FAMMM_TRY(append(frame, term, terms));
     }
@@ -120,9 +121,9 @@ static fammm_status parse_groups(fammm_frame *frame, const fammm_node *right,
 }
 
 static fammm_status parse_term(fammm_frame *frame, const fammm_node *node, bool is_residual,
-                               fammm_random **terms)
+                               fammm_random_term **terms)
 {
-    fammm_random term = {.text = node->text, .is_residual = is_residual};
+    fammm_random_term term = {.text = node->text, .is_residual = is_residual};
     if (node->kind == FAMMM_NODE_CALL) {
         if (node->first->next)
             return refuse(frame, &term, "a pattern takes one argument");
@@ -139,14 +140,14 @@ static fammm_status parse_term(fammm_frame *frame, const fammm_node *node, bool 
         FAMMM_TRY(parse_columns(frame, node->first, &term));
         return parse_groups(frame, node->first->next, &term, terms);
     }
-    if (!fammm_random_has_pattern(&term, "diag"))
+    if (!fammm_random_term_has_pattern(&term, "diag"))
         return refuse(frame, &term, "a residual is like diag(0 + sex) or ar1(0 + visit | id)");
     FAMMM_TRY(parse_columns(frame, node, &term));
     return append(frame, term, terms);
 }
 
-fammm_status fammm_random_parse(fammm_frame *frame, const fammm_node_list *nodes,
-                                fammm_random **terms)
+fammm_status fammm_random_term_parse(fammm_frame *frame, const fammm_node_list *nodes,
+                                     fammm_random_term **terms)
 {
     const char *text = fammm_formula_option(frame->options, FAMMM_FORMULA_RESIDUAL);
     const fammm_node *residual;
@@ -164,7 +165,7 @@ fammm_status fammm_random_parse(fammm_frame *frame, const fammm_node_list *nodes
     return parse_term(frame, residual, true, terms);
 }
 
-void fammm_random_release(fammm_random *terms)
+void fammm_random_term_release(fammm_random_term *terms)
 {
     for (; terms; terms = terms->next)
         fammm_matrix_free(terms->matrix);

@@ -4,8 +4,8 @@
 
 #include "model/formula_frame.h"
 
-typedef struct fammm_random {
-    struct fammm_random *next;
+typedef struct fammm_random_term {
+    struct fammm_random_term *next;
     const char *text, *name;
     const char *pattern; /* NULL for the default */
     bool is_residual;
@@ -18,19 +18,20 @@ typedef struct fammm_random {
     const char *matrix_name;
     fammm_matrix *matrix;
     int64_t *position; /* in the matrix, of each of the group's labels */
-} fammm_random;
+} fammm_random_term;
 
 /* The list of terms, with any residual last. Release it even after a failure. */
-FAMMM_NODISCARD fammm_status fammm_random_parse(fammm_frame *frame, const fammm_node_list *nodes,
-                                                fammm_random **terms);
-void fammm_random_release(fammm_random *terms);
-bool fammm_random_has_pattern(const fammm_random *term, const char *pattern);
+FAMMM_NODISCARD fammm_status fammm_random_term_parse(fammm_frame *frame,
+                                                     const fammm_node_list *nodes,
+                                                     fammm_random_term **terms);
+void fammm_random_term_release(fammm_random_term *terms);
+bool fammm_random_term_has_pattern(const fammm_random_term *term, const char *pattern);
 
 /* Load a term's columns and its matrix. */
-FAMMM_NODISCARD fammm_status fammm_random_need(fammm_frame *frame, fammm_random *term);
+FAMMM_NODISCARD fammm_status fammm_random_term_need(fammm_frame *frame, fammm_random_term *term);
 /* Find the term's levels in its matrix, and deal with those that are not there. */
-FAMMM_NODISCARD fammm_status fammm_random_match(fammm_frame *frame, fammm_random *term);
-FAMMM_NODISCARD fammm_status fammm_random_add(fammm_frame *frame, const fammm_random *term,
-                                              fammm_cov *cov);
+FAMMM_NODISCARD fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term);
+FAMMM_NODISCARD fammm_status fammm_random_term_add(fammm_frame *frame,
+                                                   const fammm_random_term *term, fammm_cov *cov);
 
 #endif
