@@ -1,5 +1,6 @@
 # Each NAME.c times calls within the library, for a job in jobs/.
 foreach name : [
+  'backends',
   'kinship',
 ]
   executable(name, name + '.c', dependencies: internal_dep)
