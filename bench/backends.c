@@ -9,6 +9,7 @@
 #include "core/alloc.h"
 #include "dist/random.h"
 #include "gls/backend.h"
+#include "linalg/matrix.h"
 #include <fammm/fammm.h>
 #include <string.h>
 
@@ -90,6 +91,25 @@ static fammm_matrix *stored_matrix(const char *layout, double density)
     return matrix;
 }
 
+static double *draw_normal(size_t n)
+{
+    double *z = allocate(n, sizeof *z);
+    for (size_t i = 0; i < n; i++)
+        z[i] = 0.7 * fammm_random_normal(&draws);
+    return z;
+}
+
+/* The stored matrices are near the identity, so that K serves as its own square root. */
+static double *draw_related(const fammm_matrix *matrix)
+{
+    const size_t n = fammm_matrix_order(matrix);
+    double *z = draw_normal(n), *product = allocate(n, sizeof *product);
+    if (fammm_matrix_root(matrix, z))
+        return z;
+    OR_EXIT(fammm_matrix_multiply(matrix, 1, z, product, &err));
+    return product;
+}
+
 typedef struct model {
     fammm_design *design;
     fammm_cov *cov;
@@ -104,9 +124,11 @@ static model make_model(const fammm_matrix *matrix, size_t component, size_t vis
     const size_t people = fammm_matrix_order(matrix), n = people * visits;
     int64_t *person = allocate(n, sizeof *person), *home = allocate(n, sizeof *home);
     double *x = allocate(2 * n, sizeof *x), *y = allocate(n, sizeof *y);
+    const double *genetic = draw_related(matrix), *shared = draw_normal(people);
     for (size_t i = 0; i < n; i++) {
         person[i] = (int64_t)(i / visits);
         home[i] = person[i] - (int64_t)(i / visits % component % 4);
+        y[i] = genetic[person[i]] + (terms > 1 ? shared[home[i]] : 0) + fammm_random_normal(&draws);
         x[i] = 1;
         x[i + n] = fammm_random_normal(&draws);
     }
@@ -115,13 +137,6 @@ static model make_model(const fammm_matrix *matrix, size_t component, size_t vis
     OR_EXIT(fammm_cov_add_term(m.cov, "id", person, matrix, &err));
     if (terms > 1)
         OR_EXIT(fammm_cov_add_term(m.cov, "home", home, NULL, &err));
-    fammm_sampler *sampler;
-    OR_EXIT(fammm_design_new(n, 2, y, x, NULL, &m.design, &err));
-    OR_EXIT(fammm_sampler_new(m.design, m.cov, (double[]){0, 0}, (double[]){1, 0.5, 1}, &sampler,
-                              &err));
-    OR_EXIT(fammm_sampler_draw(sampler, fammm_random_bits(&draws), 0, y, &err));
-    fammm_sampler_free(sampler);
-    fammm_design_free(m.design);
     OR_EXIT(fammm_design_new(n, 2, y, x, NULL, &m.design, &err));
     OR_EXIT(fammm_fit_options_new(&m.options, &err));
     return m;

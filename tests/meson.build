@@ -56,6 +56,7 @@ foreach name : [
   'dist/tails',
   'oracle/self_check',
   'gls/blocks',
+  'gls/choose',
   'gls/sparse',
   'linalg/dense',
 ]
