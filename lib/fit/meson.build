@@ -1,5 +1,6 @@
 lib_sources += files(
   'anderson.c',
+  'blups.c',
   'describe.c',
   'family.c',
   'fit.c',
@@ -12,5 +13,6 @@ lib_sources += files(
   'quadrature.c',
   'result.c',
   'secant.c',
+  'solution.c',
   'working.c',
 )

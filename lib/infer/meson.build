@@ -1,3 +1,14 @@
 lib_sources += files(
+  'adjust.c',
+  'bootstrap.c',
+  'compare.c',
+  'exact.c',
+  'hypothesis.c',
+  'nest_covariances.c',
+  'nest_means.c',
+  'options.c',
+  'profile.c',
+  'spread.c',
   'tests.c',
+  'wald.c',
 )

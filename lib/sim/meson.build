@@ -1,2 +1,4 @@
 lib_sources += files(
+  'root.c',
+  'sampler.c',
 )

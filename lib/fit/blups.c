@@ -1,0 +1,258 @@
+/* Predicted random effects: u = G Z'V^-1 (y - X beta), with the error variance
+ *     diag(G - G Z'V^-1 Z G) + diag(B C B'),   B = G Z'V^-1 X,   C = Var(beta).
+ * G = Sigma x K is only ever multiplied by, so a pedigree's matrix is never formed. */
+#include "core/error.h"
+#include "core/ids.h"
+#include "core/print.h"
+#include "fit/solution.h"
+#include "linalg/dense.h"
+#include "linalg/matrix.h"
+#include <fammm/predict.h>
+
+#include <math.h>
+#include <string.h>
+
+struct fammm_blups {
+    size_t count;
+    fammm_blup *effects;
+    fammm_cov *cov;   /* a copy, for its names and IDs */
+    fammm_arena text; /* the other strings */
+};
+
+/* A term's effects are its levels by its columns, or its rows if it is over times. */
+typedef struct term_effects {
+    const fammm_term *term;
+    const fammm_kernel *kernel;
+    size_t count;
+    double *estimate, *variance;
+    double *product, *scratch;
+} term_effects;
+
+typedef struct predictor {
+    const fammm_fit *fit;
+    const fammm_cov *cov; /* the result's copy */
+    fammm_solution solution;
+    fammm_kernel *kernels;
+    size_t n_terms;
+    term_effects *terms;
+    double *column, *ones; /* n each */
+    fammm_arena arena;
+} predictor;
+
+/* Over times, z is 1 outside the residual, so the effects are the term's part of each row. */
+static fammm_status multiply_g_zt(const term_effects *self, size_t n, const double *x, double *out,
+                                  fammm_error *err)
+{
+    const fammm_term *term = self->term;
+    if (term->time)
+        return fammm_kernel_multiply(term, self->kernel, n, 1, x, out, err);
+    const size_t levels = term->n_levels, q = term->q;
+    double *sums = term->matrix ? out : self->scratch, *mixed = term->matrix ? self->scratch : out;
+    memset(sums, 0, self->count * sizeof *sums);
+    for (size_t w = 0; w < n * term->width; w++)
+        sums[term->level[w / term->width] + term->column[w] * levels] +=
+            term->z[w] * x[w / term->width];
+    fammm_gemm(false, false, levels, q, q, 1.0, sums, levels, self->kernel->sigma, q, 0.0, mixed,
+               levels);
+    return term->matrix ? fammm_matrix_multiply(term->matrix, q, mixed, out, err) : FAMMM_OK;
+}
+
+/* The diagonal of G - G V^-1 G. V's blocks are independent, so one solve serves a row of each. */
+static fammm_status variances_over_times(predictor *self, term_effects *effects, fammm_error *err)
+{
+    const size_t n = self->cov->n;
+    int32_t *place = FAMMM_NEW(&self->arena, int32_t, n),
+            *seen = FAMMM_NEW(&self->arena, int32_t, n);
+    size_t n_blocks;
+    if (self->arena.failed)
+        return fammm_no_memory(err, "the predictions");
+    FAMMM_TRY(fammm_cov_components(self->fit->cov, 0, NULL, place, &n_blocks, err));
+    for (size_t i = 0; i < n; i++)
+        place[i] = seen[place[i]]++;
+    for (size_t done = 0, k = 0; done < n; k++) {
+        for (size_t i = 0; i < n; i++)
+            self->ones[i] = (size_t)place[i] == k;
+        FAMMM_TRY(multiply_g_zt(effects, n, self->ones, effects->scratch, err));
+        memcpy(self->column, effects->scratch, n * sizeof *self->column);
+        FAMMM_TRY(
+            fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
+        FAMMM_TRY(multiply_g_zt(effects, n, self->column, effects->product, err));
+        for (size_t i = 0; i < n; i++) {
+            effects->variance[i] += self->ones[i] * (effects->scratch[i] - effects->product[i]);
+            done += (size_t)place[i] == k;
+        }
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status predict_term(predictor *self, size_t t, fammm_error *err)
+{
+    const fammm_cov *cov = self->cov;
+    const fammm_term *term = &cov->terms[t];
+    const size_t count = term->time ? cov->n : term->n_levels * term->q;
+    double *block = FAMMM_NEW(&self->arena, double, 4 * count);
+    if (!block)
+        return fammm_no_memory(err, "the predictions");
+    term_effects *effects = &self->terms[t];
+    *effects = (term_effects){
+        term, &self->kernels[t], count, block, block + count, block + 2 * count, block + 3 * count};
+    FAMMM_TRY(multiply_g_zt(effects, cov->n, self->solution.solved, effects->estimate, err));
+    if (term->time)
+        return variances_over_times(self, effects, err);
+    return fammm_solver_conditional_variances(self->solution.solver, t, effects->variance, err);
+}
+
+/* With C = L L', add the squares of B L, a column at a time. */
+static fammm_status allow_for_beta(predictor *self, fammm_error *err)
+{
+    const fammm_design *design = self->fit->design;
+    const size_t n = design->n, p = design->p;
+    double *l = FAMMM_NEW(&self->arena, double, (p * p));
+    if (!l)
+        return fammm_no_memory(err, "the predictions");
+    memcpy(l, self->fit->beta_cov, p * p * sizeof *l);
+    if (!fammm_cholesky(p, l, p))
+        return fammm_fail(err, FAMMM_ERR_NUMERICAL,
+                          "the fixed effects are too nearly collinear for prediction errors");
+    for (size_t j = 0; j < p; j++) {
+        fammm_gemm(false, false, n, 1, p - j, 1.0, design->x + j * n, n, l + j + j * p, p, 0.0,
+                   self->column, n);
+        FAMMM_TRY(
+            fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
+        for (term_effects *effects = self->terms; effects < self->terms + self->n_terms;
+             effects++) {
+            FAMMM_TRY(multiply_g_zt(effects, n, self->column, effects->product, err));
+            for (size_t e = 0; e < effects->count; e++)
+                effects->variance[e] += effects->product[e] * effects->product[e];
+        }
+    }
+    return FAMMM_OK;
+}
+
+/* "prefix:text", or just the text; NULL without memory. */
+static const char *keep_text(fammm_blups *blups, const char *prefix, const char *text)
+{
+    char *copy =
+        FAMMM_NEW(&blups->text, char, (prefix ? strlen(prefix) + 1 : 0) + strlen(text) + 1);
+    if (copy)
+        stpcpy(prefix ? stpcpy(stpcpy(copy, prefix), ":") : copy, text);
+    return copy;
+}
+
+static const char *keep_number(fammm_blups *blups, double value)
+{
+    char text[FAMMM_NUMBER_ROOM];
+    fammm_print_exact(text, value);
+    return keep_text(blups, NULL, text);
+}
+
+static const char *name_level(fammm_blups *blups, const fammm_term *term, size_t level)
+{
+    const fammm_ids *ids = term->matrix ? fammm_matrix_ids(term->matrix) : NULL;
+    ids = ids ? ids : term->labels;
+    if (!ids)
+        return keep_number(blups, (double)level);
+    const char *id = fammm_ids_id(ids, level);
+    return fammm_ids_repeat(ids) ? keep_text(blups, fammm_ids_family(ids, level), id) : id;
+}
+
+static fammm_status list_effect(fammm_blups *blups, const term_effects *effects, size_t e,
+                                fammm_error *err)
+{
+    const fammm_term *term = effects->term;
+    const size_t level = term->time ? (size_t)term->level[e] : e % term->n_levels;
+    blups->effects[blups->count++] =
+        (fammm_blup){.term = term->name,
+                     .column = term->time ? keep_number(blups, term->time[e])
+                                          : term->column_names[e / term->n_levels],
+                     .level = name_level(blups, term, level),
+                     .index = level,
+                     .estimate = effects->estimate[e],
+                     .se = sqrt(fmax(effects->variance[e], 0.0))};
+    return blups->text.failed ? fammm_no_memory(err, "the predictions") : FAMMM_OK;
+}
+
+static fammm_status list_term(predictor *self, const term_effects *effects, fammm_blups *blups,
+                              fammm_error *err)
+{
+    const fammm_term *term = effects->term;
+    if (term->time) {
+        for (size_t i = 0; i < effects->count; i++)
+            FAMMM_TRY(list_effect(blups, effects, i, err));
+        return FAMMM_OK;
+    }
+    bool *has_rows = FAMMM_NEW(&self->arena, bool, term->n_levels);
+    if (!has_rows)
+        return fammm_no_memory(err, "the predictions");
+    for (size_t i = 0; i < self->cov->n; i++)
+        has_rows[term->level[i]] = true;
+    for (size_t v = 0; v < term->n_levels; v++)
+        for (size_t a = 0; a < term->q && (term->matrix || has_rows[v]); a++)
+            FAMMM_TRY(list_effect(blups, effects, v + a * term->n_levels, err));
+    return FAMMM_OK;
+}
+
+static fammm_status predict(predictor *self, fammm_blups *blups, fammm_error *err)
+{
+    FAMMM_TRY(fammm_cov_copy(self->fit->cov, 0, NULL, &blups->cov, err));
+    const fammm_cov *cov = self->cov = blups->cov;
+    size_t total = 0;
+    self->n_terms = fammm_random_term_count(cov);
+    self->kernels = fammm_kernels_new(cov, cov->n_terms);
+    self->terms = FAMMM_NEW(&self->arena, term_effects, self->n_terms);
+    self->column = FAMMM_NEW(&self->arena, double, cov->n);
+    self->ones = FAMMM_NEW(&self->arena, double, cov->n);
+    if (!self->kernels || self->arena.failed)
+        return fammm_no_memory(err, "the predictions");
+    fammm_cov_kernels(cov, self->fit->theta, self->kernels);
+    FAMMM_TRY(fammm_solution_start(self->fit, &self->solution, err));
+    for (size_t t = 0; t < self->n_terms; t++) {
+        FAMMM_TRY(predict_term(self, t, err));
+        total += self->terms[t].count;
+    }
+    FAMMM_TRY(allow_for_beta(self, err));
+    blups->effects = fammm_alloc(total, sizeof *blups->effects);
+    if (!blups->effects)
+        return fammm_no_memory(err, "the predictions");
+    for (size_t t = 0; t < self->n_terms; t++)
+        FAMMM_TRY(list_term(self, &self->terms[t], blups, err));
+    return FAMMM_OK;
+}
+
+fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out, fammm_error *err)
+{
+    *out = NULL;
+    fammm_blups *blups = fammm_alloc(1, sizeof *blups);
+    if (!blups)
+        return fammm_no_memory(err, "the predictions");
+    predictor self = {.fit = fit};
+    const fammm_status status = predict(&self, blups, err);
+    fammm_solution_release(&self.solution);
+    fammm_free(self.kernels);
+    fammm_arena_release(&self.arena);
+    if (status == FAMMM_OK)
+        *out = blups;
+    else
+        fammm_blups_free(blups);
+    return status;
+}
+
+void fammm_blups_free(fammm_blups *blups)
+{
+    if (!blups)
+        return;
+    fammm_cov_free(blups->cov);
+    fammm_arena_release(&blups->text);
+    fammm_free(blups->effects);
+    fammm_free(blups);
+}
+
+size_t fammm_blups_count(const fammm_blups *blups)
+{
+    return blups->count;
+}
+
+const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i)
+{
+    return i < blups->count ? &blups->effects[i] : NULL;
+}

@@ -1,0 +1,247 @@
+/* Profile-likelihood intervals. With a quantity held at a distance d from its estimate, the root
+ * deviance zeta(d) = sqrt(2 (the maximum - the profile)) is nearly linear. So each end is found
+ * by interpolating d in zeta, and each refit starts on the line through the last two optima. */
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/parallel.h"
+#include "dist/tails.h"
+#include "fit/fit.h"
+#include "fit/maximise.h"
+#include "infer/options.h"
+#include "infer/spread.h"
+#include "linalg/dense.h"
+
+#include <math.h>
+#include <string.h>
+
+static const double REFIT_TOLERANCE = 1e-6; /* in log-likelihood */
+static const double NEAR_ENOUGH = 2e-3;     /* in zeta, before a last interpolation */
+static const double UNBOUNDED = 1e8;        /* times the first step */
+
+enum {
+    MAX_REFITS = 100
+};
+
+typedef struct job {
+    const fammm_fit *fit;
+    fammm_spread spread;
+    size_t first; /* quantity */
+    double target;
+    double *ends[2];
+} job;
+
+typedef struct point {
+    double distance, zeta;
+} point;
+
+/* The search for one end. */
+typedef struct profile {
+    const fammm_fit *fit;
+    fammm_objective *objective;
+    size_t quantity;
+    double estimate, side, bound;
+    double *theta, *anchor, *drift; /* the last optimum is `anchor`; `drift` is per distance */
+    point recent[3];                /* finite ones, the newest first */
+    size_t n_recent;
+    point inside, outside; /* the bracket */
+} profile;
+
+/* -INFINITY where the constraints or the domain leave no such model. */
+static fammm_status climb(profile *self, const fammm_space *space, fammm_search *search,
+                          fammm_error *err)
+{
+    *search = (fammm_search){.max_iterations = fammm_fit_defaults().max_iterations,
+                             .tolerance = REFIT_TOLERANCE};
+    const fammm_status status = fammm_maximise(self->objective, space, search, self->theta, err);
+    if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE && status != FAMMM_ERR_NUMERICAL &&
+        status != FAMMM_ERR_MODEL)
+        return status;
+    *search = (fammm_search){.loglik = -INFINITY};
+    return FAMMM_OK;
+}
+
+/* From the extrapolated start, and again from the last optimum if that fails. */
+static fammm_status refit(profile *self, const fammm_space *space, double step, double *loglik,
+                          fammm_error *err)
+{
+    const size_t n = self->fit->cov->n_theta;
+    fammm_search search;
+    memcpy(self->theta, self->anchor, n * sizeof *self->theta);
+    fammm_axpy(n, step, self->drift, self->theta);
+    FAMMM_TRY(climb(self, space, &search, err));
+    *loglik = search.loglik;
+    if (search.converged)
+        return FAMMM_OK;
+    memcpy(self->theta, self->anchor, n * sizeof *self->theta);
+    FAMMM_TRY(climb(self, space, &search, err));
+    *loglik = isfinite(search.loglik) ? fmax(*loglik, search.loglik) : search.loglik;
+    return FAMMM_OK;
+}
+
+static double value_at(const profile *self, double distance)
+{
+    return distance < fabs(self->bound - self->estimate) ? self->estimate + self->side * distance
+                                                         : self->bound;
+}
+
+static fammm_status visit(profile *self, double distance, point *out, fammm_error *err)
+{
+    const fammm_fit *fit = self->fit;
+    const double step = distance - self->recent[0].distance;
+    double loglik = -INFINITY;
+    fammm_space *space;
+    fammm_status status = fammm_space_new(fit->cov, fit->quantities, self->quantity,
+                                          value_at(self, distance), &space, err);
+    if (status == FAMMM_OK)
+        status = refit(self, space, step, &loglik, err);
+    fammm_space_free(space);
+    *out = (point){distance, sqrt(2.0 * fmax(fit->loglik - loglik, 0.0))};
+    if (status != FAMMM_OK || !isfinite(loglik))
+        return status == FAMMM_ERR_MODEL ? FAMMM_OK : status;
+    for (size_t k = 0; k < fit->cov->n_theta; k++) {
+        self->drift[k] = (self->theta[k] - self->anchor[k]) / step;
+        self->anchor[k] = self->theta[k];
+    }
+    memmove(self->recent + 1, self->recent, 2 * sizeof *self->recent);
+    self->recent[0] = *out;
+    self->n_recent += self->n_recent < 3;
+    return FAMMM_OK;
+}
+
+/* The distance at the target, on the polynomial in zeta through the recent points. */
+static double interpolate(const profile *self, double target)
+{
+    double distance = 0.0;
+    for (size_t i = 0; i < self->n_recent; i++) {
+        double weight = 1.0;
+        for (size_t j = 0; j < self->n_recent; j++)
+            if (j != i)
+                weight *=
+                    (target - self->recent[j].zeta) / (self->recent[i].zeta - self->recent[j].zeta);
+        distance += weight * self->recent[i].distance;
+    }
+    return distance;
+}
+
+/* The interpolation where it is sensible; else bisection, or a step outwards. */
+static double propose(const profile *self, double target, bool cautious)
+{
+    const double guess = interpolate(self, target), near = self->inside.distance;
+    const double far = self->outside.distance;
+    if (isinf(far))
+        return guess > near && guess < 4.0 * near && !cautious ? guess : 4.0 * near;
+    return guess > near && guess < far && !cautious ? guess : (near + far) / 2.0;
+}
+
+static fammm_status search_end(profile *self, double target, double first_step, double *end,
+                               fammm_error *err)
+{
+    const double room = fabs(self->bound - self->estimate);
+    double distance = first_step;
+    *end = self->bound;
+    for (int refits = 1; room > 0.0 && distance < UNBOUNDED * first_step; refits++) {
+        point found;
+        FAMMM_TRY(visit(self, fmin(distance, room), &found, err));
+        if (found.zeta <= target && found.distance == room)
+            break;
+        *(found.zeta <= target ? &self->inside : &self->outside) = found;
+        const bool arrived = fabs(found.zeta - target) < NEAR_ENOUGH;
+        distance = propose(self, target, !arrived && refits > 4 && refits % 2);
+        if (arrived && fabs(distance - found.distance) > 0.05 * found.distance)
+            distance = found.distance;
+        if (arrived || refits == MAX_REFITS ||
+            self->outside.distance - self->inside.distance < 1e-6 * first_step) {
+            *end = value_at(self, distance);
+            break;
+        }
+    }
+    return FAMMM_OK;
+}
+
+/* Wald's distance, with the direction in which the other parameters follow; 0 for a quantity
+ * that cannot move. */
+static double aim(profile *self, const job *task)
+{
+    const fammm_fit *fit = self->fit;
+    double lower, upper;
+    fammm_quantity_range(fit->quantities, self->quantity, &lower, &upper);
+    self->bound = self->side > 0.0 ? upper : lower;
+    self->estimate = fammm_quantity_value(fit->quantities, self->quantity, fit->theta, self->theta);
+    const double variance = fammm_spread_variance(&task->spread, self->theta, self->drift);
+    const double unit = isinf(upper) ? fammm_total_variance(fit->quantities, fit->theta, NULL) : 1;
+    const bool moves = variance > 1e-20 * self->estimate * self->estimate;
+    for (size_t k = 0; k < fit->cov->n_theta; k++)
+        self->drift[k] *= moves ? self->side / variance : 0.0;
+    if (moves)
+        return task->target * sqrt(variance);
+    return fit->state[self->quantity] == FAMMM_STATE_BOUNDARY ? 0.1 * unit : 0.0;
+}
+
+static fammm_status find_end(size_t number, size_t worker, void *context, fammm_error *err)
+{
+    (void)worker;
+    const job *task = context;
+    const fammm_fit *fit = task->fit;
+    const size_t n = fit->cov->n_theta;
+    double *end = &task->ends[number % 2][number / 2];
+    profile self = {.fit = fit,
+                    .quantity = task->first + number / 2,
+                    .side = number % 2 ? 1.0 : -1.0,
+                    .n_recent = 1,
+                    .outside = {INFINITY, INFINITY}};
+    *end = NAN;
+    if (fit->state[self.quantity] == FAMMM_STATE_CONSTRAINED)
+        return FAMMM_OK;
+    self.theta = fammm_alloc(3 * n, sizeof *self.theta);
+    if (!self.theta)
+        return fammm_no_memory(err, "a profile");
+    self.anchor = memcpy(self.theta + n, fit->theta, n * sizeof *self.theta);
+    self.drift = self.theta + 2 * n;
+    const double first_step = aim(&self, task);
+    fammm_status status = FAMMM_OK;
+    if (isnan(self.estimate) || isnan(fit->estimate[self.quantity])) {
+        *end = self.bound; /* beside a variance of 0, every correlation fits equally well */
+    } else if (first_step > 0.0) {
+        /* Its own, so that the result does not depend on what the thread did before. */
+        status = fammm_fit_objective(fit, &self.objective, err);
+        if (status == FAMMM_OK) {
+            status = search_end(&self, task->target, first_step, end, err);
+            self.objective->free(self.objective);
+        }
+    }
+    fammm_free(self.theta);
+    return status;
+}
+
+fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
+                                 const fammm_infer_options *options, double *lower, double *upper,
+                                 fammm_error *err)
+{
+    const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
+    const size_t count = fammm_fit_count(fit, part);
+    if (!(chosen.level > 0.0 && chosen.level < 1.0))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                          "an interval's level is %g, but must be between 0 and 1", chosen.level);
+    if (!fit->converged)
+        return fammm_fail(err, FAMMM_ERR_NUMERICAL, "intervals need a fit that has converged");
+    job task = {.fit = fit,
+                .first = part == FAMMM_SHARE ? fit->cov->n_theta : 0,
+                .target = fammm_normal_quantile(0.5 + chosen.level / 2.0),
+                .ends = {lower, upper}};
+    if (part == FAMMM_FIXED) {
+        for (size_t j = 0; j < count; j++) {
+            lower[j] = fit->beta[j] - task.target * fammm_fit_se(fit, part, j);
+            upper[j] = fit->beta[j] + task.target * fammm_fit_se(fit, part, j);
+        }
+        return FAMMM_OK;
+    }
+    FAMMM_TRY(fammm_memory_require(0.0, chosen.threads, err, "profiling on threads"));
+    fammm_arena arena = {0};
+    fammm_status status = fammm_spread_find(fit->space, fit->theta, false, fit->information, &arena,
+                                            &task.spread, err);
+    if (status == FAMMM_OK)
+        status = fammm_parallel_for(2 * count, chosen.threads, find_end, &task, chosen.progress,
+                                    chosen.user, err);
+    fammm_arena_release(&arena);
+    return status;
+}
