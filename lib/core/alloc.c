@@ -4,9 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
-    CACHE_LINE = 64
+    CACHE_LINE = 64,
+    HUGE_PAGE = 2 << 20
 };
 
 struct fammm_arena_block {
@@ -23,17 +25,32 @@ static size_t byte_count(size_t count, size_t size)
     return bytes ? bytes : 1;
 }
 
+/* Touching a large block page by page can cost more than the work done in it. Only a hint. */
+static void *with_huge_pages(void *block, size_t bytes)
+{
+#ifdef MADV_HUGEPAGE
+    const size_t skipped = -(uintptr_t)block % HUGE_PAGE;
+    if (block && bytes >= skipped + HUGE_PAGE)
+        (void)madvise((char *)block + skipped, (bytes - skipped) / HUGE_PAGE * HUGE_PAGE,
+                      MADV_HUGEPAGE);
+#else
+    (void)bytes;
+#endif
+    return block;
+}
+
 void *fammm_alloc(size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
-    return bytes ? calloc(1, bytes) : NULL;
+    return bytes ? with_huge_pages(calloc(1, bytes), bytes) : NULL;
 }
 
 void *fammm_alloc_aligned(size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
     void *block = NULL;
-    return bytes && posix_memalign(&block, CACHE_LINE, bytes) == 0 ? block : NULL;
+    return bytes && posix_memalign(&block, CACHE_LINE, bytes) == 0 ? with_huge_pages(block, bytes)
+                                                                   : NULL;
 }
 
 void *fammm_resize(void *block, size_t count, size_t size)
@@ -44,7 +61,7 @@ void *fammm_resize(void *block, size_t count, size_t size)
 
 void *fammm_duplicate(const void *block, size_t count, size_t size)
 {
-    void *copy = fammm_resize(NULL, count, size);
+    void *copy = with_huge_pages(fammm_resize(NULL, count, size), count * size);
     if (copy && count)
         memcpy(copy, block, count * size);
     return copy;
@@ -128,7 +145,7 @@ void *fammm_arena_alloc(fammm_arena *arena, size_t count, size_t size)
     }
     block->next = arena->blocks;
     arena->blocks = block;
-    return block->data;
+    return with_huge_pages(block->data, bytes);
 }
 
 void fammm_arena_release(fammm_arena *arena)

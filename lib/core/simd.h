@@ -14,4 +14,9 @@
 /* For the helpers of such a function, which must be compiled within each of its versions. */
 #define FAMMM_INLINE static inline __attribute__((always_inline))
 
+/* Four numbers at any address. The compiler splits them where vectors are narrower. */
+typedef double fammm_quad __attribute__((vector_size(32), aligned(8), may_alias));
+#define FAMMM_QUAD(address) (*(fammm_quad *)(address))
+#define FAMMM_READ_QUAD(address) (*(const fammm_quad *)(address))
+
 #endif

@@ -64,26 +64,29 @@ FAMMM_INLINE void scale(size_t n, double beta, double *c)
             c[i] *= beta;
 }
 
-/* C += alpha op(A) op(B), for any shape. */
+/* As fammm_gemm, for any shape. */
 static void multiply_inline(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k,
                             double alpha, const double *a, size_t lda, const double *b, size_t ldb,
-                            double *c, size_t ldc)
+                            double beta, double *c, size_t ldc)
 {
     const size_t down = transpose_b ? ldb : 1, across = transpose_b ? 1 : ldb;
-    if (!transpose_a) {
+    if (!transpose_a && k > 0) {
         /* A few columns of a tall A at a time, so that they are read in order. */
         const size_t step = m * k > SMALL_MATRIX ? THIN : k;
         for (size_t l = 0; l < k; l += step)
             fammm_small_product(m, n, k - l < step ? k - l : step, alpha, a + l * lda, lda,
-                                b + l * down, down, across, c, ldc);
-    } else if (transpose_b) {
-        for (size_t j = 0; j < n; j++)
-            fammm_small_product(1, m, k, alpha, b + j, ldb, a, 1, lda, c + j * ldc, 1);
-    } else if (m == 1 && n == 1) {
-        c[0] += alpha * fammm_dot(k, a, b);
-    } else {
-        fammm_small_inner_product(m, n, k, alpha, a, lda, b, ldb, false, c, ldc);
+                                b + l * down, down, across, l ? 1.0 : beta, c, ldc);
+        return;
     }
+    for (size_t j = 0; j < n; j++)
+        scale(m, beta, c + j * ldc);
+    if (transpose_b)
+        for (size_t j = 0; j < n; j++)
+            fammm_small_product(1, m, k, alpha, b + j, ldb, a, 1, lda, 1.0, c + j * ldc, 1);
+    else if (m == 1 && n == 1)
+        c[0] += alpha * fammm_dot(k, a, b);
+    else
+        fammm_small_inner_product(m, n, k, alpha, a, lda, b, ldb, false, c, ldc);
 }
 
 static bool is_small(bool transpose_a, size_t m, size_t n, size_t k)
@@ -111,9 +114,7 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
         return;
     if (is_small(transpose_a, m, n, k) || !operand_suits_blas(transpose_a, m, k, lda) ||
         !operand_suits_blas(transpose_b, k, n, ldb) || !suits_blas(m, n, ldc)) {
-        for (size_t j = 0; j < n; j++)
-            scale(m, beta, c + j * ldc);
-        multiply_inline(transpose_a, transpose_b, m, n, k, alpha, a, lda, b, ldb, c, ldc);
+        multiply_inline(transpose_a, transpose_b, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
         return;
     }
     const bool locked = fammm_blas_enter();
@@ -130,8 +131,8 @@ void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *
         for (size_t j = 0; j < n; j++) {
             scale(n - j, beta, c + j + j * ldc);
             if (!transpose)
-                fammm_small_product(n - j, 1, k, alpha, a + j, lda, a + j, lda, 1, c + j + j * ldc,
-                                    ldc);
+                fammm_small_product(n - j, 1, k, alpha, a + j, lda, a + j, lda, 1, 1.0,
+                                    c + j + j * ldc, ldc);
         }
         if (transpose)
             fammm_small_inner_product(n, n, k, alpha, a, lda, a, lda, true, c, ldc);

@@ -7,7 +7,6 @@
 #include "linalg/dense.h"
 
 #include "core/simd.h"
-#include "linalg/dense_small.h"
 
 #include <string.h>
 

@@ -9,8 +9,13 @@ enum {
 
 typedef struct product {
     size_t k, lda, down, across, ldc;
-    double alpha;
+    double alpha, beta;
 } product;
+
+FAMMM_INLINE double kept(double beta, const double *c)
+{
+    return beta == 0.0 ? 0.0 : beta * *c;
+}
 
 /* A patch of C: `height` quads by `width` columns, leaving out its first `skip` rows. */
 FAMMM_INLINE void patch(const product *p, size_t height, size_t width, size_t skip, const double *a,
@@ -29,12 +34,14 @@ FAMMM_INLINE void patch(const product *p, size_t height, size_t width, size_t sk
         if (skip) {
             const fammm_quad sum = sums[j][0];
             for (size_t i = skip; i < 4; i++)
-                c[i + j * p->ldc] += p->alpha * sum[i];
+                c[i + j * p->ldc] = p->alpha * sum[i] + kept(p->beta, c + i + j * p->ldc);
             continue;
         }
 #pragma GCC unroll 4
-        for (size_t h = 0; h < height; h++)
-            FAMMM_QUAD(c + 4 * h + j * p->ldc) += p->alpha * sums[j][h];
+        for (size_t h = 0; h < height; h++) {
+            fammm_quad *out = &FAMMM_QUAD(c + 4 * h + j * p->ldc);
+            *out = p->beta == 0.0 ? p->alpha * sums[j][h] : p->alpha * sums[j][h] + p->beta * *out;
+        }
     }
 }
 
@@ -55,15 +62,15 @@ FAMMM_INLINE void strip(const product *p, size_t first, size_t last, size_t widt
 
 FAMMM_VECTORISED void fammm_small_product(size_t m, size_t n, size_t k, double alpha,
                                           const double *a, size_t lda, const double *b, size_t down,
-                                          size_t across, double *c, size_t ldc)
+                                          size_t across, double beta, double *c, size_t ldc)
 {
-    const product p = {k, lda, down, across, ldc, alpha};
+    const product p = {k, lda, down, across, ldc, alpha, beta};
     for (size_t j = 0; m < 4 && j < n; j++)
         for (size_t i = 0; i < m; i++) {
             double sum = 0.0;
             for (size_t l = 0; l < k; l++)
                 sum += a[i + l * lda] * b[l * down + j * across];
-            c[i + j * ldc] += alpha * sum;
+            c[i + j * ldc] = alpha * sum + kept(beta, c + i + j * ldc);
         }
     for (size_t first = 0; m >= 4 && first < m; first += STRETCH) {
         const size_t last = first + STRETCH < m ? first + STRETCH : m;

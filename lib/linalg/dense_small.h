@@ -6,14 +6,10 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Four numbers at any address. The compiler splits it where vectors are narrower. */
-typedef double fammm_quad __attribute__((vector_size(32), aligned(8), may_alias));
-#define FAMMM_QUAD(address) (*(fammm_quad *)(address))
-#define FAMMM_READ_QUAD(address) (*(const fammm_quad *)(address))
-
-/* C += alpha A B, where entry (l, j) of B is b[l * down + j * across]. */
+/* C = alpha A B + beta C, where entry (l, j) of B is b[l * down + j * across]. */
 void fammm_small_product(size_t m, size_t n, size_t k, double alpha, const double *a, size_t lda,
-                         const double *b, size_t down, size_t across, double *c, size_t ldc);
+                         const double *b, size_t down, size_t across, double beta, double *c,
+                         size_t ldc);
 /* C += alpha A'B; with `lower`, only on and below the diagonal. */
 void fammm_small_inner_product(size_t m, size_t n, size_t k, double alpha, const double *a,
                                size_t lda, const double *b, size_t ldb, bool lower, double *c,

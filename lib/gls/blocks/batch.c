@@ -6,7 +6,7 @@
 enum {
     LANES = FAMMM_LANES,
     /* Columns solved in one pass over the batches: few enough streams to be prefetched. */
-    COLUMNS = 6
+    COLUMNS = 5
 };
 
 FAMMM_INLINE size_t place(size_t i, size_t j)
@@ -71,37 +71,60 @@ FAMMM_VECTORISED bool fammm_batch_invert(size_t order, double *a, fammm_log_prod
     return true;
 }
 
-FAMMM_INLINE void multiply(size_t n, const int32_t *rows, const double *w, const double *x,
-                           double *out)
+/* Four of the lanes, for `width` columns that lie `ld` apart. */
+FAMMM_INLINE void multiply(size_t n, size_t width, const int32_t *rows, const double *w, size_t ld,
+                           const double *x, double *out)
 {
-    double in[FAMMM_LARGEST_BATCHED][LANES], sums[FAMMM_LARGEST_BATCHED][LANES];
-    for (size_t i = 0; i < n; i++, w += LANES) {
-        double own[LANES], sum[LANES] = {0};
-        for (size_t l = 0; l < LANES; l++)
-            in[i][l] = own[l] = x[rows[i * LANES + l]];
-        for (size_t j = 0; j < i; j++, w += LANES)
-#pragma omp simd
-            for (size_t l = 0; l < LANES; l++) {
-                sum[l] += w[l] * in[j][l];
-                sums[j][l] += w[l] * own[l];
-            }
-#pragma omp simd
-        for (size_t l = 0; l < LANES; l++)
-            sums[i][l] = sum[l] + w[l] * own[l];
+    fammm_quad in[FAMMM_LARGEST_BATCHED][COLUMNS];
+    for (size_t i = 0; i < n; i++) {
+        const int32_t *at = rows + i * LANES;
+#pragma GCC unroll 8
+        for (size_t c = 0; c < width; c++) {
+            const double *column = x + c * ld;
+            in[i][c] = (fammm_quad){column[at[0]], column[at[1]], column[at[2]], column[at[3]]};
+        }
     }
-    for (size_t i = 0; i < n; i++)
-        for (size_t l = 0; l < LANES; l++)
-            out[rows[i * LANES + l]] = sums[i][l];
+    for (size_t i = 0; i < n; i++) {
+        fammm_quad sums[COLUMNS] = {0};
+        const double *entry = w + place(i, 0);
+        for (size_t j = 0; j < n; entry += j < i ? LANES : (j + 1) * LANES, j++)
+#pragma GCC unroll 8
+            for (size_t c = 0; c < width; c++)
+                sums[c] += FAMMM_READ_QUAD(entry) * in[j][c];
+        const int32_t *at = rows + i * LANES;
+#pragma GCC unroll 8
+        for (size_t c = 0; c < width; c++)
+#pragma GCC unroll 4
+            for (size_t l = 0; l < 4; l++)
+                out[at[l] + c * ld] = sums[c][l];
+    }
+}
+
+FAMMM_INLINE void multiply_all(const fammm_blocks_plan *plan, const double *values, size_t width,
+                               const double *x, double *out)
+{
+    const size_t ld = plan->base.size;
+    for (size_t b = 0; b < plan->n_batches; b++) {
+        const fammm_batch *batch = &plan->batches[b];
+        for (size_t l = 0; l < LANES; l += 4)
+            multiply(batch->tile.order, width, batch->rows + l, values + batch->offset + l, ld, x,
+                     out);
+    }
 }
 
 FAMMM_VECTORISED void fammm_batches_solve(const fammm_blocks_plan *plan, const double *values,
                                           size_t m, const double *x, double *out)
 {
-    const size_t n = plan->base.size;
-    for (size_t first = 0; first < m; first += COLUMNS)
-        for (const fammm_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
-             batch++)
-            for (size_t j = first; j < m && j < first + COLUMNS; j++)
-                multiply(batch->tile.order, batch->rows, values + batch->offset, x + j * n,
-                         out + j * n);
+    for (size_t done = 0, width = 0; done < m; done += width) {
+        const size_t left = m - done, offset = done * plan->base.size;
+        width = left >= COLUMNS && left != COLUMNS + 1 ? COLUMNS : left >= 3 ? 3 : left;
+        if (width == COLUMNS)
+            multiply_all(plan, values, COLUMNS, x + offset, out + offset);
+        else if (width == 3)
+            multiply_all(plan, values, 3, x + offset, out + offset);
+        else if (width == 2)
+            multiply_all(plan, values, 2, x + offset, out + offset);
+        else
+            multiply_all(plan, values, 1, x + offset, out + offset);
+    }
 }
