@@ -10,6 +10,7 @@ endif
 
 support = static_library('support', files(
     'support/climb.c',
+    'support/discrete.c',
     'support/failing_allocator.c',
     'support/formula_case.c',
     'support/kinds.c',
@@ -52,8 +53,12 @@ foreach name : [
   'io/matrices',
   'core/print',
   'io/output',
+  'dist/mixture',
   'dist/random',
   'dist/tails',
+  'fit/glmm',
+  'fit/glmm_failures',
+  'fit/quadrature',
   'oracle/self_check',
   'gls/blocks',
   'gls/choose',

@@ -1,4 +1,5 @@
 lib_sources += files(
+  'mixture.c',
   'random.c',
   'tails.c',
 )

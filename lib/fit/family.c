@@ -5,9 +5,6 @@
 
 #include <math.h>
 
-/* Above this, a double no longer holds every whole number. */
-#define LARGEST_COUNT 9e15
-
 fammm_outcome fammm_family_outcome(const fammm_design *design, size_t row)
 {
     fammm_outcome outcome = {design->family == FAMMM_POISSON, design->y[row], 1.0};
@@ -56,31 +53,18 @@ bool fammm_family_is_binary(const fammm_design *design)
     return design->family == FAMMM_BINOMIAL;
 }
 
-static fammm_status check_row(const fammm_design *design, size_t i, fammm_error *err)
+/* The design has checked the response's range, but without knowing the trials. */
+static fammm_status check_trials(const fammm_design *design, size_t i, fammm_error *err)
 {
     const double y = design->y[i], trials = design->weights ? design->weights[i] : 1.0;
-    if (design->family == FAMMM_POISSON) {
-        if (y < 0.0 || y != floor(y) || y > LARGEST_COUNT)
-            return fammm_fail(err, FAMMM_ERR_DATA,
-                              "a Poisson response is a count, but observation %zu is %g; for a "
-                              "rate, give the count and offset(log(exposure))",
-                              i + 1, y);
-        return FAMMM_OK;
-    }
-    if (trials != floor(trials) || trials > LARGEST_COUNT)
-        return fammm_fail(
-            err, FAMMM_ERR_DATA,
-            "a binomial weight is a number of trials, but that of observation %zu is %g", i + 1,
-            trials);
-    if (trials == 1.0 && y != 0.0 && y != 1.0)
+    if (trials != floor(trials))
         return fammm_fail(err, FAMMM_ERR_DATA,
-                          "a binary response is 0 or 1, but observation %zu is %g; for several "
-                          "trials, give cbind(successes, failures), or proportions and weights",
-                          i + 1, y);
-    if (y < 0.0 || y > 1.0 || fabs(y - round(y * trials) / trials) > 0.00501)
+                          "a binomial weight is a number of trials, but one of them is %g", trials);
+    if (fabs(y - round(y * trials) / trials) > (trials > 1.0 ? 0.00501 : 0.0))
         return fammm_fail(err, FAMMM_ERR_DATA,
-                          "observation %zu is %g, which is not a proportion of its %g trials",
-                          i + 1, y, trials);
+                          "a binomial response of %g is not a whole number of its %g trial%s; give "
+                          "proportions with the trials as weights, or cbind(successes, failures)",
+                          y, trials, trials > 1.0 ? "s" : "");
     return FAMMM_OK;
 }
 
@@ -88,7 +72,8 @@ fammm_status fammm_family_check(const fammm_design *design, fammm_error *err)
 {
     bool has_case = false, has_control = design->family == FAMMM_POISSON;
     for (size_t i = 0; i < design->n; i++) {
-        FAMMM_TRY(check_row(design, i, err));
+        if (design->family == FAMMM_BINOMIAL)
+            FAMMM_TRY(check_trials(design, i, err));
         const fammm_outcome outcome = fammm_family_outcome(design, i);
         has_case |= outcome.count > 0.0;
         has_control |= outcome.count < outcome.size;

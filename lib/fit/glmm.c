@@ -91,7 +91,8 @@ static fammm_status report_runaway(const fammm_fit *fit, trial *t, double varian
         largest_term(fit, t->theta), variance,
         blame_laplace ? "as Laplace's approximation can for a 0/1 trait; try expectation "
                         "propagation (--approximation ep)"
-                      : "because the trait hardly varies within that term's groups or relatives");
+                      : "as when the trait hardly varies within that term's groups, or the study "
+                        "is too small");
 }
 
 /* A binomial likelihood can dip after a local maximum and then climb without end. Follow it along

@@ -73,12 +73,25 @@ static void add_moments(double sums[4], double weight, double x)
     }
 }
 
+/* Laplace's method, where the variance is so small that cumulants over its powers would be
+ * rounding error. */
+static fammm_expansion integrate_narrow(fammm_outcome outcome, fammm_expansion top, double variance)
+{
+    const double w = top.weight, shrink = 1.0 / (1.0 + variance * w);
+    const double second = outcome.is_poisson ? w : w * (1.0 - 6.0 * w / outcome.size);
+    return (fammm_expansion){top.value - 0.5 * variance * top.score * top.score + 0.5 * log(shrink),
+                             top.score - 0.5 * variance * w * top.skew,
+                             w * shrink + 0.5 * variance * second, top.skew};
+}
+
 /* Any outcome, on a grid about the peak. The derivatives of log E p are the cumulants of eta given
  * y, over powers of the variance. */
 static fammm_expansion integrate_any(fammm_outcome outcome, double mean, double variance)
 {
     const double peak = find_peak(outcome, mean, variance), gap = peak - mean;
     const fammm_expansion top = fammm_outcome_expand(outcome, peak);
+    if (variance * (1.0 + top.weight) < 1e-5)
+        return integrate_narrow(outcome, top, variance);
     const double step = 0.6 / sqrt(1.0 / variance + top.weight + 4.0);
     double sums[4] = {1.0, 0.0, 0.0, 0.0};
     for (int side = -1; side <= 1; side += 2) {
@@ -99,18 +112,6 @@ static fammm_expansion integrate_any(fammm_outcome outcome, double mean, double 
         weight > FAMMM_LEAST_WEIGHT ? -x3 / (variance * variance * variance * weight) : top.skew};
 }
 
-/* To first order in a tiny variance, where cumulants over its powers would be rounding error. */
-static fammm_expansion integrate_narrow(fammm_outcome outcome, double mean, double variance)
-{
-    fammm_expansion at = fammm_outcome_expand(outcome, mean);
-    const double s = at.score, w = at.weight, w1 = w * at.skew;
-    const double w2 = outcome.is_poisson ? w : w * (1.0 - 6.0 * w / outcome.size);
-    at.value += 0.5 * variance * (s * s - w);
-    at.score -= variance * (s * w + 0.5 * w1);
-    at.weight += variance * (s * w1 - w * w + 0.5 * w2);
-    return at;
-}
-
 fammm_expansion fammm_outcome_integrate(fammm_outcome outcome, double mean, double variance)
 {
     if (!isfinite(mean) || !isfinite(variance))
@@ -122,8 +123,5 @@ fammm_expansion fammm_outcome_integrate(fammm_outcome outcome, double mean, doub
         result.skew *= sign;
         return result;
     }
-    const fammm_expansion at = fammm_outcome_expand(outcome, mean);
-    if (variance * (1.0 + at.weight + at.score * at.score) < 1e-5)
-        return integrate_narrow(outcome, mean, variance);
     return integrate_any(outcome, mean, variance);
 }
