@@ -2,6 +2,7 @@
 foreach name : [
   'backends',
   'kinship',
+  'table',
 ]
   executable(name, name + '.c', dependencies: internal_dep)
 endforeach

@@ -5,6 +5,8 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
 typedef struct fammm_field {
     const char *start, *end; /* without the quotes and the spaces around */
@@ -29,6 +31,25 @@ static inline bool fammm_ends_field(char c, char separator)
     return c == separator || !c || (c == '\t' && separator == ' ');
 }
 
+/* Eight bytes at a time, within FAMMM_LINE_PADDING. (x - 0x01..01) & ~x & 0x80..80 marks the
+ * first zero byte of x, and none before it. */
+static inline const char *fammm_find_field_end(const char *at, char separator)
+{
+    const uint64_t ones = 0x0101010101010101U, marks = ones << 7;
+    for (;; at += sizeof ones) {
+        uint64_t word;
+        memcpy(&word, at, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+        word = __builtin_bswap64(word);
+#endif
+        const uint64_t a = word ^ ones * (unsigned char)separator;
+        const uint64_t b = separator == ' ' ? word ^ ones * '\t' : a;
+        const uint64_t found = ((word - ones) & ~word) | ((a - ones) & ~a) | ((b - ones) & ~b);
+        if (found & marks)
+            return at + __builtin_ctzll(found & marks) / 8;
+    }
+}
+
 /* What follows a field in quotes, or NULL if text follows the closing quote, which makes the quotes
  * plain characters. A quote inside is doubled or, as R writes it, follows a backslash. */
 static inline const char *fammm_scan_quoted(const char *quote, char separator, fammm_field *field)
@@ -49,8 +70,7 @@ static inline const char *fammm_scan_field(const char *at, char separator, fammm
     at = fammm_skip_padding(at, separator);
     const char *after = *at == '"' ? fammm_scan_quoted(at, separator, field) : NULL;
     if (!after) {
-        for (after = at; !fammm_ends_field(*after, separator);)
-            after++;
+        after = fammm_find_field_end(at, separator);
         *field = (fammm_field){at, after, false, false};
     } else {
         field->start = fammm_skip_padding(field->start, ' ');

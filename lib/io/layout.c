@@ -58,7 +58,7 @@ static void look(size_t count, char *const *lines, char separator, view *v)
     for (size_t i = 0; i < count; i++) {
         shape s = measure(lines[i] + (i ? 0 : comment_mark(lines[i])), separator);
         s.line = i;
-        if (s.filled)
+        if (s.filled && (!v->count || strncmp(lines[i], "# ", 2) != 0))
             v->shapes[v->count++] = s;
     }
     for (size_t i = 0; i < v->count; i++) {

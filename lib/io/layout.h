@@ -17,7 +17,7 @@ typedef struct fammm_layout {
     bool has_row_names;
 } fammm_layout;
 
-/* From up to FAMMM_SAMPLE_LINES lines, of which the first is not blank. */
+/* From up to FAMMM_SAMPLE_LINES padded lines (io/lines.h), of which the first is not blank. */
 fammm_layout fammm_layout_detect(size_t count, char *const *lines, size_t min_width);
 
 #endif

@@ -119,7 +119,8 @@ void fammm_lines_free(fammm_lines *lines)
 static fammm_status read_chunk(fammm_lines *lines, fammm_error *err)
 {
     size_t got = 0;
-    if (!fammm_reserve(&lines->buffer, &lines->capacity, lines->end + CHUNK + 1, 1))
+    if (!fammm_reserve(&lines->buffer, &lines->capacity,
+                       lines->end + CHUNK + 1 + FAMMM_LINE_PADDING, 1))
         return fammm_no_memory(err, "a line of text");
     FAMMM_TRY(lines->read(lines->source, lines->buffer + lines->end, CHUNK, &got, err));
     lines->end += got;
@@ -135,12 +136,12 @@ static fammm_status convert_utf16(fammm_lines *lines, fammm_error *err)
                               lines->path);
         FAMMM_TRY(read_chunk(lines, err));
     }
-    const size_t capacity = lines->end / 2 * 3 + 1;
+    const size_t capacity = lines->end / 2 * 3 + 1 + FAMMM_LINE_PADDING;
     char *text = fammm_alloc(capacity, 1);
     if (!text)
         return fammm_no_memory(err, "converting UTF-16");
     char *from = lines->buffer, *to = text;
-    size_t left = lines->end, room = capacity - 1;
+    size_t left = lines->end, room = lines->end / 2 * 3;
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if ((intptr_t)converter != -1) {
         (void)iconv(converter, &from, &left, &to, &room);
@@ -217,6 +218,7 @@ static fammm_status refill(fammm_lines *lines, fammm_error *err)
     lines->end = kept;
     FAMMM_TRY(lines->started ? read_chunk(lines, err) : read_start(lines, err));
     unify_endings(lines, kept);
+    memset(lines->buffer + lines->end, 0, 1 + FAMMM_LINE_PADDING);
     return refuse_binary(lines, kept, err);
 }
 

@@ -48,7 +48,7 @@ static fammm_status take_sample(state *s, fammm_error *err)
             continue;
         if (at_top && s->sampled && *line == '#')
             fammm_free(s->sample[--s->sampled]);
-        s->sample[s->sampled] = fammm_duplicate(line, length + 1, 1);
+        s->sample[s->sampled] = fammm_duplicate(line, length + 1 + FAMMM_LINE_PADDING, 1);
         if (!s->sample[s->sampled])
             return fammm_no_memory(err, "a line of text");
         s->sample_line[s->sampled++] = fammm_lines_number(s->lines);
@@ -108,9 +108,9 @@ static fammm_status join_lines(fammm_rows *rows, char *line, size_t first, split
     size_t used = 0;
     for (size_t count = 0; line && count < MAX_QUOTED_LINES && used < SAMPLE_BYTES; count++) {
         const size_t length = strlen(line);
-        if (!fammm_reserve(&s->joined, &s->capacity, used + length + 1, 1))
+        if (!fammm_reserve(&s->joined, &s->capacity, used + length + 1 + FAMMM_LINE_PADDING, 1))
             return fammm_no_memory(err, "a line of text");
-        memcpy(s->joined + used, line, length + 1);
+        memcpy(s->joined + used, line, length + 1 + FAMMM_LINE_PADDING);
         used += length;
         if (count && strchr(line, '"')) {
             *found = split_line(rows, s->joined, first);
@@ -160,6 +160,8 @@ static fammm_status read_row(fammm_rows *rows, size_t indent, size_t first, famm
             return FAMMM_OK;
         rows->line = s->number;
         line += indent;
+        if (line[0] == '#' && line[1] == ' ')
+            continue;
         found = split_line(rows, line, first);
         if (found.unclosed) {
             FAMMM_TRY(join_lines(rows, line, first, &found, err));

@@ -14,7 +14,8 @@ typedef struct fammm_rows {
     char separator;     /* ' ' stands for runs of spaces and tabs */
     bool has_row_names; /* the header was one name short */
     size_t width;
-    char **field;   /* the current row, valid until the next; NULL after the last */
+    char **
+        field; /* the current row, valid until the next; NULL after the last; padded as lines are */
     size_t *length; /* of each field */
     size_t line;    /* where it starts, from 1 */
     struct fammm_rows_state *state;

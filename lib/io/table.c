@@ -3,6 +3,7 @@
 
 #include "core/alloc.h"
 #include "core/cell.h"
+#include "io/lines.h"
 #include "io/rows.h"
 
 /* A header one name short is also what a forgotten name gives; true row names never repeat. */
@@ -58,9 +59,20 @@ static fammm_status read_header(const fammm_rows *rows, fammm_table *table, famm
     return FAMMM_OK;
 }
 
+/* A short cell is copied with its padding, in one move. */
+static inline bool append(fammm_column *column, const char *cell, size_t length)
+{
+    if (length >= FAMMM_LINE_PADDING || column->used + FAMMM_LINE_PADDING > column->capacity)
+        return fammm_column_append(column, cell, length);
+    memcpy(column->text + column->used, cell, FAMMM_LINE_PADDING);
+    column->used += length + 1;
+    return true;
+}
+
 static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error *err)
 {
     fammm_origin *origin;
+    size_t hashed = 0; /* the first row that may have been meant as a comment */
     FAMMM_TRY(read_header(rows, table, &origin, err));
     for (size_t capacity = 0;;) {
         FAMMM_TRY(fammm_rows_next(rows, err));
@@ -68,16 +80,22 @@ static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error
             break;
         if (rows->line >= INT32_MAX)
             return fammm_rows_fail(rows, err, FAMMM_ERR_LIMIT, "too many lines");
+        if (**rows->field == '#' && !hashed && !fammm_cell_is_missing(*rows->field))
+            hashed = rows->line;
         bool stored =
             fammm_reserve(&origin->line, &capacity, table->n_rows + 1, sizeof *origin->line);
         for (size_t j = 0; stored && j < rows->width; j++)
-            stored = fammm_column_append(&table->columns[j], rows->field[j], rows->length[j]);
+            stored = append(&table->columns[j], rows->field[j], rows->length[j]);
         if (!stored)
             return fammm_no_memory(err, rows->path);
         origin->line[table->n_rows++] = (uint32_t)rows->line;
     }
     if (!table->n_rows)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has a header but no rows", rows->path);
+    if (hashed)
+        FAMMM_TRY(fammm_notes_add(&table->notes, err,
+                                  "%s, line %zu was read as data; a comment starts with '# '",
+                                  rows->path, hashed));
     FAMMM_TRY(check_last_row(table, err));
     return rows->has_row_names ? check_row_names(table, err) : FAMMM_OK;
 }

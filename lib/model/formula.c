@@ -91,11 +91,12 @@ static fammm_status add_modifier(model *m, const char *name)
             return fammm_fail(frame->err, FAMMM_ERR_DATA,
                               "an interaction needs a number or two levels, but '%s' has %zu", name,
                               v.factor.count);
-        v.values = FAMMM_NEW(&frame->arena, double, frame->n);
-        if (!v.values)
+        double *indicator = FAMMM_NEW(&frame->arena, double, frame->n);
+        if (!indicator)
             return fammm_frame_no_memory(frame);
         for (size_t i = 0; i < frame->n; i++)
-            v.values[i] = (double)v.factor.level[i];
+            indicator[i] = (double)v.factor.level[i];
+        v.values = indicator;
         FAMMM_TRY(fammm_frame_note(frame, "in interactions with '%s', %s is 0 and %s is 1", name,
                                    fammm_ids_id(v.factor.labels, 0),
                                    fammm_ids_id(v.factor.labels, 1)));

@@ -10,9 +10,10 @@ typedef struct entry {
     int32_t level;
 } entry;
 
+/* Labels that are all numbers sort by value. */
 typedef enum labelling {
-    AS_WRITTEN,
-    AS_NUMBERS /* where all are plain numbers, equal ones merge */
+    AS_GROUPS, /* other labels by length, then bytewise, which keeps p9 before p10 */
+    AS_LEVELS  /* other labels bytewise; where all are plain numbers, equal ones merge */
 } labelling;
 
 static int compare(const void *left, const void *right)
@@ -40,6 +41,11 @@ static uint64_t text_key(const char *text)
     return key;
 }
 
+static uint64_t group_key(const char *text)
+{
+    return (uint64_t)strnlen(text, UINT8_MAX) << 56 | text_key(text) >> 8;
+}
+
 /* Not a code such as 007, nor too long for a double to tell from its neighbours. */
 static bool is_plain(const char *number)
 {
@@ -48,48 +54,53 @@ static bool is_plain(const char *number)
 }
 
 /* Gives whether every label is a plain number. */
-static bool sort_entries(size_t count, entry *entries)
+static bool make_keys(size_t count, entry *entries, labelling how)
 {
-    bool numeric = true, plain = true, sorted = true;
+    bool numeric = true, plain = true;
     for (size_t l = 0; numeric && l < count; l++) {
         double value = 0.0;
         numeric = fammm_cell_number(entries[l].label, &value);
-        plain &= is_plain(entries[l].label);
+        plain &= how == AS_LEVELS && is_plain(entries[l].label);
         entries[l].key = number_key(value);
     }
     for (size_t l = 0; !numeric && l < count; l++)
-        entries[l].key = text_key(entries[l].label);
-    for (size_t l = 1; sorted && l < count; l++)
-        sorted = compare(&entries[l - 1], &entries[l]) < 0;
-    if (!sorted)
-        qsort(entries, count, sizeof *entries, compare);
+        entries[l].key = (how == AS_GROUPS ? group_key : text_key)(entries[l].label);
     return numeric && plain;
 }
 
-/* Replace `rank`, nonzero for the labels to keep, by their places in the sorted list. */
-static fammm_status sort_labels(fammm_frame *frame, const fammm_ids *labels, labelling how,
-                                int32_t *rank, fammm_ids *sorted)
+/* Replace `rank`, nonzero for the labels to keep, by their places in a sorted list, which
+ * replaces `labels` unless they are all kept and in order. */
+static fammm_status sort_labels(fammm_frame *frame, labelling how, entry *entries, int32_t *rank,
+                                const fammm_ids **labels)
 {
-    entry *entries = fammm_alloc(fammm_ids_count(labels), sizeof *entries);
+    const fammm_ids *given = *labels;
     size_t count = 0;
-    if (!entries)
-        return fammm_frame_no_memory(frame);
-    for (size_t l = 0; l < fammm_ids_count(labels); l++)
+    for (size_t l = 0; l < fammm_ids_count(given); l++)
         if (rank[l])
             entries[count++] =
-                (entry){0, fammm_ids_id(labels, l), fammm_ids_family(labels, l), (int32_t)l};
-    const bool reprint = sort_entries(count, entries) && how == AS_NUMBERS;
-    fammm_status status = FAMMM_OK;
-    for (const entry *e = entries; status == FAMMM_OK && e < entries + count; e++) {
+                (entry){0, fammm_ids_id(given, l), fammm_ids_family(given, l), (int32_t)l};
+    const bool reprint = make_keys(count, entries, how);
+    bool in_order = true;
+    for (size_t l = 0; in_order && l < count; l++) {
+        in_order = !l || compare(&entries[l - 1], &entries[l]) < 0;
+        rank[entries[l].level] = (int32_t)l;
+    }
+    if (in_order && !reprint && count == fammm_ids_count(given))
+        return FAMMM_OK;
+    if (!in_order)
+        qsort(entries, count, sizeof *entries, compare);
+    fammm_ids *sorted;
+    FAMMM_TRY(fammm_frame_list(frame, fammm_ids_has_families(given), &sorted));
+    *labels = sorted;
+    for (const entry *e = entries; e < entries + count; e++) {
         char text[FAMMM_NUMBER_ROOM];
         double value;
         const char *label = e->label;
         if (reprint && fammm_cell_number(label, &value))
             label = fammm_cell_print(value, text);
-        status = fammm_ids_intern(sorted, e->family, label, &rank[e->level], frame->err);
+        FAMMM_TRY(fammm_ids_intern(sorted, e->family, label, &rank[e->level], frame->err));
     }
-    fammm_free(entries);
-    return status;
+    return FAMMM_OK;
 }
 
 /* `rows` picks the rows in use from `level`, or is NULL if it holds just those. The levels of its
@@ -98,7 +109,6 @@ static fammm_status make_factor(fammm_frame *frame, const int32_t *level, const 
                                 const fammm_ids *labels, labelling how, size_t all,
                                 fammm_factor *out)
 {
-    fammm_ids *sorted;
     int32_t *rank = FAMMM_NEW(&frame->arena, int32_t, fammm_ids_count(labels));
     out->level = FAMMM_NEW(&frame->arena, int64_t, frame->n);
     if (frame->arena.failed)
@@ -110,19 +120,22 @@ static fammm_status make_factor(fammm_frame *frame, const int32_t *level, const 
         out->level[i] = rows ? level[rows[i]] : level[i];
         rank[out->level[i]] = 1;
     }
-    FAMMM_TRY(fammm_frame_list(frame, fammm_ids_has_families(labels), &sorted));
-    FAMMM_TRY(sort_labels(frame, labels, how, rank, sorted));
+    entry *entries = fammm_alloc(fammm_ids_count(labels), sizeof *entries);
+    const fammm_status status =
+        entries ? sort_labels(frame, how, entries, rank, &labels) : fammm_frame_no_memory(frame);
+    fammm_free(entries);
+    FAMMM_TRY(status);
     for (size_t i = 0; i < frame->n; i++)
         out->level[i] = rank[out->level[i]];
-    out->labels = sorted;
-    out->count = fammm_ids_count(sorted);
+    out->labels = labels;
+    out->count = fammm_ids_count(labels);
     return FAMMM_OK;
 }
 
 fammm_status fammm_frame_groups(fammm_frame *frame, fammm_source *source, fammm_factor *out)
 {
     if (!source->groups.labels)
-        FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_WRITTEN, 0,
+        FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_GROUPS, 0,
                               &source->groups));
     *out = source->groups;
     return FAMMM_OK;
@@ -146,7 +159,7 @@ static fammm_status note_lookalikes(fammm_frame *frame, const char *name,
 fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_source *source, bool all,
                                 fammm_factor *out)
 {
-    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_NUMBERS,
+    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_LEVELS,
                           all ? frame->table->n_rows : 0, out));
     return note_lookalikes(frame, source->column->name, out);
 }
@@ -166,7 +179,7 @@ fammm_status fammm_frame_factor_of(fammm_frame *frame, const double *values, boo
                                    is_logical ? truth : fammm_cell_print(values[i], text),
                                    &level[i], frame->err));
     }
-    return make_factor(frame, level, NULL, labels, AS_WRITTEN, 0, out);
+    return make_factor(frame, level, NULL, labels, AS_LEVELS, 0, out);
 }
 
 /* A stable counting sort of the rows in `from` (NULL for all, in order) by a factor. */

@@ -135,7 +135,7 @@ FAMMM_NODISCARD fammm_status fammm_frame_cross(fammm_frame *frame, const fammm_f
 /* Either values or a factor. */
 typedef struct fammm_variable {
     const char *name;
-    double *values;
+    const double *values;
     fammm_factor factor;
 } fammm_variable;
 

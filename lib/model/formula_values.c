@@ -229,6 +229,10 @@ fammm_status fammm_frame_variable(fammm_frame *frame, const fammm_node *node, fa
         FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
         if (role == FAMMM_AS_FACTOR || source->census.words)
             return fammm_frame_factor(frame, source, false, &out->factor);
+        if (frame->n == frame->table->n_rows) {
+            out->values = source->values;
+            return FAMMM_OK;
+        }
     }
     double *values;
     FAMMM_TRY(fammm_frame_numbers(frame, node, &values));
