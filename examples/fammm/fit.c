@@ -8,7 +8,11 @@
 typedef struct fit_arguments {
     model_arguments model;
     common_arguments common;
-    bool json;
+    bool json, ci;
+    double level;
+    int df;
+    text_list contrasts;
+    const char *blups, *residuals;
 } fit_arguments;
 
 static const option FIT_OPTIONS[] = {
@@ -16,6 +20,39 @@ static const option FIT_OPTIONS[] = {
      .kind = OPTION_FLAG,
      .offset = offsetof(fit_arguments, json),
      .help = "Write JSON, at full precision, instead of the summary"},
+    {.name = "--ci",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(fit_arguments, ci),
+     .help = "Profile-likelihood intervals for variances, correlations and shares"},
+    {.name = "--level",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(fit_arguments, level),
+     .value = "X",
+     .help = "Their coverage",
+     .preset = "0.95",
+     .min = 0.01,
+     .max = 0.999999999},
+    {.name = "--df",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(fit_arguments, df),
+     .value = "none|satterthwaite|kenward-roger",
+     .help = "Test fixed effects and contrasts by t and F, with these degrees of freedom",
+     .preset = "none"},
+    {.name = "--contrast",
+     .kind = OPTION_LIST,
+     .offset = offsetof(fit_arguments, contrasts),
+     .value = "TEXT",
+     .help = "A Wald test, such as 'age + age:sexM = 0'; join equations by ';' for a joint one"},
+    {.name = "--blups",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(fit_arguments, blups),
+     .value = "FILE",
+     .help = "Write the predicted random effects and their errors, of all relatives"},
+    {.name = "--residuals",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(fit_arguments, residuals),
+     .value = "FILE",
+     .help = "Write each row's fitted value and residual, with and without random effects"},
     {0},
 };
 
@@ -25,7 +62,8 @@ typedef struct fit_run {
     model model;
     fammm_fit *fit;
     fit_report report;
-    fammm_output *output;
+    fammm_infer_options *infer_options;
+    fammm_output *output, *blups, *residuals;
 } fit_run;
 
 static fammm_status test_fixed(fit_run *run, fammm_error *err)
@@ -34,18 +72,61 @@ static fammm_status test_fixed(fit_run *run, fammm_error *err)
     run->report.tests = calloc(count + 1, sizeof *run->report.tests);
     if (!run->report.tests)
         return no_memory(err);
-    for (size_t i = 0; i < count; i++)
-        run->report.tests[i] = fammm_z_test(fammm_fit_estimate(run->fit, FAMMM_FIXED, i),
-                                            fammm_fit_se(run->fit, FAMMM_FIXED, i));
+    const fammm_df df =
+        fammm_fit_converged(run->fit) ? (fammm_df)run->arguments->df : FAMMM_DF_NONE;
+    return fammm_fit_test_fixed(run->fit, df, run->report.tests, err);
+}
+
+static fammm_status test_contrasts(fit_run *run, fammm_error *err)
+{
+    const text_list *hypotheses = run->report.hypotheses = &run->arguments->contrasts;
+    run->report.contrasts = calloc(hypotheses->count + 1, sizeof *run->report.contrasts);
+    if (!run->report.contrasts)
+        return no_memory(err);
+    for (size_t i = 0; i < hypotheses->count; i++)
+        TRY(fammm_fit_test_hypothesis(run->fit, (fammm_df)run->arguments->df, hypotheses->items[i],
+                                      &run->report.contrasts[i], err));
     return FAMMM_OK;
+}
+
+static fammm_status find_intervals(fit_run *run, fammm_error *err)
+{
+    TRY(open_infer_options(&run->arguments->common, &run->infer_options, err));
+    fammm_infer_options_set_level(run->infer_options, run->arguments->level);
+    for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
+        const size_t count = fammm_fit_count(run->fit, part);
+        double *lower = run->report.lower[part] = calloc(count + 1, sizeof *lower);
+        double *upper = run->report.upper[part] = calloc(count + 1, sizeof *upper);
+        if (!lower || !upper)
+            return no_memory(err);
+        start_progress(part == FAMMM_SHARE ? "profiling shares" : "profiling variances");
+        TRY(fammm_fit_intervals(run->fit, part, run->infer_options, lower, upper, err));
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status write_blups(fit_run *run, fammm_error *err)
+{
+    fammm_blups *blups;
+    TRY(fammm_blups_new(run->fit, &blups, err));
+    const fammm_status status = fammm_blups_write(blups, run->blups, err);
+    fammm_blups_free(blups);
+    return status;
 }
 
 /* The further inference and files that were asked for, from a fit that converged. */
 static fammm_status follow_up(fit_run *run, fammm_error *err)
 {
-    (void)run;
-    (void)err;
-    return FAMMM_OK;
+    TRY(test_contrasts(run, err));
+    if (run->arguments->ci || option_given("--level"))
+        TRY(find_intervals(run, err));
+    if (run->blups)
+        TRY(write_blups(run, err));
+    if (run->residuals)
+        TRY(fammm_fit_write_residuals(run->fit, run->residuals, err));
+    if (run->blups)
+        TRY(fammm_output_commit(run->blups, err));
+    return run->residuals ? fammm_output_commit(run->residuals, err) : FAMMM_OK;
 }
 
 static fammm_status write_report(fit_run *run, fammm_error *err)
@@ -62,6 +143,10 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
     model *m = &run->model;
     TRY(open_model(&arguments->model, m, err));
     TRY(open_result(&arguments->common, &run->output, err));
+    if (arguments->blups)
+        TRY(fammm_output_open(arguments->blups, &run->blups, err));
+    if (arguments->residuals)
+        TRY(fammm_output_open(arguments->residuals, &run->residuals, err));
     TRY(build_model(m, err));
     start_progress("fitting");
     TRY(fammm_fit_new(m->design, m->cov, m->fit_options, &run->fit, err));
@@ -86,7 +171,11 @@ static fammm_status run_fit(const void *arguments, fammm_error *err)
         free(run.report.upper[part]);
     }
     free(run.report.tests);
+    free(run.report.contrasts);
+    fammm_infer_options_free(run.infer_options);
     fammm_output_free(run.output);
+    fammm_output_free(run.blups);
+    fammm_output_free(run.residuals);
     fammm_fit_free(run.fit);
     close_model(&run.model);
     return status;

@@ -51,6 +51,26 @@ static json_t *part_json(const fit_report *report, fammm_part part)
     return rows;
 }
 
+static json_t *contrasts_json(const fit_report *report)
+{
+    json_t *rows = json_array();
+    for (size_t i = 0; report->contrasts && i < report->hypotheses->count; i++) {
+        const fammm_wald *test = &report->contrasts[i];
+        /* clang-format off */
+        rows = append_json(rows, json_pack("{so so so so sI so so so}",
+            "name", text_json(report->hypotheses->items[i]),
+            "estimate", number_json(test->estimate),
+            "se", number_json(test->se),
+            "statistic", number_json(test->statistic),
+            "df", (json_int_t)test->df,
+            "denominator_df", number_json(test->denominator_df),
+            "p", number_json(test->p),
+            "neg_log_10_p", number_json(0.0 - test->log_p / M_LN10)));
+        /* clang-format on */
+    }
+    return rows;
+}
+
 static json_t *groups_json(const fammm_fit *fit)
 {
     json_t *groups = json_array();
@@ -65,7 +85,7 @@ fammm_status write_fit_json(const fit_report *report, fammm_output *output, famm
 {
     const fammm_fit *fit = report->fit;
     /* clang-format off */
-    json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so ss so}",
+    json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so so ss so}",
         "formula", text_json(report->model->formula),
         "method", method_name(fammm_fit_method(fit)),
         "family", family_name(fammm_fit_family(fit)),
@@ -77,6 +97,7 @@ fammm_status write_fit_json(const fit_report *report, fammm_output *output, famm
         "iterations", (json_int_t)fammm_fit_iterations(fit),
         "terms", groups_json(fit),
         "fixed", part_json(report, FAMMM_FIXED),
+        "contrasts", contrasts_json(report),
         "variance", part_json(report, FAMMM_VARIANCE),
         "shares", part_json(report, FAMMM_SHARE),
         "shares_scale", fammm_fit_family(fit) == FAMMM_GAUSSIAN ? "observed" : "latent",

@@ -92,17 +92,16 @@ static void print_value(double value, FILE *out)
         fprintf(out, " %*.4e", CELL, value);
 }
 
-/* From its logarithm, so that 1e-400 is not 0. */
-static void print_p(const fammm_wald *test, FILE *out)
+void print_p(double log_p, int width, FILE *out)
 {
-    if (!isfinite(test->log_p) || test->p > 1e-300) {
-        fprintf(out, " %*.3g", CELL, test->p);
+    if (!isfinite(log_p) || exp(log_p) > 1e-300) {
+        fprintf(out, " %*.3g", width, exp(log_p));
         return;
     }
-    const double digits = test->log_p / M_LN10, exponent = floor(digits + 1e-3);
+    const double digits = log_p / M_LN10, exponent = floor(digits + 1e-3);
     char text[400];
     (void)snprintf(text, sizeof text, "%.2fe%.0f", pow(10, digits - exponent), exponent);
-    fprintf(out, " %*s", CELL, text);
+    fprintf(out, " %*s", width, text);
 }
 
 static void start_table(const char *title, int width, FILE *out)
@@ -162,13 +161,31 @@ static void print_fixed(const fit_report *report, int width, FILE *out)
         if (has_df)
             fprintf(out, " %8.1f", test->denominator_df);
         fprintf(out, " %8.2f", test->statistic);
-        print_p(test, out);
+        print_p(test->log_p, CELL, out);
         end_row(report, FAMMM_FIXED, i, out);
     }
 }
 
-static void print_summary(const fit_report *report, FILE *out)
+static void print_contrast(const char *hypothesis, const fammm_wald *test, FILE *out)
 {
+    const bool has_df = !isnan(test->denominator_df);
+    fprintf(out, "  %s\n    ", hypothesis);
+    if (test->df == 1)
+        fprintf(out, "left less right %.5g, std. error %.5g, %s %.2f", test->estimate, test->se,
+                has_df ? "t" : "z", test->statistic);
+    else
+        fprintf(out, "%s %.3f on %.0f%s", has_df ? "F" : "chi-square", test->statistic, test->df,
+                has_df ? "" : " df");
+    if (has_df)
+        fprintf(out, " %s %.1f df", test->df == 1 ? "on" : "and", test->denominator_df);
+    fputs(", p", out);
+    print_p(test->log_p, 0, out);
+    fputc('\n', out);
+}
+
+static void print_summary(const void *context, FILE *out)
+{
+    const fit_report *report = context;
     static const char *const SHARES[] = {
         "Shares of the variance:",
         "Shares of the variance, on the latent (logit) scale, with pi^2/3 in the total:",
@@ -179,22 +196,32 @@ static void print_summary(const fit_report *report, FILE *out)
     print_estimates(report, FAMMM_VARIANCE, "Variance parameters:", width, out);
     print_estimates(report, FAMMM_SHARE, SHARES[fammm_fit_family(fit)], width, out);
     print_fixed(report, width, out);
+    for (size_t i = 0; report->contrasts && i < report->hypotheses->count; i++) {
+        fputs(i ? "" : "\nWald tests:\n", out);
+        print_contrast(report->hypotheses->items[i], &report->contrasts[i], out);
+    }
     for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
         fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", fammm_fit_note(fit, i));
 }
 
-fammm_status write_summary(const fit_report *report, fammm_output *output, fammm_error *err)
+fammm_status write_printed(void (*print)(const void *context, FILE *out), const void *context,
+                           fammm_output *output, fammm_error *err)
 {
     char *text = NULL;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)
         return no_memory(err);
-    print_summary(report, out);
+    print(context, out);
     const bool failed = ferror(out);
     const fammm_status status = fclose(out) != 0 || failed || !text
                                     ? no_memory(err)
                                     : fammm_output_write(output, text, size, err);
     free(text);
     return status;
+}
+
+fammm_status write_summary(const fit_report *report, fammm_output *output, fammm_error *err)
+{
+    return write_printed(print_summary, report, output, err);
 }

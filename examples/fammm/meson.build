@@ -3,6 +3,7 @@ commands = [
   'kinship',
   'grm',
   'fit',
+  'test',
 ]
 
 program_sources = files(

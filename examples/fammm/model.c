@@ -274,3 +274,12 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
     }
     return status;
 }
+
+fammm_status open_infer_options(const common_arguments *common, fammm_infer_options **out,
+                                fammm_error *err)
+{
+    TRY(fammm_infer_options_new(out, err));
+    fammm_infer_options_set_threads(*out, thread_count(common));
+    fammm_infer_options_set_progress(*out, show_progress, NULL);
+    return FAMMM_OK;
+}

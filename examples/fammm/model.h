@@ -43,4 +43,8 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
 void print_notes(const fammm_fit *fit);
 fammm_status require_convergence(const fammm_fit *fit, fammm_error *err);
 
+/* With the threads and the progress bar set. */
+fammm_status open_infer_options(const common_arguments *common, fammm_infer_options **out,
+                                fammm_error *err);
+
 #endif

@@ -3,6 +3,7 @@
 #define FAMMM_PREDICT_H
 
 #include <fammm/fit.h>
+#include <fammm/output.h>
 
 FAMMM_BEGIN_DECLS
 
@@ -27,6 +28,9 @@ FAMMM_API void fammm_blups_free(fammm_blups *blups);
 FAMMM_API size_t fammm_blups_count(const fammm_blups *blups);
 /** NULL for an index out of range. */
 FAMMM_API const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i);
+/** Append the table `term level column estimate se`. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_write(const fammm_blups *blups,
+                                                         fammm_output *output, fammm_error *err);
 
 /** Each observation's fitted mean, on the response's scale, and the response less that.
  * @param conditional             Whether the mean includes the predicted random effects.
@@ -34,6 +38,11 @@ FAMMM_API const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i);
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional,
                                                          double *fitted, double *residuals,
                                                          fammm_error *err);
+/** Append a table of each observation's row in the data (from 1), person, response, and its
+ * conditional and marginal fitted values and residuals. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_write_residuals(const fammm_fit *fit,
+                                                                 fammm_output *output,
+                                                                 fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -1,0 +1,75 @@
+/* Predictions as tab-separated tables. A failed write stays with the output, so only the last of
+ * each row is checked. */
+#include "core/error.h"
+#include "core/ids.h"
+#include "fit/fit.h"
+#include <fammm/predict.h>
+
+enum {
+    DIGITS = 10
+};
+
+static void write_cell(const char *text, fammm_output *output, fammm_error *err)
+{
+    fammm_output_cell(output, text, err);
+    fammm_output_text(output, "\t", err);
+}
+
+static fammm_status end_row(size_t count, const double *values, size_t stride, fammm_output *output,
+                            fammm_error *err)
+{
+    for (size_t k = 0; k < count; k++) {
+        fammm_output_text(output, k ? "\t" : "", err);
+        fammm_output_number(output, values[k * stride], DIGITS, err);
+    }
+    return fammm_output_text(output, "\n", err);
+}
+
+fammm_status fammm_blups_write(const fammm_blups *blups, fammm_output *output, fammm_error *err)
+{
+    FAMMM_TRY(fammm_output_text(output, "term\tlevel\tcolumn\testimate\tse\n", err));
+    for (size_t i = 0; i < fammm_blups_count(blups); i++) {
+        const fammm_blup *effect = fammm_blups_get(blups, i);
+        write_cell(effect->term, output, err);
+        write_cell(effect->level, output, err);
+        write_cell(effect->column, output, err);
+        FAMMM_TRY(end_row(2, (double[]){effect->estimate, effect->se}, 1, output, err));
+    }
+    return FAMMM_OK;
+}
+
+/* `values` has room for five columns. */
+static fammm_status write_residuals(const fammm_fit *fit, double *values, fammm_output *output,
+                                    fammm_error *err)
+{
+    const fammm_design *design = fit->design;
+    const fammm_ids *people = design->people;
+    const bool with_families = people && fammm_ids_has_families(people);
+    const size_t n = design->n;
+    FAMMM_TRY(fammm_fit_predict(fit, true, values + n, values + 2 * n, err));
+    FAMMM_TRY(fammm_fit_predict(fit, false, values + 3 * n, values + 4 * n, err));
+    fammm_output_text(output, with_families ? "row\tfam\tid" : people ? "row\tid" : "row", err);
+    fammm_output_text(output, "\tobserved\tfitted\tresidual\tmarginal_fitted\tmarginal_residual\n",
+                      err);
+    for (size_t i = 0; i < n; i++) {
+        values[i] = design->y[i];
+        fammm_output_number(output, 1.0 + (design->table_row ? design->table_row[i] : (double)i), 0,
+                            err);
+        fammm_output_text(output, "\t", err);
+        if (with_families)
+            write_cell(fammm_ids_family(people, (size_t)design->person[i]), output, err);
+        if (people)
+            write_cell(fammm_ids_id(people, (size_t)design->person[i]), output, err);
+        FAMMM_TRY(end_row(5, values + i, n, output, err));
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_fit_write_residuals(const fammm_fit *fit, fammm_output *output, fammm_error *err)
+{
+    double *values = fammm_alloc(fit->design->n, 5 * sizeof *values);
+    const fammm_status status =
+        values ? write_residuals(fit, values, output, err) : fammm_no_memory(err, "the residuals");
+    fammm_free(values);
+    return status;
+}
