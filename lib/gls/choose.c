@@ -12,7 +12,9 @@
 #include <math.h>
 
 /* The work that a plan is expected to serve. A working model is factored far more often. */
-static const double FACTORISATIONS = 10, WORKING_FACTORISATIONS = 50, COLUMNS_EACH = 10;
+static const double FACTORISATIONS = 7, WORKING_FACTORISATIONS = 50, COLUMNS_EACH = 10;
+/* An analysis that loses is wasted, so a lower bound must win by this margin to earn one. */
+static const double UNANALYSED = 1.25;
 /* No back end is much faster than this, so below it the others are not worth estimating. */
 static const double GOOD_SECONDS_PER_ROW = 3e-7;
 /* Without CHOLMOD, a job is refused if it would take this long and this many times longer. */
@@ -43,7 +45,8 @@ static void set_cost(const choice *c, candidate *it, fammm_cost cost)
     const double count = c->with_diagonal ? WORKING_FACTORISATIONS : FACTORISATIONS;
     const double seconds =
         (it->plan ? 0 : cost.setup) + count * (cost.iteration + COLUMNS_EACH * cost.column);
-    it->seconds = cost.is_possible ? seconds : INFINITY;
+    const double margin = it->ops->plan_cost && !it->plan ? UNANALYSED : 1;
+    it->seconds = cost.is_possible ? margin * seconds : INFINITY;
     it->bytes = cost.bytes;
 }
 

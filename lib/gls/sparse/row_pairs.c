@@ -77,7 +77,6 @@ static fammm_status walk_term(const fammm_term *term, size_t n, fammm_row_pairs 
     return status;
 }
 
-/* As if everyone in a component were related. */
 static fammm_status bound_term(const fammm_term *term, size_t n, double *count, fammm_error *err)
 {
     int32_t *label = fammm_alloc(2 * term->n_levels, sizeof *label);
@@ -92,14 +91,18 @@ static fammm_status bound_term(const fammm_term *term, size_t n, double *count, 
     return status;
 }
 
-fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count, fammm_error *err)
+fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count, double *most,
+                                      fammm_error *err)
 {
-    *count = (double)cov->n;
+    *count = *most = (double)cov->n;
     for (size_t t = 0; t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
+        double own = 0;
         FAMMM_TRY(term->matrix && fammm_matrix_is_implied(term->matrix)
-                      ? bound_term(term, cov->n, count, err)
-                      : walk_term(term, cov->n, NULL, count, err));
+                      ? bound_term(term, cov->n, &own, err)
+                      : walk_term(term, cov->n, NULL, &own, err));
+        *count += own;
+        *most = own > *most ? own : *most;
     }
     return FAMMM_OK;
 }
