@@ -3,6 +3,7 @@
 #include "core/simd.h"
 #include "linalg/dense.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
@@ -16,6 +17,12 @@ fammm_anderson fammm_anderson_start(size_t n, fammm_arena *arena)
                             .residual = FAMMM_NEW(arena, double, n),
                             .image_change = FAMMM_NEW(arena, float, DEPTH *n),
                             .residual_change = FAMMM_NEW(arena, float, DEPTH *n)};
+}
+
+void fammm_anderson_restart(fammm_anderson *anderson)
+{
+    anderson->seen = 0;
+    anderson->share = 0.0;
 }
 
 FAMMM_VECTORISED static void remember(fammm_anderson *self, size_t slot, const double *image,
@@ -61,6 +68,7 @@ void fammm_anderson_step(fammm_anderson *anderson, const double *image, double *
     double mix[DEPTH], factor[DEPTH * DEPTH];
     remember(anderson, newest, image, x);
     anderson->seen++;
+    anderson->share = anderson->share > 0.0 ? anderson->share : 1.0;
     memcpy(x, image, n * sizeof *x);
 
     for (size_t k = 0; k < count; k++)
@@ -73,4 +81,14 @@ void fammm_anderson_step(fammm_anderson *anderson, const double *image, double *
     fammm_cholesky_solve(count, 1, factor, DEPTH, mix, DEPTH);
     for (size_t k = 0; k < count; k++)
         subtract(n, mix[k], anderson->image_change + k * n, x);
+}
+
+void fammm_anderson_relax(fammm_anderson *anderson, const double *image, double *x)
+{
+    remember(anderson, 0, image, x);
+    const double overlap = project(anderson, 0, 0);
+    const double aitken = anderson->share * (1.0 - overlap / anderson->gram[0]);
+    anderson->share = aitken > 0.0 ? fmin(fmax(aitken, 0.1), 1.0) : 1.0;
+    anderson->seen = 0;
+    fammm_axpy(anderson->n, anderson->share, anderson->residual, x);
 }

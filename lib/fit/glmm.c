@@ -102,11 +102,12 @@ static fammm_status check_runaway(const fammm_fit *fit, trial *t, double loglik,
     const double variance = fammm_working_latent_variance(t->working, fit->theta);
     if (variance > FAMMM_RUNAWAY_VARIANCE)
         return report_runaway(fit, t, variance, err);
-    if (fit->design->family != FAMMM_BINOMIAL || variance < 1e-8 ||
+    if (fit->design->family != FAMMM_BINOMIAL || !fit->converged || variance < 1e-8 ||
         !fammm_space_is_cone(fit->space))
         return FAMMM_OK;
+    double passed = 0.0; /* the largest variance tried that is more likely than the fit's */
     t->working->tolerance = 1e-3;
-    for (int doublings = 0; doublings < 11; doublings++) {
+    for (int doublings = 0; doublings < 11 && passed <= FAMMM_RUNAWAY_VARIANCE; doublings++) {
         const double larger = ldexp(fmax(1.5 * variance, 1.0), doublings);
         double value;
         memcpy(t->theta, fit->theta, fit->cov->n_theta * sizeof *t->theta);
@@ -114,10 +115,10 @@ static fammm_status check_runaway(const fammm_fit *fit, trial *t, double loglik,
         FAMMM_TRY(try_theta(t, &value, err));
         if (!(value > loglik - INTERVAL_DROP))
             break;
-        if (value > loglik + 0.01 && larger > FAMMM_RUNAWAY_VARIANCE)
-            return report_runaway(fit, t, larger, err);
+        if (value > loglik + 0.01)
+            passed = larger;
     }
-    return FAMMM_OK;
+    return passed > 0.0 ? report_runaway(fit, t, passed, err) : FAMMM_OK;
 }
 
 /* The working model's information takes the sites as data, and so overstates the real one, often

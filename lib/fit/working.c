@@ -62,25 +62,11 @@ fammm_status fammm_working_solve(fammm_working *self, const double *theta, fammm
     return fammm_solver_inverse_diagonal(model->solver, self->inverse_diagonal, err);
 }
 
-/* Move the state on. Far from the fixed point the sweep's own result is taken, and if that has
- * stopped helping, as when all the sites overshoot together, only half of it. */
-static void advance(fammm_working *self, bool is_far, bool is_stuck)
-{
-    if (!is_far && !is_stuck) {
-        fammm_anderson_step(&self->anderson, self->next, self->state);
-        return;
-    }
-    const double share = is_stuck ? 0.5 : 1.0;
-    for (size_t i = 0; i < self->anderson.n; i++)
-        self->state[i] += share * (self->next[i] - self->state[i]);
-    self->anderson.seen = 0;
-}
-
 static fammm_status settle(fammm_working *self, const double *theta, fammm_error *err)
 {
     double best = INFINITY;
     int waited = 0;
-    self->anderson.seen = 0;
+    fammm_anderson_restart(&self->anderson);
     for (int i = 0; i < MAX_SWEEPS; i++) {
         fammm_sweep sweep;
         FAMMM_TRY(self->approximation->sweep(self, theta, &sweep, err));
@@ -93,7 +79,10 @@ static fammm_status settle(fammm_working *self, const double *theta, fammm_error
             self->loglik = sweep.loglik + self->constant;
             return FAMMM_OK;
         }
-        advance(self, sweep.is_far, waited >= PATIENCE);
+        if (sweep.is_far || waited >= PATIENCE)
+            fammm_anderson_relax(&self->anderson, self->next, self->state);
+        else
+            fammm_anderson_step(&self->anderson, self->next, self->state);
     }
     return unsettled(self, theta, err);
 }
