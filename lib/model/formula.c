@@ -107,17 +107,21 @@ static fammm_status add_modifier(model *m, const char *name)
 static fammm_status note_repeats(model *m, size_t repeats)
 {
     fammm_frame *frame = &m->frame;
-    bool allowed = false;
-    for (const fammm_random_term *term = m->terms; term; term = term->next)
-        allowed |= groups_by_people(frame, term);
-    if (allowed || !repeats)
+    bool through_matrix = false;
+    for (const fammm_random_term *term = m->terms; term; term = term->next) {
+        if (groups_by_people(frame, term) && !term->matrix)
+            return FAMMM_OK;
+        through_matrix |= groups_by_people(frame, term);
+    }
+    if (!repeats)
         return FAMMM_OK;
-    const char *id = frame->people->column->name;
-    return fammm_frame_note(
-        frame,
-        "IDs repeat (%zu further row%s), but no term allows for repeated visits; "
-        "consider (1 | %s)",
-        repeats, repeats == 1 ? "" : "s", id);
+    return fammm_frame_note(frame, "IDs repeat (%zu further row%s), but %s; consider (1 | %s)",
+                            repeats, repeats == 1 ? "" : "s",
+                            through_matrix
+                                ? "only a term with a matrix links a person's visits, which "
+                                  "overstates its share"
+                                : "no term allows for repeated visits",
+                            frame->people->column->name);
 }
 
 /* Rows with no ID belong to "NA", whom no genotypes have. */

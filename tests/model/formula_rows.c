@@ -87,6 +87,9 @@ START_TEST(repeated_ids_are_noted_unless_a_term_allows_for_them)
     use_table("id y/a 1/a 2");
     ASSERT_OK(build("y ~ (1 | id)"));
     ck_assert_uint_eq(made.design->notes.count, 0);
+    use_matrix(1, NULL, (const char *[]){"a"});
+    ASSERT_OK(build("y ~ (1 | gr(id, cov = K))"));
+    assert_note("only a term with a matrix links a person's visits");
 }
 END_TEST
 

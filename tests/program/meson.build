@@ -2,6 +2,7 @@
 foreach name : [
   'kinship',
   'usage',
+  'fit',
 ]
   test('program_' + name, find_program('bash'), args: files(name + '.sh'), depends: program,
     suite: 'program', protocol: 'tap', timeout: 600,

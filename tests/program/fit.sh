@@ -1,0 +1,134 @@
+#!/usr/bin/env bash
+# fammm fit, from files to results.
+# shellcheck source=tests/program/harness.sh
+source "$(dirname "$0")/harness.sh"
+
+# Three people with two visits each. The mean squares are 38 between and 2 within, so REML gives
+# var(id) = (38 - 2) / 2 and the mean 6 has the variance 38 / 6.
+balanced() { printf 'id\ty\na\t2\na\t4\nb\t3\nb\t5\nc\t10\nc\t12\n' >balanced.tsv; }
+
+# 40 families of two parents and two children, seen three times.
+families() {
+    python3 - <<'PYTHON'
+import random
+random.seed(1)
+with open("study.ped", "w") as ped, open("study.tsv", "w") as table:
+    print("id father mother", file=ped)
+    print("id", "fam", "visit", "sex", "age", "y", sep="\t", file=table)
+    for fam in range(40):
+        genes = [random.gauss(0, 1), random.gauss(0, 1)]
+        genes += [sum(genes) / 2 + random.gauss(0, 0.7) for _ in range(2)]
+        for k, gene in enumerate(genes):
+            print(f"p{fam}_{k}", *([f"p{fam}_0", f"p{fam}_1"] if k > 1 else [0, 0]), file=ped)
+            own, age = random.gauss(0, 0.7), random.randrange(20, 70)
+            for visit in (1, 2, 3):
+                y = gene + own + age / 50 + random.gauss(0, 1)
+                print(f"p{fam}_{k}", fam, visit, "MF"[k % 2], age + visit, f"{y:.4f}",
+                      sep="\t", file=table)
+PYTHON
+}
+model='y ~ age + sex + (1 | gr(id, cov = A)) + (1 | id)'
+
+shuffle() { head -n 1 "$1" && tail -n +2 "$1" | sort -R --random-source="$1"; }
+
+# results DATA [OPTION]...: the summary, without the lines that name files or count steps.
+results() { fammm fit --model "$model" --data "$@" | grep -v '^Data:' | sed 's/(converged.*//'; }
+
+test_json_matches_the_analysis_of_variance() {
+    balanced
+    fammm fit --data balanced.tsv --model 'y ~ (1 | id)' --json --out fit.json
+    expect_equal "$(json fit.json '["method"]') $(json fit.json '["n_obs"]')" 'REML 6'
+    expect_equal "$(json fit.json '["converged"]') $(json fit.json '["notes"]')" 'True []'
+    expect_equal "$(json fit.json '["variance"][0]["name"]')" 'var(id)'
+    expect_near "$(json fit.json '["variance"][0]["estimate"]')" 18 1e-4
+    expect_near "$(json fit.json '["shares"][0]["estimate"]')" 0.9 1e-6
+    expect_near "$(json fit.json '["fixed"][0]["estimate"]')" 6 1e-9
+    expect_near "$(json fit.json '["fixed"][0]["se"] ** 2 * 6')" 38 1e-4
+    expect_equal "$(json fit.json '["fixed"][0]["df"]') $(json fit.json '["shares"][0]["ci"]')" \
+        'None None'
+    expect_near "$(json fit.json '["aic"]')" "$(json fit.json '["loglik"] * -2 + 6')" 1e-9
+}
+
+test_the_summary_flags_boundaries_and_counts_losses() {
+    printf 'id,y\na,1\na,5\nb,2\nb,4\nc,3\nc,3\nd,NA\n' >flat.csv
+    fammm fit --data flat.csv --model 'y ~ (1 | id)' --rows-used used.tsv >summary.txt 2>notes.txt
+    grep -Eq 'var\(id\) +0 +- +on the boundary' summary.txt
+    grep -Eq 'var\(residual\) +2\.0000' summary.txt
+    expect_text summary.txt 'dropped 1 row, 1 person for missing values (1 in y)'
+    expect_text notes.txt 'dropped 1 row'
+    expect_equal "$(wc -l <used.tsv)" 7
+}
+
+test_shuffling_any_file_changes_no_result() {
+    families
+    results study.tsv --pedigree study.ped --blups a.tsv >expected.txt
+    shuffle study.tsv >mixed.tsv
+    shuffle study.ped >mixed.ped
+    results mixed.tsv --pedigree mixed.ped --blups b.tsv | diff expected.txt -
+    diff <(awk 'NR > 1 { printf "%s %s %.4f\n", $1, $2, $4 }' a.tsv | sort) \
+        <(awk 'NR > 1 { printf "%s %s %.4f\n", $1, $2, $4 }' b.tsv | sort)
+}
+
+test_saved_forms_and_joined_files_give_the_same_fit() {
+    families
+    results study.tsv --pedigree study.ped >expected.txt
+    { printf '\xef\xbb\xbfOur study;;;;;\r\n' && tr '\t.' ';,' <study.tsv | sed 's/$/\r/'; } >eu.csv
+    results eu.csv --pedigree study.ped | diff expected.txt -
+    cut -f 1,3,6 study.tsv >trait.tsv
+    cut -f 1,3,5 study.tsv >ages.tsv
+    { echo '#FID IID SEX' && awk '$3 == 1 { print $2, $1, $4 }' study.tsv; } >people.txt
+    results trait.tsv --covariates <(shuffle ages.tsv) --covariates people.txt \
+        --pedigree study.ped | diff expected.txt -
+    fammm kinship --pedigree study.ped --out pairs.tsv
+    results study.tsv --matrix A=pairs.tsv | diff expected.txt -
+}
+
+test_people_outside_the_pedigree() {
+    families
+    grep -v '^p0_' study.ped >short.ped
+    expect_failure 1 "'p0_0', 'p0_1'" results study.tsv --pedigree short.ped
+    results study.tsv --pedigree short.ped --unmatched drop >dropped.txt
+    expect_text dropped.txt 'dropped 12 rows, 4 people, 1 family'
+    { cat short.ped && printf 'p0_%s 0 0\n' 0 1 2 3; } >founders.ped
+    diff <(results study.tsv --pedigree founders.ped) \
+        <(results study.tsv --pedigree short.ped --unmatched unrelated | head -n -3)
+}
+
+test_aliased_covariates_are_named_and_dropped() {
+    families
+    fammm fit --data study.tsv --model 'y ~ age + I(2 * age) + (1 | id)' --json >fit.json
+    expect_equal "$(json fit.json '["fixed"][-1]["name"]')" age
+    expect_text fit.json 'I(2 * age) was dropped'
+}
+
+test_a_fit_that_does_not_converge_fails_and_leaves_no_file() {
+    families
+    expect_failure 1 'did not converge' results study.tsv --pedigree study.ped \
+        --max-iterations 1 --out fit.txt
+    [[ ! -e fit.txt ]]
+}
+
+test_any_text_stays_text_in_json() {
+    printf 'g\ty\na\t1\na\t2\nb"\\\t4\nb"\\\t3\n\xe9\t7\n\xe9\t9\n' >odd.tsv
+    fammm fit --data odd.tsv --model 'y ~ g' --json >fit.json
+    expect_equal "$(json fit.json '["fixed"][1]["name"]')" "gb\"\\"
+    expect_equal "$(json fit.json '["fixed"][2]["name"]')" 'g\xE9'
+}
+
+test_a_tiny_p_value_is_not_zero() {
+    awk 'BEGIN { print "y"; for (i = 0; i < 100; i++) print 100 + i % 2 }' >far.tsv
+    fammm fit --data far.tsv --model 'y ~ 1' | grep -Eq '[0-9]e-8[0-9]{5}$'
+}
+
+test_bad_usage_and_bad_input_have_their_own_statuses() {
+    balanced
+    local fit=(fammm fit --data balanced.tsv --model 'y ~ 1')
+    expect_failure 2 '--model is required' fammm fit --data balanced.tsv
+    expect_failure 2 'NAME=FILE' "${fit[@]}" --matrix k.tsv
+    expect_failure 2 'needs --family' "${fit[@]}" --approximation ep
+    expect_failure 2 'would replace the data' "${fit[@]}" --rows-used ./balanced.tsv
+    expect_failure 1 'var(residual)' "${fit[@]}" --constrain 'var(id) = 1'
+    expect_failure 1 'cannot open absent.ped' "${fit[@]}" --pedigree absent.ped
+}
+
+run_tests
