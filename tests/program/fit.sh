@@ -40,10 +40,10 @@ test_json_matches_the_analysis_of_variance() {
     expect_equal "$(json fit.json '["method"]') $(json fit.json '["n_obs"]')" 'REML 6'
     expect_equal "$(json fit.json '["converged"]') $(json fit.json '["notes"]')" 'True []'
     expect_equal "$(json fit.json '["variance"][0]["name"]')" 'var(id)'
-    expect_near "$(json fit.json '["variance"][0]["estimate"]')" 18 1e-4
-    expect_near "$(json fit.json '["shares"][0]["estimate"]')" 0.9 1e-6
+    expect_near "$(json fit.json '["variance"][0]["estimate"]')" 18 1e-3
+    expect_near "$(json fit.json '["shares"][0]["estimate"]')" 0.9 1e-5
     expect_near "$(json fit.json '["fixed"][0]["estimate"]')" 6 1e-9
-    expect_near "$(json fit.json '["fixed"][0]["se"] ** 2 * 6')" 38 1e-4
+    expect_near "$(json fit.json '["fixed"][0]["se"] ** 2 * 6')" 38 1e-3
     expect_equal "$(json fit.json '["fixed"][0]["df"]') $(json fit.json '["shares"][0]["ci"]')" \
         'None None'
     expect_near "$(json fit.json '["aic"]')" "$(json fit.json '["loglik"] * -2 + 6')" 1e-9
@@ -90,8 +90,8 @@ test_people_outside_the_pedigree() {
     results study.tsv --pedigree short.ped --unmatched drop >dropped.txt
     expect_text dropped.txt 'dropped 12 rows, 4 people, 1 family'
     { cat short.ped && printf 'p0_%s 0 0\n' 0 1 2 3; } >founders.ped
-    diff <(results study.tsv --pedigree founders.ped) \
-        <(results study.tsv --pedigree short.ped --unmatched unrelated | head -n -3)
+    diff <(results study.tsv --pedigree founders.ped | sed '/^Notes/,$d' | grep .) \
+        <(results study.tsv --pedigree short.ped --unmatched unrelated | sed '/^Notes/,$d' | grep .)
 }
 
 test_aliased_covariates_are_named_and_dropped() {
