@@ -152,7 +152,10 @@ fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
     fammm_free(basis);
     FAMMM_TRY(status);
     if (!fit->converged)
-        return fammm_notes_add(&fit->notes, err, "the fit did not converge in %zu iterations",
-                               fit->iterations);
+        return fammm_notes_add(
+            &fit->notes, err, "the fit did not converge in %zu iterations%s", fit->iterations,
+            fit->iterations < 30 ? ""
+                                 : ": the likelihood may rise without end as the covariance matrix "
+                                   "becomes singular, so try a simpler structure");
     return note_boundaries(fit, count, err);
 }

@@ -2,16 +2,14 @@
 #include "fit/fit.h"
 
 #include "core/error.h"
+#include "fit/attempt.h"
 #include "fit/family.h"
 #include "fit/glmm.h"
-#include "fit/maximise.h"
 #include "linalg/dense.h"
 #include "varcomp/identify.h"
 #include "varcomp/likelihood.h"
-#include "varcomp/start.h"
 
 #include <math.h>
-#include <string.h>
 
 /* IGLS is taken as published for this long; a slower search then gets secant updates. */
 enum {
@@ -151,99 +149,14 @@ static fammm_status check_response(const fammm_fit *fit, const fammm_ols *ols, f
     return FAMMM_OK;
 }
 
-typedef struct attempt {
-    fammm_fit *fit;
-    fammm_objective *objective;
-    fammm_guess guess;
-    fammm_search search;
-} attempt;
-
-/* An indefinite matrix may leave V definite only while its variance is small. */
-static fammm_status climb_from_guess(attempt *self, fammm_error *err)
-{
-    fammm_fit *fit = self->fit;
-    fammm_status status = FAMMM_ERR_NOT_POSITIVE_DEFINITE;
-    fammm_guess guess = self->guess;
-    for (int tries = 0; tries < 8 && status == FAMMM_ERR_NOT_POSITIVE_DEFINITE; tries++) {
-        FAMMM_TRY(fammm_start_values(fit->space, &guess, fit->theta, err));
-        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
-        guess.random /= 8.0;
-    }
-    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
-        return fammm_fail(err, status,
-                          "the model's covariance matrix is singular or indefinite at every "
-                          "starting value: check the residual%s",
-                          fit->cov->n_constraints ? " and the constraints" : " and the matrices");
-    return status;
-}
-
-/* Where Sigma is not linear in its parameters, a zero variance hides the slope in its correlation,
- * so the point may be a saddle. */
-static bool may_be_saddle(const fammm_fit *fit)
-{
-    for (size_t t = 0; t < fit->cov->n_terms; t++) {
-        const fammm_term *term = &fit->cov->terms[t];
-        if (term->pattern->scales == FAMMM_SCALES_VARIANCE && !fit->space->is_polar[t])
-            continue;
-        for (size_t k = term->first; k < term->first + fammm_term_scale_count(term); k++)
-            if (fit->theta[k] == 0.0 && !fammm_space_is_fixed(fit->space, k))
-                return true;
-    }
-    return false;
-}
-
-static fammm_status try_other_starts(attempt *self, fammm_error *err)
-{
-    static const double CORRELATIONS[] = {0.9, -0.6, 0.02};
-    fammm_fit *fit = self->fit;
-    const size_t bytes = fit->cov->n_theta * sizeof *fit->theta;
-    double *best = fammm_duplicate(fit->theta, 1, bytes), best_loglik = self->search.loglik;
-    size_t iterations = self->search.iterations;
-    fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
-    for (size_t i = 0; status == FAMMM_OK && i < sizeof CORRELATIONS / sizeof *CORRELATIONS; i++) {
-        self->guess.correlation = CORRELATIONS[i];
-        status = climb_from_guess(self, err);
-        iterations += self->search.iterations;
-        if (status == FAMMM_OK && self->search.converged &&
-            self->search.loglik > best_loglik + 1e-7) {
-            best_loglik = self->search.loglik;
-            memcpy(best, fit->theta, bytes);
-        }
-    }
-    if (status == FAMMM_OK) {
-        memcpy(fit->theta, best, bytes);
-        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
-        self->search.iterations += iterations;
-    }
-    fammm_free(best);
-    return status;
-}
-
-static fammm_status climb(attempt *self, const double *start, fammm_error *err)
-{
-    fammm_fit *fit = self->fit;
-    fammm_status status = FAMMM_ERR_NOT_POSITIVE_DEFINITE;
-    if (start) {
-        memcpy(fit->theta, start, fit->cov->n_theta * sizeof *start);
-        status = fammm_maximise(self->objective, fit->space, &self->search, fit->theta, err);
-    }
-    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
-        status = climb_from_guess(self, err);
-    if (status == FAMMM_OK && self->search.converged && may_be_saddle(fit))
-        status = try_other_starts(self, err);
-    fit->loglik = self->search.loglik;
-    fit->iterations = self->search.iterations;
-    fit->converged = self->search.converged;
-    return status;
-}
-
-static fammm_status estimate(attempt *self, fammm_ols *ols, const fammm_fit_options *options,
+static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fit_options *options,
                              fammm_error *err)
 {
     fammm_fit *fit = self->fit;
     FAMMM_TRY(fammm_ols_start(fit->design, ols, err));
     FAMMM_TRY(check_response(fit, ols, err));
-    self->guess = (fammm_guess){is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL, 0.5, 0.3};
+    self->guess =
+        (fammm_guess){is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL, 0.5, 0.3, 1.0};
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
                                        fammm_family_is_binary(fit->design), err));
@@ -258,7 +171,7 @@ static fammm_status estimate(attempt *self, fammm_ols *ols, const fammm_fit_opti
         .user = options->user,
         .information = fit->information,
     };
-    FAMMM_TRY(climb(self, options->start, err));
+    FAMMM_TRY(fammm_attempt_climb(self, options->start, err));
     if (!is_gaussian(fit))
         return fammm_glmm_finish(self->objective, fit, err);
     const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;
@@ -270,7 +183,7 @@ fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
                            const fammm_fit_options *options, fammm_fit **out, fammm_error *err)
 {
     const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
-    attempt self = {0};
+    fammm_attempt self = {0};
     fammm_ols ols = {0};
     *out = NULL;
     if (!design || !cov)

@@ -62,6 +62,13 @@ static double squared_length(climb *self)
     return sum;
 }
 
+static void prepare_diagonal(climb *self)
+{
+    for (size_t i = 0; i < self->n * self->n; i++)
+        self->curvature[i] = i % (self->n + 1) ? 0.0 : fabs(self->information[i]);
+    fammm_step_prepare(self->step, self->theta, self->curvature);
+}
+
 /* From outside: by the Newton step if the model foretells it well, else to the nearest point. */
 static fammm_status enter_space(climb *self, fammm_error *err)
 {
@@ -72,9 +79,7 @@ static fammm_status enter_space(climb *self, fammm_error *err)
     FAMMM_TRY(try_point(self, self->next, &loglik, err));
     if (loglik >= self->loglik + gain - fmax(1.0, fabs(gain)))
         return accept(self, loglik, err);
-    for (size_t i = 0; i < n * n; i++)
-        self->curvature[i] = i % (n + 1) ? 0.0 : fabs(self->information[i]);
-    fammm_step_prepare(self->step, self->theta, self->curvature);
+    prepare_diagonal(self);
     FAMMM_TRY(propose(self, 0.0, &gain, err));
     memcpy(self->theta, self->next, n * sizeof *self->theta);
     return evaluate(self, err);
@@ -95,10 +100,24 @@ static fammm_status search_line(climb *self, double gain, bool *moved, fammm_err
         const double length = squared_length(self);
         do {
             damping *= 0.4;
-            FAMMM_TRY(propose(self, damping, &gain, err));
+            const fammm_status status = propose(self, damping, &gain, err);
+            if (status != FAMMM_OK)
+                return status == FAMMM_ERR_NO_MEMORY ? status : evaluate(self, err);
         } while (squared_length(self) > 0.3 * length && damping > 1e-30);
     }
     return evaluate(self, err);
+}
+
+/* Near a singular V the curvature can be too ill-conditioned for the step, which then fails or
+ * predicts a loss. Its diagonal alone still gives a way uphill. */
+static fammm_status propose_newton(climb *self, double *gain, fammm_error *err)
+{
+    fammm_step_prepare(self->step, self->theta, self->curvature);
+    const fammm_status status = propose(self, 1.0, gain, err);
+    if (status == FAMMM_ERR_NO_MEMORY || (status == FAMMM_OK && *gain > -NEAR_ENOUGH))
+        return status;
+    prepare_diagonal(self);
+    return propose(self, 1.0, gain, err);
 }
 
 static bool reaches_zero(const climb *self)
@@ -116,9 +135,8 @@ static fammm_status iterate(climb *self, fammm_search *search, fammm_error *err)
         memcpy(self->curvature, self->information, self->n * self->n * sizeof *self->curvature);
         if (search->iterations >= search->plain_iterations)
             fammm_secant_refine(&self->secant, self->theta, self->gradient, self->curvature);
-        fammm_step_prepare(self->step, self->theta, self->curvature);
         double gain;
-        FAMMM_TRY(propose(self, 1.0, &gain, err));
+        FAMMM_TRY(propose_newton(self, &gain, err));
         near += gain < NEAR_ENOUGH;
         search->converged = gain < search->tolerance || (gain < NEAR_ENOUGH && near > 20);
         if ((search->converged && (near > 20 || !reaches_zero(self))) ||

@@ -1,5 +1,6 @@
 lib_sources += files(
   'anderson.c',
+  'attempt.c',
   'blups.c',
   'describe.c',
   'family.c',

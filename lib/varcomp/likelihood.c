@@ -194,11 +194,35 @@ fammm_status fammm_likelihood_slope(fammm_likelihood *likelihood, fammm_informat
     return FAMMM_OK;
 }
 
+/* Far from the optimum, a variance's average information is off from the expected one by about
+ * e'A e / tr(P A). Taking that out saves up to a third of the iterations; at the optimum it is 1.
+ */
+static void draw_towards_expected(const fammm_likelihood *self, const double *gradient,
+                                  double *information)
+{
+    const size_t n = self->plan->cov->n_theta;
+    for (size_t k = 0; k < n; k++) {
+        const fammm_term *term = fammm_cov_owner(self->plan->cov, k);
+        const double trace = self->scratch->traces[k], ratio = trace / (trace + 2.0 * gradient[k]);
+        if (term->pattern->scales != FAMMM_SCALES_VARIANCE || term->count != term->q ||
+            !(ratio > 0.0))
+            continue;
+        const double factor = sqrt(fmin(fmax(ratio, 0.25), 4.0));
+        for (size_t l = 0; l < n; l++) {
+            information[k + l * n] *= factor;
+            information[l + k * n] *= factor;
+        }
+    }
+}
+
 static fammm_status slope(fammm_objective *objective, double *gradient, double *information,
                           fammm_error *err)
 {
     fammm_likelihood *self = (fammm_likelihood *)objective;
-    return fammm_likelihood_slope(self, self->information, gradient, information, err);
+    FAMMM_TRY(fammm_likelihood_slope(self, self->information, gradient, information, err));
+    if (self->information == FAMMM_INFORMATION_AVERAGE)
+        draw_towards_expected(self, gradient, information);
+    return FAMMM_OK;
 }
 
 static void release(fammm_objective *objective)

@@ -98,6 +98,9 @@ fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *gue
         const fammm_term *term = &cov->terms[t];
         share_variance(cov->n, term, guess->residual,
                        (t == cov->residual ? 1.0 : guess->random) / total, theta + term->first);
+        const double tilt = t == cov->residual ? 1.0 / (guess->tilt * guess->tilt) : guess->tilt;
+        if (fammm_term_scale_count(term) > 1)
+            theta[term->first] *= pow(tilt, fammm_cov_scale_power(cov, term->first));
         status = guess_correlations(cov->n, term, guess->correlation, theta + term->first,
                                     size + term->first, err);
     }

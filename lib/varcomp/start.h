@@ -8,6 +8,7 @@ typedef struct fammm_guess {
     const double *residual; /* of least squares, whose variance the terms share; NULL for 1 */
     double random;          /* a random term's weight, against the residual's 1 */
     double correlation;     /* between neighbouring visits */
+    double tilt;            /* moves the first column's variance from the residual to the terms */
 } fammm_guess;
 
 /* A point of the space, inside it where the constraints allow. */

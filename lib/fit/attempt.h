@@ -1,0 +1,21 @@
+/* Finding the highest maximum: one climb, and more where that one may have missed it. */
+#ifndef FAMMM_FIT_ATTEMPT_H
+#define FAMMM_FIT_ATTEMPT_H
+
+#include "fit/fit.h"
+#include "fit/maximise.h"
+#include "varcomp/start.h"
+
+typedef struct fammm_attempt {
+    fammm_fit *fit;
+    fammm_objective *objective;
+    fammm_guess guess;
+    fammm_search search;
+} fammm_attempt;
+
+/* From `start`, or the guess if that is NULL or invalid. Sets the fit's theta and its outcome, and
+ * leaves the objective there. */
+FAMMM_NODISCARD fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start,
+                                                 fammm_error *err);
+
+#endif
