@@ -70,3 +70,6 @@ foreach name : [
     suite: name.split('/')[0], timeout: 600,
     env: {'OPENBLAS_NUM_THREADS': '1', 'FAMMM_TEST_DATA': meson.current_source_dir() / 'data'})
 endforeach
+
+# Run by CI on a folder of other programs' files, when there is one.
+executable('check-formats', 'io/check_formats.c', dependencies: internal_dep)

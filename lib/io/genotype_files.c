@@ -1,12 +1,23 @@
 #include "io/genotype_files.h"
 
 #include "core/error.h"
+#include "fammm_config.h"
 #include "io/path.h"
+
+#if !FAMMM_HAVE_HTSLIB
+fammm_status fammm_vcf_open(const char *path, fammm_reader **out, fammm_error *err)
+{
+    *out = NULL;
+    return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "cannot read %s: this build lacks htslib", path);
+}
+#endif
 
 static const struct {
     const char *suffix;
     fammm_opener *open;
-} FORMATS[] = {{".bed", fammm_bed_open}};
+} FORMATS[] = {{".bed", fammm_bed_open}, {".pgen", fammm_pgen_open},  {".bgen", fammm_bgen_open},
+               {".vcf", fammm_vcf_open}, {".vcf.gz", fammm_vcf_open}, {".vcf.bgz", fammm_vcf_open},
+               {".bcf", fammm_vcf_open}};
 
 static fammm_status open_reader(const char *path, fammm_reader **out, fammm_error *err)
 {

@@ -8,6 +8,11 @@ endforeach
 lib_sources += files(
   'bed.c',
   'bed_writer.c',
+  'bgen.c',
+  'bgen_block.c',
+  'inflate.c',
+  'pgen.c',
+  'pgen_record.c',
   'binary.c',
   'destination.c',
   'genotype_files.c',
@@ -33,3 +38,6 @@ lib_sources += files(
 )
 
 lib_dependencies += dependency('iconv')
+if config.get('FAMMM_HAVE_HTSLIB') == 1
+  lib_sources += files('vcf.c', 'vcf_record.c', 'vcf_stream.c')
+endif

@@ -1,0 +1,12 @@
+/* The genotype probabilities of one BGEN variant. */
+#ifndef FAMMM_IO_BGEN_BLOCK_H
+#define FAMMM_IO_BGEN_BLOCK_H
+
+#include "io/inflate.h"
+
+/* `raw` holds what follows the block's stored length. */
+FAMMM_NODISCARD fammm_status fammm_bgen_decode(const fammm_reader *reader, unsigned layout,
+                                               fammm_compression compression, const fammm_raw *raw,
+                                               fammm_decoding *to, fammm_error *err);
+
+#endif
