@@ -153,10 +153,10 @@ class Bench:
         """Measure the program. Give a scan --out, so that its output is written to a file."""
         return self.measure([self.build / "examples/fammm/fammm", *words, "--threads", threads])
 
-    def program(self, name: str, *words: Word) -> Usage:
-        """Build and measure bench/NAME.c."""
+    def program(self, name: str, *words: Word, repeat: bool = True) -> Usage:
+        """Build and measure bench/NAME.c; only once, if it repeats its own timings."""
         self.once(f"build {name}", lambda: self.run(["ninja", "-C", self.build, f"bench/{name}"]))
-        return self.measure([self.build / "bench" / name, *words])
+        return (self.measure if repeat else self.run)([self.build / "bench" / name, *words])
 
     def r(self, package: str, code: str, *words: Word) -> Usage:
         """Measure R code, with the package loaded and `words` in the vector `args`."""

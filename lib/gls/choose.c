@@ -14,17 +14,24 @@
 /* The work that a plan is expected to serve. A working model is factored far more often. */
 static const double FACTORISATIONS = 7, WORKING_FACTORISATIONS = 50, COLUMNS_EACH = 10;
 /* An analysis that loses is wasted, so a lower bound must win by this margin to earn one. */
-static const double UNANALYSED = 1.25;
+static const double UNANALYSED = 1.5;
+/* After one eigendecomposition every later profile, test and refit is nearly free, which is worth
+ * this much of a fit. */
+static const double SPECTRAL_ALLOWANCE = 1.2;
 /* No back end is much faster than this, so below it the others are not worth estimating. */
 static const double GOOD_SECONDS_PER_ROW = 3e-7;
 /* Without CHOLMOD, a job is refused if it would take this long and this many times longer. */
 static const double LONG_SECONDS = 600, LONG_RATIO = 20;
 
-static const fammm_backend_ops *const BACKENDS[] = {&fammm_blocks_ops, &fammm_spectral_ops,
-                                                    &fammm_equations_ops, &fammm_direct_ops};
 enum {
-    N_BACKENDS = sizeof BACKENDS / sizeof BACKENDS[0]
+    BLOCKS,
+    SPECTRAL,
+    EQUATIONS,
+    DIRECT,
+    N_BACKENDS
 };
+static const fammm_backend_ops *const BACKENDS[N_BACKENDS] = {
+    &fammm_blocks_ops, &fammm_spectral_ops, &fammm_equations_ops, &fammm_direct_ops};
 
 typedef struct candidate {
     const fammm_backend_ops *ops;
@@ -69,6 +76,8 @@ static fammm_status estimate_all(choice *c, fammm_backend wanted, fammm_error *e
             it->seconds = INFINITY;
         }
     }
+    if (c->candidates[SPECTRAL].seconds < SPECTRAL_ALLOWANCE * c->candidates[BLOCKS].seconds)
+        c->candidates[BLOCKS].seconds *= SPECTRAL_ALLOWANCE;
     return FAMMM_OK;
 }
 
@@ -130,9 +139,8 @@ static fammm_status select_plan(choice *c, fammm_backend wanted, fammm_plan **ou
         FAMMM_TRY(require_memory(c, c->least_refused_bytes, err));
     FAMMM_TRY(status);
     /* The back end that was asked for cannot represent the model, and says why. */
-    return fammm_plan_with(wanted == FAMMM_BACKEND_SPECTRAL ? &fammm_spectral_ops
-                                                            : &fammm_blocks_ops,
-                           c->cov, c->with_diagonal, out, err);
+    return fammm_plan_with(BACKENDS[wanted == FAMMM_BACKEND_SPECTRAL ? SPECTRAL : BLOCKS], c->cov,
+                           c->with_diagonal, out, err);
 }
 
 fammm_status fammm_plan_choose(const fammm_cov *cov, fammm_backend wanted, bool with_diagonal,

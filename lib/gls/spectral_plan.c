@@ -185,7 +185,7 @@ fammm_status fammm_spectral_estimate(const fammm_cov *cov, bool with_diagonal, f
     analysis a = {.cov = cov, .plan = &plan};
     const fammm_status status = analyse(&a, with_diagonal, &out->is_possible, err);
     const double n = (double)cov->n, order = (double)plan.order, square = order * order;
-    out->setup = 30e-9 * n + 60e-9 * square + 0.15e-9 * square * order;
+    out->setup = 30e-9 * n + 60e-9 * square + 0.16e-9 * square * order;
     out->iteration = 3e-9 * n * (double)cov->n_terms;
     out->column = 2e-9 * n + 0.05e-9 * square; /* as a column must first enter the basis */
     out->bytes = 24.0 * square + 8.0 * n * (double)(cov->n_terms + 7);

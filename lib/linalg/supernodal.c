@@ -88,7 +88,7 @@ static fammm_supernodal_work work_of(const extent *e)
 {
     return (fammm_supernodal_work){
         .analysis = 2e-5 + 4e-7 * e->n + 2e-8 * e->pairs + 6e-8 * e->slots,
-        .iteration = 2.5e-6 * e->supernodes + 1e-8 * e->slots + 3e-9 * e->updates + e->flops / 9e9,
+        .iteration = 2.5e-6 * e->supernodes + 1e-8 * e->slots + 3e-9 * e->updates + e->flops / 14e9,
         .column = 2e-9 * e->n + 2.5e-10 * e->stored,
         .bytes = factor_bytes(e) + analysis_bytes(e->n, e->slots)};
 }

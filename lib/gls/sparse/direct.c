@@ -37,9 +37,8 @@ static fammm_status estimate(const fammm_cov *cov, bool with_diagonal, fammm_cos
 {
     (void)with_diagonal;
     double pairs, most;
-    FAMMM_TRY(fammm_row_pairs_estimate(cov, &pairs, &most, err));
-    const fammm_supernodal_work work =
-        fammm_supernodal_least_work((double)cov->n, pairs, most);
+    FAMMM_TRY(fammm_row_pairs_estimate(cov, NULL, &pairs, &most, err));
+    const fammm_supernodal_work work = fammm_supernodal_least_work((double)cov->n, pairs, most);
     *out = cost_of(&work, pairs);
     return FAMMM_OK;
 }

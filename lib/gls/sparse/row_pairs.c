@@ -4,12 +4,60 @@
 #include "core/memory.h"
 #include "linalg/matrix.h"
 
+/* The entries of both triangles: the sum of size[l] size[l'] over K's non-zeros. */
+static double count_stored(const fammm_matrix *matrix, size_t n_levels, const int32_t *size)
+{
+    const fammm_sparse *sparse = matrix ? fammm_matrix_sparse(matrix) : NULL;
+    const double *dense = matrix ? fammm_matrix_dense(matrix) : NULL;
+    double count = 0;
+    for (size_t j = 0; j < n_levels; j++) {
+        int64_t linked = matrix ? 0 : size[j];
+        for (int64_t k = sparse ? sparse->start[j] : 0; sparse && k < sparse->start[j + 1]; k++)
+            linked += size[sparse->index[k]];
+        for (size_t i = 0; dense && i < n_levels; i++)
+            linked += dense[i + j * n_levels] != 0.0 ? size[i] : 0;
+        count += (double)size[j] * (double)linked;
+    }
+    return count;
+}
+
+/* For an implied matrix, each component counts as one level. */
+static fammm_status bound_pairs(const fammm_term *term, size_t n, double *count, fammm_error *err)
+{
+    int32_t *size = fammm_alloc(2 * term->n_levels, sizeof *size);
+    if (!size)
+        return fammm_no_memory(err, "the pairs of related rows");
+    int32_t *label = size + term->n_levels;
+    size_t n_components;
+    const bool is_implied = term->matrix && fammm_matrix_is_implied(term->matrix);
+    const fammm_status status =
+        is_implied ? fammm_matrix_components(term->matrix, label, &n_components, err) : FAMMM_OK;
+    for (size_t i = 0; status == FAMMM_OK && i < n; i++)
+        size[is_implied ? label[term->level[i]] : term->level[i]]++;
+    *count = (count_stored(is_implied ? NULL : term->matrix, term->n_levels, size) + (double)n) / 2;
+    fammm_free(size);
+    return status;
+}
+
+fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen, double *count,
+                                      double *most, fammm_error *err)
+{
+    *count = *most = (double)cov->n;
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        double own = 0;
+        if (!chosen || chosen[t])
+            FAMMM_TRY(bound_pairs(&cov->terms[t], cov->n, &own, err));
+        *count += own;
+        *most = own > *most ? own : *most;
+    }
+    return FAMMM_OK;
+}
+
 /* A term's rows by level, over the levels that have rows. */
 typedef struct level_walk {
     size_t n_used;
     int32_t *used, *start, *rows;
-    fammm_row_pairs *pairs; /* NULL while counting */
-    double count;
+    fammm_row_pairs *pairs;
 } level_walk;
 
 static fammm_status group_rows(const fammm_term *term, size_t n, level_walk *walk,
@@ -40,9 +88,7 @@ static void link_levels(level_walk *walk, size_t u, size_t v, double weight)
 {
     const int32_t *start = walk->start;
     fammm_row_pairs *pairs = walk->pairs;
-    const double size = start[u + 1] - start[u];
-    walk->count += u == v ? size * (size + 1) / 2 : size * (start[v + 1] - start[v]);
-    for (int32_t b = start[v]; pairs && b < start[v + 1]; b++)
+    for (int32_t b = start[v]; b < start[v + 1]; b++)
         for (int32_t a = u == v ? b : start[u]; a < start[u + 1]; a++) {
             pairs->row[pairs->count] = walk->rows[a];
             pairs->column[pairs->count] = walk->rows[b];
@@ -60,9 +106,8 @@ static fammm_status link_column(size_t column, size_t count, const int32_t *inde
     return FAMMM_OK;
 }
 
-/* Count a term's pairs, and list them too unless `pairs` is NULL. */
-static fammm_status walk_term(const fammm_term *term, size_t n, fammm_row_pairs *pairs,
-                              double *count, fammm_error *err)
+static fammm_status list_pairs(const fammm_term *term, size_t n, fammm_row_pairs *pairs,
+                               fammm_error *err)
 {
     fammm_arena scratch = {0};
     level_walk walk = {.pairs = pairs};
@@ -72,39 +117,8 @@ static fammm_status walk_term(const fammm_term *term, size_t n, fammm_row_pairs 
             fammm_matrix_columns(term->matrix, walk.n_used, walk.used, link_column, &walk, err);
     for (size_t u = 0; !term->matrix && u < walk.n_used; u++)
         link_levels(&walk, u, u, 1.0);
-    *count += walk.count;
     fammm_arena_release(&scratch);
     return status;
-}
-
-static fammm_status bound_term(const fammm_term *term, size_t n, double *count, fammm_error *err)
-{
-    int32_t *label = fammm_alloc(2 * term->n_levels, sizeof *label);
-    if (!label)
-        return fammm_no_memory(err, "the pairs of related rows");
-    int32_t *size = label + term->n_levels;
-    size_t n_components;
-    const fammm_status status = fammm_matrix_components(term->matrix, label, &n_components, err);
-    for (size_t i = 0; status == FAMMM_OK && i < n; i++)
-        *count += ++size[label[term->level[i]]];
-    fammm_free(label);
-    return status;
-}
-
-fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count, double *most,
-                                      fammm_error *err)
-{
-    *count = *most = (double)cov->n;
-    for (size_t t = 0; t < cov->n_terms; t++) {
-        const fammm_term *term = &cov->terms[t];
-        double own = 0;
-        FAMMM_TRY(term->matrix && fammm_matrix_is_implied(term->matrix)
-                      ? bound_term(term, cov->n, &own, err)
-                      : walk_term(term, cov->n, NULL, &own, err));
-        *count += own;
-        *most = own > *most ? own : *most;
-    }
-    return FAMMM_OK;
 }
 
 fammm_status fammm_row_pairs_require(double count, double bytes, fammm_error *err)
@@ -120,10 +134,8 @@ fammm_status fammm_row_pairs_require(double count, double bytes, fammm_error *er
 fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov, const bool *chosen,
                                   fammm_arena *arena, fammm_error *err)
 {
-    double count = (double)cov->n;
-    for (size_t t = 0; t < cov->n_terms; t++)
-        if (!chosen || chosen[t])
-            FAMMM_TRY(walk_term(&cov->terms[t], cov->n, NULL, &count, err));
+    double count, most;
+    FAMMM_TRY(fammm_row_pairs_estimate(cov, chosen, &count, &most, err));
     FAMMM_TRY(fammm_row_pairs_require(count, count * FAMMM_BYTES_PER_PAIR, err));
     *pairs = (fammm_row_pairs){.cov = cov,
                                .count = cov->n,
@@ -139,7 +151,7 @@ fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov, 
     pairs->start[0] = cov->n;
     for (size_t t = 0; t < cov->n_terms; t++) {
         if (!chosen || chosen[t])
-            FAMMM_TRY(walk_term(&cov->terms[t], cov->n, pairs, &count, err));
+            FAMMM_TRY(list_pairs(&cov->terms[t], cov->n, pairs, err));
         pairs->start[t + 1] = pairs->count;
     }
     return FAMMM_OK;

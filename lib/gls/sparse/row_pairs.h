@@ -17,11 +17,13 @@ typedef struct fammm_row_pairs {
 
 #define FAMMM_BYTES_PER_PAIR 20.0
 
-/* The pairs of all the terms, and the most of any one. An implied matrix is not formed, and counts
- * as if everyone in a component were related. */
-FAMMM_NODISCARD fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, double *count,
-                                                      double *most, fammm_error *err);
 /* `chosen` has a flag for each term, or is NULL for all of them. */
+
+/* An upper bound on all the pairs, and on those of any one term. An implied matrix is not formed,
+ * and counts as if everyone in a component were related. */
+FAMMM_NODISCARD fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen,
+                                                      double *count, double *most,
+                                                      fammm_error *err);
 FAMMM_NODISCARD fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov,
                                                   const bool *chosen, fammm_arena *arena,
                                                   fammm_error *err);
