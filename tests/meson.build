@@ -61,6 +61,7 @@ foreach name : [
   'fit/quadrature',
   'oracle/self_check',
   'gls/blocks',
+  'fit/pilot',
   'gls/choose',
   'gls/sparse',
   'linalg/dense',

@@ -8,6 +8,7 @@
 
 typedef struct fammm_attempt {
     fammm_fit *fit;
+    fammm_fit *pilot; /* of a sample, or NULL */
     fammm_objective *objective;
     fammm_guess guess;
     fammm_search search;

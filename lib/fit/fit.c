@@ -5,6 +5,7 @@
 #include "fit/attempt.h"
 #include "fit/family.h"
 #include "fit/glmm.h"
+#include "fit/pilot.h"
 #include "linalg/dense.h"
 #include "varcomp/identify.h"
 #include "varcomp/likelihood.h"
@@ -160,18 +161,20 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
                                        fammm_family_is_binary(fit->design), err));
+    FAMMM_TRY(fammm_fit_pilot(fit, options, &self->pilot, err));
     FAMMM_TRY(fammm_plan_new(fit->cov, options->backend, !is_gaussian(fit), &fit->plan, err));
     FAMMM_TRY(is_gaussian(fit) ? gaussian_objective(fit, ols, &self->objective, err)
                                : fammm_glmm_objective(fit, &self->objective, err));
     self->search = (fammm_search){
         .max_iterations = options->max_iterations,
-        .tolerance = FAMMM_FIT_TOLERANCE,
+        /* A sum over very many rows cannot show a smaller gain than its rounding. */
+        .tolerance = fmax(FAMMM_FIT_TOLERANCE, fmin(1e-8, 2e-14 * (double)fit->cov->n)),
         .plain_iterations = options->algorithm == FAMMM_ALGORITHM_IGLS ? PLAIN_IGLS_ITERATIONS : 0,
         .progress = options->progress,
         .user = options->user,
         .information = fit->information,
     };
-    FAMMM_TRY(fammm_attempt_climb(self, options->start, err));
+    FAMMM_TRY(fammm_attempt_climb(self, self->pilot ? self->pilot->theta : options->start, err));
     if (!is_gaussian(fit))
         return fammm_glmm_finish(self->objective, fit, err);
     const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;
@@ -194,6 +197,7 @@ fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
         status = estimate(&self, &ols, &chosen, err);
     if (self.objective)
         self.objective->free(self.objective);
+    fammm_fit_free(self.pilot);
     fammm_ols_release(&ols);
     if (status == FAMMM_OK)
         status = fammm_fit_describe(self.fit, err);

@@ -10,6 +10,7 @@ lib_sources += files(
   'laplace.c',
   'maximise.c',
   'options.c',
+  'pilot.c',
   'propagation.c',
   'quadrature.c',
   'result.c',

@@ -10,14 +10,9 @@
 
 #include <string.h>
 
-/* Above this order the matrix outgrows the cache, and LAPACK's blocking wins. */
-enum {
-    LARGEST_SWEPT = 256
-};
-
 /* A, padded with the identity to a multiple of four. Its diagonal blocks of four are whole. */
 typedef struct sweep {
-    size_t n;
+    size_t n, ld;
     double *a;
     double *panel;           /* the four pivots' columns, whole */
     double *column, *scaled; /* each as it was at its own step, and divided by its pivot */
@@ -30,8 +25,8 @@ static size_t padded(size_t n)
 
 size_t fammm_invert_work(size_t n)
 {
-    const size_t swept = padded(n < LARGEST_SWEPT ? n : LARGEST_SWEPT);
-    return swept * (swept + 12) + n + 4;
+    const size_t swept = padded(n < FAMMM_LARGEST_SWEPT ? n : FAMMM_LARGEST_SWEPT);
+    return swept * (swept + 20) + n + 4;
 }
 
 /* Sweep the panel's pivot t, which is A's pivot k + t, within the panel. */
@@ -59,6 +54,7 @@ FAMMM_INLINE void sweep_panel(const sweep *s, size_t k, size_t t)
 FAMMM_INLINE void update_rows(const sweep *s, size_t i, size_t height)
 {
     const size_t n = s->n;
+    const size_t ld = s->ld;
     const double *column = s->column;
     double *a = s->a + i;
     fammm_quad scaled[4][2];
@@ -71,9 +67,9 @@ FAMMM_INLINE void update_rows(const sweep *s, size_t i, size_t height)
         const double c[] = {column[j], column[j + n], column[j + 2 * n], column[j + 3 * n]};
 #pragma GCC unroll 2
         for (size_t h = 0; h < height; h++)
-            FAMMM_QUAD(a + 4 * h + j * n) = FAMMM_QUAD(a + 4 * h + j * n) - scaled[0][h] * c[0] -
-                                            scaled[1][h] * c[1] - scaled[2][h] * c[2] -
-                                            scaled[3][h] * c[3];
+            FAMMM_QUAD(a + 4 * h + j * ld) = FAMMM_QUAD(a + 4 * h + j * ld) - scaled[0][h] * c[0] -
+                                             scaled[1][h] * c[1] - scaled[2][h] * c[2] -
+                                             scaled[3][h] * c[3];
     }
 }
 
@@ -82,21 +78,21 @@ FAMMM_INLINE void read_panel(const sweep *s, size_t k)
     const size_t n = s->n;
     for (size_t j = 0; j < k; j++)
         for (size_t t = 0; t < 4; t++)
-            s->panel[j + t * n] = s->a[k + t + j * n];
+            s->panel[j + t * n] = s->a[k + t + j * s->ld];
     for (size_t i = k; i < n; i += 4)
         for (size_t t = 0; t < 4; t++)
-            FAMMM_QUAD(s->panel + i + t * n) = FAMMM_QUAD(s->a + i + (k + t) * n);
+            FAMMM_QUAD(s->panel + i + t * n) = FAMMM_QUAD(s->a + i + (k + t) * s->ld);
 }
 
 FAMMM_INLINE void write_panel(const sweep *s, size_t k)
 {
     const size_t n = s->n;
     for (size_t j = 0; j < k; j++)
-        FAMMM_QUAD(s->a + k + j * n) =
+        FAMMM_QUAD(s->a + k + j * s->ld) =
             (fammm_quad){s->panel[j], s->panel[j + n], s->panel[j + 2 * n], s->panel[j + 3 * n]};
     for (size_t i = k; i < n; i += 4)
         for (size_t t = 0; t < 4; t++)
-            FAMMM_QUAD(s->a + i + (k + t) * n) = FAMMM_QUAD(s->panel + i + t * n);
+            FAMMM_QUAD(s->a + i + (k + t) * s->ld) = FAMMM_QUAD(s->panel + i + t * n);
 }
 
 FAMMM_INLINE bool take_pivot(double pivot, double diagonal, fammm_log_product *determinant)
@@ -110,7 +106,7 @@ FAMMM_INLINE bool take_pivot(double pivot, double diagonal, fammm_log_product *d
 FAMMM_INLINE void pad(size_t n, const double *a, const sweep *s)
 {
     for (size_t j = 0; j < s->n; j++) {
-        double *column = s->a + j * s->n;
+        double *column = s->a + j * s->ld;
         FAMMM_QUAD(column + s->n - 4) = (fammm_quad){0};
         for (size_t i = j / 8 * 8; i < j; i++)
             column[i] = j < n ? a[j + i * n] : 0.0;
@@ -126,8 +122,9 @@ FAMMM_VECTORISED static bool invert_by_sweeps(size_t n, double *a, double *work,
 {
     const size_t order = padded(n);
     double *aligned = work + (32 - (uintptr_t)work % 32) / sizeof *work;
-    double *panel = aligned + order * order;
-    const sweep s = {order, aligned, panel, panel + 4 * order, panel + 8 * order};
+    const size_t ld = order % 16 ? order : order + 8; /* spread a row over the cache's sets */
+    double *panel = aligned + order * ld;
+    const sweep s = {order, ld, aligned, panel, panel + 4 * order, panel + 8 * order};
     pad(n, a, &s);
     for (size_t k = 0; k < order; k += 4) {
         read_panel(&s, k);
@@ -147,7 +144,7 @@ FAMMM_VECTORISED static bool invert_by_sweeps(size_t n, double *a, double *work,
     }
     for (size_t j = 0; j < n; j++)
         for (size_t i = j; i < n; i++)
-            a[i + j * n] = a[j + i * n] = -s.a[i + j * order];
+            a[i + j * n] = a[j + i * n] = -s.a[i + j * ld];
     return true;
 }
 
@@ -171,7 +168,7 @@ bool fammm_invert(size_t n, double *a, double *work, fammm_log_product *determin
 {
     if (n <= 2)
         return n == 0 || invert_tiny(n, a, determinant);
-    if (n <= LARGEST_SWEPT)
+    if (n <= FAMMM_LARGEST_SWEPT)
         return invert_by_sweeps(n, a, work, determinant);
     if (!fammm_cholesky_regular(n, a, work, determinant))
         return false;

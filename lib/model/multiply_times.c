@@ -17,12 +17,12 @@ FAMMM_INLINE double exponential(double x)
     static const double LN2_LOW = 0x1.a39ef35793c76p-33, LEAST = 200.0;
     const double rounded = x * M_LOG2E + ROUNDER, k = rounded - ROUNDER;
     const double r = x - k * LN2_HIGH - k * LN2_LOW;
-    double series = 1.0 / 6227020800.0, factorial = 6227020800.0;
-#pragma GCC unroll 13
-    for (int power = 13; power > 0; power--) {
-        factorial /= power;
-        series = series * r + 1.0 / factorial;
-    }
+    /* In pairs of terms, which do not wait for each other as Horner's steps would. */
+    const double r2 = r * r, r4 = r2 * r2;
+    const double low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
+    const double middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
+    const double high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
+    double series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
     const double margin = x + LEAST;
     uint64_t bits, exponent, sign;
     memcpy(&bits, &series, sizeof bits);

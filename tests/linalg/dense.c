@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const size_t SIZES[] = {0, 1, 2, 3, 4, 5, 7, 8, 12, 13, 19, 25, 33, 258};
+static const size_t SIZES[] = {
+    0, 1, 2, 3, 4, 5, 7, 8, 12, 13, 19, 25, 32, 33, FAMMM_LARGEST_SWEPT + 1};
 enum {
     N_SIZES = sizeof SIZES / sizeof *SIZES
 };

@@ -17,12 +17,12 @@
 
 #include "gls/backend.h"
 #include "gls/blocks/tile.h"
-#include "linalg/log_product.h"
+#include "linalg/dense.h"
 
 enum {
     FAMMM_LARGEST_BATCHED = 24,
     /* From this order, a core keeps its Cholesky factor and is inverted only for traces. */
-    FAMMM_LARGE_CORE = 256
+    FAMMM_LARGE_CORE = FAMMM_LARGEST_SWEPT + 1
 };
 
 /* Offsets below are into a solver's `values`. */

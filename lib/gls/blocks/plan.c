@@ -125,8 +125,8 @@ static void add_dense(double order, double count, double overhead, double n_term
 {
     const double square = order * order;
     cost->setup += count * (overhead + 1e-9 * square * n_terms);
-    cost->iteration += count * (overhead + 1e-9 * square * (1.0 + n_terms / 2.0) +
-                                square * order / (order < FAMMM_LARGE_CORE ? 20e9 : 30e9));
+    cost->iteration += count * (overhead + 1e-9 * square * (1.0 + n_terms / 3.0) +
+                                square * order / (order < 800 ? 28e9 : 34e9));
     cost->column += count * (overhead / 8.0 + 1e-9 * order + 0.15e-9 * square);
 }
 

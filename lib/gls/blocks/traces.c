@@ -5,6 +5,7 @@
 #include "gls/blocks/blocks.h"
 
 #include "core/error.h"
+#include "core/memory.h"
 #include "linalg/dense.h"
 
 static void invert_large_cores(fammm_blocks_solver *solver)
@@ -134,6 +135,11 @@ fammm_status fammm_blocks_trace_products(fammm_solver *base, size_t count,
     fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     fammm_product_sums *sums = &solver->products;
+    const double core = (double)plan->largest_core;
+    const double more = (double)(count + 2) * core * core - (double)sums->capacity;
+    if (more > 0.0)
+        FAMMM_TRY(fammm_memory_require(8.0 * more, 0, err,
+                                       "the expected information of %zu parameters", count));
     sums->count = count;
     sums->kernels = kernels;
     sums->out = memset(out, 0, count * count * sizeof *out);
