@@ -48,6 +48,7 @@ foreach name : [
   'kinship/grm',
   'kinship/matrices',
   'kinship/pedigree',
+  'sim/study',
   'linalg/matrix',
   'io/pedigrees',
   'io/matrices',

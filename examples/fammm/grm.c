@@ -3,6 +3,8 @@
 #include "grm_options.h"
 #include "report.h"
 
+#include <unistd.h>
+
 const option GRM_OPTIONS[] = {
     {.name = "--threshold",
      .kind = OPTION_NUMBER,
@@ -53,12 +55,23 @@ static const option OPTIONS[] = {
     {0},
 };
 
+/* A new file that cannot be made should fail before the long work, not after it. */
+static fammm_status check_destination(const common_arguments *common, fammm_error *err)
+{
+    fammm_output *trial = NULL;
+    if (common->out && access(common->out, F_OK) != 0)
+        TRY(open_result(common, &trial, err));
+    fammm_output_free(trial);
+    return FAMMM_OK;
+}
+
 static fammm_status run(const void *given, fammm_error *err)
 {
     const grm_command_arguments *args = given;
     fammm_genotypes *genotypes = NULL;
     fammm_grm_options *options = NULL;
     fammm_matrix *grm = NULL;
+    TRY(check_destination(&args->common, err));
     fammm_status status = open_genotypes(&args->genotypes, &genotypes, err);
     if (status == FAMMM_OK)
         status = make_grm_options(&args->grm, &args->common, &options, err);

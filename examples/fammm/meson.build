@@ -2,6 +2,7 @@
 commands = [
   'kinship',
   'grm',
+  'simulate',
   'fit',
   'test',
 ]

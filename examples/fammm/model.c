@@ -129,6 +129,14 @@ static bool same_file(const char *a, const char *b)
            first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
+static fammm_status check_matrix_option(const char *text, fammm_error *err)
+{
+    const char *sign = strchr(text, '=');
+    if (!sign || sign == text || !sign[1])
+        return usage_error(err, "--matrix needs NAME=FILE, not '%s'", text);
+    return FAMMM_OK;
+}
+
 static fammm_status check_usage(const model_arguments *a, fammm_error *err)
 {
     if (!a->data || !a->formula)
@@ -137,11 +145,8 @@ static fammm_status check_usage(const model_arguments *a, fammm_error *err)
         return usage_error(err, "--rows-used would replace the data, %s", a->data);
     if (a->approximation && a->family == FAMMM_GAUSSIAN)
         return usage_error(err, "--approximation needs --family binomial or poisson");
-    for (size_t k = 0; k < a->matrices.count; k++) {
-        const char *text = a->matrices.items[k], *sign = strchr(text, '=');
-        if (!sign || sign == text || !sign[1])
-            return usage_error(err, "--matrix needs NAME=FILE, not '%s'", text);
-    }
+    for (size_t k = 0; k < a->matrices.count; k++)
+        TRY(check_matrix_option(a->matrices.items[k], err));
     return FAMMM_OK;
 }
 
@@ -193,15 +198,15 @@ static fammm_status join_covariates(model *m, const char *path, fammm_error *err
     return status;
 }
 
-/* From NAME=FILE. */
-static fammm_status add_matrix(model *m, const char *text, fammm_error *err)
+fammm_status add_matrix(fammm_formula_options *options, const char *text, fammm_error *err)
 {
     const size_t length = strcspn(text, "=");
+    TRY(check_matrix_option(text, err));
     fammm_matrix *matrix;
     TRY(fammm_matrix_read(text + length + 1, &matrix, err));
     char *name = strndup(text, length);
     const fammm_status status =
-        name ? fammm_formula_options_add_matrix(m->options, name, matrix, err) : no_memory(err);
+        name ? fammm_formula_options_add_matrix(options, name, matrix, err) : no_memory(err);
     free(name);
     fammm_matrix_free(matrix);
     return status;
@@ -220,7 +225,7 @@ fammm_status open_model(const model_arguments *arguments, model *m, fammm_error 
         TRY(fammm_pedigree_read(arguments->pedigree, &m->pedigree, err));
     fammm_formula_options_set_pedigree(m->options, m->pedigree);
     for (size_t k = 0; k < arguments->matrices.count; k++)
-        TRY(add_matrix(m, arguments->matrices.items[k], err));
+        TRY(add_matrix(m->options, arguments->matrices.items[k], err));
     return FAMMM_OK;
 }
 

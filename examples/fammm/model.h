@@ -27,6 +27,8 @@ typedef struct model {
 
 /* Read the files, and set both kinds of options. */
 fammm_status open_model(const model_arguments *arguments, model *m, fammm_error *err);
+/* Read the matrix that NAME=FILE gives. */
+fammm_status add_matrix(fammm_formula_options *options, const char *text, fammm_error *err);
 /* Fill `design` and `cov`, and write --rows-used. */
 fammm_status build_model(model *m, fammm_error *err);
 /* After build_model(): another model on the same rows. Each of the three replaces the model's own,

@@ -1,6 +1,8 @@
 # Each NAME.sh tests the program through harness.sh.
 foreach name : [
+  'grm',
   'kinship',
+  'simulate',
   'usage',
   'fit',
 ]
