@@ -56,7 +56,7 @@ static bool is_one_of(const char *text, const char *const *words)
 static bool is_unknown(const char *text)
 {
     static const char *const CODES[] = {"-9", "-1", "-", "*", "?", "unknown", "none", NULL};
-    return fammm_cell_is_missing(text) || is_one_of(text, CODES);
+    return fammm_cell_is_missing(text) || (strchr("-*?uUnN", *text) && is_one_of(text, CODES));
 }
 
 static fammm_sex parse_sex(const char *text)
@@ -135,6 +135,9 @@ static fammm_status keep_row(const fammm_rows *rows, reader *r, fammm_error *err
         if ((which <= ID || which == TWIN) && is_unknown(cell))
             cell = "";
         const size_t size = strlen(cell) + 1;
+        if (which <= ID && *cell == '#' && strchr("!?", cell[size - 2]))
+            return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
+                                   "'%.40s' is a spreadsheet's error, not an ID", cell);
         if (!fammm_reserve(&r->text, &r->text_capacity, r->used + size, 1))
             return fammm_no_memory(err, "a pedigree");
         memcpy(r->text + r->used, cell, size);

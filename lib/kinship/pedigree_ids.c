@@ -1,6 +1,7 @@
 /* From rows of IDs to parent indices. */
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/number.h"
 #include "kinship/pedigree.h"
 
 #include <string.h>
@@ -97,7 +98,15 @@ static bool is_float_of_member(const resolver *r, const char *id)
     if (digits >= sizeof whole || strcmp(id + digits, ".0") != 0)
         return false;
     memcpy(whole, id, digits);
-    return is_zero(whole) || fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
+    return fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
+}
+
+/* Such as 000 or 0.0, unless somebody has that ID. */
+static bool is_padded_zero(const resolver *r, const char *id)
+{
+    double value;
+    return *id == '0' && !r->zero_is_a_person && fammm_number_parse(id, &value) && value == 0.0 &&
+           fammm_ids_find(r->ids, NULL, id) == FAMMM_ABSENT;
 }
 
 static fammm_status find_parent(resolver *r, const char *const *column, size_t row, int64_t *parent,
@@ -110,6 +119,8 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
         return FAMMM_OK;
     int32_t member = r->by_family ? FAMMM_ABSENT : fammm_ids_find(r->ids, NULL, id);
     if (member < 0 || (size_t)member >= r->listed) {
+        if (is_padded_zero(r, id))
+            return FAMMM_OK;
         if (member >= 0 && rows->family && !rows->is_plink &&
             strcmp(family, fammm_ids_family(r->ids, member)) != 0)
             return fammm_fail(err, FAMMM_ERR_PEDIGREE,

@@ -37,6 +37,7 @@ static const char *const SIBLINGS[] = {
     "1 1 0 0 3 0 0 1 1 2\n1 2 0 0 3 0 0 2 0 1\n1 3 1 2 0 4 4 1 0 1\n1 4 1 2 0 0 0 2 0 2\n",
     "id father mother sex\n1 0 0 0\n2 0 0 1\n3 1 2 1\n4 1 2 0\n",
     "id father mother\n0 -1 -1\n1 -1 -1\n3 0 1\n4 0 1\n",
+    "id father mother\n1 000 000\n2 0.0 0.0\n3 1 2\n4 1 2\n",
     "id father mother twin\n3 1 2 DZ\n4 1 2 DZ\n",
 };
 
@@ -85,6 +86,7 @@ static const struct {
     {"id,father,mother\n1,,\n,1,\n", FAMMM_ERR_PEDIGREE, "line 3 has no individual ID"},
     {"id father mother\n0 0 0\n", FAMMM_ERR_PEDIGREE, "both as an ID"},
     {"id father mater\n1 0 0\n", FAMMM_ERR_FORMAT, "no column is named 'mother'"},
+    {"id,father,mother\n1,#REF!,\n", FAMMM_ERR_FORMAT, "line 2: '#REF!' is a spreadsheet's"},
     {"1 0 0\n2 1 0\n", FAMMM_ERR_FORMAT, "needs a header"},
     {"id father mother\n", FAMMM_ERR_FORMAT, "no rows"},
 };
