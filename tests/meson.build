@@ -60,6 +60,7 @@ foreach name : [
   'fit/glmm',
   'fit/glmm_failures',
   'fit/quadrature',
+  'scan/skat',
   'oracle/self_check',
   'gls/blocks',
   'fit/pilot',

@@ -14,6 +14,8 @@ void fammm_blas_leave(bool locked);
 /* The trailing arguments are Fortran's hidden string lengths. */
 void dpotrf_(const char *uplo, const int *n, double *a, const int *lda, int *info, size_t);
 void dpotri_(const char *uplo, const int *n, double *a, const int *lda, int *info, size_t);
+void dsytrd_(const char *uplo, const int *n, double *a, const int *lda, double *d, double *e,
+             double *tau, double *work, const int *lwork, int *info, size_t);
 void dsyev_(const char *job, const char *uplo, const int *n, double *a, const int *lda, double *w,
             double *work, const int *lwork, int *info, size_t, size_t);
 void dsyevd_(const char *job, const char *uplo, const int *n, double *a, const int *lda, double *w,

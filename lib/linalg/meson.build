@@ -6,6 +6,7 @@ lib_sources += files(
   'dense_eigen.c',
   'dense_invert.c',
   'dense_small.c',
+  'dense_tridiagonal.c',
   'matrix.c',
   'matrix_build.c',
   'matrix_stored.c',
