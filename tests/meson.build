@@ -76,3 +76,4 @@ endforeach
 
 # Run by CI on a folder of other programs' files, when there is one.
 executable('check-formats', 'io/check_formats.c', dependencies: internal_dep)
+subdir('fuzz')
