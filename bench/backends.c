@@ -127,7 +127,7 @@ static model make_model(const fammm_matrix *matrix, size_t component, size_t vis
     const double *genetic = draw_related(matrix), *shared = draw_normal(people);
     for (size_t i = 0; i < n; i++) {
         person[i] = (int64_t)(i / visits);
-        home[i] = person[i] - (int64_t)(i / visits % component % 4);
+        home[i] = i == 0 ? 0 : home[i - 1] + (i % visits == 0 && i / visits % component % 4 == 0);
         y[i] = genetic[person[i]] + (terms > 1 ? shared[home[i]] : 0) + fammm_random_normal(&draws);
         x[i] = 1;
         x[i + n] = fammm_random_normal(&draws);

@@ -99,7 +99,7 @@ fammm_supernodal_work fammm_supernodal_least_work(double n, double pairs, double
     return work_of(&(extent){.n = n,
                              .pairs = pairs,
                              .slots = slots,
-                             .supernodes = n / fmax(per_column, 4),
+                             .supernodes = n / fmax(per_column, 6),
                              .stored = slots,
                              .flops = slots * per_column});
 }

@@ -206,7 +206,7 @@ static fammm_cost cost_of(const fammm_supernodal_work *work, double n, double pa
 {
     return (fammm_cost){.is_possible = true,
                         .setup = work->analysis + 1e-7 * n + 1e-8 * pairs,
-                        .iteration = work->iteration + 6e-8 * n + 4e-9 * pairs + flops / 4e9,
+                        .iteration = work->iteration + 1.2e-7 * n + 4e-9 * pairs + flops / 4e9,
                         .column = work->column + 2e-9 * n + 5e-10 * stored,
                         .bytes = work->bytes + 250 * n + 12 * pairs + 16 * stored};
 }
