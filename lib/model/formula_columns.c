@@ -20,9 +20,10 @@ fammm_status fammm_frame_need_effects(fammm_frame *frame, const fammm_effects *e
 
 static const char *effect_name(fammm_frame *frame, const coding *c)
 {
-    const char *name = c->variable[0]->name;
-    for (size_t k = 1; k < c->order; k++)
-        name = fammm_arena_format(&frame->arena, "%s:%s", name, c->variable[k]->name);
+    const char *name = "";
+    for (size_t k = 0; k < c->order; k++)
+        name =
+            fammm_arena_format(&frame->arena, "%s%s%s", name, k ? ":" : "", c->variable[k]->name);
     return name;
 }
 

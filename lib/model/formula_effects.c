@@ -14,7 +14,7 @@ typedef struct list {
 } list;
 
 typedef struct expansion {
-    fammm_effects *out;
+    fammm_effects out;
     size_t work;
     fammm_arena *arena;
     fammm_error *err;
@@ -158,7 +158,7 @@ static fammm_status expand_operator(expansion *e, const fammm_node *node, list *
 
 static fammm_status expand_variable(expansion *e, const fammm_node *node, bool negated, list *to)
 {
-    fammm_node_list *variables = &e->out->variables;
+    fammm_node_list *variables = &e->out.variables;
     size_t at = 0;
     while (at < variables->count && strcmp(variables->item[at]->text, node->text) != 0)
         at++;
@@ -172,14 +172,14 @@ static fammm_status expand_variable(expansion *e, const fammm_node *node, bool n
 static fammm_node_list *special_list(expansion *e, const fammm_node *node)
 {
     if (fammm_node_is_call(node, "offset") && !node->first->next)
-        return &e->out->offsets;
+        return &e->out.offsets;
     if ((node->kind == FAMMM_NODE_CALL || node->kind == FAMMM_NODE_PARENTHESES) &&
         fammm_node_is_bar(node->first))
-        return &e->out->random;
+        return &e->out.random;
     return NULL;
 }
 
-/* `top` is false inside a product. */
+/* `top` is false inside a product, or in parentheses that are subtracted. */
 static fammm_status expand(expansion *e, const fammm_node *node, bool negated, bool top, list *to)
 {
     list inner = {0};
@@ -194,17 +194,15 @@ static fammm_status expand(expansion *e, const fammm_node *node, bool negated, b
             return fammm_fail(e->err, FAMMM_ERR_MODEL,
                               "the number %s is not a term; arithmetic goes inside I()",
                               node->text);
-        e->out->intercept = (node->number == 1) != negated;
+        e->out.intercept = (node->number == 1) != negated;
         return FAMMM_OK;
     case FAMMM_NODE_SUM:
         for (const fammm_node *operand = node->first; operand; operand = operand->next)
             FAMMM_TRY(expand(e, operand, negated != operand->negated, top, to));
         return FAMMM_OK;
     case FAMMM_NODE_PARENTHESES:
-        if (negated)
-            return expand(e, node->first, true, top, to);
-        FAMMM_TRY(expand(e, node->first, false, top, &inner));
-        return include_all(e, &inner, false, to);
+        FAMMM_TRY(expand(e, node->first, false, top && !negated, &inner));
+        return include_all(e, &inner, negated, to);
     case FAMMM_NODE_OPERATOR:
         FAMMM_TRY(expand_operator(e, node, &inner));
         return include_all(e, &inner, negated, to);
@@ -216,10 +214,10 @@ static fammm_status expand(expansion *e, const fammm_node *node, bool negated, b
 fammm_status fammm_effects_expand(const fammm_node *node, fammm_arena *arena, fammm_effects *out,
                                   fammm_error *err)
 {
-    expansion e = {.out = out, .arena = arena, .err = err};
+    expansion e = {.out.intercept = true, .arena = arena, .err = err};
     list all = {0};
-    *out = (fammm_effects){.intercept = true};
     FAMMM_TRY(expand(&e, node, false, true, &all));
+    *out = e.out;
     out->effect = FAMMM_NEW(arena, fammm_effect, all.count);
     if (!out->effect)
         return fammm_no_memory(err, "the formula");

@@ -147,7 +147,7 @@ fammm_status fammm_response_values(fammm_frame *frame, const fammm_node *respons
     FAMMM_TRY(take_weights(frame, response, y, weights));
     if (!response)
         return fammm_frame_numbers(frame, &(fammm_node){.kind = FAMMM_NODE_NUMBER}, y);
-    if (is_cbind(response)) {
+    if (*weights && is_cbind(response)) {
         for (size_t i = 0; i < frame->n; i++)
             (*y)[i] /= (*weights)[i];
         return FAMMM_OK;

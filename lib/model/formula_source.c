@@ -57,7 +57,7 @@ static fammm_status note_code(fammm_frame *frame, const fammm_source *source, co
 }
 
 /* Plainly a code: nothing else is negative; or it lies over two standard deviations below all
- * else; or it repeats, in a column of fractions, more often than all other whole numbers do. */
+ * else; or the column holds fractions, and it is the only whole number or outnumbers the rest. */
 static bool is_plainly_code(size_t n, const double *values, double code, size_t count)
 {
     double lowest = INFINITY, sum = 0.0, squares = 0.0;
@@ -76,7 +76,8 @@ static bool is_plainly_code(size_t n, const double *values, double code, size_t 
         return true;
     const double mean = sum / (double)others;
     const double deviation = sqrt(fmax(squares / (double)others - mean * mean, 0.0));
-    return lowest - code > 2 * deviation || (count >= 3 && count > whole && 10 * whole < others);
+    return lowest - code > 2 * deviation || (!whole && others >= 30) ||
+           (count >= 3 && count > whole && 10 * whole < others);
 }
 
 static fammm_status blank_numeric_codes(fammm_frame *frame, fammm_source *source)

@@ -14,6 +14,7 @@ static const char *const CODINGS[][2] = {
     {"y ~ 0 + x + a + b", "x au av aw bq"},
     {"y ~ 0 + a + a:x", "au av aw au:x av:x aw:x"},
     {"y ~ x:a + a", "(Intercept) av aw x:au x:av x:aw"},
+    {"y ~ x + z - (x - b)", "(Intercept) z"},
     {"y ~ a/x", "(Intercept) av aw au:x av:x aw:x"},
     {"y ~ b %in% a + a", "(Intercept) av aw bq:au bq:av bq:aw"},
     {"y ~ (x + z + b)^2 - x:z", "(Intercept) x z bq x:bq z:bq"},

@@ -55,9 +55,9 @@ START_TEST(levels_are_sorted_text_or_the_rows_of_a_matrix)
 {
     ASSERT_OK(build("y ~ (1 | id) + (1 | sex:fam) + (1 | gr(id, cov = A))"));
     const fammm_term *terms = made.cov->terms;
-    ck_assert_mem_eq(terms[0].level, ((int32_t[]){2, 2, 1, 1, 0, 3}), 6 * sizeof(int32_t));
+    ck_assert_str_eq(print_levels(&terms[0]), "2 2 1 1 0 3");
     ck_assert_str_eq(fammm_ids_id(terms[0].labels, 3), "007");
-    ck_assert_mem_eq(terms[1].level, ((int32_t[]){2, 2, 0, 0, 1, 3}), 6 * sizeof(int32_t));
+    ck_assert_str_eq(print_levels(&terms[1]), "2 2 0 0 1 3");
     ck_assert_str_eq(fammm_ids_id(terms[1].labels, 1), "F:g");
     ck_assert_double_eq(fammm_matrix_get(terms[2].matrix, terms[2].level[0], terms[2].level[5]),
                         0.5);

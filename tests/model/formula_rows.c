@@ -71,7 +71,7 @@ START_TEST(ids_that_repeat_across_families_need_the_family_column)
     ASSERT_OK(build("y ~ (1 | fid/iid)"));
     use_option(FAMMM_FORMULA_FAMILY_ID, "FID");
     ASSERT_OK(build("y ~ (1 | gr(IID, cov = K)) + (1 | IID) + (1 | IID:v)"));
-    ck_assert_mem_eq(made.cov->terms[0].level, ((int32_t[]){2, 0, 1, 2}), 4 * sizeof(int32_t));
+    ck_assert_str_eq(print_levels(&made.cov->terms[0]), "2 0 1 2");
     ck_assert_uint_eq(made.cov->terms[1].n_levels, 3);
     ck_assert_uint_eq(made.cov->terms[2].n_levels, 3);
     ck_assert_str_eq(fammm_ids_family(made.design->people, made.design->person[1]), "g");
@@ -141,6 +141,17 @@ START_TEST(minus_nine_is_never_silently_a_measurement)
 }
 END_TEST
 
+START_TEST(a_lone_minus_nine_among_fractions_is_a_code)
+{
+    char text[1000] = "y/-9";
+    for (int i = 0, used = 4; i < 40; i++)
+        used += snprintf(text + used, sizeof text - used, "/%d.37", i - 20);
+    use_table(text);
+    ASSERT_OK(build("y ~ 1"));
+    ck_assert_uint_eq(made.design->n, 40);
+}
+END_TEST
+
 START_TEST(the_user_may_say_what_minus_nine_is)
 {
     use_table("y sex/1 M/-9 F/3 -9/4 F");
@@ -200,7 +211,7 @@ START_TEST(modifiers_and_probands_follow_the_rows)
     ASSERT_OK(build("~ 1"));
     ck_assert_str_eq(response(), "0 0 0");
     ck_assert_str_eq(print_values(3, made.design->modifiers), "1 0 1");
-    ck_assert_mem_eq(made.cov->is_proband, ((bool[]){true, false, false}), 3 * sizeof(bool));
+    ck_assert(made.cov->is_proband[0] && !made.cov->is_proband[1] && !made.cov->is_proband[2]);
     use_option(FAMMM_FORMULA_PROBAND, "y");
     ASSERT_FAILS(build("~ 1"), FAMMM_ERR_DATA, "line 4: y must be 1 for a proband");
 }
@@ -217,6 +228,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_stray_word_is_an_error_with_its_line);
     tcase_add_loop_test(tests, minus_nine_is_never_silently_a_measurement, 0,
                         sizeof MINUS_NINE / sizeof *MINUS_NINE);
+    tcase_add_test(tests, a_lone_minus_nine_among_fractions_is_a_code);
     tcase_add_test(tests, the_user_may_say_what_minus_nine_is);
     tcase_add_loop_test(tests, binary_traits_are_read_in_each_coding, 0,
                         sizeof BINARY / sizeof *BINARY);

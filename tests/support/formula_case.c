@@ -79,6 +79,16 @@ const char *print_values(size_t n, const double *values)
     return list;
 }
 
+const char *print_levels(const fammm_term *term)
+{
+    for (size_t i = 0; i < made.cov->n; i++) {
+        char text[16];
+        (void)snprintf(text, sizeof text, "%d", term->level[i]);
+        add_to_list(i, text);
+    }
+    return list;
+}
+
 void assert_note(const char *words)
 {
     list[0] = '\0';

@@ -29,6 +29,7 @@ fammm_status build(const char *formula);
 const char *fixed_names(void);
 const char *parameter_names(void);
 const char *print_values(size_t n, const double *values);
+const char *print_levels(const fammm_term *term);
 void assert_note(const char *words);
 
 #endif
