@@ -27,4 +27,29 @@ test_formats_convert_without_loss_when_ids_repeat() {
     done
 }
 
+fit_loglik() { fammm fit --data s.pheno.tsv --json "$@" >fit.json && json fit.json '["loglik"]'; }
+shuffled() { head -n 1 "$1" && tail -n +2 "$1" | sort -k 3,3r -k 2,2r; }
+
+# Twins make A singular, and every third person, parents among them, has no phenotype.
+test_a_fit_is_the_same_from_a_pedigree_and_its_matrix_in_any_order() {
+    fammm simulate --out s --families 10 --twin-rate 0.2 --variants 0
+    awk 'NR % 3' s.pheno.tsv >fewer.tsv && mv fewer.tsv s.pheno.tsv
+    fammm kinship --pedigree s.pedigree.tsv >a.tsv
+    shuffled s.pedigree.tsv >pedigree.tsv
+    shuffled a.tsv >k.tsv
+    local model='y ~ age + (1|gr(id,cov=A))' expected
+    expected=$(fit_loglik --model "$model" --pedigree s.pedigree.tsv)
+    expect_near "$(fit_loglik --model "$model" --pedigree pedigree.tsv)" "$expected" 1e-7
+    expect_near "$(fit_loglik --model "$model" --matrix A=k.tsv)" "$expected" 1e-7
+}
+
+# Taking 0.5 off the diagonal makes A indefinite, but only moves variance into the residual.
+test_an_indefinite_matrix_is_used_as_given() {
+    fammm simulate --out s --families 10 --variants 0 --model 'y ~ (1|gr(id,cov=A))'
+    fammm kinship --pedigree s.pedigree.tsv | awk -v OFS='\t' '$1 == $2 { $3 -= 0.5 } 1' >k.tsv
+    local model='y ~ (1|gr(id,cov=A))'
+    expect_near "$(fit_loglik --model "$model" --matrix A=k.tsv)" \
+        "$(fit_loglik --model "$model" --pedigree s.pedigree.tsv)" 1e-6
+}
+
 run_tests
