@@ -12,7 +12,8 @@ fammm_panel fammm_panel_start(const fammm_flow *flow, fammm_arena *arena)
     panel.order = FAMMM_NEW(arena, int32_t, flow->n);
     panel.slot = slots ? slots + 1 : NULL;
     panel.value = fammm_alloc_aligned(flow->n + 1, sizeof *panel.value);
-    arena->failed |= !panel.value;
+    if (!slots || !panel.value)
+        arena->failed = 1;
     return panel;
 }
 

@@ -9,6 +9,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    LARGE = 1024 /* rows, from which it pays to plan */
+};
+
 static const double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
 static bool resize_entries(fammm_sparse *sparse, size_t capacity)
@@ -83,8 +87,7 @@ static fammm_status count_column(size_t column, size_t count, const int32_t *ind
     return FAMMM_OK;
 }
 
-/* The share of non-zeros among evenly spaced rows, less three standard errors; 0 for a matrix
- * too small for it to matter. */
+/* The share of non-zeros among evenly spaced rows, less three standard errors. */
 static fammm_status least_density(const fammm_matrix *matrix, size_t count, const int32_t *rows,
                                   double *density, fammm_error *err)
 {
@@ -94,7 +97,7 @@ static fammm_status least_density(const fammm_matrix *matrix, size_t count, cons
     int32_t sample[SAMPLE];
     double pairs = 0.0;
     *density = 0.0;
-    if (count < 1024)
+    if (count < LARGE)
         return FAMMM_OK;
     for (size_t k = 0; k < SAMPLE; k++)
         sample[k] = rows ? rows[k * count / SAMPLE] : (int32_t)(k * count / SAMPLE);
@@ -133,6 +136,86 @@ static fammm_status restrict_dense(const fammm_matrix *matrix, size_t count, con
     return status;
 }
 
+/* Columns of one component share their work in an implied matrix, so rows that mix components are
+ * taken in a better order. */
+typedef struct regrouping {
+    int32_t *rows;  /* sorted by component, and otherwise as they came; NULL if there is no need */
+    int32_t *place; /* where each of those came */
+    int32_t *rank;  /* the inverse of `place` */
+} regrouping;
+
+static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int32_t *rows,
+                            fammm_arena *arena, regrouping *out, fammm_error *err)
+{
+    const size_t n = fammm_matrix_order(matrix);
+    if (count < LARGE || fammm_matrix_sparse(matrix) || fammm_matrix_dense(matrix))
+        return FAMMM_OK;
+    int32_t *label = FAMMM_NEW(arena, int32_t, n), *next = FAMMM_NEW(arena, int32_t, n + 1);
+    if (arena->failed)
+        return fammm_no_memory(err, "the rows of a matrix");
+    size_t components, returns = 0;
+    FAMMM_TRY(fammm_matrix_components(matrix, label, &components, err));
+    for (int32_t i = 0, previous = -1; (size_t)i < count; i++) {
+        const int32_t here = label[rows ? rows[i] : i];
+        returns += next[here + 1]++ && here != previous;
+        previous = here;
+    }
+    if (returns < count / 4)
+        return FAMMM_OK;
+    *out = (regrouping){FAMMM_NEW(arena, int32_t, count), FAMMM_NEW(arena, int32_t, count),
+                        FAMMM_NEW(arena, int32_t, count)};
+    if (arena->failed)
+        return fammm_no_memory(err, "the rows of a matrix");
+    for (size_t c = 0; c < components; c++)
+        next[c + 1] += next[c];
+    for (int32_t i = 0; (size_t)i < count; i++) {
+        const int32_t row = rows ? rows[i] : i, k = next[label[row]]++;
+        out->rows[k] = row;
+        out->place[k] = i;
+        out->rank[i] = k;
+    }
+    return FAMMM_OK;
+}
+
+/* A column lies within one component, so its rows stay in order. */
+static fammm_status restore_order(const regrouping *order, fammm_sparse *a, fammm_error *err)
+{
+    fammm_sparse grouped = *a;
+    const size_t entries = grouped.start[a->n];
+    *a = (fammm_sparse){.n = a->n, .start = fammm_alloc(a->n + 1, sizeof *a->start)};
+    const bool fits = a->start && resize_entries(a, entries);
+    for (size_t j = 0; fits && j < a->n; j++) {
+        int64_t used = a->start[j];
+        for (int64_t k = grouped.start[order->rank[j]]; k < grouped.start[order->rank[j] + 1];
+             k++) {
+            a->index[used] = order->place[grouped.index[k]];
+            a->value[used++] = grouped.value[k];
+        }
+        a->start[j + 1] = used;
+    }
+    fammm_sparse_release(&grouped);
+    return fits ? FAMMM_OK : fammm_no_memory(err, "a sparse matrix");
+}
+
+static fammm_status restrict_sparse(const fammm_matrix *matrix, size_t count, const int32_t *rows,
+                                    fammm_matrix **out, fammm_error *err)
+{
+    fammm_arena arena = {0};
+    regrouping order = {0};
+    fammm_collector part = {.sparse.n = count};
+    fammm_status status = regroup(matrix, count, rows, &arena, &order, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_columns(matrix, count, order.rows ? order.rows : rows,
+                                      fammm_collect_column, &part, err);
+    if (status == FAMMM_OK && order.rows)
+        status = restore_order(&order, &part.sparse, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_store(&part.sparse, NULL, out, err);
+    fammm_sparse_release(&part.sparse);
+    fammm_arena_release(&arena);
+    return status;
+}
+
 fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count, const int32_t *rows,
                                    fammm_matrix **out, fammm_error *err)
 {
@@ -143,15 +226,7 @@ fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count, con
     FAMMM_TRY(fammm_memory_require(bytes, 0, err, "storing a matrix of order %zu", count));
     if (ENTRY_BYTES * density >= sizeof(double))
         FAMMM_TRY(restrict_dense(matrix, count, rows, out, err));
-    if (*out)
-        return FAMMM_OK;
-    fammm_collector part = {.sparse.n = count};
-    fammm_status status =
-        fammm_matrix_columns(matrix, count, rows, fammm_collect_column, &part, err);
-    if (status == FAMMM_OK)
-        status = fammm_matrix_store(&part.sparse, NULL, out, err);
-    fammm_sparse_release(&part.sparse);
-    return status;
+    return *out ? FAMMM_OK : restrict_sparse(matrix, count, rows, out, err);
 }
 
 static fammm_status check_rows(size_t n, size_t count, const int64_t *rows, int32_t *checked,

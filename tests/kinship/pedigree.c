@@ -60,6 +60,43 @@ START_TEST(twin_status_carries_to_descendants)
 }
 END_TEST
 
+enum {
+    MANY = 1200
+};
+
+typedef struct half_sibs {
+    int64_t father[MANY], mother[MANY];
+    fammm_matrix *phi;
+} half_sibs;
+
+static fammm_status compute_kinship(void *context, fammm_error *err)
+{
+    half_sibs *h = context;
+    return fammm_kinship_compute(MANY, h->father, h->mother, &h->phi, err);
+}
+
+/* One family gives a dense matrix; a hundred, taken in turns, a sparse one. */
+START_TEST(large_matrices_are_right_in_either_form)
+{
+    static half_sibs h;
+    const int64_t families = _i ? 100 : 1;
+    for (int64_t i = 0; i < MANY; i++) {
+        h.father[i] = i < families ? NONE : i % families;
+        h.mother[i] = NONE;
+    }
+    fail_every_allocation(compute_kinship, &h);
+    size_t wrong = 0;
+    for (int64_t i = 0; i < MANY; i++)
+        for (int64_t j = 0; j < MANY; j++) {
+            const double related = i < families || j < families ? 0.25 : 0.125;
+            const double expected = i == j ? 0.5 : related * ((i - j) % families == 0);
+            wrong += fammm_matrix_get(h.phi, i, j) != expected;
+        }
+    ck_assert_uint_eq(wrong, 0);
+    fammm_matrix_free(h.phi);
+}
+END_TEST
+
 START_TEST(a_matrix_too_large_to_store_is_refused_with_the_figure)
 {
     enum {
@@ -80,5 +117,6 @@ void add_tests(TCase *tests)
 {
     tcase_add_test(tests, impossible_links_are_named);
     tcase_add_test(tests, twin_status_carries_to_descendants);
+    tcase_add_loop_test(tests, large_matrices_are_right_in_either_form, 0, 2);
     tcase_add_test(tests, a_matrix_too_large_to_store_is_refused_with_the_figure);
 }

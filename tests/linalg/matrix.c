@@ -36,13 +36,19 @@ START_TEST(rounding_is_averaged_and_more_is_refused)
 }
 END_TEST
 
+static void assert_values(size_t count, const double *got, const double *expected)
+{
+    for (size_t k = 0; k < count; k++)
+        ck_assert_double_eq(got[k], expected[k]);
+}
+
 START_TEST(an_indefinite_matrix_is_kept_as_it_is)
 {
     fammm_error err;
     fammm_matrix *m;
     const double values[] = {1, 3, 3, -2};
     ASSERT_OK(fammm_matrix_from_dense(2, values, NULL, &m, &err));
-    ck_assert_mem_eq(fammm_matrix_dense(m), values, sizeof values);
+    assert_values(4, fammm_matrix_dense(m), values);
     fammm_matrix_free(m);
 }
 END_TEST
@@ -70,13 +76,14 @@ START_TEST(pairs_in_any_order_give_sorted_columns)
     ck_assert_ptr_nonnull(fammm_matrix_sparse(m));
     ASSERT_FAILS(fammm_matrix_walk(m, append_entry, &walked, &err), FAMMM_ERR_CANCELLED, "cancel");
     ck_assert_double_eq(walked, 1112205223334.0);
-    ASSERT_FAILS(fammm_matrix_subset(m, 2, INDICES(2, 2), &part, &err), FAMMM_ERR_ARGUMENT, "twice");
+    ASSERT_FAILS(fammm_matrix_subset(m, 2, INDICES(2, 2), &part, &err), FAMMM_ERR_ARGUMENT,
+                 "twice");
     ASSERT_OK(fammm_matrix_subset(m, 2, INDICES(2, 0), &part, &err));
-    ck_assert_mem_eq(fammm_matrix_dense(part), VALUES(3, 5, 5, 1), sizeof y);
+    assert_values(4, fammm_matrix_dense(part), VALUES(3, 5, 5, 1));
     ASSERT_OK(fammm_matrix_components(m, label, &count, &err));
     ck_assert_mem_eq(label, ((int32_t[]){0, 1, 0, 2}), sizeof label);
     ASSERT_OK(fammm_matrix_multiply(m, 1, VALUES(1, 1, 2, 1), y, &err));
-    ck_assert_mem_eq(y, VALUES(11, 2, 11, 4), sizeof y);
+    assert_values(4, y, VALUES(11, 2, 11, 4));
     fammm_matrix_free(m);
     fammm_matrix_free(part);
 }
