@@ -77,3 +77,11 @@ endforeach
 # Run by CI on a folder of other programs' files, when there is one.
 executable('check-formats', 'io/check_formats.c', dependencies: internal_dep)
 subdir('fuzz')
+
+localedef = find_program('localedef', required: false)
+if localedef.found() and import('fs').exists('/usr/share/i18n/locales/tr_TR')
+  turkish = custom_target('turkish', output: 'turkish-test',
+    command: [localedef, '-i', 'tr_TR', '-f', 'ISO-8859-9', '@OUTPUT@'])
+  test('io_locale', executable('io_locale', 'io/locale.c', dependencies: support_dep),
+    depends: turkish, suite: 'io', env: {'LOCPATH': meson.current_build_dir()})
+endif

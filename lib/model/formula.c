@@ -38,18 +38,24 @@ static bool groups_by_people(const fammm_frame *frame, const fammm_random_term *
 static fammm_status load_columns(model *m)
 {
     fammm_frame *frame = &m->frame;
+    const fammm_formula_options *options = frame->options;
     const fammm_random_term *with_matrix = m->terms;
     while (with_matrix && !with_matrix->matrix_name)
         with_matrix = with_matrix->next;
     FAMMM_TRY(fammm_frame_start(frame, with_matrix ? with_matrix->group_names[0] : NULL));
+    if (!with_matrix && (options->pedigree || options->matrices) && !options->rows)
+        FAMMM_TRY(fammm_frame_note(frame,
+                                   "no term uses the %s; for that, write (1 | gr(id, cov = %s))",
+                                   options->pedigree ? "pedigree" : "matrix",
+                                   options->pedigree ? "A" : options->matrices->name));
     FAMMM_TRY(fammm_response_need(frame, m->response));
     FAMMM_TRY(fammm_frame_need_effects(frame, &m->fixed));
-    bool id_is_key = frame->options->people;
+    bool id_is_key = options->people;
     for (fammm_random_term *term = m->terms; term; term = term->next) {
         FAMMM_TRY(fammm_random_term_need(frame, term));
         id_is_key |= term->n_groups == 1 && groups_by_people(frame, term);
     }
-    const fammm_notes *modifiers = &frame->options->text[FAMMM_FORMULA_MODIFIER];
+    const fammm_notes *modifiers = &options->text[FAMMM_FORMULA_MODIFIER];
     for (size_t k = 0; k < modifiers->count; k++) {
         const fammm_node column = fammm_node_of_column(modifiers->text[k]);
         FAMMM_TRY(fammm_frame_need(frame, &column, FAMMM_AS_EITHER));

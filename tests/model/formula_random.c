@@ -63,6 +63,8 @@ START_TEST(levels_are_sorted_text_or_the_rows_of_a_matrix)
                         0.5);
     ck_assert_double_eq(fammm_matrix_get(terms[2].matrix, terms[2].level[0], terms[2].level[4]), 0);
     ck_assert_uint_eq(made.design->notes.count, 0);
+    ASSERT_OK(build("y ~ (1 | id)"));
+    assert_note("no term uses the pedigree");
 }
 END_TEST
 
