@@ -61,6 +61,8 @@ typedef struct fammm_backend_ops {
 
     /* Optional. With plan_cost, `estimate` is only a lower bound and the plan knows the rest. */
     fammm_cost (*plan_cost)(const fammm_plan *plan);
+    fammm_status (*enter_roughly)(const fammm_plan *plan, size_t m, const double *rows,
+                                  double *basis, fammm_error *err);
     fammm_status (*quadratics)(fammm_solver *solver, size_t count, const fammm_kernel *kernels,
                                size_t m, const double *u, double *out, fammm_error *err);
     fammm_status (*conditional_variances)(fammm_solver *solver, size_t term, double *out,

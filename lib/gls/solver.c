@@ -51,6 +51,14 @@ fammm_status fammm_plan_enter(const fammm_plan *plan, size_t m, const double *ro
     return FAMMM_OK;
 }
 
+fammm_status fammm_plan_enter_roughly(const fammm_plan *plan, size_t m, const double *rows,
+                                      double *basis, fammm_error *err)
+{
+    if (plan->ops->enter_roughly)
+        return plan->ops->enter_roughly(plan, m, rows, basis, err);
+    return fammm_plan_enter(plan, m, rows, basis, err);
+}
+
 fammm_status fammm_plan_leave(const fammm_plan *plan, size_t m, const double *basis, double *rows,
                               fammm_error *err)
 {

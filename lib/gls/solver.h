@@ -30,6 +30,10 @@ void fammm_plan_free(fammm_plan *plan);
 /* T X: data, from cov->n rows to `size`. */
 FAMMM_NODISCARD fammm_status fammm_plan_enter(const fammm_plan *plan, size_t m, const double *rows,
                                               double *basis, fammm_error *err);
+/* The same to about 1e-6 of each column's length, where that is faster. */
+FAMMM_NODISCARD fammm_status fammm_plan_enter_roughly(const fammm_plan *plan, size_t m,
+                                                      const double *rows, double *basis,
+                                                      fammm_error *err);
 /* T' U: solutions, back to the rows, since V^-1 y = T' V~^-1 T y. */
 FAMMM_NODISCARD fammm_status fammm_plan_leave(const fammm_plan *plan, size_t m, const double *basis,
                                               double *rows, fammm_error *err);

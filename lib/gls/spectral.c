@@ -90,6 +90,40 @@ static fammm_status enter(const fammm_plan *plan, size_t m, const double *rows, 
     return change_basis(plan, true, m, rows, basis, err);
 }
 
+/* Round x / |x|, which no unit can push out of range, and give |x|. */
+FAMMM_VECTORISED static double round_direction(size_t n, const double *x, float *out)
+{
+    const double length = sqrt(fammm_dot(n, x, x)), factor = length > 0.0 ? 1.0 / length : 0.0;
+    for (size_t i = 0; i < n; i++)
+        out[i] = (float)(factor * x[i]);
+    return length;
+}
+
+static fammm_status enter_roughly(const fammm_plan *base, size_t m, const double *rows,
+                                  double *basis, fammm_error *err)
+{
+    const fammm_spectral_plan *plan = (const fammm_spectral_plan *)base;
+    const size_t n = base->size, order = plan->order, most = m < PANEL ? m : PANEL;
+    float *firsts = fammm_alloc_aligned(2 * order * most, sizeof *firsts);
+    if (!firsts)
+        return fammm_no_memory(err, "a change of basis");
+    float *rotated = firsts + order * most;
+    for (size_t done = 0; done < m; done += PANEL) {
+        const size_t width = m - done < PANEL ? m - done : PANEL;
+        double length[PANEL], *out = basis + done * n;
+        for (size_t j = 0; j < width; j++) {
+            reflect_in(plan, rows + (done + j) * n, out + j * n, out + j * n);
+            length[j] = round_direction(order, out + j * n, firsts + j * order);
+        }
+        fammm_gemm_single(order, width, order, plan->rounded, firsts, rotated);
+        for (size_t j = 0; j < width; j++)
+            for (size_t i = 0; i < order; i++)
+                out[i + j * n] = length[j] * (double)rotated[i + j * order];
+    }
+    fammm_free(firsts);
+    return FAMMM_OK;
+}
+
 static fammm_status leave(const fammm_plan *plan, size_t m, const double *basis, double *rows,
                           fammm_error *err)
 {
@@ -238,5 +272,6 @@ const fammm_backend_ops fammm_spectral_ops = {
     .enter = enter,
     .leave = leave,
     .apply = apply,
+    .enter_roughly = enter_roughly,
     .quadratics = quadratics,
 };

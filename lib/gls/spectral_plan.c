@@ -209,6 +209,17 @@ static void fill_scaled(const analysis *a, const fammm_matrix *k, double *out)
     }
 }
 
+static fammm_status round_vectors(fammm_spectral_plan *plan, fammm_error *err)
+{
+    const size_t length = plan->order * plan->order;
+    plan->rounded = FAMMM_NEW(&plan->arena, float, length);
+    if (!plan->rounded)
+        return fammm_no_memory(err, "the eigenvectors");
+    for (size_t e = 0; e < length; e++) /* subnormal numbers would be slow */
+        plan->rounded[e] = fabs(plan->vectors[e]) < 1e-15 ? 0.0F : (float)plan->vectors[e];
+    return FAMMM_OK;
+}
+
 fammm_status fammm_spectral_plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
                                      fammm_error *err)
 {
@@ -230,7 +241,8 @@ fammm_status fammm_spectral_plan_new(const fammm_cov *cov, bool with_diagonal, f
     FAMMM_TRY(fammm_matrix_restrict(cov->terms[a.term].matrix, plan->order, a.levels, &k, err));
     fill_scaled(&a, k, plan->vectors);
     fammm_matrix_free(k);
-    return fammm_eigen(plan->order, plan->vectors, true, plan->spectra + a.term * cov->n, err);
+    FAMMM_TRY(fammm_eigen(plan->order, plan->vectors, true, plan->spectra + a.term * cov->n, err));
+    return round_vectors(plan, err);
 }
 
 void fammm_spectral_plan_free(fammm_plan *plan)

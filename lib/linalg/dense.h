@@ -15,6 +15,8 @@ bool fammm_blas_is_concurrent(void);
 void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
                 const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
                 size_t ldc);
+/* C = A'B in single precision, at twice the speed, for matrices without gaps. */
+void fammm_gemm_single(size_t m, size_t n, size_t k, const float *a, const float *b, float *c);
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc);

@@ -124,6 +124,10 @@ static void check_vectors(const comparison *c)
     for (size_t e = 0; e < n * COLUMNS; e++)
         x[e] = sin((double)(e * e));
     ASSERT_OK(fammm_plan_enter(c->plan, COLUMNS, x, first, &err));
+    ASSERT_OK(fammm_plan_enter_roughly(c->plan, COLUMNS, x, second, &err));
+    for (size_t e = 0; e < length; e++)
+        second[e] -= first[e];
+    ck_assert_double_le(dot(length, second, second), 1e-12 * dot(length, first, first));
     ASSERT_OK(fammm_solver_solve(c->solver, COLUMNS, first, u, &err));
     ASSERT_OK(fammm_solver_solve(c->solver, 1, first, second, &err));
     compare(c, "a solve of one column", c->plan->size, second, u);
