@@ -1,15 +1,13 @@
 /* Matrix files that go by position, as GCTA, PLINK and GEMMA write them. */
 #include "core/alloc.h"
 #include "core/cell.h"
+#include "io/binary.h"
 #include "io/lines.h"
 #include "io/matrix_formats.h"
 #include "io/path.h"
 
-#include <errno.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* Rows were stored as columns, so a file's lower triangle is the upper one here. The other is left
  * zero by a triangular file, and by PLINK's "square0". */
@@ -27,9 +25,7 @@ static void complete_triangle(size_t n, double *a)
 
 static double little_endian_real(const unsigned char *bytes, size_t size)
 {
-    uint64_t bits = 0;
-    for (size_t b = 0; b < size; b++)
-        bits |= (uint64_t)bytes[b] << (8 * b);
+    const uint64_t bits = fammm_load(bytes, size);
     const uint32_t half = (uint32_t)bits;
     double wide;
     float narrow;
@@ -38,16 +34,16 @@ static double little_endian_real(const unsigned char *bytes, size_t size)
     return size == sizeof narrow ? narrow : wide;
 }
 
-static fammm_status read_reals(FILE *file, const char *path, size_t size, bool is_square,
+static fammm_status read_reals(fammm_binary *file, size_t size, bool is_square,
                                fammm_matrix_draft *draft, fammm_error *err)
 {
     const size_t n = fammm_ids_count(draft->ids);
-    FAMMM_TRY(fammm_draft_start_square(path, draft, err));
-    for (size_t i = 0; i < n; i++) {
+    FAMMM_TRY(fammm_draft_start_square(file->path, draft, err));
+    for (size_t i = 0, offset = 0; i < n; i++) {
         const size_t count = is_square ? n : i + 1;
         double *row = draft->square + i * n;
-        if (fread(row, size, count, file) != count)
-            return fammm_fail_system(err, ferror(file) ? errno : EIO, "read", path);
+        FAMMM_TRY(fammm_binary_read(file, offset, size * count, row, err));
+        offset += size * count;
         for (size_t j = count; j-- > 0;) /* backwards, since floats widen in place */
             row[j] = size == 4 ? little_endian_real((unsigned char *)row + 4 * j, 4)
                                : little_endian_real((unsigned char *)row + 8 * j, 8);
@@ -57,19 +53,15 @@ static fammm_status read_reals(FILE *file, const char *path, size_t size, bool i
 }
 
 /* Only the size tells floats from doubles and a triangle from a square; GCTA has the first kind. */
-static fammm_status read_by_size(FILE *file, const char *path, fammm_matrix_draft *draft,
-                                 fammm_error *err)
+static fammm_status read_by_size(fammm_binary *file, fammm_matrix_draft *draft, fammm_error *err)
 {
     const size_t n = fammm_ids_count(draft->ids);
-    struct stat facts;
-    if (fstat(fileno(file), &facts) != 0)
-        return fammm_fail_system(err, errno, "read", path);
-    const size_t bytes = (size_t)facts.st_size,
-                 kinds = fammm_path_ends_with(path, ".rel.bin") ? 4 : 1;
+    const char *path = file->path;
+    const size_t bytes = (size_t)file->size, kinds = fammm_path_ends_with(path, ".rel.bin") ? 4 : 1;
     for (size_t kind = 0; kind < kinds; kind++) {
         const size_t size = kind % 2 ? 8 : 4, count = kind / 2 ? n * n : n * (n + 1) / 2;
         if (bytes % size == 0 && bytes / size == count)
-            return read_reals(file, path, size, kind / 2, draft, err);
+            return read_reals(file, size, kind / 2, draft, err);
     }
     return fammm_fail(err, FAMMM_ERR_FORMAT,
                       "%s has %zu bytes, but a triangle of floats for its %zu IDs has %zu: it is "
@@ -79,11 +71,11 @@ static fammm_status read_by_size(FILE *file, const char *path, fammm_matrix_draf
 
 fammm_status fammm_read_binary_rows(const char *path, fammm_matrix_draft *draft, fammm_error *err)
 {
-    FILE *file = fopen(path, "rbe");
-    if (!file)
-        return fammm_fail_system(err, errno, "open", path);
-    const fammm_status status = read_by_size(file, path, draft, err);
-    (void)fclose(file);
+    fammm_binary file = {0};
+    fammm_status status = fammm_binary_open(path, &file, err);
+    if (status == FAMMM_OK)
+        status = read_by_size(&file, draft, err);
+    fammm_binary_close(&file);
     return status;
 }
 

@@ -1,5 +1,6 @@
 /* Writing a matrix row by row, so that an implied one is never formed. */
 #include "core/alloc.h"
+#include "core/bytes.h"
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/print.h"
@@ -78,8 +79,7 @@ static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
             const float entry = (float)value[k];
             uint32_t bits;
             memcpy(&bits, &entry, sizeof bits);
-            for (size_t b = 0; b < 4; b++)
-                bytes[index[k] - first][b] = (unsigned char)(bits >> (8 * b));
+            fammm_store(bytes[index[k] - first], bits, sizeof bits);
         }
         FAMMM_TRY(fammm_output_write(w->output, bytes, 4 * length, err));
     }

@@ -178,7 +178,7 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
     s.slot = FAMMM_NEW(&arena, int32_t, count);
     s.index = FAMMM_NEW(&arena, int32_t, count);
     s.value = FAMMM_NEW(&arena, double, count);
-    const fammm_status status = arena.failed
+    const fammm_status status = arena.failed || !panel.slot
                                     ? fammm_no_memory(err, "the columns of a relationship matrix")
                                     : emit_columns(&panel, count, rows, &s, receive, context, err);
     fammm_free(panel.value);
