@@ -1,5 +1,6 @@
 /* The fammm program: choose the command, run it, and turn its status into an exit code. */
 #include "command.h"
+#include "overwrite.h"
 #include "process.h"
 #include "program_config.h"
 #include "report.h"
@@ -52,6 +53,8 @@ static int run_command(const command *chosen, int count, char **words)
     void *arguments = calloc(1, chosen->size);
     fammm_status status =
         arguments ? parse_options(chosen, count, words, arguments, &err) : no_memory(&err);
+    if (status == FAMMM_OK)
+        status = refuse_overwriting(chosen, arguments, &err);
     if (status == FAMMM_OK) {
         start_progress(chosen->name);
         status = chosen->run(arguments, &err);

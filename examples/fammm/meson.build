@@ -17,6 +17,7 @@ program_sources = files(
   'main.c',
   'model.c',
   'options.c',
+  'overwrite.c',
   'process.c',
   'report.c',
 )

@@ -5,7 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 /* The words of each choice are in the order of the library's enumeration. */
 const option MODEL_OPTIONS[] = {
@@ -122,13 +121,6 @@ const option MODEL_OPTIONS[] = {
     {0},
 };
 
-static bool same_file(const char *a, const char *b)
-{
-    struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 static fammm_status check_matrix_option(const char *text, fammm_error *err)
 {
     const char *sign = strchr(text, '=');
@@ -141,8 +133,6 @@ static fammm_status check_usage(const model_arguments *a, fammm_error *err)
 {
     if (!a->data || !a->formula)
         return usage_error(err, "%s is required", a->data ? "--model" : "--data");
-    if (a->rows_used && same_file(a->rows_used, a->data))
-        return usage_error(err, "--rows-used would replace the data, %s", a->data);
     if (a->approximation && a->family == FAMMM_GAUSSIAN)
         return usage_error(err, "--approximation needs --family binomial or poisson");
     for (size_t k = 0; k < a->matrices.count; k++)

@@ -14,6 +14,7 @@ test_matrices_and_inbreeding() {
     expect_failure 1 "'boy' is inbred" fammm kinship --pedigree p.fam --kind D
     expect_failure 2 'exclude each other' fammm kinship --pedigree p.fam --kind D --inbreeding
     expect_failure 2 'either --pedigree or --matrix' fammm kinship
+    expect_failure 2 'would replace the pedigree' fammm kinship --pedigree p.fam --out ./p.fam
 }
 
 test_formats_convert_without_loss_when_ids_repeat() {

@@ -1,0 +1,62 @@
+#include "overwrite.h"
+
+#include "report.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+static const char *const WRITERS[] = {"--out", "--save", "--blups", "--residuals", "--rows-used"};
+
+static bool writes(const option *o)
+{
+    for (size_t k = 0; k < sizeof WRITERS / sizeof *WRITERS; k++)
+        if (strcmp(o->name, WRITERS[k]) == 0)
+            return true;
+    return false;
+}
+
+/* File k of the option, or NULL after the last. */
+static const char *file_of(const option *o, const char *group, size_t k)
+{
+    if (!o->value || !strstr(o->value, "FILE"))
+        return NULL;
+    if (o->kind == OPTION_TEXT)
+        return k ? NULL : *(const char *const *)(group + o->offset);
+    const text_list *list = (const text_list *)(group + o->offset);
+    if (o->kind != OPTION_LIST || k >= list->count)
+        return NULL;
+    const char *sign = strchr(o->value, '=') ? strchr(list->items[k], '=') : NULL;
+    return sign ? sign + 1 : list->items[k];
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+static fammm_status check_result(const command *chosen, const char *arguments, const option *writer,
+                                 const char *result, fammm_error *err)
+{
+    for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++)
+        for (const option *o = chosen->groups[g].options; o->name; o++) {
+            const char *group = arguments + chosen->groups[g].offset, *file;
+            for (size_t k = 0; o != writer && (file = file_of(o, group, k)) != NULL; k++)
+                if (same_file(result, file))
+                    return usage_error(err, "%s would replace the %s file, %s", writer->name,
+                                       o->name + 2, file);
+        }
+    return FAMMM_OK;
+}
+
+fammm_status refuse_overwriting(const command *chosen, const void *arguments, fammm_error *err)
+{
+    for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++)
+        for (const option *o = chosen->groups[g].options; o->name; o++) {
+            const char *result = file_of(o, (const char *)arguments + chosen->groups[g].offset, 0);
+            if (result && writes(o))
+                TRY(check_result(chosen, arguments, o, result, err));
+        }
+    return FAMMM_OK;
+}
