@@ -80,7 +80,7 @@ FAMMM_NODISCARD fammm_status fammm_plan_choose(const fammm_cov *cov, fammm_backe
                                                fammm_error *err);
 
 /* fammm_solver_conditional_variances by solves, for a back end that overrides only some terms. It
- * costs one solve for each coefficient of the largest connected component. */
+ * costs one solve for each coefficient, or each row, of the largest connected component. */
 FAMMM_NODISCARD fammm_status fammm_conditional_variances_by_solves(fammm_solver *solver,
                                                                    size_t term, double *out,
                                                                    fammm_error *err);

@@ -1,7 +1,10 @@
 /* Conditional variances of a term's coefficients, from solves alone.
  *
  * Coefficient c has the variance G_cc - b' V^-1 b, with b = Z G e_c. Since b is zero outside c's
- * connected component, one right-hand side serves a coefficient of every component at once. */
+ * connected component, one right-hand side serves a coefficient of every component at once.
+ *
+ * Where coefficients far outnumber rows, as with a few records in a large pedigree, the rounds go
+ * over the rows instead: b' V^-1 b = sum_i (G Z' e_i)_c (G Z' V^-1 e_i)_c. */
 #include "gls/backend.h"
 
 #include "core/alloc.h"
@@ -16,9 +19,10 @@ typedef struct rounds {
     const double *sigma;
     size_t n, n_components, count, step;
     int32_t *row_component;
-    int32_t *level_component; /* -1 for a level that no row informs */
-    size_t *round;            /* of each level: its place within its component */
-    double *unit, *columns;   /* of the identity and of K: n_levels by step */
+    int32_t *level_component;     /* -1 for a level that no row informs */
+    size_t *row_round, row_count; /* the same for the rows */
+    size_t *round;                /* of each level: its place within its component */
+    double *unit, *columns;       /* of the identity and of K: n_levels by step */
     double *b, *first, *second, *sums;
 } rounds;
 
@@ -30,6 +34,7 @@ static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
     int32_t *row_group = FAMMM_NEW(arena, int32_t, r->n);
     size_t *taken = FAMMM_NEW(arena, size_t, r->n);
     r->row_component = FAMMM_NEW(arena, int32_t, r->n);
+    r->row_round = FAMMM_NEW(arena, size_t, r->n);
     r->level_component = FAMMM_NEW(arena, int32_t, term->n_levels);
     r->round = FAMMM_NEW(arena, size_t, term->n_levels);
     if (arena->failed)
@@ -54,7 +59,38 @@ static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
         if (r->round[l] == r->count)
             r->count++;
     }
+    memset(taken, 0, r->n * sizeof *taken);
+    for (size_t i = 0; i < r->n; i++) {
+        r->row_round[i] = taken[r->row_component[i]]++;
+        r->row_count += r->row_round[i] == r->row_count;
+    }
     return FAMMM_OK;
+}
+
+/* first = V^-1 b */
+static fammm_status solve_rows(const rounds *r, size_t m, fammm_error *err)
+{
+    FAMMM_TRY(fammm_plan_enter(r->solver->plan, m, r->b, r->first, err));
+    FAMMM_TRY(fammm_solver_solve(r->solver, m, r->first, r->second, err));
+    return fammm_plan_leave(r->solver->plan, m, r->second, r->first, err);
+}
+
+/* Entry a of Sigma z_i. */
+static double loading(const rounds *r, size_t i, size_t a)
+{
+    const fammm_term *term = r->term;
+    double sum = 0.0;
+    for (size_t w = i * term->width; w < (i + 1) * term->width; w++)
+        sum += term->z[w] * r->sigma[term->column[w] + a * term->q];
+    return sum;
+}
+
+/* columns = K unit */
+static fammm_status share(const rounds *r, size_t m, fammm_error *err)
+{
+    if (!r->term->matrix)
+        return FAMMM_OK;
+    return fammm_matrix_multiply(r->term->matrix, m, r->unit, r->columns, err);
 }
 
 /* Subtract b' V^-1 b from `out` for Sigma's column a and the levels of `m` rounds from `start`. */
@@ -62,18 +98,12 @@ static fammm_status subtract_explained(const rounds *r, size_t start, size_t m, 
                                        double *out, fammm_error *err)
 {
     const fammm_term *term = r->term;
-    const fammm_plan *plan = r->solver->plan;
     for (size_t i = 0; i < r->n; i++) {
-        double loading = 0.0;
-        for (size_t w = i * term->width; w < (i + 1) * term->width; w++)
-            loading += term->z[w] * r->sigma[term->column[w] + a * term->q];
+        const double own = loading(r, i, a);
         for (size_t j = 0; j < m; j++)
-            r->b[i + j * r->n] = loading * r->columns[term->level[i] + j * term->n_levels];
+            r->b[i + j * r->n] = own * r->columns[term->level[i] + j * term->n_levels];
     }
-    FAMMM_TRY(fammm_plan_enter(plan, m, r->b, r->first, err));
-    FAMMM_TRY(fammm_solver_solve(r->solver, m, r->first, r->second, err));
-    FAMMM_TRY(fammm_plan_leave(plan, m, r->second, r->first, err));
-
+    FAMMM_TRY(solve_rows(r, m, err));
     memset(r->sums, 0, r->n_components * m * sizeof *r->sums);
     for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < r->n; i++)
@@ -85,13 +115,54 @@ static fammm_status subtract_explained(const rounds *r, size_t start, size_t m, 
     return FAMMM_OK;
 }
 
+static fammm_status run_level_rounds(const rounds *r, size_t start, size_t m, double *out,
+                                     fammm_error *err)
+{
+    const size_t levels = r->term->n_levels;
+    for (size_t j = 0; j < m; j++)
+        for (size_t l = 0; l < levels; l++)
+            r->unit[l + j * levels] = r->round[l] == start + j;
+    FAMMM_TRY(share(r, m, err));
+    for (size_t a = 0; a < r->term->q; a++)
+        FAMMM_TRY(subtract_explained(r, start, m, a, out + a * levels, err));
+    return FAMMM_OK;
+}
+
+static fammm_status run_row_rounds(const rounds *r, size_t start, size_t m, double *out,
+                                   fammm_error *err)
+{
+    const size_t levels = r->term->n_levels;
+    for (size_t j = 0; j < m; j++)
+        for (size_t i = 0; i < r->n; i++)
+            r->b[i + j * r->n] = r->row_round[i] == start + j;
+    FAMMM_TRY(solve_rows(r, m, err));
+    for (size_t a = 0; a < r->term->q; a++) {
+        memset(r->unit, 0, 2 * m * levels * sizeof *r->unit);
+        for (size_t i = 0; i < r->n; i++) {
+            const double own = loading(r, i, a);
+            for (size_t j = 0; j < m; j++) {
+                r->unit[r->term->level[i] + j * levels] += own * r->b[i + j * r->n];
+                r->unit[r->term->level[i] + (m + j) * levels] += own * r->first[i + j * r->n];
+            }
+        }
+        FAMMM_TRY(share(r, 2 * m, err));
+        for (size_t j = 0; j < m; j++)
+            for (size_t l = 0; l < levels; l++)
+                out[l + a * levels] -=
+                    r->columns[l + j * levels] * r->columns[l + (m + j) * levels];
+    }
+    return FAMMM_OK;
+}
+
 static fammm_status run_rounds(rounds *r, fammm_arena *arena, double *out, fammm_error *err)
 {
     const fammm_term *term = r->term;
     const size_t levels = term->n_levels, size = r->solver->plan->size;
-    r->step = fammm_columns_at_once(size + levels, r->count);
-    r->unit = FAMMM_NEW(arena, double, r->step *levels);
-    r->columns = term->matrix ? FAMMM_NEW(arena, double, r->step *levels) : r->unit;
+    const bool by_rows = 2 * r->row_count < r->count * term->q;
+    const size_t count = by_rows ? r->row_count : r->count;
+    r->step = fammm_columns_at_once(size + levels, count);
+    r->unit = FAMMM_NEW(arena, double, 2 * r->step * levels);
+    r->columns = term->matrix ? FAMMM_NEW(arena, double, 2 * r->step * levels) : r->unit;
     r->b = FAMMM_NEW(arena, double, r->step * r->n);
     r->first = FAMMM_NEW(arena, double, r->step *size);
     r->second = FAMMM_NEW(arena, double, r->step *size);
@@ -99,15 +170,9 @@ static fammm_status run_rounds(rounds *r, fammm_arena *arena, double *out, fammm
     if (arena->failed)
         return fammm_no_memory(err, "prediction errors");
 
-    for (size_t start = 0; start < r->count; start += r->step) {
-        const size_t m = r->count - start < r->step ? r->count - start : r->step;
-        for (size_t j = 0; j < m; j++)
-            for (size_t l = 0; l < levels; l++)
-                r->unit[l + j * levels] = r->round[l] == start + j;
-        if (term->matrix)
-            FAMMM_TRY(fammm_matrix_multiply(term->matrix, m, r->unit, r->columns, err));
-        for (size_t a = 0; a < term->q; a++)
-            FAMMM_TRY(subtract_explained(r, start, m, a, out + a * levels, err));
+    for (size_t start = 0; start < count; start += r->step) {
+        const size_t m = count - start < r->step ? count - start : r->step;
+        FAMMM_TRY((by_rows ? run_row_rounds : run_level_rounds)(r, start, m, out, err));
     }
     return FAMMM_OK;
 }

@@ -22,13 +22,14 @@ FAMMM_INLINE void patch(const product *p, size_t height, size_t width, size_t sk
                         const double *b, double *c)
 {
     fammm_quad sums[4][4] = {0};
-    for (size_t l = 0; l < p->k; l++)
+    for (size_t l = 0; l < p->k; l++) {
 #pragma GCC unroll 4
         for (size_t j = 0; j < width; j++)
 #pragma GCC unroll 4
             for (size_t h = 0; h < height; h++)
                 sums[j][h] +=
                     FAMMM_READ_QUAD(a + 4 * h + l * p->lda) * b[l * p->down + j * p->across];
+    }
 #pragma GCC unroll 4
     for (size_t j = 0; j < width; j++) {
         if (skip) {
@@ -96,13 +97,14 @@ FAMMM_INLINE void dots(const product *p, size_t rows, size_t width, const double
         column[i] = a + (i < rows ? i : 0) * p->lda;
     fammm_quad sums[2][4] = {0};
     size_t l = 0;
-    for (; l + 4 <= p->k; l += 4)
+    for (; l + 4 <= p->k; l += 4) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < 4; i++)
 #pragma GCC unroll 2
             for (size_t j = 0; j < width; j++)
                 sums[j][i] +=
                     FAMMM_READ_QUAD(column[i] + l) * FAMMM_READ_QUAD(b + l + j * p->across);
+    }
 #pragma GCC unroll 2
     for (size_t j = 0; j < width; j++)
 #pragma GCC unroll 4

@@ -210,6 +210,19 @@ START_TEST(no_residual)
 }
 END_TEST
 
+START_TEST(few_rows_in_a_large_pedigree)
+{
+    panel *p = panel_new(3, 20, 1);
+    add_relatives(p, 0.1, false);
+    ASSERT_OK(fammm_cov_set_columns(p->cov, "k", 2, p->slope, NAMES, &err));
+    fammm_cov *all = p->cov;
+    ASSERT_OK(fammm_cov_copy(all, 6, (int32_t[]){1, 4, 9, 22, 25, 39}, &p->cov, &err));
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, -0.4, 1.0}, NULL);
+    fammm_cov_free(all);
+    panel_free(p);
+}
+END_TEST
+
 START_TEST(large_core_and_large_cell)
 {
     panel *p = _i ? panel_new(1, 1, 300) : panel_new(1, FAMMM_LARGE_CORE + 3, 1);
@@ -315,6 +328,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, residual_of_zero_at_one_visit, 0, 6);
     tcase_add_loop_test(tests, singular_and_indefinite_matrices, 0, 4);
     tcase_add_loop_test(tests, no_residual, 0, 2);
+    tcase_add_test(tests, few_rows_in_a_large_pedigree);
     tcase_add_loop_test(tests, large_core_and_large_cell, 0, 2);
     tcase_add_loop_test(tests, visits_are_eliminated, 0, 3);
     tcase_add_loop_test(tests, spectral_with_visits, 0, 2);

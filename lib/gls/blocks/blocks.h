@@ -93,7 +93,7 @@ fammm_status fammm_blocks_estimate(const fammm_cov *cov, bool with_diagonal, fam
                                    fammm_error *err);
 fammm_status fammm_blocks_plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
                                    fammm_error *err);
-void fammm_blocks_plan_free(fammm_plan *plan);
+void fammm_blocks_plan_free(fammm_plan *base);
 
 /* batch.c: invert in place, as fammm_invert does; and solve on the batches' rows of m columns. */
 bool fammm_batch_invert(size_t order, double *a, fammm_log_product *determinant);
@@ -122,12 +122,12 @@ void fammm_unit_add_reduced(const fammm_blocks_solver *solver, const fammm_unit 
                             const fammm_kernel *kernel, double *core, size_t ld);
 
 /* traces.c */
-fammm_status fammm_blocks_traces(fammm_solver *solver, size_t count, const fammm_kernel *kernels,
+fammm_status fammm_blocks_traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
                                  double *out, fammm_error *err);
-fammm_status fammm_blocks_trace_products(fammm_solver *solver, size_t count,
+fammm_status fammm_blocks_trace_products(fammm_solver *base, size_t count,
                                          const fammm_kernel *kernels, double *out,
                                          fammm_error *err);
-fammm_status fammm_blocks_inverse_diagonal(fammm_solver *solver, double *out, fammm_error *err);
+fammm_status fammm_blocks_inverse_diagonal(fammm_solver *base, double *out, fammm_error *err);
 
 static inline const fammm_blocks_plan *fammm_blocks_plan_of(const fammm_blocks_solver *solver)
 {

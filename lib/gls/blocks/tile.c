@@ -22,10 +22,11 @@ FAMMM_INLINE void add_wide(const fammm_tile *tile, size_t lanes, const fammm_she
         double sum[FAMMM_LANES] = {0}, *entry = a + place(tile, lanes, sheet->pairs[p]);
         for (size_t c = 0; c < q; c++) {
             double inner[FAMMM_LANES] = {0};
-            for (size_t b = 0; b < q; b++)
+            for (size_t b = 0; b < q; b++) {
 #pragma omp simd
                 for (size_t l = 0; l < lanes; l++)
                     inner[l] += sigma[b + c * q] * zj[b * lanes + l];
+            }
 #pragma omp simd
             for (size_t l = 0; l < lanes; l++)
                 sum[l] += inner[l] * zi[c * lanes + l];
