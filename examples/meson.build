@@ -5,6 +5,8 @@ endif
 
 # Each NAME.c is a complete host of the shared library, and runs as a test: it must exit with 0.
 foreach name : [
+  'ascertainment',
+  'linkage',
   'z_and_lrt',
   'trio',
   'gls_solve',

@@ -35,7 +35,9 @@ static const char *match_name(const char *name, const char *at)
 
 static fammm_status unknown_name(const reader *self, fammm_error *err)
 {
-    const int length = (int)strcspn(self->at, "+-*/=;");
+    int length = (int)strcspn(self->at, "+-*/=;");
+    while (length > 0 && self->at[length - 1] == ' ')
+        length--;
     if (length == 0)
         return fammm_fail(err, FAMMM_ERR_MODEL, "the hypothesis lacks a name or a number %s%s",
                           *self->at ? "before " : "at its end", self->at);

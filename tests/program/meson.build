@@ -1,6 +1,7 @@
 # Each NAME.sh tests the program through harness.sh.
 foreach name : [
   'grm',
+  'inference',
   'kinship',
   'simulate',
   'usage',

@@ -104,6 +104,14 @@ int study_kind_visits(study_kind kind)
     return RECIPES[kind].visits;
 }
 
+/* An unstructured residual can turn singular along a few twins' differences, and the likelihood
+ * then has no maximum. */
+bool study_kind_has_twins(study_kind kind)
+{
+    return kind != STUDY_TWO_TRAITS && kind != STUDY_RESIDUAL_US &&
+           kind != STUDY_EQUAL_CORRELATIONS;
+}
+
 static void set_levels(study *s, grouping group, study_term *term)
 {
     static const char *const names[] = {

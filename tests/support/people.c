@@ -27,7 +27,7 @@ static void add_children(study *s, int64_t family, int64_t father, int64_t mothe
     const int count = (int)study_uniform(s, 2, 5);
     for (int k = 0; k < count; k++) {
         const int64_t child = add_person(s, family, father, mother, chance(s, 0.5));
-        if (k == 1 && chance(s, 0.2)) {
+        if (k == 1 && chance(s, 0.2) && study_kind_has_twins(s->kind)) {
             s->twin[child] = child - 1;
             s->is_male[child] = s->is_male[child - 1];
         }

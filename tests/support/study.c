@@ -12,6 +12,12 @@ void *study_alloc(size_t count, size_t size)
     return block;
 }
 
+int study_seed_count(int usual)
+{
+    const char *asked = getenv("FAMMM_TEST_SEEDS");
+    return asked ? (int)strtol(asked, NULL, 10) : usual;
+}
+
 /* SplitMix64. */
 double study_uniform(study *s, double low, double high)
 {

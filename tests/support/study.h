@@ -125,6 +125,8 @@ void study_column(const study *s, const double *dosage, const double *modifier, 
 /* y += effect * dosage. The trait's standard deviation is about 2. */
 void study_add_effect(study *s, const double *dosage, double effect);
 
+/* How many seeds a test should try: FAMMM_TEST_SEEDS if that is set, else `usual`. */
+int study_seed_count(int usual);
 double study_uniform(study *s, double low, double high);
 double study_normal(study *s);
 /* Zeroed memory to release with free(); never NULL. */
@@ -148,6 +150,7 @@ void study_make_people(study *s, size_t size, bool *has_rows);
 void study_make_sharing(study *s);
 void study_make_grm(study *s);
 int study_kind_visits(study_kind kind);
+bool study_kind_has_twins(study_kind kind);
 void study_make_model(study *s);
 
 #endif

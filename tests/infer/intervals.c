@@ -1,0 +1,191 @@
+/* At each end of an interval, the oracle's own profile has dropped by the cut-off. */
+#include "support/oracle.h"
+#include "support/testing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double CUT_OFF = 3.841458820694124;
+
+enum {
+    MAX_SHARES = 16
+};
+
+/* The oracle can hold a variance, or a correlation that equals its partial one. */
+static bool oracle_can_hold(const study *s, size_t k)
+{
+    for (const study_constraint *r = s->constraints; r < s->constraints + s->n_constraints; r++)
+        if ((size_t)r->parameter == k)
+            return false;
+    const study_term *term = s->terms;
+    while (k >= term->first + term->count)
+        term++;
+    return k <= term->first + term->n_variances;
+}
+
+static double dense_deviance(const study *s, const fammm_fit *fit, size_t k, double value)
+{
+    study held = *s;
+    memmove(held.constraints + 1, held.constraints, s->n_constraints * sizeof *held.constraints);
+    held.constraints[0] = (study_constraint){(int)k, -1, value};
+    held.n_constraints++;
+    const oracle_model model = {.study = &held,
+                                .restricted = fammm_fit_method(fit) == FAMMM_METHOD_REML};
+    double start[STUDY_MAX_PARAMETERS];
+    study_estimates(fit, start);
+    return 2 * (fammm_fit_loglik(fit) - oracle_maximise(&model, start).loglik);
+}
+
+static void expect_end(const study *s, const fammm_fit *fit, size_t k, double end)
+{
+    const double deviance = dense_deviance(s, fit, k, end);
+    const bool at_bound = end == 0.0 || fabs(end) == 1.0 || end == -1.0 / 3;
+    ck_assert_msg(deviance < CUT_OFF + 0.005 && (at_bound || deviance > CUT_OFF - 0.005),
+                  "%s, seed %d: %s = %g has the deviance %g", s->name, (int)s->seed,
+                  fammm_fit_name(fit, FAMMM_VARIANCE, k), end, deviance);
+}
+
+START_TEST(parameters_end_at_the_cut_off_or_a_bound)
+{
+    fammm_error err;
+    study *s = study_new((uint64_t)_i / STUDY_KINDS, (study_kind)(_i % STUDY_KINDS), 120);
+    fammm_fit *fit =
+        study_fit(s, _i % 2 ? FAMMM_METHOD_ML : FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
+    double lower[MAX_SHARES], upper[MAX_SHARES];
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
+    for (size_t k = 0; k < s->n_parameters && s->kind != STUDY_AS_PUBLISHED; k++) {
+        if (fammm_fit_state(fit, FAMMM_VARIANCE, k) == FAMMM_STATE_CONSTRAINED)
+            ck_assert(isnan(lower[k]) && isnan(upper[k]));
+        else if (oracle_can_hold(s, k) && (s->n_parameters < 5 || k % 4 == s->seed % 4)) {
+            expect_end(s, fit, k, lower[k]);
+            expect_end(s, fit, k, upper[k]);
+        }
+    }
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
+    for (size_t i = 0; i < fammm_fit_count(fit, FAMMM_SHARE); i++) {
+        const double share = fammm_fit_estimate(fit, FAMMM_SHARE, i);
+        if (s->n_terms > 1 && s->kind != STUDY_ZERO_VARIANCE)
+            ck_assert_msg(0 <= lower[i] && lower[i] <= share && share <= upper[i] &&
+                              upper[i] <= 1 && upper[i] - lower[i] > 1e-3,
+                          "%s, seed %d: %s = %g in %g to %g", s->name, (int)s->seed,
+                          fammm_fit_name(fit, FAMMM_SHARE, i), share, lower[i], upper[i]);
+    }
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
+/* With two terms, a share fixes V up to its scale, whose best value is y'P y / n. */
+START_TEST(a_share_is_profiled_in_its_own_right)
+{
+    fammm_error err;
+    study *s = study_new((uint64_t)_i, STUDY_POLYGENIC, 300);
+    fammm_fit *fit = study_fit(s, FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
+    const oracle_model model = {.study = s};
+    const double n = (double)s->n;
+    double ends[2][2], genetic = 0.0, residual = 0.0;
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, ends[0], ends[1], &err));
+    for (size_t i = 0; i < s->n; i++) {
+        genetic += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / n;
+        residual += 1 / (s->weights ? s->weights[i] : 1.0) / n;
+    }
+    for (size_t side = 0; side < 2; side++) {
+        const double h = ends[side][0];
+        const oracle_result at =
+            oracle_evaluate(&model, (double[]){h / genetic, (1 - h) / residual});
+        const double best = at.loglik + (at.rss - n - n * log(at.rss / n)) / 2;
+        const double deviance = 2 * (fammm_fit_loglik(fit) - best);
+        ck_assert(deviance < CUT_OFF + 0.002 && (h == 0.0 || deviance > CUT_OFF - 0.002));
+    }
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
+static fammm_fit *fit_binary(const study *s, const char *constraint)
+{
+    fammm_error err;
+    fammm_design *design = study_design(s);
+    fammm_cov *cov = study_cov(s);
+    fammm_fit *fit;
+    ASSERT_OK(fammm_design_set_family(design, FAMMM_BINOMIAL, &err));
+    if (constraint)
+        ASSERT_OK(fammm_cov_constrain(cov, constraint, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    fammm_cov_free(cov);
+    fammm_design_free(design);
+    return fit;
+}
+
+START_TEST(a_binary_trait_is_profiled_like_any_other)
+{
+    fammm_error err;
+    study *s = study_new(1, STUDY_MULTILEVEL, 150);
+    free(s->weights);
+    s->weights = NULL;
+    for (size_t i = 0; i < s->n; i++)
+        s->y[i] = s->y[i] > 6;
+    fammm_fit *fit = fit_binary(s, NULL);
+    double lower[3], upper[3];
+    char constraint[64];
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
+    (void)snprintf(constraint, sizeof constraint, "var(id.A) = %.10g", upper[1]);
+    fammm_fit *held = fit_binary(s, constraint);
+    ck_assert_double_eq_tol(2 * (fammm_fit_loglik(fit) - fammm_fit_loglik(held)), CUT_OFF, 0.005);
+    fammm_fit_free(held);
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
+static int cancel(size_t done, size_t total, void *user)
+{
+    (void)done, (void)total, (void)user;
+    return 1;
+}
+
+static fammm_status profile_shares(void *fit, fammm_error *err)
+{
+    double lower[MAX_SHARES], upper[MAX_SHARES];
+    return fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, err);
+}
+
+START_TEST(options_and_failures_are_respected)
+{
+    fammm_error err;
+    study *s = study_new(2, STUDY_POLYGENIC, 60);
+    fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
+    fammm_infer_options *options;
+    double alone[2][3] = {{0}}, shared[2][3] = {{0}};
+    ASSERT_OK(fammm_infer_options_new(&options, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err));
+    fammm_infer_options_set_threads(options, 3);
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, options, shared[0], shared[1], &err));
+    ck_assert_mem_eq(alone, shared, sizeof alone);
+    fammm_infer_options_set_level(options, 0.6826894921370859);
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_FIXED, options, alone[0], alone[1], &err));
+    ck_assert_double_eq_tol(alone[1][1] - alone[0][1], 2 * fammm_fit_se(fit, FAMMM_FIXED, 1),
+                            1e-10);
+    fammm_infer_options_set_threads(options, 1);
+    fammm_infer_options_set_progress(options, cancel, NULL);
+    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err),
+                 FAMMM_ERR_CANCELLED, "cancel");
+    fammm_infer_options_set_level(options, 95);
+    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err),
+                 FAMMM_ERR_ARGUMENT, "between 0 and 1");
+    fail_every_allocation(profile_shares, fit);
+    fammm_infer_options_free(options);
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, parameters_end_at_the_cut_off_or_a_bound, 0,
+                        STUDY_KINDS * study_seed_count(1));
+    tcase_add_loop_test(tests, a_share_is_profiled_in_its_own_right, 0, 8);
+    tcase_add_test(tests, a_binary_trait_is_profiled_like_any_other);
+    tcase_add_test(tests, options_and_failures_are_respected);
+}
