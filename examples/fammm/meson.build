@@ -5,6 +5,7 @@ commands = [
   'simulate',
   'fit',
   'test',
+  'scan',
 ]
 
 program_sources = files(

@@ -16,6 +16,7 @@
 #include <fammm/output.h>
 #include <fammm/predict.h>
 #include <fammm/sampler.h>
+#include <fammm/scan.h>
 #include <fammm/simulate.h>
 #include <fammm/status.h>
 #include <fammm/table.h>

@@ -149,6 +149,19 @@ fammm_status fammm_genotypes_set_shard(fammm_genotypes *genotypes, size_t index,
     return FAMMM_OK;
 }
 
+void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
+{
+    fammm_source_reset(genotypes);
+    if (whole) {
+        genotypes->aside.region = genotypes->region;
+        genotypes->aside.shard = genotypes->shard;
+        genotypes->aside.shards = genotypes->shards;
+    }
+    genotypes->region = whole ? (fammm_region){0} : genotypes->aside.region;
+    genotypes->shard = whole ? 0 : genotypes->aside.shard;
+    genotypes->shards = whole ? 1 : genotypes->aside.shards;
+}
+
 void fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_male_coding coding)
 {
     fammm_source_reset(genotypes);

@@ -44,6 +44,8 @@ FAMMM_NODISCARD fammm_status fammm_batch_new(const fammm_genotypes *genotypes, s
                                              fammm_batch **out, fammm_error *err);
 void fammm_batch_free(fammm_batch *batch);
 
+/* Set the region and shard aside, or bring them back. Calls must alternate, starting with true. */
+void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole);
 /* Fetch the next variants' descriptions and raw data; a count of 0 is the end, and a batch can
  * be short before that. One thread at a time, and as little work as possible. */
 FAMMM_NODISCARD fammm_status fammm_genotypes_read(fammm_genotypes *genotypes, fammm_batch *batch,

@@ -224,3 +224,24 @@ char *fammm_print_exp(char *at, double log_value, int digits)
     const double scaled = pow(10, log10_value - exponent) * POWER[digits - 1];
     return lay_out(at, carry((int64_t)(scaled + 0.5), (int64_t)exponent, digits), digits);
 }
+
+char *fammm_print_cell(char *at, const char *text)
+{
+    size_t plain = 0;
+    for (; (unsigned char)text[plain] > '"' || (text[plain] && !strchr("\t\r\n\"", text[plain]));
+         plain++)
+        at[plain] = text[plain];
+    if (!text[plain]) {
+        at[plain] = '\0';
+        return at + plain;
+    }
+    *at++ = '"';
+    for (; *text; text++) {
+        if (*text == '"')
+            *at++ = '"';
+        *at++ = *text;
+    }
+    *at++ = '"';
+    *at = '\0';
+    return at;
+}

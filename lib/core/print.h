@@ -20,4 +20,7 @@ char *fammm_print_exact(char *at, double value);
 /* exp(log_value), also where that underflows, as in 1e-400. For up to 15 digits. */
 char *fammm_print_exp(char *at, double log_value, int digits);
 
+/* Text as one cell of a table, in quotes if it needs them. The room is twice its length, and 3. */
+char *fammm_print_cell(char *at, const char *text);
+
 #endif

@@ -24,6 +24,10 @@ struct fammm_genotypes {
 
     fammm_region region;
     size_t shard, shards;
+    struct {
+        fammm_region region;
+        size_t shard, shards;
+    } aside; /* see fammm_genotypes_read_whole */
     fammm_male_coding male_coding;
 
     bool rewound, started; /* `started` is about the current part */

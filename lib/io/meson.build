@@ -30,6 +30,7 @@ lib_sources += files(
   'pedigree_write.c',
   'predictions.c',
   'rows.c',
+  'scan_write.c',
   'study_write.c',
   'table.c',
   'destination.c',

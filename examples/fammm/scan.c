@@ -1,0 +1,290 @@
+/* fammm scan: one test for each variant. */
+#include "genotype_options.h"
+#include "model.h"
+#include "report.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct scan_arguments {
+    model_arguments model;
+    genotype_arguments genotypes;
+    common_arguments common;
+    int test;
+    const char *interact;
+    text_list conditions, traits;
+    double tolerance, min_frequency, min_count, max_missing;
+    bool no_saddlepoint;
+} scan_arguments;
+
+static const option TEST_OPTIONS[] = {
+    {.name = "--test",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(scan_arguments, test),
+     .value = "auto|lrt|wald|score",
+     .help = "lrt and wald refit the variances with each variant, and score holds them; auto is "
+             "lrt for a Gaussian trait, else score",
+     .preset = "auto"},
+    {.name = "--interact",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(scan_arguments, interact),
+     .value = "COLUMN",
+     .help = "Also test each variant's interaction with this column, alone and jointly"},
+    {.name = "--condition",
+     .kind = OPTION_LIST,
+     .offset = offsetof(scan_arguments, conditions),
+     .value = "MARKERS",
+     .help = "Add these variants, separated by commas, to the covariates"},
+    {.name = "--traits",
+     .kind = OPTION_LIST,
+     .offset = offsetof(scan_arguments, traits),
+     .value = "COLUMNS",
+     .help = "Test each of these, separated by commas, in place of the model's response, in one "
+             "pass; a last column names the trait"},
+    {.name = "--tolerance",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(scan_arguments, tolerance),
+     .value = "X",
+     .help = "How far a statistic may be from a full refit's, relatively; 0 refits every variant",
+     .preset = "0.001",
+     .max = 1},
+    {.name = "--no-saddlepoint",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(scan_arguments, no_saddlepoint),
+     .help = "Use the chi-square tail for the score test of a binomial or Poisson trait"},
+    {.name = "--min-maf",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(scan_arguments, min_frequency),
+     .value = "X",
+     .help = "Leave out variants with a lower minor allele frequency",
+     .max = 0.5},
+    {.name = "--min-mac",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(scan_arguments, min_count),
+     .value = "N",
+     .help = "Leave out variants with a lower minor allele count",
+     .max = INFINITY},
+    {.name = "--max-missing",
+     .kind = OPTION_NUMBER,
+     .offset = offsetof(scan_arguments, max_missing),
+     .value = "X",
+     .help = "Leave out variants where a larger share of people have no call",
+     .preset = "1",
+     .max = 1},
+    {0},
+};
+
+/* The items of a repeated option, split at commas outside parentheses. */
+typedef struct names {
+    size_t count;
+    char **item;
+} names;
+
+static size_t item_length(const char *text)
+{
+    size_t length = 0;
+    for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
+        depth += (text[length] == '(') - (text[length] == ')');
+    return length;
+}
+
+static fammm_status append_name(names *list, const char *flag, const char *text, size_t length,
+                                fammm_error *err)
+{
+    for (; length > 0 && *text == ' '; length--)
+        text++;
+    while (length > 0 && text[length - 1] == ' ')
+        length--;
+    if (length == 0)
+        return usage_error(err, "%s has an empty name in its list", flag);
+    char **longer = realloc(list->item, (list->count + 1) * sizeof *longer);
+    if (!longer)
+        return no_memory(err);
+    list->item = longer;
+    list->item[list->count] = strndup(text, length);
+    return list->item[list->count++] ? FAMMM_OK : no_memory(err);
+}
+
+static fammm_status split_names(const char *flag, const text_list *lists, names *out,
+                                fammm_error *err)
+{
+    for (size_t k = 0; k < lists->count; k++) {
+        const char *text = lists->items[k];
+        do {
+            const size_t length = item_length(text);
+            TRY(append_name(out, flag, text, length, err));
+            text += length;
+        } while (*text++);
+    }
+    return FAMMM_OK;
+}
+
+static void free_names(names *list)
+{
+    for (size_t k = 0; k < list->count; k++)
+        free(list->item[k]);
+    free(list->item);
+}
+
+/* Start from {.arguments}, and pass to close_job() whatever happens. */
+typedef struct job {
+    const scan_arguments *arguments;
+    names conditions, traits;
+    fammm_scan_options *options;
+    fammm_genotypes *genotypes;
+    fammm_output *output;
+    model model;
+    size_t n_fits;
+    fammm_fit **fits;
+    fammm_scan *scan;
+} job;
+
+static fammm_status set_options(job *self, fammm_error *err)
+{
+    const scan_arguments *a = self->arguments;
+    TRY(split_names("--condition", &a->conditions, &self->conditions, err));
+    TRY(split_names("--traits", &a->traits, &self->traits, err));
+    TRY(fammm_scan_options_new(&self->options, err));
+    fammm_scan_options_set_test(self->options, (fammm_scan_test)a->test);
+    fammm_scan_options_set_tolerance(self->options, a->tolerance);
+    fammm_scan_options_set_saddlepoint(self->options, !a->no_saddlepoint);
+    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_FREQUENCY, a->min_frequency);
+    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_COUNT, a->min_count);
+    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MAX_MISSING, a->max_missing);
+    fammm_scan_options_set_threads(self->options, thread_count(&a->common));
+    fammm_scan_options_set_progress(self->options, show_progress, NULL);
+    for (size_t k = 0; k < self->conditions.count; k++)
+        TRY(fammm_scan_options_add_condition(self->options, self->conditions.item[k], err));
+    return fammm_scan_options_set_interaction(self->options, a->interact, err);
+}
+
+/* Only the genotyped people, and the criterion that the test needs, so that one fit is enough. */
+static fammm_status open_null_model(job *self, fammm_error *err)
+{
+    const scan_arguments *a = self->arguments;
+    model *m = &self->model;
+    TRY(open_model(&a->model, m, err));
+    TRY(fammm_formula_options_set_text(m->options, FAMMM_FORMULA_MODIFIER, a->interact, err));
+    fammm_formula_options_set_people(m->options, fammm_genotypes_samples(self->genotypes));
+    if (a->model.family == FAMMM_GAUSSIAN && a->test <= FAMMM_SCAN_LRT)
+        fammm_fit_options_set_method(m->fit_options, FAMMM_METHOD_ML);
+    return FAMMM_OK;
+}
+
+static fammm_status build_trait(model *m, const char *trait, fammm_error *err)
+{
+    const char *formula = m->arguments->formula, *tilde = strchr(formula, '~');
+    char *own;
+    if (asprintf(&own, "%s %s", trait, tilde ? tilde : formula) < 0)
+        return no_memory(err);
+    note("trait %s", trait);
+    const fammm_status status =
+        fammm_formula_build(m->table, own, m->options, &m->design, &m->cov, err);
+    free(own);
+    return status;
+}
+
+static fammm_status fit_traits(job *self, fammm_error *err)
+{
+    model *m = &self->model;
+    const size_t count = self->traits.count ? self->traits.count : 1;
+    self->fits = calloc(count, sizeof(fammm_fit *));
+    if (!self->fits)
+        return no_memory(err);
+    for (; self->n_fits < count; self->n_fits++) {
+        TRY(self->traits.count ? build_trait(m, self->traits.item[self->n_fits], err)
+                               : build_model(m, err));
+        TRY(fit_model(m, m->design, m->cov, &self->fits[self->n_fits], err));
+        fammm_design_free(m->design);
+        fammm_cov_free(m->cov);
+        m->design = NULL;
+        m->cov = NULL;
+    }
+    return FAMMM_OK;
+}
+
+static void print_summary(const fammm_scan *scan)
+{
+    const size_t untestable = fammm_scan_count(scan, FAMMM_SCAN_UNTESTABLE);
+    note("%zu tested (%zu to second order, %zu by one factorisation, %zu by a refit), %zu not "
+         "testable%s, %zu filtered out",
+         fammm_scan_count(scan, FAMMM_SCAN_TESTED), fammm_scan_count(scan, FAMMM_SCAN_SECOND_ORDER),
+         fammm_scan_count(scan, FAMMM_SCAN_FACTORED), fammm_scan_count(scan, FAMMM_SCAN_REFITTED),
+         untestable, untestable ? " (see the status column)" : "",
+         fammm_scan_count(scan, FAMMM_SCAN_FILTERED));
+}
+
+/* Scan the genotypes' region against the fits. */
+static fammm_status scan_fits(job *self, bool with_header, fammm_error *err)
+{
+    start_progress("preparing");
+    for (size_t t = 0; t < self->n_fits; t++) {
+        TRY(t == 0 ? fammm_scan_new(self->fits[0], self->genotypes, self->options, &self->scan, err)
+                   : fammm_scan_add_trait(self->scan, self->fits[t], err));
+        for (size_t i = 0; i < fammm_scan_note_count(self->scan, t); i++)
+            note("%s%s%s", self->traits.count ? self->traits.item[t] : "",
+                 self->traits.count ? ": " : "", fammm_scan_note(self->scan, t, i));
+    }
+    start_progress("scanning");
+    TRY(fammm_scan_write(self->scan, (const char *const *)self->traits.item, with_header,
+                         self->output, err));
+    clear_progress();
+    return FAMMM_OK;
+}
+
+static fammm_status do_job(job *self, fammm_error *err)
+{
+    const scan_arguments *a = self->arguments;
+    if (a->traits.count && a->model.rows_used)
+        return usage_error(err, "--rows-used cannot go with --traits: each trait has its own rows");
+    TRY(set_options(self, err));
+    TRY(open_result(&a->common, &self->output, err));
+    TRY(open_genotypes(&a->genotypes, &self->genotypes, err));
+    TRY(open_null_model(self, err));
+    TRY(fit_traits(self, err));
+    close_model(&self->model);
+    TRY(scan_fits(self, true, err));
+    TRY(fammm_output_commit(self->output, err));
+    print_summary(self->scan);
+    return FAMMM_OK;
+}
+
+static void close_job(job *self)
+{
+    fammm_scan_free(self->scan);
+    for (size_t t = 0; t < self->n_fits; t++)
+        fammm_fit_free(self->fits[t]);
+    free(self->fits);
+    close_model(&self->model);
+    fammm_output_free(self->output);
+    fammm_genotypes_free(self->genotypes);
+    fammm_scan_options_free(self->options);
+    free_names(&self->conditions);
+    free_names(&self->traits);
+}
+
+static fammm_status run_scan(const void *arguments, fammm_error *err)
+{
+    job self = {.arguments = arguments};
+    const fammm_status status = do_job(&self, err);
+    close_job(&self);
+    return status;
+}
+
+const command SCAN_COMMAND = {
+    .name = "scan",
+    .summary = "Test every variant for association",
+    .usage = "--data FILE --model FORMULA --genotypes FILE [OPTION]...",
+    .description =
+        "Fits the model, then adds each variant to it in turn. Writes a table in the genotypes' "
+        "order, with GWAS-SSF's columns first. A missing genotype takes the mean.\n"
+        "  fammm scan --data pheno.tsv --pedigree study.fam --genotypes study.bed \\\n"
+        "    --model 'y ~ age + sex + (1 | gr(id, cov = A))' --out results.tsv",
+    .groups = {{"Model", MODEL_OPTIONS, offsetof(scan_arguments, model)},
+               {"Genotypes", GENOTYPE_OPTIONS, offsetof(scan_arguments, genotypes)},
+               {"Test", TEST_OPTIONS, 0},
+               {"General", COMMON_OPTIONS, offsetof(scan_arguments, common)}},
+    .size = sizeof(scan_arguments),
+    .run = run_scan,
+};

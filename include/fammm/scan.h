@@ -1,0 +1,129 @@
+/* Testing each variant of a genotype source against a fitted model. */
+#ifndef FAMMM_SCAN_H
+#define FAMMM_SCAN_H
+
+#include <fammm/fit.h>
+#include <fammm/genotypes.h>
+#include <fammm/output.h>
+
+FAMMM_BEGIN_DECLS
+
+/** Fits matched to a genotype source, ready to run. For one thread, though it may start others. */
+typedef struct fammm_scan fammm_scan;
+typedef struct fammm_scan_options fammm_scan_options;
+
+typedef enum fammm_scan_test {
+    FAMMM_SCAN_DEFAULT = 0, /**< The likelihood ratio for a Gaussian trait, else the score. */
+    FAMMM_SCAN_LRT = 1,     /**< Variance parameters refitted by ML with each variant. */
+    FAMMM_SCAN_WALD = 2,    /**< Refitted by the fit's own criterion. */
+    FAMMM_SCAN_SCORE = 3    /**< Held at the fit. */
+} fammm_scan_test;
+
+/** Variants that fail a filter get no result. Each counts the analysed people, once each. */
+typedef enum fammm_scan_filter {
+    FAMMM_SCAN_MIN_FREQUENCY = 0, /**< Of the minor allele, from 0 to 0.5. */
+    FAMMM_SCAN_MIN_COUNT = 1,     /**< Of the minor allele. */
+    FAMMM_SCAN_MAX_MISSING = 2    /**< The share of people without a call, from 0 to 1. */
+} fammm_scan_filter;
+
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_new(fammm_scan_options **out,
+                                                              fammm_error *err);
+FAMMM_API void fammm_scan_options_free(fammm_scan_options *options);
+FAMMM_API void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test test);
+/** How far a result may be from that of a converged refit. At the default, 1e-3: the statistic
+ * within 1e-3 max(1, statistic), and a relative 1e-5 below p = 1e-4; beta within 0.002 standard
+ * errors; the standard error within 0.1%. All scale with @p tolerance; 0 refits every variant. */
+FAMMM_API void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance);
+/** Whether the score test of a binomial or Poisson trait gets a saddlepoint tail; the default. */
+FAMMM_API void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use);
+FAMMM_API void fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
+                                             double limit);
+/** Also test each variant's interaction with one of the design's modifiers, or with one of its
+ * fixed effects. A modifier that the model lacks is added to it, with a note. NULL for none. */
+FAMMM_API FAMMM_NODISCARD fammm_status
+fammm_scan_options_set_interaction(fammm_scan_options *options, const char *name, fammm_error *err);
+/** Add the variant of that name to the covariates, whatever the source's region or shard. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_add_condition(fammm_scan_options *options,
+                                                                        const char *marker,
+                                                                        fammm_error *err);
+/** The default is 1. No result depends on it. */
+FAMMM_API void fammm_scan_options_set_threads(fammm_scan_options *options, size_t count);
+/** @p fn is called after each batch of variants. */
+FAMMM_API void fammm_scan_options_set_progress(fammm_scan_options *options, fammm_progress_fn *fn,
+                                               void *user);
+
+/** Prepare to test every variant against @p fit. The model is refitted first if some of its people
+ * have no genotypes, if covariates are added, or if the test needs ML.
+ * @param fit,genotypes  Not copied: both must outlive the scan.
+ * @param options        NULL for the defaults.
+ * @retval FAMMM_ERR_DATA       The fit and the genotypes share nobody.
+ * @retval FAMMM_ERR_NUMERICAL  The null model has not converged. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_new(const fammm_fit *fit,
+                                                      fammm_genotypes *genotypes,
+                                                      const fammm_scan_options *options,
+                                                      fammm_scan **out, fammm_error *err);
+/** Test another fit, which must outlive the scan, in the same pass over the genotypes. Traits are
+ * numbered from 0, in the order given. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_add_trait(fammm_scan *scan, const fammm_fit *fit,
+                                                            fammm_error *err);
+FAMMM_API void fammm_scan_free(fammm_scan *scan);
+
+/** The null model that a trait's variants are tested against; NULL for an index out of range. */
+FAMMM_API const fammm_fit *fammm_scan_null(const fammm_scan *scan, size_t trait);
+/** What a reader should know of a trait: people dropped, covariates added. */
+FAMMM_API size_t fammm_scan_note_count(const fammm_scan *scan, size_t trait);
+FAMMM_API const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i);
+
+/** One variant's test for one trait. Only the library makes these, and it may add fields at the
+ * end. A number that does not exist is NaN, and `status` says why. */
+typedef struct fammm_scan_result {
+    size_t variant; /**< Its place, from 0, among those of the region and shard. */
+    size_t trait;
+    const char *chromosome, *marker, *effect_allele, *other_allele;
+    int64_t position;
+    const char *status;  /**< "ok", "monomorphic", "collinear", ... */
+    size_t n, n_missing; /**< The analysed people, and those of them who were given the mean. */
+    double effect_allele_frequency, minor_allele_count;
+    double beta, standard_error; /**< For one copy of the effect allele, without any interaction. */
+    double statistic;            /**< On the scale of chi-square with one degree of freedom. */
+    double log_p;                /**< The natural logarithm, which cannot underflow. */
+    double beta_interaction, standard_error_interaction;
+    double statistic_interaction, log_p_interaction;
+    double statistic_joint, log_p_joint; /**< Of both effects, on two degrees of freedom. */
+} fammm_scan_result;
+
+/** Receives a result, valid during the call. Returning nonzero gives FAMMM_ERR_CANCELLED. */
+typedef int fammm_scan_fn(const fammm_scan_result *result, void *user);
+
+/** Run the scan from the source's start. Results come in the source's order, trait by trait within
+ * a variant. Every callback, the source's too, is made on the caller's thread. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_run(fammm_scan *scan, fammm_scan_fn *fn,
+                                                      void *user, fammm_error *err);
+/** Run it into arrays of @p n_variants rows and a column for each trait; any may be NULL. A variant
+ * without a result gets NaN.
+ * @retval FAMMM_ERR_ARGUMENT  The source has more variants. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_collect(fammm_scan *scan, size_t n_variants,
+                                                          double *beta, double *standard_error,
+                                                          double *log_p, fammm_error *err);
+/** Run it into a tab-separated table that starts with GWAS-SSF's columns. The caller commits.
+ * @param traits       NULL, or each trait's name, for a last column; needed with several traits.
+ * @param with_header  False to continue a table that another scan began. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits,
+                                                        bool with_header, fammm_output *output,
+                                                        fammm_error *err);
+
+/** What became of the variants of the last run, summed over the traits. */
+typedef enum fammm_scan_tally {
+    FAMMM_SCAN_TESTED = 0,
+    FAMMM_SCAN_UNTESTABLE = 1, /**< They have a result, whose status is not "ok". */
+    FAMMM_SCAN_FILTERED = 2,
+    FAMMM_SCAN_SECOND_ORDER = 3, /**< Of those tested, how many needed second derivatives, */
+    FAMMM_SCAN_FACTORED = 4,     /**< one factorisation of their own, */
+    FAMMM_SCAN_REFITTED = 5      /**< or a full refit. */
+} fammm_scan_tally;
+
+FAMMM_API size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which);
+
+FAMMM_END_DECLS
+
+#endif

@@ -1,0 +1,364 @@
+/* With q = a'B^-1 a, m tested columns add to the null log-likelihood
+ *
+ *     h = -(nu / 2) log(1 - q / r) - log|B / r| / 2    with the scale profiled out,
+ *     h = q / 2 - log|B| / 2                           otherwise,
+ *
+ * where the last term is there under REML only, and nu is the rows, less p + m under REML. The sum
+ * is maximised by steps on the surface's fixed metric, which nearly is its curvature. */
+#include "scan/climb.h"
+
+#include "core/error.h"
+#include "core/simd.h"
+#include "varcomp/step.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_STEPS = 12
+};
+/* The statistic beyond which p may be below 1e-4, where the promise is a hundred times tighter. */
+static const double TAIL = 15.0;
+/* The relative change in V beyond which no expansion is trusted. */
+static const double TOO_FAR = 0.35;
+
+struct fammm_climber {
+    const fammm_surface *surface;
+    bool is_ratio;
+    double tolerance;
+    fammm_step *step;
+    double *xi, *pull, *last_pull, *gradient, *powers, *jet;
+    fammm_arena arena;
+};
+
+/* The model at a point xi. */
+typedef struct point {
+    double beta[2], inverse[3]; /* B^-1 a, and the triangle of B^-1 */
+    double q, r, scale;
+    double null_gain;
+} point;
+
+fammm_status fammm_climber_new(const fammm_surface *surface, bool is_ratio, double tolerance,
+                               fammm_climber **out, fammm_error *err)
+{
+    const size_t n = surface->directions.n_theta, parts = fammm_jet_start(surface->directions.d, 2);
+    fammm_climber *self = *out = fammm_alloc(1, sizeof *self);
+    if (!self)
+        return fammm_no_memory(err, "the scan's steps");
+    *self = (fammm_climber){.surface = surface, .is_ratio = is_ratio, .tolerance = tolerance};
+    double **const vectors[] = {&self->xi, &self->pull, &self->last_pull, &self->gradient};
+    for (size_t v = 0; v < sizeof vectors / sizeof *vectors; v++)
+        *vectors[v] = FAMMM_NEW(&self->arena, double, n);
+    self->powers = FAMMM_NEW(&self->arena, double, parts);
+    self->jet = FAMMM_NEW(&self->arena, double, parts);
+    if (self->arena.failed)
+        return fammm_no_memory(err, "the scan's steps");
+    if (surface->directions.d == 0)
+        return FAMMM_OK;
+    FAMMM_TRY(fammm_step_new(surface->null->fit->space, &self->step, err));
+    fammm_step_prepare(self->step, surface->directions.theta, surface->step_curvature);
+    return fammm_step_status(self->step, err);
+}
+
+void fammm_climber_free(fammm_climber *climber)
+{
+    if (!climber)
+        return;
+    fammm_step_free(climber->step);
+    fammm_arena_release(&climber->arena);
+    fammm_free(climber);
+}
+
+FAMMM_INLINE double dot(size_t n, const double *x, const double *y)
+{
+    double sum = 0.0;
+    for (size_t i = 0; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+FAMMM_INLINE double larger(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+FAMMM_INLINE double freedom(const fammm_surface *surface, size_t m)
+{
+    const fammm_fit *fit = surface->null->fit;
+    return (double)fit->plan->n_obs - (surface->is_restricted ? (double)(fit->design->p + m) : 0.0);
+}
+
+/* Sum the first `parts` terms of the Taylor series. False where they no longer make sense. */
+FAMMM_INLINE bool evaluate(const fammm_climber *self, const fammm_products *products, size_t parts,
+                           point *at, const size_t m)
+{
+    const double *powers = self->powers;
+    const double a0 = dot(parts, products->a[0], powers), b0 = dot(parts, products->b[0], powers);
+    double determinant = b0;
+    if (m == 1) {
+        at->inverse[0] = 1.0 / b0;
+        at->beta[0] = a0 * at->inverse[0];
+        at->q = a0 * at->beta[0];
+    } else {
+        const double a1 = dot(parts, products->a[1], powers);
+        const double b1 = dot(parts, products->b[1], powers),
+                     b2 = dot(parts, products->b[2], powers);
+        determinant = b0 * b2 - b1 * b1;
+        at->inverse[0] = b2 / determinant;
+        at->inverse[1] = -b1 / determinant;
+        at->inverse[2] = b0 / determinant;
+        at->beta[0] = at->inverse[0] * a0 + at->inverse[1] * a1;
+        at->beta[1] = at->inverse[1] * a0 + at->inverse[2] * a1;
+        at->q = a0 * at->beta[0] + a1 * at->beta[1];
+    }
+    at->r = dot(parts, products->r, powers);
+    at->scale = self->surface->is_profiled ? (at->r - at->q) / freedom(self->surface, m) : 1.0;
+    return b0 > 0.0 && determinant > 0.0 && at->scale > 1e-6 && at->scale < 1e6;
+}
+
+/* Start `pull` as the gradient of h. */
+FAMMM_INLINE void pull_of_variant(fammm_climber *self, const fammm_products *products, int stage,
+                                  const point *at, const size_t m)
+{
+    const fammm_surface *surface = self->surface;
+    const size_t d = surface->directions.d, parts = fammm_jet_start(d, stage + 1);
+    const double restricted = surface->is_restricted, precision = 1.0 / at->scale;
+    const double of_r = surface->is_profiled * (restricted * (double)m - at->q * precision) / at->r;
+    double *jet = self->jet;
+    for (size_t t = 1; t < parts; t++) {
+        double sum = of_r * products->r[t];
+        for (size_t g = 0; g < m; g++) {
+            sum += 2.0 * precision * at->beta[g] * products->a[g][t];
+            for (size_t h = 0; h < m; h++)
+                sum -= (precision * at->beta[g] * at->beta[h] + restricted * at->inverse[g + h]) *
+                       products->b[g + h][t];
+        }
+        jet[t] = 0.5 * sum;
+    }
+    for (size_t j = 0; j < d; j++) {
+        double sum = jet[1 + j];
+        for (size_t l = 0; stage == 1 && l < d; l++)
+            sum += jet[fammm_jet_pair(d, j, l)] * self->xi[l];
+        self->pull[j] = sum;
+    }
+}
+
+/* Add the null likelihood's gradient and metric * xi: what a step from the centre needs to become
+ * one from xi. Gives the null likelihood's gain. */
+FAMMM_INLINE double add_pull_of_null(fammm_climber *self, int stage)
+{
+    const fammm_surface *surface = self->surface;
+    const size_t d = surface->directions.d;
+    const double *xi = self->xi;
+    double gain = 0.0;
+    for (size_t j = 0; j < d; j++) {
+        const double bent = dot(d, surface->curvature + j * d, xi);
+        double twisted = 0.0;
+        for (size_t l = 0; stage == 1 && l < d; l++)
+            twisted += xi[l] * dot(d, surface->cubic + (l * d + j) * d, xi);
+        self->pull[j] += surface->slope[j] - 0.5 * twisted;
+        if (surface->is_stiffened)
+            self->pull[j] += dot(d, surface->metric + j * d, xi) - bent;
+        gain += xi[j] * (surface->slope[j] - 0.5 * bent - twisted / 6.0);
+    }
+    return gain;
+}
+
+/* Step by `pull`, setting theta, xi and its powers. False if no point was found. */
+FAMMM_INLINE bool take_step(fammm_climber *self, int stage, double *theta)
+{
+    const fammm_surface *surface = self->surface;
+    const size_t d = surface->directions.d, n = surface->directions.n_theta;
+    for (size_t k = 0; k < n; k++) {
+        double sum = 0.0;
+        for (size_t j = 0; j < d; j++)
+            sum += surface->dual[k + j * n] * self->pull[j];
+        self->gradient[k] = sum;
+    }
+    if (isnan(fammm_step_solve(self->step, self->gradient, theta)))
+        return false;
+    for (size_t k = 0; k < n; k++)
+        self->gradient[k] = theta[k] - surface->directions.theta[k];
+    for (size_t j = 0, t = 1 + d; j < d; j++) {
+        self->last_pull[j] = self->pull[j];
+        self->powers[1 + j] = self->xi[j] = dot(n, surface->dual + j * n, self->gradient);
+        for (size_t l = 0; stage == 1 && l <= j; l++)
+            self->powers[t++] = self->xi[j] * self->xi[l] * (l == j ? 0.5 : 1.0);
+    }
+    return true;
+}
+
+/* The length of the gradient in xi of beta, in standard errors. */
+FAMMM_INLINE double find_sway(const fammm_climber *self, const fammm_products *products,
+                              const point *at, const size_t m)
+{
+    double sum = 0.0;
+    for (size_t t = 1; t <= self->surface->directions.d; t++) {
+        double move[2];
+        for (size_t g = 0; g < m; g++) {
+            move[g] = products->a[g][t];
+            for (size_t h = 0; h < m; h++)
+                move[g] -= products->b[g + h][t] * at->beta[h];
+        }
+        for (size_t g = 0; g < m; g++)
+            for (size_t h = 0; h < m; h++)
+                sum += move[g] * at->inverse[g + h] * move[h];
+    }
+    return sqrt(sum / at->scale);
+}
+
+/* What the error estimates are made of. */
+typedef struct sizes {
+    double z;        /* the root of the statistic */
+    double length;   /* of xi */
+    double change;   /* the relative change in V, to first order */
+    double ratio;    /* of each order of the expansion to the one before */
+    double sway;     /* see find_sway */
+    double residual; /* how far the gradient is from balance */
+} sizes;
+
+FAMMM_INLINE sizes measure(const fammm_climber *self, const point *at)
+{
+    const fammm_surface *surface = self->surface;
+    double length = 0.0, change = 0.0, residual = 0.0, bend = 0.0;
+    for (size_t j = 0; j < surface->directions.d; j++) {
+        const double moved = self->xi[j] * surface->reach[j];
+        const double left = self->pull[j] - self->last_pull[j];
+        length += self->xi[j] * self->xi[j];
+        change += moved * moved;
+        residual += left * left;
+    }
+    for (size_t k = 0; k < surface->directions.n_theta; k++)
+        if (fabs(self->gradient[k]) > bend * surface->span[k])
+            bend = fabs(self->gradient[k]) / surface->span[k];
+    return (sizes){.z = sqrt(at->q / at->scale),
+                   .length = sqrt(length),
+                   .change = sqrt(change),
+                   .ratio = sqrt(change) + bend,
+                   .residual = sqrt(residual)};
+}
+
+/* The first omitted term changes the whitened a, and B relatively, by change * ratio^order, and the
+ * null likelihood by length^2 * ratio^order. Its gradient displaces the maximum. The factors were
+ * set from refits; doc/scan.md has the reasoning. */
+FAMMM_INLINE void estimate_doubt(const fammm_surface *surface, int stage, const sizes *size,
+                                 fammm_summit *out)
+{
+    const double shrink = stage == 0 ? size->ratio : size->ratio * size->ratio;
+    const double omitted = size->change * shrink, z = size->z;
+    const double load = z + z * z + surface->is_restricted;
+    const double tilt = size->residual + (load * surface->most_reach + size->length) * shrink;
+    const double displaced = surface->softness * tilt;
+    out->doubt_if_exact = (fammm_doubt){.gain = displaced * tilt,
+                                        .beta = size->sway * displaced,
+                                        .se = 0.5 * surface->most_reach * displaced};
+    out->doubt = out->doubt_if_exact;
+    out->doubt.gain += load * omitted + size->length * size->length * shrink;
+    out->doubt.beta += (1.0 + z) * omitted;
+    out->doubt.se += 0.5 * omitted;
+}
+
+FAMMM_INLINE bool statistic_suffices(double statistic, double doubt, double tolerance)
+{
+    return doubt <=
+           tolerance * (statistic + doubt > TAIL ? 0.01 * statistic : larger(1.0, statistic));
+}
+
+FAMMM_INLINE double wald_doubt(double statistic, const fammm_doubt *doubt)
+{
+    return 2.0 * (sqrt(statistic) * doubt->beta + statistic * doubt->se);
+}
+
+FAMMM_INLINE bool effect_suffices(const fammm_effect *effect, const fammm_doubt *doubt,
+                                  bool is_ratio, double tolerance)
+{
+    const double joint_doubt = is_ratio ? doubt->gain : wald_doubt(effect->joint, doubt);
+    return doubt->beta <= 2.0 * tolerance && doubt->se <= tolerance &&
+           statistic_suffices(effect->joint, joint_doubt, tolerance);
+}
+
+bool fammm_summits_suffice(const fammm_summit *summits, size_t count, bool if_exact, bool is_ratio,
+                           double tolerance)
+{
+    double gain_doubt = 0.0;
+    const fammm_doubt *doubt = NULL;
+    for (size_t m = 0; m < count; m++) {
+        doubt = if_exact ? &summits[m].doubt_if_exact : &summits[m].doubt;
+        gain_doubt += doubt->gain;
+        if (!effect_suffices(&summits[m].effect, doubt, is_ratio, tolerance))
+            return false;
+    }
+    if (count < 2)
+        return true;
+    const double z = summits[1].effect.beta / summits[1].effect.se;
+    return is_ratio ? statistic_suffices(summits[1].effect.joint - summits[0].effect.joint,
+                                         gain_doubt, tolerance)
+                    : statistic_suffices(z * z, wald_doubt(z * z, doubt), tolerance);
+}
+
+FAMMM_INLINE fammm_effect find_effect(const fammm_climber *self, const point *at, const size_t m)
+{
+    double joint = at->q / at->scale;
+    if (self->is_ratio && self->surface->is_profiled)
+        joint = -freedom(self->surface, m) * log1p(-at->q / at->r);
+    return (fammm_effect){at->beta[m - 1], sqrt(at->scale * at->inverse[2 * m - 2]),
+                          joint + (self->is_ratio ? 2.0 * at->null_gain : 0.0)};
+}
+
+/* Further steps remove only the residual, so they stop once it is a small part of the doubt, or
+ * the doubt is well within the promise. */
+FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int stage,
+                        fammm_summit *out, double *scale, const size_t m)
+{
+    const fammm_surface *surface = self->surface;
+    const size_t d = surface->directions.d, parts = fammm_jet_start(d, stage + 1);
+    point at = {0};
+    self->powers[0] = 1.0;
+    memset(self->xi, 0, d * sizeof *self->xi);
+    if (!evaluate(self, products, 1, &at, m))
+        return false;
+    pull_of_variant(self, products, 0, &at, m);
+    for (size_t j = 0; j < d; j++)
+        self->pull[j] += surface->slope[j];
+    for (int steps = 0; steps < MOST_STEPS; steps++) {
+        if ((d > 0 && !take_step(self, stage, out->theta)) ||
+            !evaluate(self, products, parts, &at, m))
+            return false;
+        pull_of_variant(self, products, stage, &at, m);
+        at.null_gain = add_pull_of_null(self, stage);
+        sizes size = measure(self, &at);
+        if (!(size.ratio < TOO_FAR))
+            return false;
+        size.sway = find_sway(self, products, &at, m);
+        *scale = at.scale;
+        out->effect = find_effect(self, &at, m);
+        estimate_doubt(surface, stage, &size, out);
+        /* Across a stiffened face, a small residual says little about the distance left. */
+        const double shrink = stage == 0 ? size.ratio : size.ratio * size.ratio;
+        if (size.residual <= 0.1 * size.length * shrink + 1e-9)
+            return true;
+        if (size.residual <= 0.2 * size.length &&
+            effect_suffices(&out->effect, &out->doubt, self->is_ratio, self->tolerance / (double)m))
+            return true;
+    }
+    return false;
+}
+
+FAMMM_VECTORISED
+fammm_status fammm_climb(fammm_climber *climber, const fammm_products *products, int stage,
+                         size_t m, fammm_summit *out, fammm_error *err)
+{
+    const fammm_fit *fit = climber->surface->null->fit;
+    double scale = 1.0;
+    const bool arrived = m == 1 ? climb(climber, products, stage, out, &scale, 1)
+                                : climb(climber, products, stage, out, &scale, 2);
+    if (!arrived || !climber->step)
+        memcpy(out->theta, fit->theta, fit->cov->n_theta * sizeof *fit->theta);
+    out->scale = arrived ? scale : 1.0;
+    if (arrived)
+        return FAMMM_OK;
+    out->effect = (fammm_effect){NAN, NAN, NAN};
+    out->doubt = out->doubt_if_exact = (fammm_doubt){INFINITY, INFINITY, INFINITY};
+    const fammm_status status = climber->step ? fammm_step_status(climber->step, err) : FAMMM_OK;
+    return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
+}

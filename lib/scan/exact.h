@@ -1,0 +1,25 @@
+/* A variant's own likelihood, where no expansion will do. */
+#ifndef FAMMM_SCAN_EXACT_H
+#define FAMMM_SCAN_EXACT_H
+
+#include "scan/tester.h"
+
+/* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
+typedef struct fammm_exact {
+    const fammm_null *null;
+    bool is_ratio;
+    fammm_likelihood *likelihood[2]; /* with one and with two tested columns */
+    double *rows;
+} fammm_exact;
+
+/* Enter a variant into the first `count` nested models. */
+FAMMM_NODISCARD fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant,
+                                              size_t count, fammm_error *err);
+/* The model with m columns at `theta`, or with `refit` at the maximum uphill of it. `found` is
+ * false if there is no usable value or maximum. */
+FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, bool refit,
+                                              double *theta, fammm_effect *out, bool *found,
+                                              fammm_error *err);
+void fammm_exact_release(fammm_exact *exact);
+
+#endif

@@ -1,0 +1,267 @@
+/* Tabulating the forms through the solver interface, so that every covariance model has them. */
+#include "scan/forms.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "core/rows.h"
+#include "linalg/dense.h"
+
+#include <string.h>
+
+enum {
+    VECTOR = 4,            /* rows are read in vectors of this many, even past their end */
+    BLOCK_BUDGET = 1 << 18 /* the numbers in the jet of one block of right-hand sides */
+};
+
+static size_t padded(size_t count)
+{
+    return (count + VECTOR - 1) / VECTOR * VECTOR;
+}
+
+fammm_forms fammm_forms_shape(const fammm_null *null, const fammm_families *families, size_t d,
+                              int stage)
+{
+    const size_t parts = fammm_jet_start(d, stage + 1) - fammm_jet_start(d, stage);
+    const size_t n_quadratic = parts * (2 * null->m - 1);
+    const size_t n_forms = padded(n_quadratic) + parts * null->m * (null->fit->design->p + 1);
+    return (fammm_forms){.families = families,
+                         .n_quadratic = n_quadratic,
+                         .first_linear = padded(n_quadratic),
+                         .n_forms = n_forms,
+                         .stride = padded(n_forms),
+                         .pair_stride = n_quadratic <= 2 ? n_quadratic : padded(n_quadratic)};
+}
+
+double fammm_forms_bytes(const fammm_forms *forms)
+{
+    const fammm_families *families = forms->families;
+    const double pairs = families->member ? (double)families->n_pairs : 0.0;
+    return sizeof(double) *
+           ((double)families->n * (double)forms->stride + pairs * (double)forms->pair_stride);
+}
+
+/* Solves over some of the fit's rows, in blocks of up to `width` right-hand sides. */
+typedef struct tabulator {
+    const fammm_null *null;
+    const fammm_directions *directions;
+    fammm_forms *forms;
+    int stage;
+    size_t from, to; /* the parts of the jet */
+
+    const fammm_plan *plan;
+    const int32_t *rows; /* NULL for all */
+    size_t n, width;
+    fammm_solver *solver;
+    double *by_row, *entered, *scratch, *jet;
+    fammm_arena arena;
+} tabulator;
+
+static fammm_status start_solving(tabulator *self, const double *diagonal, size_t columns,
+                                  fammm_error *err)
+{
+    const size_t size = self->plan->size, most = 1 + BLOCK_BUDGET / (size * self->to);
+    self->n = self->plan->cov->n;
+    self->width = columns < most ? columns : most;
+    self->by_row = FAMMM_NEW(&self->arena, double, (self->n * self->width));
+    self->entered = FAMMM_NEW(&self->arena, double, (size * self->width));
+    self->scratch = FAMMM_NEW(&self->arena, double, (size * self->width));
+    self->jet = FAMMM_NEW(&self->arena, double, (size * self->width * self->to));
+    if (self->arena.failed)
+        return fammm_no_memory(err, "the scan's tables");
+    return fammm_null_solver(self->null, self->plan, diagonal, &self->solver, err);
+}
+
+static void stop_solving(tabulator *self)
+{
+    fammm_solver_free(self->solver);
+    fammm_arena_release(&self->arena);
+}
+
+static double tested_entry(const fammm_null *null, size_t column, size_t row)
+{
+    return column ? null->modifier[row] : 1.0;
+}
+
+static void add_linear(const tabulator *self, size_t part, size_t first, size_t count)
+{
+    const fammm_null *null = self->null;
+    const size_t columns = null->fit->design->p + 1, stride = self->forms->stride;
+    for (size_t g = 0; g < null->m; g++) {
+        double *form = self->forms->single + self->forms->first_linear +
+                       (part * null->m + g) * columns + first;
+        for (size_t i = 0; i < self->n; i++)
+            for (size_t c = 0; c < count; c++)
+                form[(size_t)null->person[i] * stride + c] +=
+                    tested_entry(null, g, i) * self->by_row[i + c * self->n];
+    }
+}
+
+static fammm_status tabulate_linear(tabulator *self, double *gram, fammm_error *err)
+{
+    const fammm_null *null = self->null;
+    const size_t size = self->plan->size, columns = null->fit->design->p + 1;
+    FAMMM_TRY(start_solving(self, null->fit->working_variance, columns, err));
+    for (size_t first = 0; first < columns; first += self->width) {
+        const size_t count = columns - first < self->width ? columns - first : self->width;
+        FAMMM_TRY(fammm_jets_solve(self->directions, self->plan, self->solver, self->stage, count,
+                                   null->data + first * size, self->scratch, self->jet, err));
+        for (size_t t = self->from; t < self->to; t++) {
+            const double *solved = self->jet + t * size * count;
+            fammm_gemm(true, false, columns, count, size, 1.0, null->data, size, solved, size, 0.0,
+                       gram + (t * columns + first) * columns, columns);
+            FAMMM_TRY(fammm_plan_leave(self->plan, count, solved, self->by_row, err));
+            add_linear(self, t - self->from, first, count);
+        }
+    }
+    return FAMMM_OK;
+}
+
+static size_t fit_row(const tabulator *self, size_t i)
+{
+    return self->rows ? (size_t)self->rows[i] : i;
+}
+
+/* Families are independent, so the people of one rank all share a right-hand side. */
+static void mark_ranks(const tabulator *self, size_t g, size_t first, size_t count)
+{
+    memset(self->by_row, 0, self->n * count * sizeof *self->by_row);
+    for (size_t i = 0; i < self->n; i++) {
+        const size_t row = fit_row(self, i);
+        const size_t rank = self->forms->families->member[self->null->person[row]].rank;
+        if (rank >= first && rank < first + count)
+            self->by_row[i + (rank - first) * self->n] = tested_entry(self->null, g, row);
+    }
+}
+
+static void add_quadratic(const tabulator *self, size_t part, size_t g, size_t first, size_t count)
+{
+    const fammm_forms *forms = self->forms;
+    const fammm_families *families = forms->families;
+    const size_t m = self->null->m, form = part * (2 * m - 1) + g;
+    for (size_t i = 0; i < self->n; i++) {
+        const size_t row = fit_row(self, i), person = (size_t)self->null->person[row];
+        const fammm_member own = families->member[person];
+        for (size_t rank = first; rank < first + count && rank < families->size[person]; rank++) {
+            const size_t pair =
+                rank < own.rank
+                    ? own.row + rank
+                    : families->member[families->people[own.first + rank]].row + own.rank;
+            double *entry = rank == own.rank ? forms->single + person * forms->stride
+                                             : forms->pair + pair * forms->pair_stride;
+            for (size_t h = g; h < m; h++)
+                entry[form + h] +=
+                    tested_entry(self->null, h, row) * self->by_row[i + (rank - first) * self->n];
+        }
+    }
+}
+
+static fammm_status tabulate_ranks(tabulator *self, const double *diagonal, size_t ranks,
+                                   fammm_error *err)
+{
+    FAMMM_TRY(start_solving(self, diagonal, ranks, err));
+    for (size_t g = 0; g < self->null->m; g++)
+        for (size_t first = 0; first < ranks; first += self->width) {
+            const size_t count = ranks - first < self->width ? ranks - first : self->width;
+            mark_ranks(self, g, first, count);
+            FAMMM_TRY(fammm_plan_enter(self->plan, count, self->by_row, self->entered, err));
+            FAMMM_TRY(fammm_jets_solve(self->directions, self->plan, self->solver, self->stage,
+                                       count, self->entered, self->scratch, self->jet, err));
+            for (size_t t = self->from; t < self->to; t++) {
+                FAMMM_TRY(fammm_plan_leave(self->plan, count,
+                                           self->jet + t * self->plan->size * count, self->by_row,
+                                           err));
+                add_quadratic(self, t - self->from, g, first, count);
+            }
+        }
+    return FAMMM_OK;
+}
+
+/* The families with those rows get a plan of their own, so that the many small ones are not solved
+ * once for each member of the largest. */
+static fammm_status tabulate_class(tabulator self, size_t count, size_t ranks, fammm_error *err)
+{
+    const fammm_fit *fit = self.null->fit;
+    fammm_cov *cov = NULL;
+    fammm_plan *plan = NULL;
+    double *diagonal = NULL;
+    fammm_status status = FAMMM_OK;
+    if (fit->working_variance) {
+        diagonal = fammm_pick_rows(fit->working_variance, sizeof *diagonal, count, self.rows);
+        status = diagonal ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");
+    }
+    if (status == FAMMM_OK && count < fit->cov->n)
+        status = fammm_cov_copy(fit->cov, count, self.rows, &cov, err);
+    if (cov)
+        status = fammm_plan_new(cov, FAMMM_BACKEND_BLOCKS, diagonal != NULL, &plan, err);
+    self.plan = plan ? plan : fit->plan;
+    if (status == FAMMM_OK)
+        status = tabulate_ranks(&self, diagonal, ranks, err);
+    stop_solving(&self);
+    fammm_plan_free(plan);
+    fammm_cov_free(cov);
+    fammm_free(diagonal);
+    return status;
+}
+
+/* Classes go down from the largest family by factors of four, until the rest is little work. */
+static fammm_status tabulate_quadratic(tabulator self, fammm_error *err)
+{
+    const fammm_families *families = self.forms->families;
+    const size_t n = self.null->fit->cov->n;
+    int32_t *rows = fammm_alloc(n, sizeof *rows);
+    fammm_status status = rows ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");
+    self.rows = rows;
+    size_t left = n;
+    for (size_t largest = families->largest; status == FAMMM_OK && left > 0;) {
+        const size_t smallest = left * largest < BLOCK_BUDGET ? 1 : largest / 4 + 1;
+        size_t count = 0, next = 0;
+        for (size_t i = 0; i < n; i++) {
+            const size_t size = families->size[self.null->person[i]];
+            if (size >= smallest && size <= largest)
+                rows[count++] = (int32_t)i;
+            else if (size < smallest && size > next)
+                next = size;
+        }
+        status = tabulate_class(self, count, largest, err);
+        left -= count;
+        largest = next;
+    }
+    fammm_free(rows);
+    return status;
+}
+
+static double *zeroed_table(size_t count)
+{
+    double *table = fammm_alloc_aligned(count + VECTOR, sizeof *table);
+    return table ? memset(table, 0, (count + VECTOR) * sizeof *table) : NULL;
+}
+
+fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions *directions,
+                                  int stage, fammm_forms *forms, double *gram, fammm_error *err)
+{
+    const fammm_families *families = forms->families;
+    FAMMM_TRY(fammm_memory_require(fammm_forms_bytes(forms), 1, err, "a scan of %zu people",
+                                   families->n));
+    forms->single = zeroed_table(families->n * forms->stride);
+    forms->pair = families->member ? zeroed_table(families->n_pairs * forms->pair_stride) : NULL;
+    if (!forms->single || (families->member && !forms->pair))
+        return fammm_no_memory(err, "the scan's tables");
+    const tabulator start = {.null = null,
+                             .directions = directions,
+                             .forms = forms,
+                             .stage = stage,
+                             .from = fammm_jet_start(directions->d, stage),
+                             .to = fammm_jet_start(directions->d, stage + 1),
+                             .plan = null->fit->plan};
+    tabulator linear = start;
+    const fammm_status status = tabulate_linear(&linear, gram, err);
+    stop_solving(&linear);
+    return status == FAMMM_OK && forms->pair ? tabulate_quadratic(start, err) : status;
+}
+
+void fammm_forms_release(fammm_forms *forms)
+{
+    fammm_free(forms->single);
+    fammm_free(forms->pair);
+    forms->single = forms->pair = NULL;
+}

@@ -1,0 +1,59 @@
+/* Linear and block-diagonal quadratic forms in a variant's dosages, tabulated by person. */
+#ifndef FAMMM_SCAN_FORMS_H
+#define FAMMM_SCAN_FORMS_H
+
+#include "scan/jets.h"
+#include "scan/null.h"
+
+typedef struct fammm_member {
+    uint32_t first; /* where the person's family starts in `people` */
+    uint32_t rank;  /* the place within it */
+    uint32_t row;   /* the pair with the family's first member; the others up to `rank` follow */
+} fammm_member;
+
+/* The groups of people that V keeps apart, each in ascending order. */
+typedef struct fammm_families {
+    size_t n, largest, n_pairs;
+    fammm_member *member; /* for each person; NULL if the families are too large to tabulate */
+    int32_t *people;
+    uint32_t *size; /* of each person's family */
+} fammm_families;
+
+/* Release `out` on failure too. */
+FAMMM_NODISCARD fammm_status fammm_families_start(const fammm_null *null, fammm_families *out,
+                                                  fammm_error *err);
+void fammm_families_release(fammm_families *families);
+
+/* One stage of the jets of G'V^-1 G and G'V^-1 [X y], for the tested columns G. A variant's sums
+ * are laid out as a row of `single`: for each part of the jet the triangle of G'V^-1 G; then for
+ * each part and each column of G, the p + 1 products with [X y]. */
+typedef struct fammm_forms {
+    const fammm_families *families;
+    size_t n_quadratic, first_linear, n_forms; /* padding lies between the two kinds */
+    size_t stride, pair_stride;
+    double *single; /* for each person: the diagonals, then the linear forms */
+    double *pair;   /* the sum of two mirrored entries; NULL leaves the quadratic sums at zero */
+} fammm_forms;
+
+/* The sizes only. */
+fammm_forms fammm_forms_shape(const fammm_null *null, const fammm_families *families, size_t d,
+                              int stage);
+double fammm_forms_bytes(const fammm_forms *forms);
+/* Fill the tables, and that stage of the jet of [X y]'V^-1 [X y] in `gram`. */
+FAMMM_NODISCARD fammm_status fammm_forms_tabulate(const fammm_null *null,
+                                                  const fammm_directions *directions, int stage,
+                                                  fammm_forms *forms, double *gram,
+                                                  fammm_error *err);
+void fammm_forms_release(fammm_forms *forms);
+
+/* One thread's scratch. */
+typedef struct fammm_adder fammm_adder;
+fammm_adder *fammm_adder_new(const fammm_families *families, size_t most_forms);
+void fammm_adder_free(fammm_adder *adder);
+
+/* Evaluate the forms: sums[v] needs room for `stride`. Rare variants cost their carriers and their
+ * pairs of related carriers; others fill vector lanes. No sum depends on the other variants. */
+void fammm_forms_add(const fammm_forms *forms, fammm_adder *adder, size_t count,
+                     const fammm_carriers *const *variants, double *const *sums);
+
+#endif

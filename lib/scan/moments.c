@@ -1,0 +1,282 @@
+/* With C = X'V^-1 X and c = X'V^-1 g, g'P h = g'V^-1 h - c_g' C^-1 c_h. The quotient and the
+ * product are taken on jets, where C starts as the identity. */
+#include "scan/moments.h"
+
+#include "core/error.h"
+#include "core/simd.h"
+#include "scan/forms.h"
+#include "scan/solved.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    MOST_DIRECTIONS = 24 /* for stage 1, whose jets grow with the square */
+};
+static const double AFFORDABLE_BYTES = 64e6;
+
+struct fammm_tables {
+    const fammm_null *null;
+    fammm_directions directions;
+    fammm_families families;
+    fammm_forms forms[2];
+    size_t p, parts;
+    double *gram;           /* the jet of [X y]'V^-1 [X y] */
+    double *slope, *r;      /* the jets of C^-1 X'V^-1 y and of y'P y */
+    const double **of_data; /* where each part of X'V^-1 y is in `gram` */
+    fammm_arena arena;
+};
+
+struct fammm_moments {
+    const fammm_tables *tables;
+    fammm_adder *adder;
+    fammm_solved *solved; /* NULL if the quadratic forms are tabulated */
+    double *sums[2];
+    const fammm_carriers **listed;
+    double **listed_sums;
+    const double **linear[2]; /* each part's p + 1 linear forms, for each column */
+    double *quotient, *jets;
+    fammm_arena arena;
+};
+
+FAMMM_INLINE double dot(size_t p, const double *x, const double *y)
+{
+    double sum = 0.0;
+    for (size_t i = 0; i < p; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
+
+/* out -= (part t of C) x */
+FAMMM_INLINE void subtract_gram(const fammm_tables *tables, size_t t, const double *x, double *out)
+{
+    const size_t p = tables->p;
+    const double *gram = tables->gram + t * (p + 1) * (p + 1);
+    for (size_t i = 0; i < p; i++)
+        out[i] -= dot(p, gram + i * (p + 1), x);
+}
+
+/* The jet w of C^-1 c, from C w = c. */
+FAMMM_INLINE void divide(const fammm_tables *tables, int stage, const double *const *c, double *w)
+{
+    const size_t p = tables->p, d = tables->directions.d;
+    for (size_t t = 0; t < fammm_jet_start(d, stage + 1); t++) {
+        for (size_t i = 0; i < p; i++)
+            w[t * p + i] = c[t][i];
+        if (t > 0)
+            subtract_gram(tables, t, w, w + t * p);
+    }
+    for (size_t j = 1, t = 1 + d; stage == 1 && j <= d; j++)
+        for (size_t l = 1; l <= j; l++, t++) {
+            subtract_gram(tables, j, w + l * p, w + t * p);
+            subtract_gram(tables, l, w + j * p, w + t * p);
+        }
+}
+
+/* out -= the jet of c'w */
+FAMMM_INLINE void subtract_product(const fammm_tables *tables, int stage, const double *const *c,
+                                   const double *w, double *out)
+{
+    const size_t p = tables->p, d = tables->directions.d;
+    out[0] -= dot(p, c[0], w);
+    for (size_t t = 1; t < fammm_jet_start(d, stage + 1); t++)
+        out[t] -= dot(p, c[t], w) + dot(p, c[0], w + t * p);
+    for (size_t j = 1, t = 1 + d; stage == 1 && j <= d; j++)
+        for (size_t l = 1; l <= j; l++, t++)
+            out[t] -= dot(p, c[j], w + l * p) + dot(p, c[l], w + j * p);
+}
+
+/* Each stage has its own copy of the jets of y, since stage 0's may be in use. */
+static double *slope_at(const fammm_tables *tables, int stage)
+{
+    return tables->slope + (size_t)stage * (1 + tables->directions.d) * tables->p;
+}
+
+static double *r_at(const fammm_tables *tables, int stage)
+{
+    return tables->r + (size_t)stage * (1 + tables->directions.d);
+}
+
+static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
+{
+    const size_t p = tables->p;
+    FAMMM_TRY(fammm_forms_tabulate(tables->null, &tables->directions, stage, &tables->forms[stage],
+                                   tables->gram, err));
+    for (size_t t = 0; t < fammm_jet_start(tables->directions.d, stage + 1); t++) {
+        tables->of_data[t] = tables->gram + (t * (p + 1) + p) * (p + 1);
+        r_at(tables, stage)[t] = tables->of_data[t][p];
+    }
+    divide(tables, stage, tables->of_data, slope_at(tables, stage));
+    subtract_product(tables, stage, tables->of_data, slope_at(tables, stage), r_at(tables, stage));
+    return FAMMM_OK;
+}
+
+static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
+{
+    const size_t p = tables->p, d = tables->directions.d;
+    FAMMM_TRY(fammm_families_start(tables->null, &tables->families, err));
+    for (int stage = 0; stage < 2; stage++)
+        tables->forms[stage] = fammm_forms_shape(tables->null, &tables->families, d, stage);
+    const bool extends = d > 0 && d <= MOST_DIRECTIONS &&
+                         fammm_forms_bytes(&tables->forms[1]) <=
+                             fmax(AFFORDABLE_BYTES, 2.0 * fammm_forms_bytes(&tables->forms[0]));
+    tables->parts = fammm_jet_start(d, extends ? 2 : 1);
+    if (!extends)
+        tables->forms[1] = (fammm_forms){0};
+    tables->gram = FAMMM_NEW(&tables->arena, double, (tables->parts * (p + 1) * (p + 1)));
+    tables->slope = FAMMM_NEW(&tables->arena, double, (1 + d + tables->parts) * p);
+    tables->r = FAMMM_NEW(&tables->arena, double, 1 + d + tables->parts);
+    tables->of_data = FAMMM_NEW(&tables->arena, const double *, tables->parts);
+    if (tables->arena.failed)
+        return fammm_no_memory(err, "the scan's tables");
+    return tabulate(tables, 0, err);
+}
+
+fammm_status fammm_tables_new(const fammm_null *null, const fammm_directions *directions,
+                              fammm_tables **out, fammm_error *err)
+{
+    fammm_tables *tables = fammm_alloc(1, sizeof *tables);
+    *out = NULL;
+    if (!tables)
+        return fammm_no_memory(err, "the scan's tables");
+    *tables = (fammm_tables){.null = null, .p = null->fit->design->p};
+    if (directions)
+        tables->directions = *directions;
+    const fammm_status status = start_tables(tables, err);
+    if (status == FAMMM_OK)
+        *out = tables;
+    else
+        fammm_tables_free(tables);
+    return status;
+}
+
+void fammm_tables_free(fammm_tables *tables)
+{
+    if (!tables)
+        return;
+    fammm_forms_release(&tables->forms[0]);
+    fammm_forms_release(&tables->forms[1]);
+    fammm_families_release(&tables->families);
+    fammm_arena_release(&tables->arena);
+    fammm_free(tables);
+}
+
+bool fammm_tables_can_extend(const fammm_tables *tables)
+{
+    return tables->forms[1].n_forms > 0;
+}
+
+fammm_status fammm_tables_extend(fammm_tables *tables, fammm_error *err)
+{
+    fammm_forms_release(&tables->forms[1]);
+    return tabulate(tables, 1, err);
+}
+
+static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_error *err)
+{
+    const fammm_tables *tables = self->tables;
+    const fammm_forms *forms = tables->forms;
+    for (int i = 0; i < 2; i++) {
+        self->sums[i] = FAMMM_NEW(&self->arena, double, (capacity * forms[i].stride));
+        self->linear[i] = FAMMM_NEW(&self->arena, const double *, tables->parts);
+    }
+    self->listed = FAMMM_NEW(&self->arena, const fammm_carriers *, capacity);
+    self->listed_sums = FAMMM_NEW(&self->arena, double *, capacity);
+    self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * tables->p));
+    self->jets = FAMMM_NEW(&self->arena, double, 5 * tables->parts);
+    self->adder = fammm_adder_new(&tables->families, forms[0].stride + forms[1].stride);
+    if (self->arena.failed || !self->adder)
+        return fammm_no_memory(err, "a batch of variants");
+    if (tables->families.member)
+        return FAMMM_OK;
+    return fammm_solved_new(tables->null, &tables->directions, fammm_tables_can_extend(tables),
+                            capacity, &self->solved, err);
+}
+
+fammm_status fammm_moments_new(const fammm_tables *tables, size_t capacity, fammm_moments **out,
+                               fammm_error *err)
+{
+    fammm_moments *moments = fammm_alloc(1, sizeof *moments);
+    *out = NULL;
+    if (!moments)
+        return fammm_no_memory(err, "a batch of variants");
+    moments->tables = tables;
+    const fammm_status status = start_moments(moments, capacity, err);
+    if (status == FAMMM_OK)
+        *out = moments;
+    else
+        fammm_moments_free(moments);
+    return status;
+}
+
+void fammm_moments_free(fammm_moments *moments)
+{
+    if (!moments)
+        return;
+    fammm_adder_free(moments->adder);
+    fammm_solved_free(moments->solved);
+    fammm_arena_release(&moments->arena);
+    fammm_free(moments);
+}
+
+fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_carriers *variants,
+                               size_t count, const size_t *chosen, fammm_error *err)
+{
+    const fammm_forms *forms = &moments->tables->forms[stage];
+    for (size_t v = 0; v < count; v++) {
+        moments->listed[v] = &variants[chosen[v]];
+        moments->listed_sums[v] = moments->sums[stage] + chosen[v] * forms->stride;
+    }
+    fammm_forms_add(forms, moments->adder, count, moments->listed, moments->listed_sums);
+    if (!moments->solved)
+        return FAMMM_OK;
+    return fammm_solved_add(moments->solved, stage, count, chosen, moments->listed,
+                            moments->listed_sums, err);
+}
+
+/* Start a and B as the plain sums, and point at the linear forms. */
+FAMMM_INLINE void gather(fammm_moments *self, int last_stage, size_t place, double *const *a,
+                         double *const *b, const size_t m)
+{
+    const fammm_tables *tables = self->tables;
+    const size_t p = tables->p;
+    size_t t = 0;
+    for (int stage = 0; stage <= last_stage; stage++) {
+        const double *quadratic = self->sums[stage] + place * tables->forms[stage].stride;
+        const double *linear = quadratic + tables->forms[stage].first_linear;
+        for (; t < fammm_jet_start(tables->directions.d, stage + 1); t++) {
+            for (size_t f = 0; f < 2 * m - 1; f++)
+                b[f][t] = *quadratic++;
+            for (size_t g = 0; g < m; g++, linear += p + 1) {
+                self->linear[g][t] = linear;
+                a[g][t] = linear[p];
+            }
+        }
+    }
+}
+
+FAMMM_VECTORISED
+fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place)
+{
+    const fammm_tables *tables = moments->tables;
+    const size_t m = tables->null->m, parts = tables->parts;
+    double *const a[] = {moments->jets, moments->jets + parts};
+    double *const b[] = {a[1] + parts, a[1] + 2 * parts, a[1] + 3 * parts};
+    if (m == 1)
+        gather(moments, stage, place, a, b, 1);
+    else
+        gather(moments, stage, place, a, b, 2);
+    const double whole[] = {b[0][0], b[2][0]};
+    for (size_t g = 0; g < m; g++) {
+        subtract_product(tables, stage, moments->linear[g], slope_at(tables, stage), a[g]);
+        divide(tables, stage, moments->linear[g], moments->quotient);
+        for (size_t h = g; h < m; h++)
+            subtract_product(tables, stage, moments->linear[h], moments->quotient, b[g + h]);
+    }
+    fammm_products out = {{a[0], a[1]}, {b[0], b[1], b[2]}, r_at(tables, stage), {0.0, 0.0}};
+    if (whole[0] > 0.0)
+        out.share[0] = b[0][0] / whole[0];
+    if (m == 2 && out.share[0] > 0.0 && whole[1] > 0.0)
+        out.share[1] = (b[2][0] - b[1][0] * b[1][0] / b[0][0]) / whole[1];
+    return out;
+}

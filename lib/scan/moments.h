@@ -1,0 +1,49 @@
+/* What the tests need of a variant: a = G'P y and B = G'P G for its tested columns G, as jets.
+ * P = V^-1 - V^-1 X (X'V^-1 X)^-1 X'V^-1, with the working diagonal of a non-Gaussian fit in V. */
+#ifndef FAMMM_SCAN_MOMENTS_H
+#define FAMMM_SCAN_MOMENTS_H
+
+#include "scan/jets.h"
+#include "scan/null.h"
+
+/* The tables that all threads share. */
+typedef struct fammm_tables fammm_tables;
+
+/* Tabulate stage 0. `directions` is NULL for values only. Both must outlive the result. */
+FAMMM_NODISCARD fammm_status fammm_tables_new(const fammm_null *null,
+                                              const fammm_directions *directions,
+                                              fammm_tables **out, fammm_error *err);
+void fammm_tables_free(fammm_tables *tables);
+/* Whether stage 1 is worth its memory. */
+bool fammm_tables_can_extend(const fammm_tables *tables);
+/* Tabulate stage 1, once, before any thread asks for it. Stage 0 may be in use meanwhile. */
+FAMMM_NODISCARD fammm_status fammm_tables_extend(fammm_tables *tables, fammm_error *err);
+
+/* The jets of one variant. B's triangle is b[0], b[1] and b[2]; all but a[0] and b[0] need an
+ * interaction. */
+typedef struct fammm_products {
+    const double *a[2], *b[3];
+    const double *r; /* y'P y */
+    /* For each column, the share of g'V^-1 g that X and the earlier column leave unexplained. */
+    double share[2];
+} fammm_products;
+
+/* Below this share a column is collinear. */
+#define FAMMM_LEAST_SHARE 1e-9
+
+/* One thread's work on up to `capacity` variants at a time. */
+typedef struct fammm_moments fammm_moments;
+
+FAMMM_NODISCARD fammm_status fammm_moments_new(const fammm_tables *tables, size_t capacity,
+                                               fammm_moments **out, fammm_error *err);
+void fammm_moments_free(fammm_moments *moments);
+
+/* Do a stage's sums for the `count` variants whose places are `chosen`. Stage 1 follows stage 0.
+ * A variant's sums do not depend on which others are chosen, to the last bit. */
+FAMMM_NODISCARD fammm_status fammm_moments_sum(fammm_moments *moments, int stage,
+                                               const fammm_carriers *variants, size_t count,
+                                               const size_t *chosen, fammm_error *err);
+/* The jets up to that stage of the variant in that place; valid until the next call. */
+fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place);
+
+#endif

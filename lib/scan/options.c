@@ -1,0 +1,88 @@
+#include "scan/scan.h"
+
+#include "core/error.h"
+
+fammm_scan_options fammm_scan_defaults(void)
+{
+    return (fammm_scan_options){.tolerance = 1e-3,
+                                .saddlepoint = true,
+                                .filter = {[FAMMM_SCAN_MAX_MISSING] = 1.0},
+                                .threads = 1};
+}
+
+fammm_status fammm_scan_options_new(fammm_scan_options **out, fammm_error *err)
+{
+    *out = fammm_alloc(1, sizeof **out);
+    if (!*out)
+        return fammm_no_memory(err, "the scan's options");
+    **out = fammm_scan_defaults();
+    return FAMMM_OK;
+}
+
+void fammm_scan_options_free(fammm_scan_options *options)
+{
+    if (!options)
+        return;
+    fammm_free(options->interaction);
+    fammm_strings_free(options->n_conditions, options->conditions);
+    fammm_free(options);
+}
+
+void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test test)
+{
+    options->test = test;
+}
+
+void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance)
+{
+    options->tolerance = tolerance;
+}
+
+void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use)
+{
+    options->saddlepoint = use;
+}
+
+void fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
+                                   double limit)
+{
+    if ((unsigned)filter <= FAMMM_SCAN_MAX_MISSING)
+        options->filter[filter] = limit;
+}
+
+fammm_status fammm_scan_options_set_interaction(fammm_scan_options *options, const char *name,
+                                                fammm_error *err)
+{
+    char *copy = name ? fammm_strdup(name) : NULL;
+    if (name && !copy)
+        return fammm_no_memory(err, "the scan's options");
+    fammm_free(options->interaction);
+    options->interaction = copy;
+    return FAMMM_OK;
+}
+
+fammm_status fammm_scan_options_add_condition(fammm_scan_options *options, const char *marker,
+                                              fammm_error *err)
+{
+    if (!marker)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a variant to condition on needs a name");
+    char *copy = fammm_strdup(marker);
+    if (!copy || !fammm_reserve(&options->conditions, &options->condition_capacity,
+                                options->n_conditions + 1, sizeof copy)) {
+        fammm_free(copy);
+        return fammm_no_memory(err, "the scan's options");
+    }
+    options->conditions[options->n_conditions++] = copy;
+    return FAMMM_OK;
+}
+
+void fammm_scan_options_set_threads(fammm_scan_options *options, size_t count)
+{
+    options->threads = count ? count : 1;
+}
+
+void fammm_scan_options_set_progress(fammm_scan_options *options, fammm_progress_fn *fn, void *user)
+{
+    options->progress = fn;
+    options->user = user;
+}

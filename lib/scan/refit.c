@@ -1,0 +1,203 @@
+/* The likelihood-ratio and Wald tests of a Gaussian trait. Each variant takes the cheapest of four
+ * routes whose estimated error keeps the promise: first derivatives at the null fit, second
+ * derivatives, one factorisation at the point that those found, or a full refit from there. */
+#include "scan/tester.h"
+
+#include "core/error.h"
+#include "scan/climb.h"
+#include "scan/exact.h"
+
+#include <pthread.h>
+#include <string.h>
+
+enum {
+    REFIT_BATCH = 16 /* variants, when every one is refitted */
+};
+
+typedef struct refit_test {
+    fammm_procedure procedure;
+    const fammm_null *null;
+    bool is_ratio;
+    double tolerance;
+    fammm_surface surface; /* left empty at a tolerance of 0 */
+    fammm_tables *tables;
+    /* Second derivatives are made by the first thread that needs them. */
+    pthread_mutex_t lock;
+    bool is_extended;
+} refit_test;
+
+typedef struct refit_tester {
+    fammm_tester tester;
+    refit_test *shared;
+    fammm_moments *moments;
+    fammm_climber *climber;
+    fammm_exact exact;
+    fammm_summit summits[2];
+    size_t *pending;
+    fammm_arena arena;
+} refit_tester;
+
+/* Gives the last stage that can be used. */
+static fammm_status extend(refit_test *shared, int *stage, fammm_error *err)
+{
+    fammm_status status = FAMMM_OK;
+    pthread_mutex_lock(&shared->lock);
+    if (!shared->is_extended && fammm_tables_can_extend(shared->tables)) {
+        if (!shared->surface.cubic)
+            status = fammm_surface_extend(&shared->surface, err);
+        if (shared->surface.cubic)
+            status = fammm_tables_extend(shared->tables, err);
+        shared->is_extended = status == FAMMM_OK;
+    }
+    *stage = shared->surface.cubic ? 1 : 0;
+    pthread_mutex_unlock(&shared->lock);
+    return status;
+}
+
+static void report(const refit_tester *self, size_t count, fammm_scan_result *result)
+{
+    const fammm_effect effects[] = {self->summits[0].effect, self->summits[1].effect};
+    fammm_result_fill(result, self->shared->is_ratio, count, effects);
+}
+
+static bool suffices(const refit_tester *self, size_t count, bool if_exact)
+{
+    return count == 0 || (self->climber &&
+                          fammm_summits_suffice(self->summits, count, if_exact,
+                                                self->shared->is_ratio, self->shared->tolerance));
+}
+
+/* Set the summits of the `count` nested models that the variant allows. */
+static fammm_status approximate(refit_tester *self, int stage, size_t place,
+                                fammm_scan_result *result, size_t *count, fammm_error *err)
+{
+    const fammm_fit *fit = self->shared->null->fit;
+    const fammm_products products = fammm_moments_products(self->moments, stage, place);
+    *count = fammm_result_columns(result, self->shared->null, &products);
+    for (size_t m = 1; m <= *count; m++) {
+        fammm_summit *summit = &self->summits[m - 1];
+        if (self->climber) {
+            FAMMM_TRY(fammm_climb(self->climber, &products, stage, m, summit, err));
+        } else {
+            memcpy(summit->theta, fit->theta, fit->cov->n_theta * sizeof *fit->theta);
+            summit->scale = 1.0;
+        }
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant, size_t count,
+                                   fammm_scan_result *result, fammm_error *err)
+{
+    const bool refit = !suffices(self, count, true);
+    self->tester.tally[refit ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
+    FAMMM_TRY(fammm_exact_load(&self->exact, variant, count, err));
+    size_t done = 0;
+    for (bool found = true; found && done < count; done += found) {
+        fammm_summit *summit = &self->summits[done];
+        fammm_cov_scale(self->shared->null->fit->cov, summit->scale, summit->theta);
+        FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, refit, summit->theta, &summit->effect,
+                                   &found, err));
+    }
+    if (done < count)
+        result->status = "not_converged";
+    report(self, done, result);
+    return FAMMM_OK;
+}
+
+static fammm_status test_pending(refit_tester *self, const fammm_carriers *variants, size_t count,
+                                 fammm_scan_result *results, fammm_error *err)
+{
+    int stage = 0;
+    if (self->climber)
+        FAMMM_TRY(extend(self->shared, &stage, err));
+    if (stage == 1)
+        FAMMM_TRY(fammm_moments_sum(self->moments, 1, variants, count, self->pending, err));
+    for (size_t v = 0; v < count; v++) {
+        const size_t place = self->pending[v];
+        size_t models;
+        FAMMM_TRY(approximate(self, stage, place, &results[place], &models, err));
+        if (suffices(self, models, false)) {
+            self->tester.tally[FAMMM_SCAN_SECOND_ORDER]++;
+            report(self, models, &results[place]);
+        } else {
+            FAMMM_TRY(finish_exactly(self, &variants[place], models, &results[place], err));
+        }
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status test(fammm_tester *tester, const fammm_carriers *variants, size_t count,
+                         const size_t *chosen, fammm_scan_result *results, fammm_error *err)
+{
+    refit_tester *self = (refit_tester *)tester;
+    FAMMM_TRY(fammm_moments_sum(self->moments, 0, variants, count, chosen, err));
+    size_t n_pending = 0;
+    for (size_t v = 0; v < count; v++) {
+        size_t models;
+        FAMMM_TRY(approximate(self, 0, chosen[v], &results[chosen[v]], &models, err));
+        if (suffices(self, models, false))
+            report(self, models, &results[chosen[v]]);
+        else
+            self->pending[n_pending++] = chosen[v];
+    }
+    return n_pending ? test_pending(self, variants, n_pending, results, err) : FAMMM_OK;
+}
+
+static void free_tester(fammm_tester *tester)
+{
+    refit_tester *self = (refit_tester *)tester;
+    fammm_moments_free(self->moments);
+    fammm_climber_free(self->climber);
+    fammm_exact_release(&self->exact);
+    fammm_arena_release(&self->arena);
+    fammm_free(self);
+}
+
+static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tester **out,
+                          fammm_error *err)
+{
+    refit_test *shared = (refit_test *)procedure;
+    refit_tester *self = fammm_alloc(1, sizeof *self);
+    *out = (fammm_tester *)self;
+    if (!self)
+        return fammm_no_memory(err, "a batch of variants");
+    *self = (refit_tester){.tester = {.test = test, .free = free_tester},
+                           .shared = shared,
+                           .exact = {.null = shared->null, .is_ratio = shared->is_ratio}};
+    self->pending = FAMMM_NEW(&self->arena, size_t, capacity);
+    for (size_t m = 0; m < 2; m++)
+        self->summits[m].theta = FAMMM_NEW(&self->arena, double, shared->null->fit->cov->n_theta);
+    if (self->arena.failed)
+        return fammm_no_memory(err, "a batch of variants");
+    if (shared->tolerance > 0.0)
+        FAMMM_TRY(fammm_climber_new(&shared->surface, shared->is_ratio, shared->tolerance,
+                                    &self->climber, err));
+    return fammm_moments_new(shared->tables, capacity, &self->moments, err);
+}
+
+static void free_test(fammm_procedure *procedure)
+{
+    refit_test *self = (refit_test *)procedure;
+    fammm_tables_free(self->tables);
+    fammm_surface_release(&self->surface);
+    pthread_mutex_destroy(&self->lock);
+    fammm_free(self);
+}
+
+fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, double tolerance,
+                                  fammm_procedure **out, fammm_error *err)
+{
+    refit_test *self = fammm_alloc(1, sizeof *self);
+    *out = (fammm_procedure *)self;
+    if (!self)
+        return fammm_no_memory(err, "the scan");
+    *self = (refit_test){.procedure = {start, free_test, tolerance > 0.0 ? 0 : REFIT_BATCH},
+                         .null = null,
+                         .is_ratio = kind == FAMMM_SCAN_LRT,
+                         .tolerance = tolerance,
+                         .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (tolerance > 0.0)
+        FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
+    return fammm_tables_new(null, &self->surface.directions, &self->tables, err);
+}

@@ -1,0 +1,192 @@
+/* Setting a scan up, and handing its results to a host. */
+#include "scan/scan.h"
+
+#include "core/error.h"
+
+#include <math.h>
+
+static fammm_status check_options(const fammm_scan_options *options, fammm_error *err)
+{
+    const double *filter = options->filter;
+    if ((unsigned)options->test > FAMMM_SCAN_SCORE)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's test is unknown");
+    if (!(options->tolerance >= 0.0 && options->tolerance <= 1.0))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's tolerance must be from 0 to 1");
+    if (!(filter[FAMMM_SCAN_MIN_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MIN_FREQUENCY] <= 0.5))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
+    if (!(filter[FAMMM_SCAN_MIN_COUNT] >= 0.0))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele count is 0 or more");
+    if (!(filter[FAMMM_SCAN_MAX_MISSING] >= 0.0 && filter[FAMMM_SCAN_MAX_MISSING] <= 1.0))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a share of missing calls is from 0 to 1");
+    return FAMMM_OK;
+}
+
+static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fammm_trait *trait,
+                                fammm_error *err)
+{
+    const fammm_scan_options *options = &scan->options;
+    const bool is_gaussian = fit->design->family == FAMMM_GAUSSIAN;
+    fammm_scan_test test = options->test;
+    if (test == FAMMM_SCAN_DEFAULT)
+        test = is_gaussian ? FAMMM_SCAN_LRT : FAMMM_SCAN_SCORE;
+    const fammm_null_changes changes = {.needs_ml = test == FAMMM_SCAN_LRT,
+                                        .interaction = options->interaction,
+                                        .n_conditions = scan->n_conditions,
+                                        .conditions = scan->conditions,
+                                        .progress = options->progress,
+                                        .user = options->user};
+    FAMMM_TRY(fammm_null_start(fit, scan->genotypes, &changes, &trait->null, err));
+    while (trait->leader < scan->n_traits &&
+           !fammm_cohort_equals(&scan->traits[trait->leader]->null.cohort, &trait->null.cohort))
+        trait->leader++;
+    if (test == FAMMM_SCAN_SCORE)
+        return fammm_score_test_new(&trait->null, &trait->procedure, err);
+    if (!is_gaussian)
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "only a Gaussian trait can be refitted");
+    return fammm_refit_test_new(&trait->null, test, options->tolerance, &trait->procedure, err);
+}
+
+static void free_trait(fammm_trait *trait)
+{
+    if (trait->procedure)
+        trait->procedure->free(trait->procedure);
+    fammm_null_release(&trait->null);
+    fammm_free(trait);
+}
+
+fammm_status fammm_scan_add_trait(fammm_scan *scan, const fammm_fit *fit, fammm_error *err)
+{
+    if (!fit)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs a fit");
+    if (!fammm_reserve(&scan->traits, &scan->trait_capacity, scan->n_traits + 1,
+                       sizeof(fammm_trait *)))
+        return fammm_no_memory(err, "the scan");
+    fammm_trait *trait = fammm_alloc(1, sizeof *trait);
+    if (!trait)
+        return fammm_no_memory(err, "the scan");
+    const fammm_status status = start_trait(scan, fit, trait, err);
+    if (status == FAMMM_OK)
+        scan->traits[scan->n_traits++] = trait;
+    else
+        free_trait(trait);
+    return status;
+}
+
+static fammm_status start_scan(fammm_scan *scan, const fammm_fit *fit,
+                               const fammm_scan_options *options, fammm_error *err)
+{
+    scan->options = *options;
+    scan->options.conditions = NULL;
+    scan->options.n_conditions = 0;
+    scan->options.interaction = NULL;
+    FAMMM_TRY(fammm_scan_options_set_interaction(&scan->options, options->interaction, err));
+    FAMMM_TRY(check_options(options, err));
+    if (options->n_conditions)
+        FAMMM_TRY(fammm_scan_find_conditions(scan, options, err));
+    return fammm_scan_add_trait(scan, fit, err);
+}
+
+fammm_status fammm_scan_new(const fammm_fit *fit, fammm_genotypes *genotypes,
+                            const fammm_scan_options *options, fammm_scan **out, fammm_error *err)
+{
+    *out = NULL;
+    if (!genotypes)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs genotypes");
+    fammm_scan *scan = fammm_alloc(1, sizeof *scan);
+    if (!scan)
+        return fammm_no_memory(err, "the scan");
+    scan->genotypes = genotypes;
+    const fammm_scan_options defaults = fammm_scan_defaults();
+    const fammm_status status = start_scan(scan, fit, options ? options : &defaults, err);
+    if (status == FAMMM_OK)
+        *out = scan;
+    else
+        fammm_scan_free(scan);
+    return status;
+}
+
+void fammm_scan_free(fammm_scan *scan)
+{
+    if (!scan)
+        return;
+    for (size_t t = 0; t < scan->n_traits; t++)
+        free_trait(scan->traits[t]);
+    fammm_free(scan->traits);
+    fammm_free(scan->options.interaction);
+    fammm_arena_release(&scan->arena);
+    fammm_free(scan);
+}
+
+const fammm_fit *fammm_scan_null(const fammm_scan *scan, size_t trait)
+{
+    return trait < scan->n_traits ? scan->traits[trait]->null.fit : NULL;
+}
+
+size_t fammm_scan_note_count(const fammm_scan *scan, size_t trait)
+{
+    return trait < scan->n_traits ? scan->traits[trait]->null.notes.count : 0;
+}
+
+const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i)
+{
+    return i < fammm_scan_note_count(scan, trait) ? scan->traits[trait]->null.notes.text[i] : NULL;
+}
+
+size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which)
+{
+    return (unsigned)which < FAMMM_SCAN_TALLIES ? scan->tally[which] : 0;
+}
+
+typedef struct receiver {
+    fammm_scan_fn *fn;
+    void *user;
+} receiver;
+
+static fammm_status hand_over(void *context, const fammm_page *page, fammm_error *err)
+{
+    const receiver *host = context;
+    for (size_t i = 0; i < page->count; i++)
+        if (host->fn(&page->results[i], host->user))
+            return fammm_fail(err, FAMMM_ERR_CANCELLED, "the scan was cancelled");
+    return FAMMM_OK;
+}
+
+fammm_status fammm_scan_run(fammm_scan *scan, fammm_scan_fn *fn, void *user, fammm_error *err)
+{
+    if (!fn)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs a function to take its results");
+    receiver host = {fn, user};
+    return fammm_scan_pour(scan, &(fammm_sink){.take = hand_over, .context = &host}, err);
+}
+
+typedef struct arrays {
+    size_t n_variants;
+    double *column[3];
+} arrays;
+
+static fammm_status store(void *context, const fammm_page *page, fammm_error *err)
+{
+    const arrays *host = context;
+    for (const fammm_scan_result *next = page->results; next < page->results + page->count;
+         next++) {
+        if (next->variant >= host->n_variants)
+            return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                              "the arrays have room for %zu variants, but there are more",
+                              host->n_variants);
+        const double values[] = {next->beta, next->standard_error, next->log_p};
+        for (size_t c = 0; c < 3; c++)
+            if (host->column[c])
+                host->column[c][next->variant + next->trait * host->n_variants] = values[c];
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_scan_collect(fammm_scan *scan, size_t n_variants, double *beta,
+                                double *standard_error, double *log_p, fammm_error *err)
+{
+    arrays host = {n_variants, {beta, standard_error, log_p}};
+    for (size_t c = 0; c < 3; c++)
+        for (size_t i = 0; host.column[c] && i < n_variants * scan->n_traits; i++)
+            host.column[c][i] = NAN;
+    return fammm_scan_pour(scan, &(fammm_sink){.take = store, .context = &host}, err);
+}

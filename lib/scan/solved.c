@@ -1,0 +1,202 @@
+/* A BLAS may round a column differently in another place of a product. So every panel has the same
+ * width, and a variant's lane in it follows from its place in the whole source. */
+#include "scan/solved.h"
+
+#include "core/error.h"
+#include "core/memory.h"
+#include "linalg/dense.h"
+
+#include <string.h>
+
+enum {
+    WIDEST = 64,
+    BLOCK_BUDGET = 1 << 19 /* the numbers in one block of columns */
+};
+
+struct fammm_solved {
+    const fammm_null *null;
+    const fammm_directions *directions;
+    fammm_solver *solver;
+    size_t size, width;
+    /* In the spectral basis, entering costs far more than any derivative: stage 1 is done along
+     * with stage 0, and kept here. */
+    double *early;
+    size_t late_forms;
+    bool *is_done;
+    double *dosage, *rows, *entered, *scratch, *jet, *quadratics;
+    fammm_arena arena;
+};
+
+static fammm_status start(fammm_solved *self, bool extends, size_t capacity, fammm_error *err)
+{
+    const fammm_null *null = self->null;
+    const fammm_plan *plan = null->fit->plan;
+    const size_t d = self->directions->d, m = null->m, size = plan->size;
+    const bool is_early = extends && plan->backend == FAMMM_BACKEND_SPECTRAL;
+    const size_t parts = fammm_jet_start(d, extends ? 2 : 1);
+    self->size = size;
+    self->width = WIDEST;
+    while (self->width > 1 && self->width * m * size > BLOCK_BUDGET)
+        self->width /= 2;
+    self->late_forms = (parts - 1 - d) * (2 * m - 1);
+    const size_t block = self->width * m * size;
+    const size_t jet = is_early ? parts * block : block + parts * m * size;
+    FAMMM_TRY(fammm_memory_require((double)(3 * block + jet) * sizeof(double), 1, err,
+                                   "a scan of %zu people", null->cohort.n));
+    self->early = is_early ? FAMMM_NEW(&self->arena, double, (capacity * self->late_forms)) : NULL;
+    self->is_done = FAMMM_NEW(&self->arena, bool, capacity);
+    self->dosage = FAMMM_NEW(&self->arena, double, null->cohort.n);
+    self->rows = FAMMM_NEW(&self->arena, double, (self->width * m * plan->cov->n));
+    self->entered = FAMMM_NEW(&self->arena, double, block);
+    self->scratch = FAMMM_NEW(&self->arena, double, block);
+    self->jet = FAMMM_NEW(&self->arena, double, jet);
+    self->quadratics = FAMMM_NEW(&self->arena, double, (self->width * 3 * plan->cov->n_theta));
+    if (self->arena.failed)
+        return fammm_no_memory(err, "a batch of variants");
+    return fammm_null_solver(null, plan, null->fit->working_variance, &self->solver, err);
+}
+
+fammm_status fammm_solved_new(const fammm_null *null, const fammm_directions *directions,
+                              bool extends, size_t capacity, fammm_solved **out, fammm_error *err)
+{
+    fammm_solved *solved = fammm_alloc(1, sizeof *solved);
+    *out = NULL;
+    if (!solved)
+        return fammm_no_memory(err, "a batch of variants");
+    *solved = (fammm_solved){.null = null, .directions = directions};
+    const fammm_status status = start(solved, extends, capacity, err);
+    if (status == FAMMM_OK)
+        *out = solved;
+    else
+        fammm_solved_free(solved);
+    return status;
+}
+
+void fammm_solved_free(fammm_solved *solved)
+{
+    if (!solved)
+        return;
+    fammm_solver_free(solved->solver);
+    fammm_arena_release(&solved->arena);
+    fammm_free(solved);
+}
+
+/* Parts `from` to `to` of one lane, as G' times the jet of V^-1 G. */
+static void multiply(const fammm_solved *self, size_t width, size_t lane, size_t from, size_t to,
+                     double *out)
+{
+    const size_t m = self->null->m, size = self->size;
+    const double *columns = self->entered + lane * m * size;
+    for (size_t t = from; t < to; t++)
+        for (size_t g = 0; g < m; g++)
+            for (size_t h = g; h < m; h++)
+                *out++ = fammm_dot(size, columns + g * size,
+                                   self->jet + ((t * width + lane) * m + h) * size);
+}
+
+/* u'A_k u for u = V^-1 g; with an interaction also for the sum of a lane's two columns. */
+static fammm_status find_quadratics(fammm_solved *self, fammm_error *err)
+{
+    const fammm_directions *directions = self->directions;
+    const size_t m = self->null->m, size = self->size, width = self->width;
+    FAMMM_TRY(fammm_solver_solve(self->solver, width * m, self->entered, self->jet, err));
+    if (directions->d == 0)
+        return FAMMM_OK;
+    FAMMM_TRY(fammm_solver_quadratics(self->solver, directions->n_theta, directions->first,
+                                      width * m, self->jet, self->quadratics, err));
+    if (m == 1)
+        return FAMMM_OK;
+    for (size_t lane = 0; lane < width; lane++)
+        for (size_t i = 0; i < size; i++)
+            self->scratch[lane * size + i] =
+                self->jet[2 * lane * size + i] + self->jet[(2 * lane + 1) * size + i];
+    return fammm_solver_quadratics(self->solver, directions->n_theta, directions->first, width,
+                                   self->scratch,
+                                   self->quadratics + 2 * width * directions->n_theta, err);
+}
+
+/* The derivative of g'V^-1 g along a direction is -u'V_j u, which needs no further solve. */
+static void combine_quadratics(const fammm_solved *self, size_t lane, double *out)
+{
+    const fammm_directions *directions = self->directions;
+    const size_t m = self->null->m, n = directions->n_theta, width = self->width;
+    for (size_t j = 0; j < directions->d; j++, out += 2 * m - 1) {
+        memset(out, 0, (2 * m - 1) * sizeof *out);
+        for (size_t k = 0; k < n; k++) {
+            const double weight = directions->basis[k + j * n];
+            const double *own = self->quadratics + (k * width + lane) * m;
+            out[0] -= weight * own[0];
+            if (m == 1)
+                continue;
+            out[1] -= weight * (self->quadratics[(2 * n + k) * width + lane] - own[0] - own[1]) / 2;
+            out[2] -= weight * own[1];
+        }
+    }
+}
+
+typedef struct panel {
+    size_t width, filled;
+    size_t variant[WIDEST]; /* in each lane, or FAMMM_NONE */
+} panel;
+
+static fammm_status enter_panel(fammm_solved *self, const fammm_carriers *const *variants,
+                                size_t from, size_t count, panel *lanes, fammm_error *err)
+{
+    const fammm_null *null = self->null;
+    const size_t length = null->m * null->fit->cov->n;
+    for (size_t lane = 0; lane < lanes->width; lane++)
+        lanes->variant[lane] = FAMMM_NONE;
+    for (size_t v = from; v < count && lanes->filled < lanes->width; v++) {
+        const size_t lane = variants[v]->index % lanes->width;
+        if (self->is_done[v] || lanes->variant[lane] != FAMMM_NONE)
+            continue;
+        self->is_done[v] = true;
+        lanes->variant[lane] = v;
+        lanes->filled++;
+        fammm_null_columns(null, variants[v], null->m, self->dosage, self->rows + lane * length);
+    }
+    return fammm_plan_enter(null->fit->plan, lanes->width * null->m, self->rows, self->entered,
+                            err);
+}
+
+static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lanes,
+                                const size_t *places, double *const *sums, fammm_error *err)
+{
+    const size_t d = self->directions->d, m = self->null->m, end = fammm_jet_start(d, 2);
+    const bool whole_jet = stage == 1 || self->early;
+    FAMMM_TRY(whole_jet
+                  ? fammm_jets_solve(self->directions, self->null->fit->plan, self->solver, 1,
+                                     lanes->width * m, self->entered, self->scratch, self->jet, err)
+                  : find_quadratics(self, err));
+    for (size_t lane = 0; lane < lanes->width; lane++) {
+        const size_t v = lanes->variant[lane];
+        if (v == FAMMM_NONE)
+            continue;
+        if (stage == 0)
+            multiply(self, lanes->width, lane, 0, whole_jet ? 1 + d : 1, sums[v]);
+        if (whole_jet)
+            multiply(self, lanes->width, lane, 1 + d, end,
+                     stage == 1 ? sums[v] : self->early + places[v] * self->late_forms);
+        else
+            combine_quadratics(self, lane, sums[v] + 2 * m - 1);
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_solved_add(fammm_solved *solved, int stage, size_t count, const size_t *places,
+                              const fammm_carriers *const *variants, double *const *sums,
+                              fammm_error *err)
+{
+    memset(solved->is_done, 0, count * sizeof *solved->is_done);
+    for (size_t v = 0; v < count; v++) {
+        if (stage == 1 && solved->early) {
+            memcpy(sums[v], solved->early + places[v] * solved->late_forms,
+                   solved->late_forms * sizeof(double));
+        } else if (!solved->is_done[v]) {
+            panel lanes = {.width = stage == 0 ? solved->width : 1};
+            FAMMM_TRY(enter_panel(solved, variants, v, count, &lanes, err));
+            FAMMM_TRY(solve_panel(solved, stage, &lanes, places, sums, err));
+        }
+    }
+    return FAMMM_OK;
+}

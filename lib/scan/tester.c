@@ -1,0 +1,34 @@
+#include "scan/tester.h"
+
+#include "scan/moments.h"
+
+#include <math.h>
+
+void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,
+                       const fammm_effect *effects)
+{
+    if (count == 0)
+        return;
+    result->beta = effects[0].beta;
+    result->standard_error = effects[0].se;
+    result->statistic = effects[0].joint > 0.0 ? effects[0].joint : 0.0;
+    if (count == 1)
+        return;
+    const double z = effects[1].beta / effects[1].se;
+    result->beta_interaction = effects[1].beta;
+    result->standard_error_interaction = effects[1].se;
+    result->statistic_interaction =
+        is_ratio ? fmax(effects[1].joint - effects[0].joint, 0.0) : z * z;
+    result->statistic_joint = fmax(effects[1].joint, 0.0);
+}
+
+size_t fammm_result_columns(fammm_scan_result *result, const fammm_null *null,
+                            const fammm_products *products)
+{
+    size_t m = 0;
+    while (m < null->m && products->share[m] > FAMMM_LEAST_SHARE)
+        m++;
+    if (m < null->m)
+        result->status = m == 0 ? "collinear" : "interaction_collinear";
+    return m;
+}

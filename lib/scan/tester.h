@@ -1,0 +1,60 @@
+/* A way to test variants against a null model. A scan picks one for each trait, in scan.c. */
+#ifndef FAMMM_SCAN_TESTER_H
+#define FAMMM_SCAN_TESTER_H
+
+#include "scan/null.h"
+#include <fammm/scan.h>
+
+enum {
+    FAMMM_SCAN_TALLIES = FAMMM_SCAN_REFITTED + 1
+};
+
+/* One thread's share of a test; the first member of each implementation. */
+typedef struct fammm_tester fammm_tester;
+struct fammm_tester {
+    /* Test the `count` variants whose places are `chosen`, into the same places of `results`. Those
+     * come with NaN for every estimate and the status "ok"; the scan derives any log_p that is left
+     * NaN from its statistic. No result may depend on the other variants. */
+    fammm_status (*test)(fammm_tester *self, const fammm_carriers *variants, size_t count,
+                         const size_t *chosen, fammm_scan_result *results, fammm_error *err);
+    void (*free)(fammm_tester *self);
+    size_t tally[FAMMM_SCAN_TALLIES]; /* from FAMMM_SCAN_SECOND_ORDER on */
+};
+
+/* What the threads share; likewise a first member. */
+typedef struct fammm_procedure fammm_procedure;
+struct fammm_procedure {
+    /* Places will be below `capacity`. Free `out` on failure too, unless it is NULL. */
+    fammm_status (*start)(fammm_procedure *self, size_t capacity, fammm_tester **out,
+                          fammm_error *err);
+    void (*free)(fammm_procedure *self);
+    size_t most_variants; /* in a batch, where each is slow; 0 for no limit */
+};
+
+/* In these the null model must outlive the result. Free `out` on failure too, unless it is NULL. */
+
+/* The score test of any family, with beta = g'P y / g'P g and the error (g'P g)^-1/2. */
+FAMMM_NODISCARD fammm_status fammm_score_test_new(const fammm_null *null, fammm_procedure **out,
+                                                  fammm_error *err);
+/* The likelihood-ratio or Wald test of a Gaussian trait. */
+FAMMM_NODISCARD fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind,
+                                                  double tolerance, fammm_procedure **out,
+                                                  fammm_error *err);
+
+/* The model with the first one or two tested columns. */
+typedef struct fammm_effect {
+    double beta, se; /* of the last column */
+    double joint;    /* the statistic of all its columns */
+} fammm_effect;
+
+/* Fill in the estimates and statistics from the first `count` of the nested models. With a
+ * likelihood ratio, the interaction's statistic is the difference of the joint ones. */
+void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,
+                       const fammm_effect *effects);
+
+/* How many of the null's tested columns are not collinear; otherwise this sets the status. */
+struct fammm_products;
+size_t fammm_result_columns(fammm_scan_result *result, const fammm_null *null,
+                            const struct fammm_products *products);
+
+#endif
