@@ -54,6 +54,7 @@ foreach name : [
   'io/matrices',
   'core/print',
   'io/output',
+  'io/saved_fits',
   'dist/mixture',
   'dist/random',
   'dist/tails',

@@ -11,8 +11,8 @@ typedef struct fit_arguments {
     bool json, ci;
     double level;
     int df;
-    text_list contrasts;
-    const char *blups, *residuals;
+    text_list contrasts, modifiers;
+    const char *blups, *residuals, *save;
 } fit_arguments;
 
 static const option FIT_OPTIONS[] = {
@@ -53,6 +53,16 @@ static const option FIT_OPTIONS[] = {
      .offset = offsetof(fit_arguments, residuals),
      .value = "FILE",
      .help = "Write each row's fitted value and residual, with and without random effects"},
+    {.name = "--save",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(fit_arguments, save),
+     .value = "FILE",
+     .help = "Keep the fit and its data, for the --null of `fammm scan` and `fammm sets`"},
+    {.name = "--interact",
+     .kind = OPTION_LIST,
+     .offset = offsetof(fit_arguments, modifiers),
+     .value = "COLUMN",
+     .help = "Save this column too, for a scan's --interact; those in the model are saved anyway"},
     {0},
 };
 
@@ -63,7 +73,7 @@ typedef struct fit_run {
     fammm_fit *fit;
     fit_report report;
     fammm_infer_options *infer_options;
-    fammm_output *output, *blups, *residuals;
+    fammm_output *output, *blups, *residuals, *save;
 } fit_run;
 
 static fammm_status test_fixed(fit_run *run, fammm_error *err)
@@ -124,6 +134,10 @@ static fammm_status follow_up(fit_run *run, fammm_error *err)
         TRY(write_blups(run, err));
     if (run->residuals)
         TRY(fammm_fit_write_residuals(run->fit, run->residuals, err));
+    if (run->save) {
+        TRY(fammm_fit_save(run->fit, run->save, err));
+        TRY(fammm_output_commit(run->save, err));
+    }
     if (run->blups)
         TRY(fammm_output_commit(run->blups, err));
     return run->residuals ? fammm_output_commit(run->residuals, err) : FAMMM_OK;
@@ -137,6 +151,18 @@ static fammm_status write_report(fit_run *run, fammm_error *err)
     return fammm_output_commit(run->output, err);
 }
 
+static fammm_status prepare_saving(fit_run *run, fammm_error *err)
+{
+    const fit_arguments *arguments = run->arguments;
+    if (!arguments->save)
+        return arguments->modifiers.count ? usage_error(err, "--interact needs --save") : FAMMM_OK;
+    fammm_formula_options_set_keep_modifiers(run->model.options, true);
+    for (size_t k = 0; k < arguments->modifiers.count; k++)
+        TRY(fammm_formula_options_set_text(run->model.options, FAMMM_FORMULA_MODIFIER,
+                                           arguments->modifiers.items[k], err));
+    return fammm_output_open(arguments->save, &run->save, err);
+}
+
 static fammm_status fit_and_report(fit_run *run, fammm_error *err)
 {
     const fit_arguments *arguments = run->arguments;
@@ -147,6 +173,7 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
         TRY(fammm_output_open(arguments->blups, &run->blups, err));
     if (arguments->residuals)
         TRY(fammm_output_open(arguments->residuals, &run->residuals, err));
+    TRY(prepare_saving(run, err));
     TRY(build_model(m, err));
     start_progress("fitting");
     TRY(fammm_fit_new(m->design, m->cov, m->fit_options, &run->fit, err));
@@ -176,6 +203,7 @@ static fammm_status run_fit(const void *arguments, fammm_error *err)
     fammm_output_free(run.output);
     fammm_output_free(run.blups);
     fammm_output_free(run.residuals);
+    fammm_output_free(run.save);
     fammm_fit_free(run.fit);
     close_model(&run.model);
     return status;

@@ -17,6 +17,7 @@
 #include <fammm/predict.h>
 #include <fammm/sampler.h>
 #include <fammm/scan.h>
+#include <fammm/saved_fit.h>
 #include <fammm/simulate.h>
 #include <fammm/status.h>
 #include <fammm/table.h>

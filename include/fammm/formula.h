@@ -47,6 +47,9 @@ FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options
                                                   const fammm_pedigree *pedigree);
 FAMMM_API void fammm_formula_options_set_unmatched(fammm_formula_options *options,
                                                    fammm_unmatched unmatched);
+/** Make a modifier of every covariate in the model that is a number or has two levels, for a fit
+ * whose scans are not yet known. The default is not to. */
+FAMMM_API void fammm_formula_options_set_keep_modifiers(fammm_formula_options *options, bool keep);
 /** Use only the rows of these people, such as the genotyped ones. */
 FAMMM_API void fammm_formula_options_set_people(fammm_formula_options *options,
                                                 const fammm_ids *people);

@@ -249,6 +249,14 @@ fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length, f
     return FAMMM_OK;
 }
 
+fammm_status fammm_lines_bytes(fammm_lines *lines, char *bytes, size_t size, size_t *got,
+                               fammm_error *err)
+{
+    const fammm_status status = lines->read(lines->source, bytes, size, got, err);
+    lines->started = true;
+    return status;
+}
+
 size_t fammm_lines_number(const fammm_lines *lines)
 {
     return lines->number;

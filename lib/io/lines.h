@@ -25,6 +25,9 @@ void fammm_lines_free(fammm_lines *lines);
  * next call. Empty lines are given too. `length` may be NULL. */
 FAMMM_NODISCARD fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length,
                                               fammm_error *err);
+/* Instead of any lines: up to `size` of the file's bytes, decompressed. None means the end. */
+FAMMM_NODISCARD fammm_status fammm_lines_bytes(fammm_lines *lines, char *bytes, size_t size,
+                                               size_t *got, fammm_error *err);
 /* Of the line last given, from 1. */
 size_t fammm_lines_number(const fammm_lines *lines);
 const char *fammm_lines_path(const fammm_lines *lines);

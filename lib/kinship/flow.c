@@ -169,13 +169,13 @@ static void flow_root(const void *data, double *x)
         x[i] = x[row[flow->node_of[i]]];
 }
 
-static void flow_free(void *data)
+void fammm_flow_free(void *data)
 {
     fammm_arena_release(&((fammm_flow *)data)->arena);
     fammm_free(data);
 }
 
-static fammm_flow *flow_alloc(size_t n_rows, size_t n)
+fammm_flow *fammm_flow_alloc(size_t n_rows, size_t n)
 {
     fammm_flow *flow = fammm_alloc(1, sizeof *flow);
     if (!flow)
@@ -188,7 +188,7 @@ static fammm_flow *flow_alloc(size_t n_rows, size_t n)
     flow->diagonal = FAMMM_NEW(&flow->arena, double, n);
     if (!flow->arena.failed)
         return flow;
-    flow_free(flow);
+    fammm_flow_free(flow);
     return NULL;
 }
 
@@ -196,7 +196,7 @@ static fammm_flow *flow_alloc(size_t n_rows, size_t n)
 static void *flow_extend(const void *data, size_t extra)
 {
     const fammm_flow *old = data;
-    fammm_flow *flow = flow_alloc(old->n_rows + extra, old->n + extra);
+    fammm_flow *flow = fammm_flow_alloc(old->n_rows + extra, old->n + extra);
     if (!flow)
         return NULL;
     memcpy(flow->node_of, old->node_of, old->n_rows * sizeof *flow->node_of);
@@ -226,8 +226,19 @@ static const fammm_matrix_form IMPLIED = {
     .precision = flow_precision,
     .root = flow_root,
     .extend = flow_extend,
-    .free = flow_free,
+    .free = fammm_flow_free,
 };
+
+fammm_status fammm_flow_adopt(fammm_flow *flow, const fammm_ids *ids, fammm_matrix **out,
+                              fammm_error *err)
+{
+    return fammm_matrix_adopt(flow->n_rows, &IMPLIED, flow, ids, out, err);
+}
+
+const fammm_flow *fammm_matrix_flow(const fammm_matrix *matrix)
+{
+    return fammm_matrix_data(matrix, &IMPLIED);
+}
 
 static fammm_status fill_flow(const fammm_pedigree *pedigree, bool x_linked, double scale,
                               fammm_flow *flow, fammm_error *err)
@@ -250,13 +261,13 @@ static fammm_status fill_flow(const fammm_pedigree *pedigree, bool x_linked, dou
 fammm_status fammm_flow_matrix(const fammm_pedigree *pedigree, bool x_linked, double scale,
                                fammm_matrix **out, fammm_error *err)
 {
-    fammm_flow *flow = flow_alloc(pedigree->n, pedigree->n_nodes);
+    fammm_flow *flow = fammm_flow_alloc(pedigree->n, pedigree->n_nodes);
     *out = NULL;
     if (!flow)
         return fammm_no_memory(err, "a relationship matrix");
     const fammm_status status = fill_flow(pedigree, x_linked, scale, flow, err);
     if (status == FAMMM_OK)
-        return fammm_matrix_adopt(flow->n_rows, &IMPLIED, flow, pedigree->ids, out, err);
-    flow_free(flow);
+        return fammm_flow_adopt(flow, pedigree->ids, out, err);
+    fammm_flow_free(flow);
     return status;
 }

@@ -28,6 +28,13 @@ typedef struct fammm_flow {
 /* A, or X if `x_linked`, times `scale`, as an implied matrix with the pedigree's IDs. */
 FAMMM_NODISCARD fammm_status fammm_flow_matrix(const fammm_pedigree *pedigree, bool x_linked,
                                                double scale, fammm_matrix **out, fammm_error *err);
+/* The flow behind an implied matrix; NULL for a stored one. */
+const fammm_flow *fammm_matrix_flow(const fammm_matrix *matrix);
+/* A flow to fill in, or NULL without memory; and its matrix, which takes it over on failure too. */
+fammm_flow *fammm_flow_alloc(size_t n_rows, size_t n);
+FAMMM_NODISCARD fammm_status fammm_flow_adopt(fammm_flow *flow, const fammm_ids *ids,
+                                              fammm_matrix **out, fammm_error *err);
+void fammm_flow_free(void *data);
 /* Turn `diagonal` from its values without inbreeding into K's own, and fill in `sampling`. */
 FAMMM_NODISCARD fammm_status fammm_flow_inbreed(fammm_flow *flow, fammm_error *err);
 /* The `columns` of a matrix form, for a flow. */

@@ -77,6 +77,7 @@ double fammm_cov_coordinate(const fammm_cov *cov, size_t k, double parameter);
 double fammm_cov_parameter(const fammm_cov *cov, size_t k, const double *theta, double *gradient);
 void fammm_cov_parameter_range(const fammm_cov *cov, size_t k, double *lower, double *upper);
 /* A correlation that a zero variance leaves undefined is given a value that restores V. */
+double fammm_cov_usable_parameter(const fammm_cov *cov, size_t k, const double *theta);
 void fammm_cov_to_parameters(const fammm_cov *cov, const double *theta, double *parameters);
 
 #endif

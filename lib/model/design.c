@@ -87,6 +87,7 @@ void fammm_design_free(fammm_design *design)
     fammm_strings_free(design->p, design->names);
     fammm_free(design->person);
     fammm_ids_free(design->people);
+    fammm_free(design->people_column);
     fammm_strings_free(design->n_modifiers, design->modifier_names);
     fammm_free(design->modifiers);
     fammm_free(design->table_row);
@@ -224,6 +225,8 @@ fammm_status fammm_design_copy(const fammm_design *design, size_t count, const i
     if (rows && !design->person) /* row i was sample i */
         s.failed |= !(copy->person = fammm_duplicate(rows, count, sizeof *rows));
     copy->people = fammm_ids_retain(design->people);
+    if (design->people_column)
+        s.failed |= !(copy->people_column = fammm_strdup(design->people_column));
     copy->names = fammm_strings_copy(design->p, (const char *const *)design->names);
     copy->modifier_names =
         fammm_strings_copy(design->n_modifiers, (const char *const *)design->modifier_names);

@@ -11,8 +11,9 @@ struct fammm_design {
     double *y, *x;            /* all finite */
     double *weights, *offset; /* NULL for ones and zeros */
     char **names;
-    int32_t *person;   /* NULL: row i is sample i */
-    fammm_ids *people; /* NULL: `person` counts the genotypes' samples */
+    int32_t *person;     /* NULL: row i is sample i */
+    fammm_ids *people;   /* NULL: `person` counts the genotypes' samples */
+    char *people_column; /* NULL or empty, or the column in which a formula found them */
     size_t n_modifiers;
     char **modifier_names;
     double *modifiers;  /* n by n_modifiers */

@@ -110,6 +110,29 @@ static fammm_status add_modifier(model *m, const char *name)
     return fammm_design_add_modifier(m->design, name, v.values, frame->err);
 }
 
+/* Whichever of the model's own columns could be modifiers, silently and without losing a row. */
+static fammm_status keep_modifiers(model *m)
+{
+    fammm_frame *frame = &m->frame;
+    const fammm_notes notes = frame->notes;
+    fammm_status status = FAMMM_OK;
+    frame->notes = (fammm_notes){0};
+    for (const fammm_source *source = frame->sources; source && status != FAMMM_ERR_NO_MEMORY;
+         source = source->next) {
+        const fammm_node column = fammm_node_of_column(source->column->name);
+        if (source == frame->people || source->groups.count ||
+            !(source->needs_values || source->needs_level) ||
+            (m->response && strcmp(m->response->text, column.name) == 0))
+            continue;
+        status = fammm_frame_need(frame, &column, FAMMM_AS_EITHER);
+        if (status == FAMMM_OK)
+            status = add_modifier(m, column.name);
+    }
+    fammm_notes_release(&frame->notes);
+    frame->notes = notes;
+    return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
+}
+
 static fammm_status note_repeats(model *m, size_t repeats)
 {
     fammm_frame *frame = &m->frame;
@@ -146,6 +169,9 @@ static fammm_status set_people(model *m)
     fammm_factor people;
     FAMMM_TRY(fammm_frame_groups(frame, source, &people));
     FAMMM_TRY(note_repeats(m, frame->n - nameless - (people.count - (nameless > 0))));
+    m->design->people_column = fammm_strdup(source->column->name);
+    if (!m->design->people_column)
+        return fammm_frame_no_memory(frame);
     return fammm_design_set_people(m->design, people.level, people.labels, frame->err);
 }
 
@@ -215,6 +241,8 @@ static fammm_status build(model *m, const char *formula)
     FAMMM_TRY(select_rows(m));
     FAMMM_TRY(build_design(m));
     FAMMM_TRY(build_cov(m));
+    if (m->frame.options->keep_modifiers)
+        FAMMM_TRY(keep_modifiers(m));
     return fammm_notes_extend(&m->design->notes, &m->frame.notes, m->frame.err);
 }
 

@@ -24,6 +24,7 @@ struct fammm_formula_options {
     fammm_notes text[FAMMM_FORMULA_TEXTS]; /* each a list of strings */
     fammm_family family;
     fammm_unmatched unmatched;
+    bool keep_modifiers;
     fammm_named_matrix *matrices;
     const fammm_pedigree *pedigree;
     fammm_ids *people;

@@ -83,6 +83,11 @@ void fammm_formula_options_set_pedigree(fammm_formula_options *options,
     options->pedigree = pedigree;
 }
 
+void fammm_formula_options_set_keep_modifiers(fammm_formula_options *options, bool keep)
+{
+    options->keep_modifiers = keep;
+}
+
 void fammm_formula_options_set_unmatched(fammm_formula_options *options, fammm_unmatched unmatched)
 {
     options->unmatched = unmatched;

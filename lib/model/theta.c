@@ -201,12 +201,16 @@ void fammm_cov_parameter_range(const fammm_cov *cov, size_t k, double *lower, do
     *upper = is_variance ? INFINITY : 1.0;
 }
 
+double fammm_cov_usable_parameter(const fammm_cov *cov, size_t k, const double *theta)
+{
+    const double value = fammm_cov_parameter(cov, k, theta, NULL);
+    return isnan(value) ? 0.0 : value;
+}
+
 void fammm_cov_to_parameters(const fammm_cov *cov, const double *theta, double *parameters)
 {
-    for (size_t k = 0; k < cov->n_theta; k++) {
-        const double value = fammm_cov_parameter(cov, k, theta, NULL);
-        parameters[k] = isnan(value) ? 0.0 : value;
-    }
+    for (size_t k = 0; k < cov->n_theta; k++)
+        parameters[k] = fammm_cov_usable_parameter(cov, k, theta);
 }
 
 double fammm_cov_coordinate(const fammm_cov *cov, size_t k, double parameter)
