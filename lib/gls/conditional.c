@@ -75,16 +75,6 @@ static fammm_status solve_rows(const rounds *r, size_t m, fammm_error *err)
     return fammm_plan_leave(r->solver->plan, m, r->second, r->first, err);
 }
 
-/* Entry a of Sigma z_i. */
-static double loading(const rounds *r, size_t i, size_t a)
-{
-    const fammm_term *term = r->term;
-    double sum = 0.0;
-    for (size_t w = i * term->width; w < (i + 1) * term->width; w++)
-        sum += term->z[w] * r->sigma[term->column[w] + a * term->q];
-    return sum;
-}
-
 /* columns = K unit */
 static fammm_status share(const rounds *r, size_t m, fammm_error *err)
 {
@@ -99,7 +89,7 @@ static fammm_status subtract_explained(const rounds *r, size_t start, size_t m, 
 {
     const fammm_term *term = r->term;
     for (size_t i = 0; i < r->n; i++) {
-        const double own = loading(r, i, a);
+        const double own = fammm_term_loading(r->term, r->sigma, i, a);
         for (size_t j = 0; j < m; j++)
             r->b[i + j * r->n] = own * r->columns[term->level[i] + j * term->n_levels];
     }
@@ -139,7 +129,7 @@ static fammm_status run_row_rounds(const rounds *r, size_t start, size_t m, doub
     for (size_t a = 0; a < r->term->q; a++) {
         memset(r->unit, 0, 2 * m * levels * sizeof *r->unit);
         for (size_t i = 0; i < r->n; i++) {
-            const double own = loading(r, i, a);
+            const double own = fammm_term_loading(r->term, r->sigma, i, a);
             for (size_t j = 0; j < m; j++) {
                 r->unit[r->term->level[i] + j * levels] += own * r->b[i + j * r->n];
                 r->unit[r->term->level[i] + (m + j) * levels] += own * r->first[i + j * r->n];

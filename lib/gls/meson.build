@@ -16,6 +16,7 @@ lib_sources += files(
   'solver.c',
   'sparse/differences.c',
   'sparse/direct.c',
+  'sparse/direct_variances.c',
   'sparse/equations.c',
   'sparse/equations_blocks.c',
   'sparse/equations_plan.c',

@@ -51,6 +51,16 @@ double fammm_kernel_at_gap(const fammm_kernel *kernel, double gap);
 void fammm_kernel_at_gaps(const fammm_kernel *kernel, size_t count, const double *gaps,
                           double *out);
 
+/* Row i's z times column a of a q by q matrix. */
+static inline double fammm_term_loading(const fammm_term *term, const double *sigma, size_t i,
+                                        size_t a)
+{
+    double sum = 0.0;
+    for (size_t w = i * term->width; w < (i + 1) * term->width; w++)
+        sum += term->z[w] * sigma[term->column[w] + a * term->q];
+    return sum;
+}
+
 /* The entry for rows i and j, without the factor K[level_i, level_j]. */
 static inline double fammm_kernel_entry(const fammm_term *term, const fammm_kernel *kernel,
                                         size_t i, size_t j)

@@ -181,6 +181,38 @@ START_TEST(a_small_stored_matrix)
 }
 END_TEST
 
+/* Long enough for a second factorisation to beat a solve for each level. Every third level has no
+ * rows, and some have two. */
+START_TEST(a_chain_of_relatives)
+{
+    enum {
+        LEVELS = 240
+    };
+    example e = {.s = study_new(18, STUDY_INDEPENDENT, 30)};
+    double *k = study_alloc((size_t)LEVELS * LEVELS, sizeof *k), z[2 * LEVELS];
+    int64_t level[LEVELS];
+    for (size_t i = 0; i < LEVELS; i++) {
+        k[i + i * LEVELS] = study_uniform(e.s, 0.9, 1.1);
+        if (i > 0)
+            k[i - 1 + i * LEVELS] = k[i + (i - 1) * LEVELS] = study_uniform(e.s, 0.1, 0.4);
+        level[i] = (int64_t)(i % 3 == 2 ? i - 1 : i);
+        z[i] = 1;
+        z[i + LEVELS] = study_normal(e.s);
+    }
+    fammm_matrix *matrix;
+    ASSERT_OK(fammm_matrix_from_dense(LEVELS, k, NULL, &matrix, &err));
+    ASSERT_OK(fammm_cov_new(LEVELS, &e.cov, &err));
+    ASSERT_OK(fammm_cov_add_term(e.cov, "k", level, matrix, &err));
+    ASSERT_OK(fammm_cov_set_columns(e.cov, "k", 2, z, (const char *[]){"a", "b"}, &err));
+    ASSERT_OK(fammm_cov_to_theta(e.cov, (double[]){1, 0.4, -0.3, 0.7}, e.theta, &err));
+    start_solver(&e, &fammm_direct_ops);
+    check(&e, NULL, REGULAR);
+    fammm_matrix_free(matrix);
+    free(k);
+    example_free(&e);
+}
+END_TEST
+
 START_TEST(wide_panels_agree_with_single_columns)
 {
     example e = example_new(15, STUDY_SLOPES, 30);
@@ -260,5 +292,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, no_residual, 0, 2);
     tcase_add_loop_test(tests, a_small_stored_matrix, 0, 2);
     tcase_add_loop_test(tests, wide_panels_agree_with_single_columns, 0, 2);
+    tcase_add_test(tests, a_chain_of_relatives);
     tcase_add_test(tests, every_allocation_may_fail);
 }

@@ -1,7 +1,7 @@
 /* The sparse back end on V itself, for a matrix whose inverse is dense, such as a thresholded GRM
  * with one giant component. Traces need V^-1 only where V has entries: the selected inverse. */
 #include "gls/sparse/differences.h"
-#include "gls/sparse/row_pairs.h"
+#include "gls/sparse/direct_variances.h"
 
 #include "core/error.h"
 #include "linalg/supernodal.h"
@@ -159,6 +159,13 @@ static fammm_status inverse_diagonal(fammm_solver *common, double *out, fammm_er
     return FAMMM_OK;
 }
 
+static fammm_status conditional_variances(fammm_solver *common, size_t term, double *out,
+                                          fammm_error *err)
+{
+    const v_solver *solver = (v_solver *)common;
+    return fammm_direct_variances(common, &solver->plan->pairs, &solver->factor, term, out, err);
+}
+
 const fammm_backend_ops fammm_direct_ops = {.backend = FAMMM_BACKEND_SPARSE,
                                             .estimate = estimate,
                                             .plan_cost = plan_cost,
@@ -170,4 +177,5 @@ const fammm_backend_ops fammm_direct_ops = {.backend = FAMMM_BACKEND_SPARSE,
                                             .solve = solve,
                                             .traces = traces,
                                             .trace_products = trace_products,
-                                            .inverse_diagonal = inverse_diagonal};
+                                            .inverse_diagonal = inverse_diagonal,
+                                            .conditional_variances = conditional_variances};

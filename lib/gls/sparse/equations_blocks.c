@@ -50,10 +50,8 @@ FAMMM_INLINE void fill_design(const fammm_equations *solver, const fammm_block_c
             const fammm_term *term = outer->term;
             const double *root = solver->root + outer->square;
             double *own = w + i + b * plan->local[(at->row + i) * plan->n_outer + t];
-            for (size_t a = 0; a < term->q; a++, root += term->q) {
-                double value = 0.0;
-                for (size_t e = row * term->width; e < (row + 1) * term->width; e++)
-                    value += term->z[e] * root[term->column[e]];
+            for (size_t a = 0; a < term->q; a++) {
+                const double value = fammm_term_loading(term, root, row, a);
                 own[a * b] = value;
                 sum += outer->mean_diagonal * value * value;
             }

@@ -53,56 +53,58 @@ fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen, 
     return FAMMM_OK;
 }
 
-/* A term's rows by level, over the levels that have rows. */
-typedef struct level_walk {
-    size_t n_used;
-    int32_t *used, *start, *rows;
-    fammm_row_pairs *pairs;
-} level_walk;
-
-static fammm_status group_rows(const fammm_term *term, size_t n, level_walk *walk,
-                               fammm_arena *scratch, fammm_error *err)
+fammm_status fammm_level_rows_init(fammm_level_rows *levels, const fammm_term *term, size_t n,
+                                   fammm_arena *arena, fammm_error *err)
 {
-    int32_t *cursor = FAMMM_NEW(scratch, int32_t, term->n_levels);
-    walk->used = FAMMM_NEW(scratch, int32_t, term->n_levels);
-    walk->start = FAMMM_NEW(scratch, int32_t, term->n_levels + 1);
-    walk->rows = FAMMM_NEW(scratch, int32_t, n);
-    if (scratch->failed)
-        return fammm_no_memory(err, "the pairs of related rows");
+    int32_t *start = levels->start = FAMMM_NEW(arena, int32_t, term->n_levels + 1);
+    levels->rows = FAMMM_NEW(arena, int32_t, n);
+    if (arena->failed)
+        return fammm_no_memory(err, "the rows of each level");
     for (size_t i = 0; i < n; i++)
-        cursor[term->level[i]]++;
-    for (size_t l = 0; l < term->n_levels; l++) {
-        if (cursor[l] == 0)
-            continue;
-        const size_t u = walk->n_used++;
-        walk->used[u] = (int32_t)l;
-        walk->start[u + 1] = walk->start[u] + cursor[l];
-        cursor[l] = walk->start[u];
-    }
-    for (size_t i = 0; i < n; i++)
-        walk->rows[cursor[term->level[i]]++] = (int32_t)i;
+        start[term->level[i]]++;
+    for (size_t l = 0; l < term->n_levels; l++)
+        start[l + 1] += start[l];
+    for (size_t i = n; i-- > 0;)
+        levels->rows[--start[term->level[i]]] = (int32_t)i;
     return FAMMM_OK;
 }
 
-static void link_levels(level_walk *walk, size_t u, size_t v, double weight)
+fammm_status fammm_term_columns(const fammm_term *term, size_t count, const int32_t *levels,
+                                fammm_column_fn *receive, void *context, fammm_error *err)
 {
-    const int32_t *start = walk->start;
+    if (term->matrix)
+        return fammm_matrix_columns(term->matrix, count, levels, receive, context, err);
+    for (size_t j = 0; j < count; j++)
+        FAMMM_TRY(receive(j, 1, &(int32_t){(int32_t)j}, &(double){1.0}, context, err));
+    return FAMMM_OK;
+}
+
+typedef struct level_walk {
+    fammm_level_rows levels;
+    int32_t *used; /* the levels that have rows */
+    fammm_row_pairs *pairs;
+} level_walk;
+
+static void link_levels(const level_walk *walk, int32_t u, int32_t v, double weight)
+{
+    const int32_t *start = walk->levels.start, *rows = walk->levels.rows;
     fammm_row_pairs *pairs = walk->pairs;
     for (int32_t b = start[v]; b < start[v + 1]; b++)
         for (int32_t a = u == v ? b : start[u]; a < start[u + 1]; a++) {
-            pairs->row[pairs->count] = walk->rows[a];
-            pairs->column[pairs->count] = walk->rows[b];
+            pairs->row[pairs->count] = rows[a];
+            pairs->column[pairs->count] = rows[b];
             pairs->weight[pairs->count++] = weight;
         }
 }
 
 static fammm_status link_column(size_t column, size_t count, const int32_t *index,
-                                const double *value, void *walk, fammm_error *err)
+                                const double *value, void *context, fammm_error *err)
 {
     (void)err;
+    const level_walk *walk = context;
     for (size_t k = 0; k < count; k++)
         if ((size_t)index[k] >= column)
-            link_levels(walk, index[k], column, value[k]);
+            link_levels(walk, walk->used[index[k]], walk->used[column], value[k]);
     return FAMMM_OK;
 }
 
@@ -110,13 +112,14 @@ static fammm_status list_pairs(const fammm_term *term, size_t n, fammm_row_pairs
                                fammm_error *err)
 {
     fammm_arena scratch = {0};
-    level_walk walk = {.pairs = pairs};
-    fammm_status status = group_rows(term, n, &walk, &scratch, err);
-    if (status == FAMMM_OK && term->matrix)
-        status =
-            fammm_matrix_columns(term->matrix, walk.n_used, walk.used, link_column, &walk, err);
-    for (size_t u = 0; !term->matrix && u < walk.n_used; u++)
-        link_levels(&walk, u, u, 1.0);
+    level_walk walk = {.pairs = pairs, .used = FAMMM_NEW(&scratch, int32_t, term->n_levels)};
+    fammm_status status = fammm_level_rows_init(&walk.levels, term, n, &scratch, err);
+    size_t n_used = 0;
+    for (size_t l = 0; status == FAMMM_OK && l < term->n_levels; l++)
+        if (walk.levels.start[l + 1] > walk.levels.start[l])
+            walk.used[n_used++] = (int32_t)l;
+    if (status == FAMMM_OK)
+        status = fammm_term_columns(term, n_used, walk.used, link_column, &walk, err);
     fammm_arena_release(&scratch);
     return status;
 }

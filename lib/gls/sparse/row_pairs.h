@@ -3,7 +3,21 @@
 #define FAMMM_GLS_SPARSE_ROW_PAIRS_H
 
 #include "core/alloc.h"
+#include "linalg/matrix.h"
 #include "model/cov.h"
+
+/* Level l has rows[start[l]] up to rows[start[l + 1]]. */
+typedef struct fammm_level_rows {
+    int32_t *start, *rows;
+} fammm_level_rows;
+
+/* An earlier failure in the arena is reported too. */
+FAMMM_NODISCARD fammm_status fammm_level_rows_init(fammm_level_rows *levels, const fammm_term *term,
+                                                   size_t n, fammm_arena *arena, fammm_error *err);
+/* fammm_matrix_columns for the term's K, also where that is the identity. */
+FAMMM_NODISCARD fammm_status fammm_term_columns(const fammm_term *term, size_t count,
+                                                const int32_t *levels, fammm_column_fn *receive,
+                                                void *context, fammm_error *err);
 
 /* The first n pairs are the diagonal. Term t has pairs start[t] to start[t + 1], of one triangle.
  */
