@@ -16,8 +16,9 @@
 #include <fammm/output.h>
 #include <fammm/predict.h>
 #include <fammm/sampler.h>
-#include <fammm/scan.h>
 #include <fammm/saved_fit.h>
+#include <fammm/scan.h>
+#include <fammm/sets.h>
 #include <fammm/simulate.h>
 #include <fammm/status.h>
 #include <fammm/table.h>

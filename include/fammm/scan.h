@@ -23,7 +23,8 @@ typedef enum fammm_scan_test {
 typedef enum fammm_scan_filter {
     FAMMM_SCAN_MIN_FREQUENCY = 0, /**< Of the minor allele, from 0 to 0.5. */
     FAMMM_SCAN_MIN_COUNT = 1,     /**< Of the minor allele. */
-    FAMMM_SCAN_MAX_MISSING = 2    /**< The share of people without a call, from 0 to 1. */
+    FAMMM_SCAN_MAX_MISSING = 2,   /**< The share of people without a call, from 0 to 1. */
+    FAMMM_SCAN_MAX_FREQUENCY = 3  /**< Of the minor allele, from 0 to 0.5. */
 } fammm_scan_filter;
 
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_new(fammm_scan_options **out,

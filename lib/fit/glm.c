@@ -91,7 +91,7 @@ static fammm_status report_separation(const glm *self, fammm_error *err)
                     design->family == FAMMM_POISSON ? "some zero counts"
                                                     : "some cases or controls");
     const char *comma = "";
-    for (size_t j = 0; j < design->p; j++)
+    for (size_t j = 0; design->names && j < design->p; j++)
         if (influence(self, j) >= 0.02 * largest) {
             fammm_error_append(err, "%s %s", comma, design->names[j]);
             comma = ",";

@@ -112,9 +112,12 @@ static fammm_status working_slope(fammm_objective *objective, double *gradient, 
 {
     fammm_working *self = (fammm_working *)objective;
     fammm_likelihood *model = self->likelihood;
+    const size_t k = model->plan->cov->n_theta;
     FAMMM_TRY(model->objective.slope(&model->objective, gradient, information, err));
+    if (self->curvature)
+        memcpy(information, self->curvature, k * k * sizeof *information);
     if (fammm_working_latent_variance(self, model->theta) > FAMMM_RUNAWAY_VARIANCE)
-        memset(gradient, 0, model->plan->cov->n_theta * sizeof *gradient);
+        memset(gradient, 0, k * sizeof *gradient);
     else if (self->approximation->complete_gradient)
         return self->approximation->complete_gradient(self, gradient, err);
     return FAMMM_OK;

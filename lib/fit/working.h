@@ -43,7 +43,8 @@ struct fammm_working {
     const fammm_approximation *approximation;
     const fammm_design *design;
     const fammm_quantities *quantities;
-    double tolerance; /* the distance at which the sites have settled */
+    double tolerance;        /* the distance at which the sites have settled */
+    const double *curvature; /* NULL, or a fixed matrix for objective.slope to give */
 
     /* Results of the last objective.value. */
     fammm_likelihood *likelihood; /* of the working model */

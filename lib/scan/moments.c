@@ -161,6 +161,11 @@ void fammm_tables_free(fammm_tables *tables)
     fammm_free(tables);
 }
 
+const fammm_forms *fammm_tables_forms(const fammm_tables *tables)
+{
+    return &tables->forms[0];
+}
+
 bool fammm_tables_can_extend(const fammm_tables *tables)
 {
     return tables->forms[1].n_forms > 0;

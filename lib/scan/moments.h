@@ -14,6 +14,8 @@ FAMMM_NODISCARD fammm_status fammm_tables_new(const fammm_null *null,
                                               const fammm_directions *directions,
                                               fammm_tables **out, fammm_error *err);
 void fammm_tables_free(fammm_tables *tables);
+/* The forms of stage 0. */
+const struct fammm_forms *fammm_tables_forms(const fammm_tables *tables);
 /* Whether stage 1 is worth its memory. */
 bool fammm_tables_can_extend(const fammm_tables *tables);
 /* Tabulate stage 1, once, before any thread asks for it. Stage 0 may be in use meanwhile. */

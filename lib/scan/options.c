@@ -4,10 +4,11 @@
 
 fammm_scan_options fammm_scan_defaults(void)
 {
-    return (fammm_scan_options){.tolerance = 1e-3,
-                                .saddlepoint = true,
-                                .filter = {[FAMMM_SCAN_MAX_MISSING] = 1.0},
-                                .threads = 1};
+    return (fammm_scan_options){
+        .tolerance = 1e-3,
+        .saddlepoint = true,
+        .filter = {[FAMMM_SCAN_MAX_MISSING] = 1.0, [FAMMM_SCAN_MAX_FREQUENCY] = 0.5},
+        .threads = 1};
 }
 
 fammm_status fammm_scan_options_new(fammm_scan_options **out, fammm_error *err)
@@ -46,7 +47,7 @@ void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use)
 void fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
                                    double limit)
 {
-    if ((unsigned)filter <= FAMMM_SCAN_MAX_MISSING)
+    if ((unsigned)filter <= FAMMM_SCAN_MAX_FREQUENCY)
         options->filter[filter] = limit;
 }
 

@@ -96,12 +96,14 @@ static fammm_status start_worker(const pass *self, worker *own, fammm_error *err
 }
 
 /* A variant whose alleles cannot be counted passes, unless a filter asks about them. */
-static bool passes(const fammm_scan_options *options, size_t n, const fammm_carriers *variant)
+bool fammm_scan_passes(const fammm_scan_options *options, size_t n, const fammm_carriers *variant)
 {
     const double *limit = options->filter, frequency = variant->frequency;
     const double minor = frequency < 0.5 ? frequency : 1.0 - frequency, slack = 1e-12;
     return (limit[FAMMM_SCAN_MIN_FREQUENCY] == 0.0 ||
             minor + slack >= limit[FAMMM_SCAN_MIN_FREQUENCY]) &&
+           (limit[FAMMM_SCAN_MAX_FREQUENCY] == 0.5 ||
+            minor - slack <= limit[FAMMM_SCAN_MAX_FREQUENCY]) &&
            (limit[FAMMM_SCAN_MIN_COUNT] == 0.0 ||
             variant->minor_count >= limit[FAMMM_SCAN_MIN_COUNT]) &&
            (double)variant->n_missing <= (limit[FAMMM_SCAN_MAX_MISSING] + slack) * (double)n;
@@ -153,7 +155,7 @@ static fammm_status test_group(const pass *self, worker *own, slot *job, size_t 
         start_result(&job->batch->variant[v], &own->variants[v], n, &results[v]);
         results[v].variant = job->first + v;
         results[v].trait = trait;
-        if (!passes(&self->scan->options, n, &own->variants[v]))
+        if (!fammm_scan_passes(&self->scan->options, n, &own->variants[v]))
             results[v].status = NULL;
         else if (!own->variants[v].untestable)
             own->chosen[count++] = v;

@@ -12,7 +12,8 @@ static fammm_status check_options(const fammm_scan_options *options, fammm_error
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's test is unknown");
     if (!(options->tolerance >= 0.0 && options->tolerance <= 1.0))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's tolerance must be from 0 to 1");
-    if (!(filter[FAMMM_SCAN_MIN_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MIN_FREQUENCY] <= 0.5))
+    if (!(filter[FAMMM_SCAN_MIN_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MIN_FREQUENCY] <= 0.5 &&
+          filter[FAMMM_SCAN_MAX_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MAX_FREQUENCY] <= 0.5))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
     if (!(filter[FAMMM_SCAN_MIN_COUNT] >= 0.0))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele count is 0 or more");
@@ -40,9 +41,10 @@ static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fa
            !fammm_cohort_equals(&scan->traits[trait->leader]->null.cohort, &trait->null.cohort))
         trait->leader++;
     if (test == FAMMM_SCAN_SCORE)
-        return fammm_score_test_new(&trait->null, &trait->procedure, err);
+        return fammm_score_test_new(&trait->null, options->saddlepoint, &trait->procedure, err);
     if (!is_gaussian)
-        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "only a Gaussian trait can be refitted");
+        return fammm_glmm_refit_test_new(&trait->null, test, options->tolerance, &trait->procedure,
+                                         err);
     return fammm_refit_test_new(&trait->null, test, options->tolerance, &trait->procedure, err);
 }
 

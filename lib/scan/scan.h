@@ -8,7 +8,7 @@ struct fammm_scan_options {
     fammm_scan_test test;
     double tolerance;
     bool saddlepoint;
-    double filter[FAMMM_SCAN_MAX_MISSING + 1];
+    double filter[FAMMM_SCAN_MAX_FREQUENCY + 1];
     char *interaction;
     size_t n_conditions, condition_capacity;
     char **conditions;
@@ -18,6 +18,8 @@ struct fammm_scan_options {
 };
 
 fammm_scan_options fammm_scan_defaults(void);
+/* Whether a variant of n people passes the filters. */
+bool fammm_scan_passes(const fammm_scan_options *options, size_t n, const fammm_carriers *variant);
 
 typedef struct fammm_trait {
     fammm_null null;

@@ -33,13 +33,18 @@ struct fammm_procedure {
 
 /* In these the null model must outlive the result. Free `out` on failure too, unless it is NULL. */
 
-/* The score test of any family, with beta = g'P y / g'P g and the error (g'P g)^-1/2. */
-FAMMM_NODISCARD fammm_status fammm_score_test_new(const fammm_null *null, fammm_procedure **out,
-                                                  fammm_error *err);
+/* The score test of any family, with beta = g'P y / g'P g and the error (g'P g)^-1/2. With
+ * `saddlepoint`, those of a binomial or Poisson trait are replaced in the tail. */
+FAMMM_NODISCARD fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint,
+                                                  fammm_procedure **out, fammm_error *err);
 /* The likelihood-ratio or Wald test of a Gaussian trait. */
 FAMMM_NODISCARD fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind,
                                                   double tolerance, fammm_procedure **out,
                                                   fammm_error *err);
+/* The same for a binomial or Poisson trait. */
+FAMMM_NODISCARD fammm_status fammm_glmm_refit_test_new(const fammm_null *null, fammm_scan_test kind,
+                                                       double tolerance, fammm_procedure **out,
+                                                       fammm_error *err);
 
 /* The model with the first one or two tested columns. */
 typedef struct fammm_effect {

@@ -1,0 +1,83 @@
+/* Testing sets of variants, such as the rare variants of each gene, against a fitted model. */
+#ifndef FAMMM_SETS_H
+#define FAMMM_SETS_H
+
+#include <fammm/scan.h>
+
+FAMMM_BEGIN_DECLS
+
+/** Named sets of variants, given by markers, by regions or as sliding windows. */
+typedef struct fammm_sets fammm_sets;
+
+/** No sets yet. Each is made by the first addition under its name. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_new(fammm_sets **out, fammm_error *err);
+/** Read a table with the columns set, marker and optionally weight; or BED intervals, of which
+ * those that share a name make one set. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_read(const char *path, fammm_sets **out,
+                                                       fammm_error *err);
+FAMMM_API void fammm_sets_free(fammm_sets *sets);
+
+/** Add every variant of that name.
+ * @param weight  What multiplies the effect allele's dosage; or NaN for the default, which is the
+ *                minor allele's dosage times the Beta(1, 25) density at its frequency.
+ * @retval FAMMM_ERR_DATA  The set has that marker already, with another weight. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_add_marker(fammm_sets *sets, const char *set,
+                                                             const char *marker, double weight,
+                                                             fammm_error *err);
+/** Add the variants at positions @p from to @p to, both included, with the default weights. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_add_region(fammm_sets *sets, const char *set,
+                                                             const char *chromosome, int64_t from,
+                                                             int64_t to, fammm_error *err);
+/** Also make a set, named like "1:1-4000", of each window of @p size positions that holds a
+ * variant.
+ * @param step  From one window to the next: between size / 100 and size. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_set_windows(fammm_sets *sets, int64_t size,
+                                                              int64_t step, fammm_error *err);
+
+/** A fit and sets matched to a genotype source. For one thread, though it may start others. */
+typedef struct fammm_set_scan fammm_set_scan;
+
+/** Find each set's variants, in one pass over the source. The model is refitted first if some of
+ * its people have no genotypes, or if there are variants to condition on.
+ * @param fit,genotypes,sets  Not copied: all must outlive the scan.
+ * @param options             NULL for the defaults. The filters, conditions, saddlepoint, threads
+ *                            and progress apply; every test is a score test. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_new(const fammm_fit *fit,
+                                                          fammm_genotypes *genotypes,
+                                                          const fammm_sets *sets,
+                                                          const fammm_scan_options *options,
+                                                          fammm_set_scan **out, fammm_error *err);
+FAMMM_API void fammm_set_scan_free(fammm_set_scan *scan);
+
+/** What a reader should know: people dropped, markers not found. */
+FAMMM_API size_t fammm_set_scan_note_count(const fammm_set_scan *scan);
+FAMMM_API const char *fammm_set_scan_note(const fammm_set_scan *scan, size_t i);
+
+/** One set's tests. Only the library makes these, and it may add fields at the end. A number that
+ * does not exist is NaN, and `status` says why. */
+typedef struct fammm_set_result {
+    const char *set;
+    const char *status; /**< "ok", "no_variants", "monomorphic", ... */
+    size_t n_variants;  /**< Those tested. */
+    size_t n_unusable;  /**< Those found, but monomorphic, collinear, filtered or of weight 0. */
+    size_t n_not_found;
+    const char *const *not_found; /**< The markers that the source lacks. */
+    /** Natural logarithms of the p-values. */
+    double log_p_burden, log_p_skat, log_p_skato, log_p_acat;
+    double beta, standard_error; /**< For one unit of the weighted sum of dosages. */
+} fammm_set_result;
+
+/** Receives a result, valid during the call. Returning nonzero gives FAMMM_ERR_CANCELLED. */
+typedef int fammm_set_fn(const fammm_set_result *result, void *user);
+
+/** Test the sets in a second pass, and then give the results in the order in which the sets were
+ * made, on the caller's thread. A variant is held only until the last of its sets is complete. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_run(fammm_set_scan *scan, fammm_set_fn *fn,
+                                                          void *user, fammm_error *err);
+/** Run it into a tab-separated table. The caller commits. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_write(fammm_set_scan *scan,
+                                                            fammm_output *output, fammm_error *err);
+
+FAMMM_END_DECLS
+
+#endif

@@ -1,0 +1,196 @@
+#include "scan/projection.h"
+
+#include "core/error.h"
+#include "core/simd.h"
+#include "linalg/dense.h"
+
+#include <string.h>
+
+enum {
+    UNLISTED = 0,
+    RELATIVE,
+    CARRIER
+};
+
+fammm_status fammm_projection_start(const fammm_null *null, const fammm_forms *forms, size_t lanes,
+                                    fammm_projection *out, fammm_error *err)
+{
+    const fammm_fit *fit = null->fit;
+    const size_t n = null->cohort.n;
+    const bool needs_solver = !forms->pair || null->m > 1;
+    *out = (fammm_projection){.null = null, .forms = forms, .lanes = lanes};
+    out->people = FAMMM_NEW(&out->arena, int32_t, n);
+    out->role = FAMMM_NEW(&out->arena, unsigned char, n);
+    out->solved = FAMMM_NEW(&out->arena, double, (n * lanes));
+    out->dosage = FAMMM_NEW(&out->arena, double, (n * lanes));
+    out->linear = FAMMM_NEW(&out->arena, double, (fit->design->p + 1) * lanes);
+    if (needs_solver) {
+        out->rows = FAMMM_NEW(&out->arena, double, (fit->design->n * lanes));
+        out->entered = FAMMM_NEW(&out->arena, double, (fit->plan->size * lanes));
+        out->image = FAMMM_NEW(&out->arena, double, (fit->plan->size * lanes));
+    }
+    if (out->arena.failed)
+        return fammm_no_memory(err, "the adjusted genotypes");
+    return needs_solver
+               ? fammm_null_solver(null, fit->plan, fit->working_variance, &out->solver, err)
+               : FAMMM_OK;
+}
+
+void fammm_projection_release(fammm_projection *projection)
+{
+    fammm_solver_free(projection->solver);
+    fammm_arena_release(&projection->arena);
+    *projection = (fammm_projection){0};
+}
+
+static void clear(fammm_projection *self)
+{
+    const size_t n = self->null->cohort.n, lanes = self->lanes;
+    if (self->count > n / 8) {
+        memset(self->role, UNLISTED, n);
+        memset(self->solved, 0, n * lanes * sizeof *self->solved);
+        memset(self->dosage, 0, n * lanes * sizeof *self->dosage);
+        self->count = 0;
+    }
+    while (self->count > 0) {
+        const size_t i = (size_t)self->people[--self->count];
+        self->role[i] = UNLISTED;
+        for (size_t lane = 0; lane < lanes; lane++)
+            self->solved[i * lanes + lane] = self->dosage[i * lanes + lane] = 0.0;
+    }
+}
+
+/* Without tabulated families, everybody is a relative. */
+static void list_family(fammm_projection *self, size_t i)
+{
+    const fammm_families *families = self->forms->families;
+    const int32_t *family = self->forms->pair ? families->people + families->member[i].first : NULL;
+    const size_t size = family ? families->size[i] : families->n;
+    for (size_t r = 0; r < size; r++) {
+        const int32_t relative = family ? family[r] : (int32_t)r;
+        self->role[relative] = RELATIVE;
+        self->people[self->count++] = relative;
+    }
+}
+
+static void spread(fammm_projection *self, size_t lane, const fammm_carriers *variant)
+{
+    for (size_t c = 0; c < variant->count; c++) {
+        const size_t i = (size_t)variant->person[c];
+        if (self->role[i] == UNLISTED)
+            list_family(self, i);
+        self->role[i] = CARRIER;
+        self->dosage[i * self->lanes + lane] = variant->value[c];
+    }
+}
+
+FAMMM_INLINE void add_lanes(double factor, const double *x, double *y, const size_t lanes)
+{
+#pragma omp simd
+    for (size_t lane = 0; lane < lanes; lane++)
+        y[lane] += factor * x[lane];
+}
+
+/* Carrier i's column of the tables, times the dosages. */
+FAMMM_INLINE void add_carrier(fammm_projection *self, size_t i, const size_t lanes)
+{
+    const fammm_forms *forms = self->forms;
+    const fammm_families *families = forms->families;
+    const double *single = forms->single + i * forms->stride;
+    double dosage[FAMMM_PANEL];
+    memcpy(dosage, self->dosage + i * lanes, lanes * sizeof *dosage);
+    for (size_t f = 0; f <= self->null->fit->design->p; f++)
+        add_lanes(single[forms->first_linear + f], dosage, self->linear + f * lanes, lanes);
+    if (!forms->pair)
+        return;
+    add_lanes(single[0], dosage, self->solved + i * lanes, lanes);
+    const fammm_member own = families->member[i];
+    const int32_t *family = families->people + own.first;
+    size_t pair = own.row;
+    for (size_t r = 0; r < own.rank; r++, pair++)
+        add_lanes(0.5 * forms->pair[pair * forms->pair_stride], dosage,
+                  self->solved + (size_t)family[r] * lanes, lanes);
+    pair += own.rank;
+    for (size_t r = own.rank + 1; r < families->size[i]; pair += r++)
+        add_lanes(0.5 * forms->pair[pair * forms->pair_stride], dosage,
+                  self->solved + (size_t)family[r] * lanes, lanes);
+}
+
+FAMMM_VECTORISED static void add_carriers(fammm_projection *self)
+{
+    for (size_t k = 0; k < self->count; k++) {
+        const size_t i = (size_t)self->people[k];
+        if (self->role[i] != CARRIER)
+            continue;
+        if (self->lanes == 1)
+            add_carrier(self, i, 1);
+        else
+            add_carrier(self, i, FAMMM_PANEL);
+    }
+}
+
+static fammm_status solve_rows(fammm_projection *self, size_t count, fammm_error *err)
+{
+    const fammm_plan *plan = self->null->fit->plan;
+    const int32_t *person = self->null->person;
+    const size_t n = plan->cov->n;
+    for (size_t lane = 0; lane < count; lane++)
+        for (size_t i = 0; i < n; i++)
+            self->rows[i + lane * n] = self->dosage[(size_t)person[i] * self->lanes + lane];
+    FAMMM_TRY(fammm_plan_enter(plan, count, self->rows, self->entered, err));
+    FAMMM_TRY(fammm_solver_solve(self->solver, count, self->entered, self->image, err));
+    FAMMM_TRY(fammm_plan_leave(plan, count, self->image, self->rows, err));
+    for (size_t lane = 0; lane < count; lane++)
+        for (size_t i = 0; i < n; i++)
+            self->solved[(size_t)person[i] * self->lanes + lane] += self->rows[i + lane * n];
+    return FAMMM_OK;
+}
+
+fammm_status fammm_projection_solve(fammm_projection *projection, size_t count,
+                                    const fammm_carriers *const *variants, fammm_error *err)
+{
+    clear(projection);
+    projection->lanes = count == 1 ? 1 : FAMMM_PANEL;
+    memset(projection->linear, 0,
+           (projection->null->fit->design->p + 1) * projection->lanes * sizeof(double));
+    for (size_t lane = 0; lane < count; lane++)
+        spread(projection, lane, variants[lane]);
+    add_carriers(projection);
+    return projection->forms->pair ? FAMMM_OK : solve_rows(projection, count, err);
+}
+
+/* P = V^-1 - V^-1 X X'V^-1, since the null's X is whitened. */
+void fammm_projection_adjust(const fammm_projection *projection, size_t count,
+                             const int32_t *people, double *out)
+{
+    const fammm_forms *forms = projection->forms;
+    const size_t p = projection->null->fit->design->p;
+    for (size_t k = 0; k < count; k++) {
+        const size_t i = people ? (size_t)people[k] : k;
+        const double *linear = forms->single + i * forms->stride + forms->first_linear;
+        double value = projection->solved[i];
+        for (size_t f = 0; f < p; f++)
+            value -= linear[f] * projection->linear[f];
+        out[k] = value;
+    }
+}
+
+fammm_status fammm_projection_interaction(fammm_projection *projection,
+                                          const fammm_carriers *variant, double overlap,
+                                          double *out, fammm_error *err)
+{
+    const fammm_null *null = projection->null;
+    const fammm_plan *plan = null->fit->plan;
+    const size_t size = plan->size;
+    double *entered = projection->entered, *image = projection->image;
+    fammm_null_columns(null, variant, 1, projection->rows, out);
+    for (size_t i = 0; i < plan->cov->n; i++)
+        out[i] *= null->modifier[i] - overlap;
+    FAMMM_TRY(fammm_plan_enter(plan, 1, out, entered, err));
+    FAMMM_TRY(fammm_solver_solve(projection->solver, 1, entered, image, err));
+    for (size_t j = 0; j < null->fit->design->p; j++)
+        fammm_axpy(size, -fammm_dot(size, null->data + j * size, image), null->data + j * size,
+                   entered);
+    FAMMM_TRY(fammm_solver_solve(projection->solver, 1, entered, image, err));
+    return fammm_plan_leave(plan, 1, image, out, err);
+}
