@@ -15,6 +15,7 @@ program_sources = files(
   'genotype_options.c',
   'help.c',
   'json.c',
+  'loco.c',
   'main.c',
   'model.c',
   'options.c',

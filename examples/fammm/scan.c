@@ -1,5 +1,6 @@
 /* fammm scan: one test for each variant. */
 #include "genotype_options.h"
+#include "loco.h"
 #include "model.h"
 #include "report.h"
 
@@ -10,6 +11,7 @@
 typedef struct scan_arguments {
     model_arguments model;
     genotype_arguments genotypes;
+    loco_arguments loco;
     common_arguments common;
     int test;
     const char *interact;
@@ -138,6 +140,8 @@ typedef struct job {
     size_t n_fits;
     fammm_fit **fits;
     fammm_scan *scan;
+    loco loco;
+    fammm_ids *chromosomes;
 } job;
 
 static fammm_status set_options(job *self, fammm_error *err)
@@ -233,15 +237,49 @@ static fammm_status scan_fits(job *self, bool with_header, fammm_error *err)
     return FAMMM_OK;
 }
 
+static void release_fits(job *self)
+{
+    fammm_scan_free(self->scan);
+    for (; self->n_fits > 0; self->n_fits--)
+        fammm_fit_free(self->fits[self->n_fits - 1]);
+    free(self->fits);
+    self->scan = NULL;
+    self->fits = NULL;
+}
+
+/* A region or shard without variants still gets its header, from a scan that leaves nothing out. */
+static fammm_status scan_chromosomes(job *self, fammm_error *err)
+{
+    const scan_arguments *a = self->arguments;
+    TRY(fammm_genotypes_list_chromosomes(self->genotypes, &self->chromosomes, err));
+    TRY(open_loco(&a->loco, &a->genotypes, &a->common, &self->loco, err));
+    const size_t count = fammm_ids_count(self->chromosomes);
+    for (size_t k = 0; k == 0 || k < count; k++) {
+        const char *chromosome = count ? fammm_ids_id(self->chromosomes, k) : "none";
+        note("chromosome %s", chromosome);
+        if (count > 1)
+            TRY(fammm_genotypes_set_chromosome(self->genotypes, chromosome, err));
+        release_fits(self);
+        TRY(leave_out(&self->loco, chromosome, self->model.options, err));
+        TRY(fit_traits(self, err));
+        TRY(scan_fits(self, k == 0, err));
+        print_summary(self->scan);
+    }
+    return fammm_output_commit(self->output, err);
+}
+
 static fammm_status do_job(job *self, fammm_error *err)
 {
     const scan_arguments *a = self->arguments;
     if (a->traits.count && a->model.rows_used)
         return usage_error(err, "--rows-used cannot go with --traits: each trait has its own rows");
+    TRY(check_loco_usage(&a->loco, &a->model, err));
     TRY(set_options(self, err));
     TRY(open_result(&a->common, &self->output, err));
     TRY(open_genotypes(&a->genotypes, &self->genotypes, err));
     TRY(open_null_model(self, err));
+    if (a->loco.wanted)
+        return scan_chromosomes(self, err);
     TRY(fit_traits(self, err));
     close_model(&self->model);
     TRY(scan_fits(self, true, err));
@@ -252,10 +290,9 @@ static fammm_status do_job(job *self, fammm_error *err)
 
 static void close_job(job *self)
 {
-    fammm_scan_free(self->scan);
-    for (size_t t = 0; t < self->n_fits; t++)
-        fammm_fit_free(self->fits[t]);
-    free(self->fits);
+    release_fits(self);
+    close_loco(&self->loco);
+    fammm_ids_free(self->chromosomes);
     close_model(&self->model);
     fammm_output_free(self->output);
     fammm_genotypes_free(self->genotypes);
@@ -284,6 +321,8 @@ const command SCAN_COMMAND = {
     .groups = {{"Model", MODEL_OPTIONS, offsetof(scan_arguments, model)},
                {"Genotypes", GENOTYPE_OPTIONS, offsetof(scan_arguments, genotypes)},
                {"Test", TEST_OPTIONS, 0},
+               {"Leaving the tested chromosome out", LOCO_OPTIONS, offsetof(scan_arguments, loco)},
+               {"The GRM of --loco", GRM_OPTIONS, offsetof(scan_arguments, loco.grm)},
                {"General", COMMON_OPTIONS, offsetof(scan_arguments, common)}},
     .size = sizeof(scan_arguments),
     .run = run_scan,

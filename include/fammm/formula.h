@@ -41,6 +41,9 @@ FAMMM_API void fammm_formula_options_set_family(fammm_formula_options *options,
 /** Let `gr(group, cov = name)` use a matrix, whose rows must have IDs. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_add_matrix(
     fammm_formula_options *options, const char *name, const fammm_matrix *matrix, fammm_error *err);
+/** Forget the matrix that was added under that name, if any. */
+FAMMM_API void fammm_formula_options_remove_matrix(fammm_formula_options *options,
+                                                   const char *name);
 /** Provide the matrices A, D and X, each computed only if a formula uses it. The pedigree is not
  * copied, and must outlive the options. */
 FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options,

@@ -53,6 +53,14 @@ FAMMM_API void fammm_genotypes_free(fammm_genotypes *genotypes);
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_region(fammm_genotypes *genotypes,
                                                                   const char *region,
                                                                   fammm_error *err);
+/** Make the region one whole chromosome, whatever characters its name holds. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_chromosome(fammm_genotypes *genotypes,
+                                                                      const char *chromosome,
+                                                                      fammm_error *err);
+/** List the chromosomes of the region and shard, in order of appearance. This reads the source. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes,
+                                                                        fammm_ids **out,
+                                                                        fammm_error *err);
 /** Keep only share @p index, from 0, of @p count. The shares, in order, make up the whole. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_shard(fammm_genotypes *genotypes,
                                                                  size_t index, size_t count,

@@ -2,6 +2,7 @@ lib_sources += files(
   'alloc.c',
   'cell.c',
   'column.c',
+  'chromosomes.c',
   'error.c',
   'ids.c',
   'join.c',

@@ -16,13 +16,8 @@ void fammm_formula_options_free(fammm_formula_options *options)
         return;
     for (size_t k = 0; k < FAMMM_FORMULA_TEXTS; k++)
         fammm_notes_release(&options->text[k]);
-    while (options->matrices) {
-        fammm_named_matrix *entry = options->matrices;
-        options->matrices = entry->next;
-        fammm_matrix_free(entry->matrix);
-        fammm_free(entry->name);
-        fammm_free(entry);
-    }
+    while (options->matrices)
+        fammm_formula_options_remove_matrix(options, options->matrices->name);
     fammm_ids_free(options->people);
     fammm_free(options);
 }
@@ -75,6 +70,20 @@ fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, co
     *entry = (fammm_named_matrix){options->matrices, copy, fammm_matrix_retain(matrix)};
     options->matrices = entry;
     return FAMMM_OK;
+}
+
+void fammm_formula_options_remove_matrix(fammm_formula_options *options, const char *name)
+{
+    fammm_named_matrix **link = &options->matrices;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    fammm_named_matrix *entry = *link;
+    if (!entry)
+        return;
+    *link = entry->next;
+    fammm_matrix_free(entry->matrix);
+    fammm_free(entry->name);
+    fammm_free(entry);
 }
 
 void fammm_formula_options_set_pedigree(fammm_formula_options *options,

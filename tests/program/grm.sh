@@ -20,4 +20,32 @@ test_leaving_one_of_two_chromosomes_out_leaves_the_other() {
     expect_failure 1 'no variant for a GRM' fammm grm --genotypes s.bed --region 1 --loco 1
 }
 
+# The same markers, and the same statistics up to the rounding of the GRM.
+expect_same_scan() {
+    expect_equal "$(cut -f 9 "$1")" "$(cut -f 9 "$2")"
+    paste <(cut -f 12 "$1") <(cut -f 12 "$2") |
+        awk 'NR > 1 && ($1 - $2) ^ 2 > (1e-4 * (1 + $1)) ^ 2 { print; bad = 1 } END { exit bad }'
+}
+
+test_a_loco_scan_is_one_scan_for_each_chromosome() {
+    fammm simulate --out s --families 6 --variants 900 --chromosomes 3 --missing-rate 0.01
+    local scan=(fammm scan --data s.pheno.tsv --genotypes s.bed --test score
+        --model 'y ~ age + (1|gr(id,cov=GRM))')
+    for threshold in '' --threshold=0.2; do
+        for chromosome in 1 2 3; do
+            fammm grm --genotypes s.bed --loco $chromosome ${threshold:+"$threshold"} --out k.tsv
+            "${scan[@]}" --matrix GRM=k.tsv --region $chromosome | tail -n +$((1 + (chromosome > 1)))
+        done >apart.tsv
+        "${scan[@]}" --loco ${threshold:+"$threshold"} >loco.tsv
+        expect_same_scan apart.tsv loco.tsv
+    done
+    "${scan[@]}" --loco >whole.tsv
+    { "${scan[@]}" --loco --shard 1/2 && "${scan[@]}" --loco --shard 2/2 | tail -n +2; } | cmp - whole.tsv
+    "${scan[@]}" --loco --region 2:1-1000000 | cmp - <(awk 'NR == 1 || ($1 == 2 && $2 <= 1e6)' whole.tsv)
+    "${scan[@]}" --loco --region 9 | cmp - <(head -n 1 whole.tsv)
+    expect_failure 2 '--threshold needs --loco' "${scan[@]}" --threshold 0.1
+    expect_failure 2 'drop --matrix GRM' "${scan[@]}" --loco --matrix GRM=k.tsv
+    expect_failure 2 'with the matrix GRM' fammm scan --data s.pheno.tsv --genotypes s.bed --loco --model 'y ~ 1'
+}
+
 run_tests
