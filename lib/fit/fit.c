@@ -82,8 +82,6 @@ static fammm_status gaussian_objective(const fammm_fit *fit, const fammm_ols *ol
     FAMMM_TRY(fammm_likelihood_new(fit->plan, ols->p, restricted, &likelihood, err));
     *out = &likelihood->objective;
     likelihood->constant = restricted ? -0.5 * ols->logdet : 0.0;
-    if (fit->options.algorithm == FAMMM_ALGORITHM_IGLS)
-        likelihood->information = FAMMM_INFORMATION_EXPECTED;
     return fammm_plan_enter(fit->plan, ols->p + 1, ols->columns, likelihood->data, err);
 }
 
@@ -165,6 +163,8 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     FAMMM_TRY(fammm_plan_new(fit->cov, options->backend, !is_gaussian(fit), &fit->plan, err));
     FAMMM_TRY(is_gaussian(fit) ? gaussian_objective(fit, ols, &self->objective, err)
                                : fammm_glmm_objective(fit, &self->objective, err));
+    if (is_gaussian(fit) && options->algorithm == FAMMM_ALGORITHM_IGLS)
+        ((fammm_likelihood *)self->objective)->information = FAMMM_INFORMATION_EXPECTED;
     self->search = (fammm_search){
         .max_iterations = options->max_iterations,
         /* A sum over very many rows cannot show a smaller gain than its rounding. */
