@@ -30,7 +30,7 @@ void fammm_plan_free(fammm_plan *plan);
 /* T X: data, from cov->n rows to `size`. */
 FAMMM_NODISCARD fammm_status fammm_plan_enter(const fammm_plan *plan, size_t m, const double *rows,
                                               double *basis, fammm_error *err);
-/* The same to about 1e-6 of each column's length, where that is faster. */
+/* The same to about 1e-6 of each column's length about its mean, where that is faster. */
 FAMMM_NODISCARD fammm_status fammm_plan_enter_roughly(const fammm_plan *plan, size_t m,
                                                       const double *rows, double *basis,
                                                       fammm_error *err);

@@ -99,8 +99,11 @@ FAMMM_VECTORISED static double round_direction(size_t n, const double *x, float 
     return length;
 }
 
-static fammm_status enter_roughly(const fammm_plan *base, size_t m, const double *rows,
-                                  double *basis, fammm_error *err)
+/* The mean is rotated exactly, since a fit's intercept cancels it but would not cancel its error.
+ */
+FAMMM_VECTORISED static fammm_status enter_roughly(const fammm_plan *base, size_t m,
+                                                   const double *rows, double *basis,
+                                                   fammm_error *err)
 {
     const fammm_spectral_plan *plan = (const fammm_spectral_plan *)base;
     const size_t n = base->size, order = plan->order, most = m < PANEL ? m : PANEL;
@@ -110,15 +113,18 @@ static fammm_status enter_roughly(const fammm_plan *base, size_t m, const double
     float *rotated = firsts + order * most;
     for (size_t done = 0; done < m; done += PANEL) {
         const size_t width = m - done < PANEL ? m - done : PANEL;
-        double length[PANEL], *out = basis + done * n;
+        double mean[PANEL], length[PANEL], *out = basis + done * n;
         for (size_t j = 0; j < width; j++) {
             reflect_in(plan, rows + (done + j) * n, out + j * n, out + j * n);
+            mean[j] = fammm_dot(order, plan->level, out + j * n);
+            fammm_axpy(order, -mean[j], plan->level, out + j * n);
             length[j] = round_direction(order, out + j * n, firsts + j * order);
         }
         fammm_gemm_single(order, width, order, plan->rounded, firsts, rotated);
         for (size_t j = 0; j < width; j++)
             for (size_t i = 0; i < order; i++)
-                out[i + j * n] = length[j] * (double)rotated[i + j * order];
+                out[i + j * n] =
+                    length[j] * (double)rotated[i + j * order] + mean[j] * plan->rotated_level[i];
     }
     fammm_free(firsts);
     return FAMMM_OK;

@@ -20,9 +20,11 @@ typedef struct fammm_spectral_plan {
     double *scale;   /* one over the residual's z */
     double *q;       /* z / c, with the sign that makes its first entry at most zero */
     double *vectors; /* U */
-    float *rounded;  /* U again */
-    double *spectra; /* each term's diagonal in the basis: n by n_terms */
-    double logdet;   /* log|V| - log|V~| */
+    double *level,
+        *rotated_level; /* a constant column's first rows, of length 1; and U' times it */
+    float *rounded;     /* U again */
+    double *spectra;    /* each term's diagonal in the basis: n by n_terms */
+    double logdet;      /* log|V| - log|V~| */
 } fammm_spectral_plan;
 
 /* spectral_plan.c */

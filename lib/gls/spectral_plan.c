@@ -213,10 +213,20 @@ static fammm_status round_vectors(fammm_spectral_plan *plan, fammm_error *err)
 {
     const size_t length = plan->order * plan->order;
     plan->rounded = FAMMM_NEW(&plan->arena, float, length);
-    if (!plan->rounded)
+    plan->level = FAMMM_NEW(&plan->arena, double, plan->order);
+    plan->rotated_level = FAMMM_NEW(&plan->arena, double, plan->order);
+    if (plan->arena.failed)
         return fammm_no_memory(err, "the eigenvectors");
     for (size_t e = 0; e < length; e++) /* subnormal numbers would be slow */
         plan->rounded[e] = fabs(plan->vectors[e]) < 1e-15 ? 0.0F : (float)plan->vectors[e];
+    for (size_t g = 0; g < plan->order; g++)
+        plan->level[g] = fammm_dot(plan->start[g + 1] - plan->start[g], plan->q + plan->start[g],
+                                   plan->scale + plan->start[g]);
+    const double size = sqrt(fammm_dot(plan->order, plan->level, plan->level));
+    for (size_t g = 0; size > 0.0 && g < plan->order; g++)
+        plan->level[g] /= size;
+    fammm_gemm(true, false, plan->order, 1, plan->order, 1.0, plan->vectors, plan->order,
+               plan->level, plan->order, 0.0, plan->rotated_level, plan->order);
     return FAMMM_OK;
 }
 

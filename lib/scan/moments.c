@@ -13,6 +13,8 @@
 enum {
     MOST_DIRECTIONS = 24 /* for stage 1, whose jets grow with the square */
 };
+/* Below this unexplained share, B is too small a difference to be found in single precision. */
+static const double LEAST_ROUNDED_SHARE = 0.02;
 static const double AFFORDABLE_BYTES = 64e6;
 
 struct fammm_tables {
@@ -31,6 +33,7 @@ struct fammm_moments {
     const fammm_tables *tables;
     fammm_adder *adder;
     fammm_solved *solved; /* NULL if the quadratic forms are tabulated */
+    bool is_rounded;
     double *sums[2];
     const fammm_carriers **listed;
     double **listed_sums;
@@ -224,6 +227,11 @@ void fammm_moments_free(fammm_moments *moments)
     fammm_free(moments);
 }
 
+void fammm_moments_allow_rounding(fammm_moments *moments)
+{
+    moments->is_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
+}
+
 fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_carriers *variants,
                                size_t count, const size_t *chosen, fammm_error *err)
 {
@@ -235,8 +243,16 @@ fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_ca
     fammm_forms_add(forms, moments->adder, count, moments->listed, moments->listed_sums);
     if (!moments->solved)
         return FAMMM_OK;
-    return fammm_solved_add(moments->solved, stage, count, chosen, moments->listed,
-                            moments->listed_sums, err);
+    FAMMM_TRY(fammm_solved_add(moments->solved, stage, count, chosen, moments->listed,
+                               moments->listed_sums, err));
+    for (size_t v = 0; stage == 0 && moments->is_rounded && v < count; v++) {
+        const fammm_products products = fammm_moments_products(moments, 0, chosen[v]);
+        if (fmin(products.share[0], products.share[moments->tables->null->m - 1]) <
+            LEAST_ROUNDED_SHARE)
+            FAMMM_TRY(fammm_solved_redo(moments->solved, chosen[v], moments->listed[v],
+                                        moments->listed_sums[v], err));
+    }
+    return FAMMM_OK;
 }
 
 /* Start a and B as the plain sums, and point at the linear forms. */

@@ -39,6 +39,8 @@ typedef struct fammm_moments fammm_moments;
 FAMMM_NODISCARD fammm_status fammm_moments_new(const fammm_tables *tables, size_t capacity,
                                                fammm_moments **out, fammm_error *err);
 void fammm_moments_free(fammm_moments *moments);
+/* Accept a relative error of 1e-6 in B where that saves much time: with a large dense matrix. */
+void fammm_moments_allow_rounding(fammm_moments *moments);
 
 /* Do a stage's sums for the `count` variants whose places are `chosen`. Stage 1 follows stage 0.
  * A variant's sums do not depend on which others are chosen, to the last bit. */

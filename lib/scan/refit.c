@@ -173,7 +173,10 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
     if (shared->tolerance > 0.0)
         FAMMM_TRY(fammm_climber_new(&shared->surface, shared->is_ratio, shared->tolerance,
                                     &self->climber, err));
-    return fammm_moments_new(shared->tables, capacity, &self->moments, err);
+    FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
+    if (shared->tolerance >= 1e-4) /* hits are held to a hundredth of it */
+        fammm_moments_allow_rounding(self->moments);
+    return FAMMM_OK;
 }
 
 static void free_test(fammm_procedure *procedure)

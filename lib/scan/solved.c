@@ -9,7 +9,9 @@
 #include <string.h>
 
 enum {
-    WIDEST = 64,
+    WIDE = 64,
+    WIDEST = 256,          /* for a dense rotation, which reads all its matrix for each panel */
+    LEAST_ROUNDED = 500,   /* the size from which that rotation is most of a scan */
     BLOCK_BUDGET = 1 << 19 /* the numbers in one block of columns */
 };
 
@@ -22,6 +24,7 @@ struct fammm_solved {
      * with stage 0, and kept here. */
     double *early;
     size_t late_forms;
+    bool is_rotation_costly, is_rounded;
     bool *is_done;
     double *dosage, *rows, *entered, *scratch, *jet, *quadratics;
     fammm_arena arena;
@@ -35,8 +38,10 @@ static fammm_status start(fammm_solved *self, bool extends, size_t capacity, fam
     const bool is_early = extends && plan->backend == FAMMM_BACKEND_SPECTRAL;
     const size_t parts = fammm_jet_start(d, extends ? 2 : 1);
     self->size = size;
-    self->width = WIDEST;
-    while (self->width > 1 && self->width * m * size > BLOCK_BUDGET)
+    self->is_rotation_costly = plan->backend == FAMMM_BACKEND_SPECTRAL && size >= LEAST_ROUNDED;
+    const size_t budget = (size_t)BLOCK_BUDGET * (self->is_rotation_costly ? 4 : 1);
+    self->width = self->is_rotation_costly && capacity >= WIDEST ? WIDEST : WIDE;
+    while (self->width > 1 && self->width * m * size > budget)
         self->width /= 2;
     self->late_forms = (parts - 1 - d) * (2 * m - 1);
     const size_t block = self->width * m * size;
@@ -135,6 +140,7 @@ static void combine_quadratics(const fammm_solved *self, size_t lane, double *ou
 }
 
 typedef struct panel {
+    bool is_rounded;
     size_t width, filled;
     size_t variant[WIDEST]; /* in each lane, or FAMMM_NONE */
 } panel;
@@ -155,8 +161,8 @@ static fammm_status enter_panel(fammm_solved *self, const fammm_carriers *const 
         lanes->filled++;
         fammm_null_columns(null, variants[v], null->m, self->dosage, self->rows + lane * length);
     }
-    return fammm_plan_enter(null->fit->plan, lanes->width * null->m, self->rows, self->entered,
-                            err);
+    return (lanes->is_rounded ? fammm_plan_enter_roughly : fammm_plan_enter)(
+        null->fit->plan, lanes->width * null->m, self->rows, self->entered, err);
 }
 
 static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lanes,
@@ -183,6 +189,21 @@ static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lane
     return FAMMM_OK;
 }
 
+bool fammm_solved_allow_rounding(fammm_solved *solved)
+{
+    solved->is_rounded = solved->is_rotation_costly;
+    return solved->is_rounded;
+}
+
+fammm_status fammm_solved_redo(fammm_solved *solved, size_t place, const fammm_carriers *variant,
+                               double *sums, fammm_error *err)
+{
+    panel lanes = {.width = 1};
+    solved->is_done[0] = false;
+    FAMMM_TRY(enter_panel(solved, &variant, 0, 1, &lanes, err));
+    return solve_panel(solved, 0, &lanes, &place, &sums, err);
+}
+
 fammm_status fammm_solved_add(fammm_solved *solved, int stage, size_t count, const size_t *places,
                               const fammm_carriers *const *variants, double *const *sums,
                               fammm_error *err)
@@ -193,7 +214,8 @@ fammm_status fammm_solved_add(fammm_solved *solved, int stage, size_t count, con
             memcpy(sums[v], solved->early + places[v] * solved->late_forms,
                    solved->late_forms * sizeof(double));
         } else if (!solved->is_done[v]) {
-            panel lanes = {.width = stage == 0 ? solved->width : 1};
+            panel lanes = {.is_rounded = stage == 0 && solved->is_rounded,
+                           .width = stage == 0 ? solved->width : 1};
             FAMMM_TRY(enter_panel(solved, variants, v, count, &lanes, err));
             FAMMM_TRY(solve_panel(solved, stage, &lanes, places, sums, err));
         }
