@@ -21,6 +21,8 @@ enum {
 static const double TAIL = 15.0;
 /* The relative change in V beyond which no expansion is trusted. */
 static const double TOO_FAR = 0.35;
+/* Factors on each stage's error estimate, which bare is about the worst error that refits find. */
+static const double SAFETY[] = {1.4, 2.2};
 
 struct fammm_climber {
     const fammm_surface *surface;
@@ -188,74 +190,126 @@ FAMMM_INLINE bool take_step(fammm_climber *self, int stage, double *theta)
     return true;
 }
 
-/* The length of the gradient in xi of beta, in standard errors. */
-FAMMM_INLINE double find_sway(const fammm_climber *self, const fammm_products *products,
-                              const point *at, const size_t m)
+/* The error estimates work in whitened terms: g and y are unit noise, and a move xi changes V by a
+ * matrix E. Then the whitened a is sum_k (-1)^k g'E^k y, and B changes relatively by sum_k (-1)^k
+ * g'E^k g. Each further power of E brings a factor of at most its spectral radius. */
+
+/* What one direction does to the variant, for a unit of xi. */
+typedef struct leverage {
+    double beta, se; /* the squared changes in beta, in standard errors, and in the log of that */
+    double spread;   /* |E g|^2 */
+} leverage;
+
+/* tr(B^-1 part t of B) */
+FAMMM_INLINE double relative_change(const fammm_products *products, const point *at, size_t t,
+                                    const size_t m)
 {
     double sum = 0.0;
-    for (size_t t = 1; t <= self->surface->directions.d; t++) {
-        double move[2];
-        for (size_t g = 0; g < m; g++) {
-            move[g] = products->a[g][t];
-            for (size_t h = 0; h < m; h++)
-                move[g] -= products->b[g + h][t] * at->beta[h];
-        }
-        for (size_t g = 0; g < m; g++)
-            for (size_t h = 0; h < m; h++)
-                sum += move[g] * at->inverse[g + h] * move[h];
-    }
-    return sqrt(sum / at->scale);
+    for (size_t g = 0; g < m; g++)
+        for (size_t h = 0; h < m; h++)
+            sum += at->inverse[g + h] * products->b[g + h][t];
+    return sum;
 }
 
-/* What the error estimates are made of. */
+FAMMM_INLINE leverage find_leverage(const fammm_surface *surface, const fammm_products *products,
+                                    int stage, const point *at, size_t j, const size_t m)
+{
+    const double *inverse = at->inverse;
+    double move[2], beta = 0.0;
+    for (size_t g = 0; g < m; g++) {
+        move[g] = products->a[g][1 + j];
+        for (size_t h = 0; h < m; h++)
+            move[g] -= products->b[g + h][1 + j] * at->beta[h];
+    }
+    for (size_t g = 0; g < m; g++)
+        for (size_t h = 0; h < m; h++)
+            beta += move[g] * inverse[g + h] * move[h];
+    const double first = relative_change(products, at, 1 + j, m);
+    double squared = first * first; /* tr((B^-1 B_j)^2) */
+    if (m == 2)
+        squared -= 2.0 * (inverse[0] * inverse[2] - inverse[1] * inverse[1]) *
+                   (products->b[0][1 + j] * products->b[2][1 + j] -
+                    products->b[1][1 + j] * products->b[1][1 + j]);
+    /* Without second derivatives, the mean g'E g and the spectrum's ends bound the mean square. */
+    const double low = surface->lowest[j], high = surface->highest[j];
+    const double spread =
+        stage == 0
+            ? -(low + high) * first - (double)m * low * high
+            : 0.5 * relative_change(products, at, fammm_jet_pair(surface->directions.d, j, j), m);
+    return (leverage){beta / at->scale, 0.25 * squared, larger(fabs(spread), squared)};
+}
+
 typedef struct sizes {
-    double z;        /* the root of the statistic */
-    double length;   /* of xi */
-    double change;   /* the relative change in V, to first order */
-    double ratio;    /* of each order of the expansion to the one before */
-    double sway;     /* see find_sway */
-    double residual; /* how far the gradient is from balance */
+    double z;                   /* the root of the statistic */
+    double length;              /* of xi */
+    double bend;                /* how far V is from linear over the move */
+    double ratio, most_ratio;   /* the radius of E plus the bend; at most, for a unit of xi */
+    double spread, most_spread; /* |E g|, likewise */
+    double moved, most_moved;   /* the same, or the change in beta if that is more */
+    double beta_sway, se_sway;  /* the lengths of their gradients */
+    double residual;            /* how far the gradient is from balance */
 } sizes;
 
-FAMMM_INLINE sizes measure(const fammm_climber *self, const point *at)
+FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *products, int stage,
+                           const point *at, const size_t m)
 {
     const fammm_surface *surface = self->surface;
-    double length = 0.0, change = 0.0, residual = 0.0, bend = 0.0;
+    sizes sum = {.z = at->q / at->scale};
     for (size_t j = 0; j < surface->directions.d; j++) {
-        const double moved = self->xi[j] * surface->reach[j];
-        const double left = self->pull[j] - self->last_pull[j];
-        length += self->xi[j] * self->xi[j];
-        change += moved * moved;
-        residual += left * left;
+        const leverage own = find_leverage(surface, products, stage, at, j, m);
+        const double xi = self->xi[j] * self->xi[j], left = self->pull[j] - self->last_pull[j];
+        const double reach = surface->reach[j] * surface->reach[j];
+        const double moved = larger(own.spread, own.beta);
+        sum.length += xi;
+        sum.ratio += xi * reach;
+        sum.most_ratio = larger(sum.most_ratio, reach);
+        sum.spread += xi * own.spread;
+        sum.most_spread = larger(sum.most_spread, own.spread);
+        sum.moved += xi * moved;
+        sum.most_moved = larger(sum.most_moved, moved);
+        sum.beta_sway += own.beta;
+        sum.se_sway += own.se;
+        sum.residual += left * left;
     }
+    double bend = 0.0;
     for (size_t k = 0; k < surface->directions.n_theta; k++)
         if (fabs(self->gradient[k]) > bend * surface->span[k])
             bend = fabs(self->gradient[k]) / surface->span[k];
-    return (sizes){.z = sqrt(at->q / at->scale),
-                   .length = sqrt(length),
-                   .change = sqrt(change),
-                   .ratio = sqrt(change) + bend,
-                   .residual = sqrt(residual)};
+    return (sizes){sqrt(sum.z),
+                   sqrt(sum.length),
+                   bend,
+                   sqrt(sum.ratio) + bend,
+                   sqrt(sum.most_ratio),
+                   sqrt(sum.spread),
+                   sqrt(sum.most_spread),
+                   sqrt(sum.moved),
+                   sqrt(sum.most_moved),
+                   sqrt(sum.beta_sway),
+                   sqrt(sum.se_sway),
+                   sqrt(sum.residual)};
 }
 
-/* The first omitted term changes the whitened a, and B relatively, by change * ratio^order, and the
- * null likelihood by length^2 * ratio^order. Its gradient displaces the maximum. The factors were
- * set from refits; doc/scan.md has the reasoning. */
+/* From the first omitted terms of a, B and the null likelihood, and from their gradients, which
+ * displace the maximum. */
 FAMMM_INLINE void estimate_doubt(const fammm_surface *surface, int stage, const sizes *size,
                                  fammm_summit *out)
 {
-    const double shrink = stage == 0 ? size->ratio : size->ratio * size->ratio;
-    const double omitted = size->change * shrink, z = size->z;
-    const double load = z + z * z + surface->is_restricted;
-    const double tilt = size->residual + (load * surface->most_reach + size->length) * shrink;
+    const double further = SAFETY[stage] * (stage == 0 ? 1.0 : size->ratio), z = size->z;
+    const double load = z * z + surface->is_restricted, bent = size->spread + size->bend;
+    const double in_a = further * size->moved * size->ratio, in_b = further * size->spread * bent;
+    const double in_null = further * size->length * size->ratio;
+    const double tilt =
+        size->residual + in_null +
+        further * (z * size->most_moved * size->ratio + load * size->most_spread * bent);
     const double displaced = surface->softness * tilt;
+    const double drift = size->most_moved * size->ratio; /* of the sways, over the move */
     out->doubt_if_exact = (fammm_doubt){.gain = displaced * tilt,
-                                        .beta = size->sway * displaced,
-                                        .se = 0.5 * surface->most_reach * displaced};
+                                        .beta = (size->beta_sway + drift) * displaced,
+                                        .se = (size->se_sway + drift) * displaced};
     out->doubt = out->doubt_if_exact;
-    out->doubt.gain += load * omitted + size->length * size->length * shrink;
-    out->doubt.beta += (1.0 + z) * omitted;
-    out->doubt.se += 0.5 * omitted;
+    out->doubt.gain += z * in_a + load * in_b + size->length * in_null;
+    out->doubt.beta += in_a + z * in_b;
+    out->doubt.se += 0.5 * in_b;
 }
 
 FAMMM_INLINE bool statistic_suffices(double statistic, double doubt, double tolerance)
@@ -326,14 +380,12 @@ FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int
             return false;
         pull_of_variant(self, products, stage, &at, m);
         at.null_gain = add_pull_of_null(self, stage);
-        sizes size = measure(self, &at);
+        const sizes size = measure(self, products, stage, &at, m);
         if (!(size.ratio < TOO_FAR))
             return false;
-        size.sway = find_sway(self, products, &at, m);
         *scale = at.scale;
         out->effect = find_effect(self, &at, m);
         estimate_doubt(surface, stage, &size, out);
-        /* Across a stiffened face, a small residual says little about the distance left. */
         const double shrink = stage == 0 ? size.ratio : size.ratio * size.ratio;
         if (size.residual <= 0.1 * size.length * shrink + 1e-9)
             return true;

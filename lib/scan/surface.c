@@ -241,9 +241,9 @@ fammm_status fammm_surface_start(const fammm_null *null, fammm_surface *out, fam
                                  &out->step_curvature};
     for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)
         *matrices[i] = FAMMM_NEW(&out->arena, double, (n * n));
-    out->slope = FAMMM_NEW(&out->arena, double, n);
-    out->reach = FAMMM_NEW(&out->arena, double, n);
-    out->span = FAMMM_NEW(&out->arena, double, n);
+    double **const vectors[] = {&out->slope, &out->lowest, &out->highest, &out->reach, &out->span};
+    for (size_t i = 0; i < sizeof vectors / sizeof *vectors; i++)
+        *vectors[i] = FAMMM_NEW(&out->arena, double, n);
     out->directions.first = fammm_kernels_new(fit->cov, n);
     if (out->arena.failed || !out->directions.first)
         return fammm_no_memory(err, "the null model's curvature");

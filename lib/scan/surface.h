@@ -24,8 +24,8 @@ typedef struct fammm_surface {
     bool is_stiffened;
     double softness; /* the largest eigenvalue of the metric's inverse */
 
-    double *reach; /* of each direction: the spectral radius of V^-1 dV */
-    double most_reach;
+    /* For each direction, the ends of the spectrum of V^-1 dV, and the larger in size. */
+    double *lowest, *highest, *reach;
     double *span; /* how far each coordinate goes before V is far from linear in it */
     fammm_arena arena;
 } fammm_surface;
@@ -37,7 +37,7 @@ FAMMM_NODISCARD fammm_status fammm_surface_start(const fammm_null *null, fammm_s
 FAMMM_NODISCARD fammm_status fammm_surface_extend(fammm_surface *surface, fammm_error *err);
 void fammm_surface_release(fammm_surface *surface);
 
-/* Fill in `reach`, `most_reach` and `span`, with a solver factored at the null fit. */
+/* Fill in the spectra and `span`, with a solver factored at the null fit. */
 FAMMM_NODISCARD fammm_status fammm_surface_measure(fammm_surface *surface, fammm_solver *solver,
                                                    fammm_error *err);
 
