@@ -18,6 +18,7 @@ program_sources = files(
   'loco.c',
   'main.c',
   'model.c',
+  'null_option.c',
   'options.c',
   'overwrite.c',
   'process.c',

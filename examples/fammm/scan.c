@@ -1,7 +1,7 @@
 /* fammm scan: one test for each variant. */
 #include "genotype_options.h"
 #include "loco.h"
-#include "model.h"
+#include "null_option.h"
 #include "report.h"
 
 #include <math.h>
@@ -14,7 +14,7 @@ typedef struct scan_arguments {
     loco_arguments loco;
     common_arguments common;
     int test;
-    const char *interact;
+    const char *null, *interact;
     text_list conditions, traits;
     double tolerance, min_frequency, min_count, max_missing;
     bool no_saddlepoint;
@@ -208,6 +208,16 @@ static fammm_status fit_traits(job *self, fammm_error *err)
     return FAMMM_OK;
 }
 
+static fammm_status load_fit(job *self, fammm_error *err)
+{
+    const scan_arguments *a = self->arguments;
+    self->fits = calloc(1, sizeof(fammm_fit *));
+    if (!self->fits)
+        return no_memory(err);
+    self->n_fits = 1;
+    return load_null(a->null, &a->model, self->fits, err);
+}
+
 static void print_summary(const fammm_scan *scan)
 {
     const size_t untestable = fammm_scan_count(scan, FAMMM_SCAN_UNTESTABLE);
@@ -273,14 +283,17 @@ static fammm_status do_job(job *self, fammm_error *err)
     const scan_arguments *a = self->arguments;
     if (a->traits.count && a->model.rows_used)
         return usage_error(err, "--rows-used cannot go with --traits: each trait has its own rows");
+    if (a->null && (a->traits.count || a->loco.wanted))
+        return usage_error(err, "--traits and --loco fit several models, so cannot go with --null");
     TRY(check_loco_usage(&a->loco, &a->model, err));
     TRY(set_options(self, err));
     TRY(open_result(&a->common, &self->output, err));
     TRY(open_genotypes(&a->genotypes, &self->genotypes, err));
-    TRY(open_null_model(self, err));
+    if (!a->null)
+        TRY(open_null_model(self, err));
     if (a->loco.wanted)
         return scan_chromosomes(self, err);
-    TRY(fit_traits(self, err));
+    TRY(a->null ? load_fit(self, err) : fit_traits(self, err));
     close_model(&self->model);
     TRY(scan_fits(self, true, err));
     TRY(fammm_output_commit(self->output, err));
@@ -312,13 +325,14 @@ static fammm_status run_scan(const void *arguments, fammm_error *err)
 const command SCAN_COMMAND = {
     .name = "scan",
     .summary = "Test every variant for association",
-    .usage = "--data FILE --model FORMULA --genotypes FILE [OPTION]...",
+    .usage = "(--data FILE --model FORMULA | --null FILE) --genotypes FILE [OPTION]...",
     .description =
         "Fits the model, then adds each variant to it in turn. Writes a table in the genotypes' "
         "order, with GWAS-SSF's columns first. A missing genotype takes the mean.\n"
         "  fammm scan --data pheno.tsv --pedigree study.fam --genotypes study.bed \\\n"
         "    --model 'y ~ age + sex + (1 | gr(id, cov = A))' --out results.tsv",
     .groups = {{"Model", MODEL_OPTIONS, offsetof(scan_arguments, model)},
+               {"Saved model", NULL_OPTIONS, offsetof(scan_arguments, null)},
                {"Genotypes", GENOTYPE_OPTIONS, offsetof(scan_arguments, genotypes)},
                {"Test", TEST_OPTIONS, 0},
                {"Leaving the tested chromosome out", LOCO_OPTIONS, offsetof(scan_arguments, loco)},

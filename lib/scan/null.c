@@ -39,6 +39,11 @@ static fammm_status find_samples(draft *self, const fammm_genotypes *genotypes, 
     } else if (design->people) {
         return fammm_fail(err, FAMMM_ERR_DATA, "the model's people have IDs, but %s has none",
                           name);
+    } else if (samples && !design->person && design->table_row) {
+        return fammm_fail(err, FAMMM_ERR_DATA,
+                          "the model's table had no column 'id' to match with %s: name the column "
+                          "of people with --id",
+                          name);
     } else if (!design->person && design->n != n_samples) {
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "the model does not say whose its %zu rows are, and %s has %zu samples",

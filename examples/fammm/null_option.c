@@ -1,0 +1,24 @@
+#include "null_option.h"
+
+#include "report.h"
+
+#include <string.h>
+
+const option NULL_OPTIONS[] = {
+    {.name = "--null",
+     .kind = OPTION_TEXT,
+     .value = "FILE",
+     .help = "A fit from `fammm fit --save`, in place of all the model's options but --id"},
+    {0},
+};
+
+fammm_status load_null(const char *path, const model_arguments *arguments, fammm_fit **fit,
+                       fammm_error *err)
+{
+    for (const option *o = MODEL_OPTIONS; o->name; o++)
+        if (option_given(o->name) && strcmp(o->name, "--id") != 0)
+            return usage_error(err, "%s cannot go with --null, which holds the model", o->name);
+    TRY(fammm_fit_load(path, arguments->id, fit, err));
+    print_notes(*fit);
+    return require_convergence(*fit, err);
+}
