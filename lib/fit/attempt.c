@@ -44,31 +44,51 @@ static bool may_be_saddle(const fammm_fit *fit)
     return false;
 }
 
+static const fammm_guess OTHERS[] = {{.random = 100.0, .correlation = 0.9, .tilt = 1.0},
+                                     {.random = 2.0, .correlation = -0.6, .tilt = 10.0},
+                                     {.random = 200.0, .correlation = 0.02, .tilt = 0.1},
+                                     {.random = 0.05, .correlation = 0.6, .tilt = 1.0}};
+enum {
+    N_OTHERS = sizeof OTHERS / sizeof *OTHERS,
+    N_SCATTERED = 12
+};
+
+/* A search that fails after this many iterations was not just cut short by the host. */
+enum {
+    PATIENCE = 30
+};
+
 /* Second maxima, such as one that a few identical twins make near a residual of zero, fade as the
  * sample grows. */
-static bool is_small_sample(const fammm_fit *fit)
+static size_t starts_for_sample(const fammm_fit *fit)
 {
     const size_t n = fit->plan->n_obs, free = fammm_space_dimension(fit->space);
-    return fit->design->family == FAMMM_GAUSSIAN && free > 1 && n < 1000 && n < 100 * free;
+    if (fit->design->family != FAMMM_GAUSSIAN || free < 2 || n >= 1000 || n >= 100 * free)
+        return 0;
+    return N_OTHERS + (n < 200 && n < 25 * free ? N_SCATTERED : 0);
 }
 
-static fammm_status try_other_starts(fammm_attempt *self, fammm_error *err)
+static fammm_guess other_guess(const fammm_attempt *self, size_t i)
 {
-    static const fammm_guess OTHERS[] = {{NULL, 100.0, 0.9, 1.0},
-                                         {NULL, 2.0, -0.6, 10.0},
-                                         {NULL, 200.0, 0.02, 0.1},
-                                         {NULL, 0.05, 0.6, 1.0}};
+    fammm_guess guess =
+        i < N_OTHERS ? OTHERS[i] : (fammm_guess){.random = 1.0, .tilt = 1.0, .scatter = i};
+    guess.residual = self->guess.residual;
+    return guess;
+}
+
+/* Keep the highest search that converges. */
+static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_error *err)
+{
     fammm_fit *fit = self->fit;
     const size_t bytes = fit->cov->n_theta * sizeof *fit->theta;
     double *best = fammm_duplicate(fit->theta, 1, bytes);
-    fammm_search best_search = self->search;
+    const fammm_search first = self->search;
+    fammm_search best_search = first;
     fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
-    for (size_t i = 0; status == FAMMM_OK && i < sizeof OTHERS / sizeof *OTHERS; i++) {
-        fammm_guess guess = OTHERS[i];
-        guess.residual = self->guess.residual;
-        status = climb_from_guess(self, guess, err);
+    for (size_t i = 0; status == FAMMM_OK && i < count; i++) {
+        status = climb_from_guess(self, other_guess(self, i), err);
         if (status == FAMMM_OK && self->search.converged &&
-            self->search.loglik > best_search.loglik + 1e-7) {
+            (!best_search.converged || self->search.loglik > best_search.loglik + 1e-7)) {
             best_search = self->search;
             memcpy(best, fit->theta, bytes);
         }
@@ -79,6 +99,7 @@ static fammm_status try_other_starts(fammm_attempt *self, fammm_error *err)
         self->search.max_iterations = 0; /* only return there */
         status = climb_from(self, best, err);
         self->search = best_search;
+        self->is_local = best_search.loglik < first.loglik - 1e-6;
     }
     fammm_free(best);
     return status;
@@ -90,9 +111,12 @@ fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start, fammm
     fammm_status status = start ? climb_from(self, start, err) : FAMMM_ERR_NOT_POSITIVE_DEFINITE;
     if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
         status = climb_from_guess(self, self->guess, err);
-    if (status == FAMMM_OK && self->search.converged &&
-        (may_be_saddle(fit) || (!start && is_small_sample(fit))))
-        status = try_other_starts(self, err);
+    size_t count = start ? 0 : starts_for_sample(fit);
+    if (count == 0 && self->search.converged && may_be_saddle(fit))
+        count = N_OTHERS;
+    if (status == FAMMM_OK && count &&
+        (self->search.converged || self->search.iterations >= PATIENCE))
+        status = try_other_starts(self, count, err);
     fit->loglik = self->search.loglik;
     fit->iterations = self->search.iterations;
     fit->converged = self->search.converged;

@@ -12,6 +12,7 @@ typedef struct fammm_attempt {
     fammm_objective *objective;
     fammm_guess guess;
     fammm_search search;
+    bool is_local; /* a search that did not converge went higher than the result */
 } fammm_attempt;
 
 /* From `start`, or the guess if that is NULL or invalid. Sets the fit's theta and its outcome, and

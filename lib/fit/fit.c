@@ -155,7 +155,10 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     FAMMM_TRY(fammm_ols_start(fit->design, ols, err));
     FAMMM_TRY(check_response(fit, ols, err));
     self->guess =
-        (fammm_guess){is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL, 0.5, 0.3, 1.0};
+        (fammm_guess){.residual = is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL,
+                      .random = 0.5,
+                      .correlation = 0.3,
+                      .tilt = 1.0};
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
                                        fammm_family_is_binary(fit->design), err));
@@ -175,6 +178,10 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
         .information = fit->information,
     };
     FAMMM_TRY(fammm_attempt_climb(self, self->pilot ? self->pilot->theta : options->start, err));
+    if (self->is_local)
+        FAMMM_TRY(fammm_notes_add(&fit->notes, err,
+                                  "this is the highest regular maximum: the likelihood rises "
+                                  "higher only as the covariance matrix becomes singular"));
     if (!is_gaussian(fit))
         return fammm_glmm_finish(self->objective, fit, err);
     const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;

@@ -1,6 +1,7 @@
 #include "varcomp/start.h"
 
 #include "core/error.h"
+#include "dist/random.h"
 #include "linalg/matrix.h"
 #include "varcomp/step.h"
 
@@ -93,6 +94,7 @@ fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *gue
         return fammm_no_memory(err, "starting values");
     const double total =
         1.0 + guess->random * (double)(cov->n_terms - (cov->residual != FAMMM_NONE));
+    fammm_random random = fammm_random_start(guess->scatter, 0);
     fammm_status status = FAMMM_OK;
     for (size_t t = 0; status == FAMMM_OK && t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
@@ -101,7 +103,12 @@ fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *gue
         const double tilt = t == cov->residual ? 1.0 / (guess->tilt * guess->tilt) : guess->tilt;
         if (fammm_term_scale_count(term) > 1)
             theta[term->first] *= pow(tilt, fammm_cov_scale_power(cov, term->first));
-        status = guess_correlations(cov->n, term, guess->correlation, theta + term->first,
+        for (size_t a = 0; guess->scatter && a < fammm_term_scale_count(term); a++)
+            theta[term->first + a] *= pow(10.0, (1.0 - 4.0 * fammm_random_uniform(&random)) *
+                                                    fammm_cov_scale_power(cov, term->first));
+        const double correlation =
+            guess->scatter ? 1.8 * fammm_random_uniform(&random) - 0.9 : guess->correlation;
+        status = guess_correlations(cov->n, term, correlation, theta + term->first,
                                     size + term->first, err);
     }
     bool inside = false;

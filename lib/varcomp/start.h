@@ -9,6 +9,7 @@ typedef struct fammm_guess {
     double random;          /* a random term's weight, against the residual's 1 */
     double correlation;     /* between neighbouring visits */
     double tilt;            /* moves the first column's variance from the residual to the terms */
+    uint64_t scatter; /* unless 0, the seed of random correlations and factors on the variances */
 } fammm_guess;
 
 /* A point of the space, inside it where the constraints allow. */
