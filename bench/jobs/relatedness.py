@@ -25,3 +25,12 @@ def herd_inbreeding(bench: Bench) -> Iterator[Row]:
     ours = bench.fammm("kinship", "--pedigree", pedigree, "--inbreeding", "--out", "f.tsv")
     yield Row("inbreeding, 1,000,000 animals", ours.cpu, ON_INSTEVAL, lme4_insteval(bench),
               must=2, at_most=True)
+
+
+@job
+def dense_grm(bench: Bench) -> Iterator[Row]:
+    study = bench.study("biobank", variants=5_000, people=5_000)
+    ours = bench.fammm("grm", "--genotypes", study / "geno.bed", "--out", "ours.grm.bin")
+    theirs = bench.measure([bench.peer("plink2"), "--bfile", study / "geno", "--nonfounders",
+                            "--mac", 1, "--make-grm-bin", "--threads", 1, "--out", "theirs"])
+    yield Row("dense GRM, 5,000 people and variants", ours.cpu, "plink2", theirs.cpu)

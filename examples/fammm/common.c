@@ -1,5 +1,6 @@
 /* The options that every command takes. */
 #include "command.h"
+#include "process.h"
 #include "report.h"
 
 enum {
@@ -33,6 +34,13 @@ fammm_status open_result(const common_arguments *common, fammm_output **out, fam
                        : fammm_output_from_stream(stdout, "standard output", out, err);
 }
 
+/* A bar would mix with rows that go to the same terminal. */
+static int watch_for_interrupt(size_t done, size_t total, void *user)
+{
+    (void)done, (void)total, (void)user;
+    return interrupted();
+}
+
 fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
                           fammm_error *err)
 {
@@ -41,7 +49,7 @@ fammm_status write_matrix(const common_arguments *common, const fammm_matrix *ma
         return fammm_matrix_save(matrix, common->out, show_progress, NULL, err);
     fammm_output *output;
     TRY(open_result(common, &output, err));
-    fammm_status status = fammm_matrix_write_pairs(matrix, output, NULL, NULL, err);
+    fammm_status status = fammm_matrix_write_pairs(matrix, output, watch_for_interrupt, NULL, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(output, err);
     fammm_output_free(output);

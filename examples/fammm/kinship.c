@@ -1,5 +1,6 @@
 /* fammm kinship: relationship matrices and inbreeding from a pedigree. */
 #include "command.h"
+#include "process.h"
 #include "report.h"
 
 typedef struct kinship_arguments {
@@ -40,6 +41,8 @@ static fammm_status write_inbreeding(const common_arguments *common, const fammm
     fammm_output *output;
     TRY(open_result(common, &output, err));
     fammm_status status = fammm_pedigree_write_inbreeding(pedigree, output, err);
+    if (status == FAMMM_OK && interrupted())
+        status = FAMMM_ERR_CANCELLED;
     if (status == FAMMM_OK)
         status = fammm_output_commit(output, err);
     fammm_output_free(output);

@@ -46,6 +46,24 @@ static inline int32_t fammm_marks_take_first(fammm_marks *marks)
     return marks->high = -1;
 }
 
+/* Remove all the indices into `list`, ascending, and count them. */
+static inline size_t fammm_marks_drain(fammm_marks *marks, int32_t *list)
+{
+    size_t count = 0;
+    for (int32_t group = marks->low; group <= marks->high; group++) {
+        for (uint64_t words = marks->summary[group]; words; words &= words - 1) {
+            const int32_t word = group * 64 + __builtin_ctzll(words);
+            for (uint64_t bits = marks->word[word]; bits; bits &= bits - 1)
+                list[count++] = word * 64 + __builtin_ctzll(bits);
+            marks->word[word] = 0;
+        }
+        marks->summary[group] = 0;
+    }
+    marks->low = INT32_MAX;
+    marks->high = -1;
+    return count;
+}
+
 /* Remove the largest index and return it, or -1. */
 static inline int32_t fammm_marks_take_last(fammm_marks *marks)
 {

@@ -77,11 +77,10 @@ static size_t compute_column(work *w, size_t i)
         w->sum[j] = 1.0;
         fammm_marks_add(&w->present, j);
     }
-    size_t used = 0;
-    for (int32_t j; (j = fammm_marks_take_first(&w->present)) >= 0; used++) {
-        w->index[used] = j;
-        w->value[used] = w->sum[j];
-        w->sum[j] = 0.0;
+    const size_t used = fammm_marks_drain(&w->present, w->index);
+    for (size_t k = 0; k < used; k++) {
+        w->value[k] = w->sum[w->index[k]];
+        w->sum[w->index[k]] = 0.0;
     }
     return used;
 }

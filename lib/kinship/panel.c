@@ -74,13 +74,17 @@ FAMMM_VECTORISED void fammm_panel_compute(fammm_panel *panel, size_t width, cons
     }
 }
 
+enum {
+    GATHERED = 4
+};
+
 /* The wanted rows, and the children through whom genes reach them, as linked lists ending in -1. */
 typedef struct selection {
     int32_t *first_place, *next_place; /* a node's places among the wanted rows */
     int32_t *first_link, *next_link;   /* link 2j is from j's father to j, 2j + 1 its mother */
     fammm_marks present;
     int32_t *place, *slot; /* of the wanted rows that a panel reaches */
-    int32_t *index;        /* one column */
+    int32_t *index;        /* GATHERED columns */
     double *value;
 } selection;
 
@@ -107,7 +111,7 @@ static void link_selection(const fammm_flow *flow, size_t count, const int32_t *
 static size_t use_descendants(fammm_panel *panel, selection *s)
 {
     fammm_marks pending = panel->pending, present = s->present;
-    size_t count = 0, reached = 0;
+    size_t count = 0;
     for (size_t k = 0; k < panel->count; k++)
         fammm_marks_add(&pending, panel->order[k]);
     for (int32_t j; (j = fammm_marks_take_first(&pending)) >= 0;) {
@@ -117,22 +121,33 @@ static size_t use_descendants(fammm_panel *panel, selection *s)
         for (int32_t i = s->first_place[j]; i >= 0; i = s->next_place[i])
             fammm_marks_add(&present, i);
     }
-    for (int32_t i; (i = fammm_marks_take_first(&present)) >= 0;)
-        s->place[reached++] = i;
     panel->count = count;
-    return reached;
+    return fammm_marks_drain(&present, s->place);
 }
 
-static size_t gather_column(const fammm_panel *panel, size_t c, size_t reached, selection *s)
+/* The non-zeros of GATHERED columns from `first` on, each `reached` apart. Together, since one
+ * alone would wait on its own count at every step. */
+static void gather_columns(const fammm_panel *panel, size_t first, size_t reached,
+                           const selection *s, size_t *used)
 {
-    size_t used = 0;
+    int32_t *restrict index = s->index;
+    double *restrict value = s->value;
+    size_t end[GATHERED];
+    for (size_t c = 0; c < GATHERED; c++)
+        end[c] = c * reached;
     for (size_t k = 0; k < reached; k++) {
-        const double value = panel->value[s->slot[k]][c];
-        s->index[used] = s->place[k];
-        s->value[used] = value;
-        used += value > 0.0;
+        const double *row = panel->value[s->slot[k]] + first;
+        const int32_t place = s->place[k];
+        for (size_t c = 0; c < GATHERED; c++) {
+            uint64_t bits; /* no entry is -0 */
+            memcpy(&bits, row + c, sizeof bits);
+            memcpy(value + end[c], &bits, sizeof bits);
+            index[end[c]] = place;
+            end[c] += bits != 0;
+        }
     }
-    return used;
+    for (size_t c = 0; c < GATHERED; c++)
+        used[c] = end[c] - c * reached;
 }
 
 /* A column is non-zero just on the descendants of its node's ancestors, so the sweeps cost in
@@ -155,9 +170,12 @@ static fammm_status emit_columns(fammm_panel *panel, size_t count, const int32_t
         fammm_panel_compute(panel, width, nodes);
         for (size_t k = 0; k < reached; k++)
             s->slot[k] = panel->slot[flow->node_of[rows[s->place[k]]]];
-        for (size_t c = 0; c < width; c++) {
-            const size_t used = gather_column(panel, c, reached, s);
-            FAMMM_TRY(receive(first + c, used, s->index, s->value, context, err));
+        for (size_t c = 0, used[GATHERED]; c < width; c++) {
+            const size_t k = c % GATHERED;
+            if (k == 0)
+                gather_columns(panel, c, reached, s, used);
+            FAMMM_TRY(receive(first + c, used[k], s->index + k * reached, s->value + k * reached,
+                              context, err));
         }
     }
     return FAMMM_OK;
@@ -176,8 +194,8 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
     s.next_link = FAMMM_NEW(&arena, int32_t, 2 * flow->n);
     s.place = FAMMM_NEW(&arena, int32_t, count);
     s.slot = FAMMM_NEW(&arena, int32_t, count);
-    s.index = FAMMM_NEW(&arena, int32_t, count);
-    s.value = FAMMM_NEW(&arena, double, count);
+    s.index = FAMMM_NEW(&arena, int32_t, GATHERED * count);
+    s.value = FAMMM_NEW(&arena, double, GATHERED *count);
     const fammm_status status = arena.failed || !panel.slot
                                     ? fammm_no_memory(err, "the columns of a relationship matrix")
                                     : emit_columns(&panel, count, rows, &s, receive, context, err);

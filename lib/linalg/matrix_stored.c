@@ -17,15 +17,10 @@ void fammm_sparse_release(fammm_sparse *sparse)
 static double sparse_get(const void *data, size_t row, size_t column)
 {
     const fammm_sparse *a = data;
-    int64_t low = a->start[column], high = a->start[column + 1];
-    while (low < high) {
-        const int64_t middle = low + (high - low) / 2;
-        if ((size_t)a->index[middle] < row)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < a->start[column + 1] && (size_t)a->index[low] == row ? a->value[low] : 0.0;
+    int64_t low = a->start[column], length = a->start[column + 1] - low;
+    for (; length > 1; length -= length / 2)
+        low += (size_t)a->index[low + length / 2] <= row ? length / 2 : 0;
+    return length && (size_t)a->index[low] == row ? a->value[low] : 0.0;
 }
 
 static fammm_status sparse_columns(const void *data, size_t count, const int32_t *rows,
@@ -49,11 +44,9 @@ static fammm_status sparse_columns(const void *data, size_t count, const int32_t
                 scattered[i] = a->value[k];
             }
         }
-        size_t used = 0;
-        for (int32_t i; (i = fammm_marks_take_first(&present)) >= 0; used++) {
-            index[used] = i;
-            value[used] = scattered[i];
-        }
+        const size_t used = fammm_marks_drain(&present, index);
+        for (size_t k = 0; k < used; k++)
+            value[k] = scattered[index[k]];
         status = receive(j, used, index, value, context, err);
     }
     fammm_arena_release(&arena);
