@@ -7,6 +7,9 @@ add_project_arguments('-D_GNU_SOURCE', '-D_FILE_OFFSET_BITS=64',
     '-Wstrict-prototypes', '-Wmissing-prototypes', '-Wformat=2', '-Wundef', '-Wwrite-strings',
     '-Wpointer-arith', '-fno-math-errno', '-ffp-contract=fast', '-fopenmp-simd'),
   language: 'c')
+if cc.get_id() == 'clang'
+  add_project_arguments('-Wno-pass-failed', language: 'c') # `omp simd` is only a hint
+endif
 
 subdir('include')
 subdir('lib')
