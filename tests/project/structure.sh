@@ -13,7 +13,7 @@ test_exported_symbols_equal_the_headers() {
 # The test above fails for a name that the version script lacks; this one for a name left over.
 test_version_script_names_only_declared_functions() {
     "$root/tests/project/public-symbols" >declared
-    grep -oE 'fammm_[a-z0-9_*]+' "$root/lib/fammm.map" | sed 's/\*/.*/' >listed
+    grep -oE 'fammm_[a-z0-9_]+' "$root/lib/fammm.map" >listed
     while read -r name; do
         grep -qx "$name" declared || fail "lib/fammm.map lists $name, which no header declares"
     done <listed
