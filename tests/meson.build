@@ -22,6 +22,7 @@ support = static_library('support', files(
     'support/study_fit.c',
     'support/study_model.c',
     'support/scratch.c',
+    'support/genotype_files.c',
   ),
   dependencies: [check, internal_dep])
 support_dep = declare_dependency(link_with: support, dependencies: [check, internal_dep],
@@ -54,6 +55,9 @@ foreach name : [
   'io/matrices',
   'core/print',
   'io/output',
+  'io/genotype_cases',
+  'io/genotype_formats',
+  'io/host_genotypes',
   'io/saved_fits',
   'dist/mixture',
   'dist/random',

@@ -50,7 +50,7 @@ static uint64_t position(const fammm_vcf_stream *stream)
     if (!stream->hts->is_bgzf)
         return htell(stream->hts->fp.hfile);
     const BGZF *blocks = stream->hts->fp.bgzf;
-    const int64_t within = (int64_t)blocks->block_offset * blocks->block_clength;
+    const int64_t within = blocks->block_offset * (htell(blocks->fp) - blocks->block_address);
     return blocks->block_address + (blocks->block_length ? within / blocks->block_length : 0);
 }
 
@@ -71,6 +71,8 @@ fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_stream *stream, f
         FAMMM_TRY(fammm_binary_read(&stream->file, stream->file.size - 1, 1, &last, err));
     stream->unterminated = last != '\n' && last != '\r';
     stream->first = position(stream);
+    if (stream->unterminated && stream->first == stream->file.size)
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated within its header", path);
     return FAMMM_OK;
 }
 

@@ -5,6 +5,9 @@ foreach name : [
   'kinship',
   'simulate',
   'usage',
+  'faults',
+  'formats',
+  'shards',
   'fit',
 ]
   test('program_' + name, find_program('bash'), args: files(name + '.sh'), depends: program,

@@ -1,0 +1,146 @@
+/* A host's genotypes, regions, and writing a .bed. */
+#include "core/region.h"
+#include "support/genotype_files.h"
+#include "support/scratch.h"
+#include "support/testing.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct supplier {
+    genotype_set set;
+    size_t stop_at, calls;
+    char marker[32];
+} supplier;
+
+static int supply(size_t variant, fammm_site *site, double *dosages, void *user)
+{
+    supplier *self = user;
+    self->calls++;
+    (void)snprintf(self->marker, sizeof self->marker, "v%zu", variant);
+    *site = (fammm_site){variant < self->set.m / 2 ? "1" : "2", self->marker, "C", "A",
+                         100 + (int64_t)variant};
+    memcpy(dosages, self->set.dosage + variant * self->set.n, self->set.n * sizeof *dosages);
+    return variant == self->stop_at;
+}
+
+START_TEST(a_callback_is_asked_only_for_its_shard)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    const fammm_site *site;
+    double dosage[9];
+    supplier host = {draw_genotypes(9, 100, true), .stop_at = 0};
+    ASSERT_OK(fammm_genotypes_from_callback(9, 100, supply, &host, NULL, &genotypes, &err));
+    ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_CANCELLED,
+                 "variant 0");
+    ASSERT_FAILS(fammm_genotypes_set_shard(genotypes, 4, 4, &err), FAMMM_ERR_ARGUMENT, "shard 4");
+    ASSERT_OK(fammm_genotypes_set_shard(genotypes, 3, 4, &err));
+    ck_assert_uint_eq(assert_next_variants(genotypes, &host.set, 75, 0), 25);
+    ck_assert_uint_eq(host.calls, 26);
+    fammm_genotypes_free(genotypes);
+    free(host.set.dosage);
+}
+END_TEST
+
+START_TEST(arrays_are_read_and_checked)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    const fammm_site *site;
+    double dosage[2];
+    const double given[] = {0.25, NAN, 1, -9};
+    ASSERT_OK(fammm_genotypes_from_dosages(2, 2, given, NULL, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_next(genotypes, &site, dosage, &err));
+    ck_assert(strcmp(site->marker, "1") == 0 && dosage[0] == 0.25 && isnan(dosage[1]));
+    ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_DATA,
+                 "sample 1 has the dosage -9");
+    ASSERT_FAILS(fammm_genotypes_write_bed(genotypes, NULL, "a.bed", NULL, NULL, &err),
+                 FAMMM_ERR_DATA, "only diploid hard calls");
+    ck_assert_uint_eq(count_scratch_files(), 0);
+    fammm_genotypes_free(genotypes);
+
+    const fammm_site described = {"1", "a\tb", NULL, "", 7};
+    ASSERT_OK(fammm_genotypes_from_packed(2, 1, (const uint8_t[]){0xF8}, NULL, &described,
+                                          &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_next(genotypes, &site, dosage, &err));
+    ck_assert(strcmp(site->marker, "a?b") == 0 && strcmp(site->effect_allele, ".") == 0);
+    ck_assert(dosage[0] == 2 && dosage[1] == 1);
+    fammm_genotypes_free(genotypes);
+    ASSERT_FAILS(fammm_genotypes_from_dosages(2, 2, NULL, NULL, NULL, &genotypes, &err),
+                 FAMMM_ERR_ARGUMENT, "NULL");
+}
+END_TEST
+
+static fammm_status write_trio(void *host, fammm_error *err)
+{
+    fammm_pedigree *pedigree = NULL;
+    fammm_genotypes *genotypes;
+    fammm_status status = fammm_genotypes_from_callback(3, 10, supply, host, NULL, &genotypes, err);
+    if (status == FAMMM_OK)
+        status = fammm_pedigree_from_ids(1, NULL, (const char *[]){"c"}, (const char *[]){"f"},
+                                         (const char *[]){"m"}, NULL, NULL, &pedigree, err);
+    if (status == FAMMM_OK)
+        status = fammm_genotypes_write_bed(genotypes, pedigree, "a.bed", NULL, NULL, err);
+    fammm_pedigree_free(pedigree);
+    fammm_genotypes_free(genotypes);
+    return status;
+}
+
+static int cancel(size_t done, size_t total, void *user)
+{
+    (void)done, (void)total, (void)user;
+    return 1;
+}
+
+START_TEST(a_written_bed_is_the_usual_one)
+{
+    fammm_error err;
+    size_t size, expected_size;
+    supplier host = {draw_genotypes(3, 10, false), .stop_at = 10};
+    fail_every_allocation(write_trio, &host);
+    assert_file_holds("a.fam", "0\tc\tf\tm\t0\t-9\n0\tf\t0\t0\t1\t-9\n0\tm\t0\t0\t2\t-9\n");
+    write_bed_files(&host.set, "b.bed");
+    char *bed = read_bytes("a.bed", &size), *expected = read_bytes("b.bed", &expected_size);
+    char *bim = read_bytes("b.bim", NULL);
+    ck_assert(size == expected_size && memcmp(bed, expected, size) == 0);
+    assert_file_holds("a.bim", bim);
+    fammm_genotypes *genotypes = open_genotype_file("a.bed");
+    ASSERT_FAILS(fammm_genotypes_write_bed(genotypes, NULL, "c.bed", cancel, NULL, &err),
+                 FAMMM_ERR_CANCELLED, "cancelled");
+    ck_assert_uint_eq(count_scratch_files(), 6);
+    fammm_genotypes_free(genotypes);
+    free(bed);
+    free(expected);
+    free(bim);
+    free(host.set.dosage);
+}
+END_TEST
+
+START_TEST(regions_are_read_as_people_type_them)
+{
+    static const char *const WRONG[] = {"",      ":1-2",    "1:",     "1:5-2",
+                                        "1:a-b", "1:1-2-3", "1:1e6-", "1:99999999999999999999"};
+    fammm_error err;
+    fammm_region region;
+    ASSERT_OK(fammm_region_parse("chr1:1,000-2,000", &region, &err));
+    ck_assert(fammm_region_holds(&region, "01", 1000) && fammm_region_holds(&region, "1", 2000));
+    ck_assert(!fammm_region_holds(&region, "1", 2001) && !fammm_region_holds(&region, "10", 1500));
+    ASSERT_OK(fammm_region_parse("x:5-", &region, &err));
+    ck_assert(fammm_region_holds(&region, "23", 1LL << 40) && !fammm_region_holds(&region, "X", 4));
+    ASSERT_OK(fammm_region_parse("MT:7", &region, &err));
+    ck_assert(fammm_region_holds(&region, "chrM", 7) && !fammm_region_holds(&region, "MT", 8));
+    for (size_t k = 0; k < sizeof WRONG / sizeof *WRONG; k++)
+        ASSERT_FAILS(fammm_region_parse(WRONG[k], &region, &err), FAMMM_ERR_ARGUMENT, "region");
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_checked_fixture(tests, enter_scratch_folder, leave_scratch_folder);
+    tcase_add_test(tests, a_callback_is_asked_only_for_its_shard);
+    tcase_add_test(tests, arrays_are_read_and_checked);
+    tcase_add_test(tests, a_written_bed_is_the_usual_one);
+    tcase_add_test(tests, regions_are_read_as_people_type_them);
+}
