@@ -75,6 +75,7 @@ foreach name : [
   'oracle/self_check',
   'sim/sampler',
   'gls/blocks',
+  'scan/rounding',
   'fit/pilot',
   'gls/choose',
   'gls/sparse',

@@ -70,8 +70,8 @@ typedef struct fammm_backend_ops {
 } fammm_backend_ops;
 
 /* The last two are both FAMMM_BACKEND_SPARSE: on the mixed-model equations, and on V itself. */
-extern const fammm_backend_ops fammm_blocks_ops, fammm_spectral_ops, fammm_equations_ops,
-    fammm_direct_ops;
+extern const fammm_backend_ops fammm_blocks_ops, fammm_nested_ops, fammm_spectral_ops,
+    fammm_equations_ops, fammm_direct_ops;
 
 /* A plan from the back end that was asked for, or the cheapest, ignoring probands. Refuses a job
  * that cannot fit (choose.c). */

@@ -25,13 +25,15 @@ static const double LONG_SECONDS = 600, LONG_RATIO = 20;
 
 enum {
     BLOCKS,
+    NESTED,
     SPECTRAL,
     EQUATIONS,
     DIRECT,
     N_BACKENDS
 };
 static const fammm_backend_ops *const BACKENDS[N_BACKENDS] = {
-    &fammm_blocks_ops, &fammm_spectral_ops, &fammm_equations_ops, &fammm_direct_ops};
+    &fammm_blocks_ops, &fammm_nested_ops, &fammm_spectral_ops, &fammm_equations_ops,
+    &fammm_direct_ops};
 
 typedef struct candidate {
     const fammm_backend_ops *ops;
@@ -64,13 +66,14 @@ static fammm_status estimate_all(choice *c, fammm_backend wanted, fammm_error *e
     for (size_t k = 0; k < N_BACKENDS; k++) {
         candidate *it = &c->candidates[k];
         *it = (candidate){.ops = BACKENDS[k], .seconds = INFINITY};
-        if (is_settled || (wanted != FAMMM_BACKEND_AUTO && wanted != it->ops->backend))
+        if ((is_settled && k != NESTED) ||
+            (wanted != FAMMM_BACKEND_AUTO && wanted != it->ops->backend))
             continue;
         fammm_cost cost = {0};
         FAMMM_TRY(it->ops->estimate(c->cov, c->with_diagonal, &cost, err));
         set_cost(c, it, cost);
-        is_settled = wanted == FAMMM_BACKEND_AUTO && cost.is_possible &&
-                     cost.iteration + cost.setup / FACTORISATIONS < good;
+        is_settled |= wanted == FAMMM_BACKEND_AUTO && cost.is_possible &&
+                      cost.iteration + cost.setup / FACTORISATIONS < good;
         if (it->ops->backend == FAMMM_BACKEND_SPARSE && !fammm_supernodal_is_available()) {
             c->absent = it->seconds < c->absent.seconds ? *it : c->absent;
             it->seconds = INFINITY;

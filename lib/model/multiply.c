@@ -164,6 +164,20 @@ fammm_status fammm_kernel_multiply(const fammm_term *term, const fammm_kernel *k
     return status;
 }
 
+fammm_status fammm_kernel_effects(fammm_workspace *work, const fammm_term *term,
+                                  const fammm_kernel *kernel, size_t n, const double *x,
+                                  double *out, fammm_error *err)
+{
+    const size_t length = term->n_levels * term->q;
+    FAMMM_TRY(fammm_workspace_fit(work, 2 * length, err));
+    double *sums = work->values, *shared = term->matrix ? sums + length : sums;
+    sum_levels(term, n, 1, x, sums);
+    if (term->matrix)
+        FAMMM_TRY(fammm_matrix_multiply(term->matrix, term->q, sums, shared, err));
+    mix_columns(term, kernel->sigma, shared, out);
+    return FAMMM_OK;
+}
+
 /* The moments (Z'x)' K (Z'x), q by q, of a diagonal term. */
 FAMMM_VECTORISED static void diagonal_moments(const fammm_term *term, size_t n, const double *x,
                                               double *moments)

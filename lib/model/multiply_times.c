@@ -53,7 +53,9 @@ FAMMM_VECTORISED void fammm_kernel_at_gaps(const fammm_kernel *kernel, size_t co
 
 enum {
     /* Kernel entries evaluated together. */
-    PIECE = 2048
+    PIECE = 2048,
+    /* Levels of up to this many rows are pooled, as each alone would be all overhead. */
+    FEW_ROWS = 16
 };
 
 /* The rows in order of level. */
@@ -105,17 +107,56 @@ FAMMM_VECTORISED static void add_levels(const timeline *line, size_t a, size_t b
     }
 }
 
+/* Add what the rows within each of the levels from `a` give to one another, for as many levels of
+ * few rows as fit in a piece; give the next level. */
+static size_t add_small_levels(const timeline *line, size_t a)
+{
+    int32_t left[PIECE], right[PIECE];
+    const size_t first = line->start[a];
+    size_t count = 0;
+    for (; a < line->n_used && line->start[a + 1] - line->start[a] <= FEW_ROWS &&
+           count + (size_t)FEW_ROWS * FEW_ROWS <= PIECE;
+         a++)
+        for (size_t i = line->start[a] + 1; i < line->start[a + 1]; i++)
+            for (size_t j = line->start[a]; j < i; j++, count++) {
+                left[count] = (int32_t)i;
+                right[count] = (int32_t)j;
+                line->entries[count] = (line->time[i] - line->time[j]) * line->per_unit;
+            }
+    fammm_kernel_at_gaps(line->kernel, count, line->entries, line->entries);
+    for (size_t c = 0; c < line->m; c++) {
+        const double *x = line->x + c * line->n;
+        double *y = line->y + c * line->n;
+        fammm_axpy(line->start[a] - first, fammm_kernel_at_gap(line->kernel, 0.0), x + first,
+                   y + first);
+        for (size_t p = 0; p < count; p++) {
+            y[left[p]] += line->entries[p] * x[right[p]];
+            y[right[p]] += line->entries[p] * x[left[p]];
+        }
+    }
+    return a;
+}
+
+static void add_own_levels(const timeline *line)
+{
+    for (size_t a = 0; a < line->n_used;) {
+        if (line->start[a + 1] - line->start[a] <= FEW_ROWS) {
+            a = add_small_levels(line, a);
+        } else {
+            add_levels(line, a, a, 1.0);
+            a++;
+        }
+    }
+}
+
 static fammm_status add_all_levels(const timeline *line, const fammm_matrix *matrix,
                                    fammm_error *err)
 {
     fammm_matrix *k = NULL;
-    if (matrix)
-        FAMMM_TRY(fammm_matrix_restrict(matrix, line->n_used, line->used, &k, err));
-    const fammm_sparse *sparse = k ? fammm_matrix_sparse(k) : NULL;
+    FAMMM_TRY(fammm_matrix_restrict(matrix, line->n_used, line->used, &k, err));
+    const fammm_sparse *sparse = fammm_matrix_sparse(k);
     for (size_t a = 0; a < line->n_used; a++) {
-        if (!k)
-            add_levels(line, a, a, 1.0);
-        else if (sparse)
+        if (sparse)
             for (int64_t e = sparse->start[a]; e < sparse->start[a + 1]; e++)
                 add_levels(line, a, sparse->index[e], sparse->value[e]);
         else
@@ -142,7 +183,10 @@ fammm_status fammm_multiply_over_times(const fammm_term *term, const fammm_kerne
     fammm_status status = arena.failed ? fammm_no_memory(err, "a term over times") : FAMMM_OK;
     if (status == FAMMM_OK) {
         sort_rows(term, x, next, &line);
-        status = add_all_levels(&line, term->matrix, err);
+        if (term->matrix)
+            status = add_all_levels(&line, term->matrix, err);
+        else
+            add_own_levels(&line);
     }
     for (size_t j = 0; status == FAMMM_OK && j < m; j++)
         for (size_t i = 0; i < n; i++)

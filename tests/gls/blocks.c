@@ -2,6 +2,7 @@
 #include "gls/blocks/blocks.h"
 
 #include "core/error.h"
+#include "gls/nested.h"
 #include "support/solver_check.h"
 #include "support/study.h"
 #include "support/testing.h"
@@ -145,6 +146,19 @@ START_TEST(slopes_with_a_matrix)
 }
 END_TEST
 
+START_TEST(long_series_over_times)
+{
+    panel *p = panel_new(1, 3, 50);
+    for (size_t i = 0; i < 30; i++) /* some short series among them */
+        p->person[i * 3] = 3 + (int64_t)(i / 4);
+    ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
+    ASSERT_OK(fammm_cov_set_times(p->cov, "residual", p->time, &err));
+    const double correlations[] = {0.0, 1e-4, 0.9};
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){1.0, correlations[_i]}, NULL);
+    panel_free(p);
+}
+END_TEST
+
 START_TEST(patterns_and_times)
 {
     panel *p = panel_new(SHAPES[_i][0], SHAPES[_i][1], 4);
@@ -243,7 +257,7 @@ START_TEST(visits_are_eliminated)
     if (_i == 2)
         ASSERT_OK(fammm_cov_set_factor(p->cov, "person", 5, p->visit, NAMES, &err));
     fammm_plan *plan;
-    ASSERT_OK(fammm_plan_new(p->cov, FAMMM_BACKEND_BLOCKS, false, &plan, &err));
+    ASSERT_OK(fammm_plan_with(&fammm_blocks_ops, p->cov, false, &plan, &err));
     ck_assert_uint_eq(((fammm_blocks_plan *)plan)->largest_core, _i == 1 ? 24 : 12);
     fammm_plan_free(plan);
     panel_free(p);
@@ -305,6 +319,89 @@ static fammm_status run_job(void *context, fammm_error *error)
     return status;
 }
 
+/* Sites of `size` rows hold families of two. */
+static panel *nested_panel(size_t sites, size_t size, size_t visits)
+{
+    panel *p = panel_new(sites * size / visits / 2, 2, visits);
+    for (size_t i = 0; i < p->n; i++)
+        p->home[i] = p->person[i] / (int64_t)(size / visits);
+    add_relatives(p, 0.5, true);
+    ASSERT_OK(fammm_cov_add_term(p->cov, "site", p->home, NULL, &err));
+    return p;
+}
+
+static void check_nested(const panel *p, const double *theta, const double *diagonal,
+                         bool uses_plain)
+{
+    fammm_plan *plan;
+    fammm_solver *solver;
+    ASSERT_OK(fammm_plan_with(&fammm_nested_ops, p->cov, diagonal != NULL, &plan, &err));
+    ASSERT_OK(fammm_solver_new(plan, &solver, &err));
+    check_solver(solver, plan, theta, diagonal, "nested");
+    ck_assert(((fammm_nested_solver *)solver)->uses_plain == uses_plain);
+    fammm_solver_free(solver);
+    fammm_plan_free(plan);
+}
+
+START_TEST(groups_around_families)
+{
+    panel *p = nested_panel(2, 36, 3);
+    check_nested(p, (double[]){0.5, 0.3, 1.0}, NULL, false);
+    check_nested(p, (double[]){0.5, 0.0, 0.0}, p->noise, false);
+    assert_singular(p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 0.3, 0.0});
+    ASSERT_OK(fammm_cov_set_columns(p->cov, "site", 2, p->slope, NAMES, &err));
+    check_nested(p, (double[]){0.5, 0.4, 0.1, -0.1, 1.0}, NULL, false);
+    check_nested(p, (double[]){0.5, 0.4, 0.1, 0.2, 1.0}, NULL, false);  /* a correlation of 1 */
+    check_nested(p, (double[]){0.5, 0.0, 0.1, 0.001, 1.0}, NULL, true); /* indefinite */
+    ASSERT_OK(fammm_cov_set_factor(p->cov, "site", 3, p->visit, NAMES, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "site", "ar1", &err));
+    ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
+    ASSERT_OK(fammm_cov_set_times(p->cov, "residual", p->time, &err));
+    check_nested(p, (double[]){0.5, 0.4, 0.6, 1.0, 0.3}, NULL, false);
+    panel_free(p);
+}
+END_TEST
+
+/* Only the site's variance keeps the first row's from zero. */
+START_TEST(groups_around_a_singular_rest)
+{
+    panel *p = nested_panel(2, 36, 3);
+    p->noise[0] = _i ? 1e-6 : 0.0;
+    set_z(p->cov, p->cov->residual, p->noise);
+    check_nested(p, (double[]){0.0, 0.3, 1.0}, NULL, true);
+    job work = {p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.0, 0.3, 1.0}};
+    fail_every_allocation(run_job, &work);
+    panel_free(p);
+}
+END_TEST
+
+START_TEST(groups_within_groups)
+{
+    panel *p = nested_panel(2, 160, 1);
+    ASSERT_OK(fammm_cov_add_term(p->cov, "region", p->visit, NULL, &err));
+    fammm_plan *plan;
+    ASSERT_OK(fammm_plan_new(p->cov, FAMMM_BACKEND_BLOCKS, false, &plan, &err));
+    ck_assert(plan->ops == &fammm_nested_ops);
+    ck_assert(((fammm_nested_plan *)plan)->inner->ops == &fammm_nested_ops);
+    fammm_plan_free(plan);
+    job work = {p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 0.3, 0.2, 1.0}};
+    check_panel(p, work.backend, work.theta, NULL);
+    fail_every_allocation(run_job, &work);
+    panel_free(p);
+}
+END_TEST
+
+START_TEST(crossed_groups_are_not_nested)
+{
+    panel *p = nested_panel(2, 36, 3);
+    p->cov->terms[1].level[0] = 1;
+    fammm_cost cost = {0};
+    ASSERT_OK(fammm_nested_ops.estimate(p->cov, false, &cost, &err));
+    ck_assert(!cost.is_possible);
+    panel_free(p);
+}
+END_TEST
+
 START_TEST(probands_and_failed_allocations)
 {
     panel *p = panel_new(9, 2, 3);
@@ -324,6 +421,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_kind_of_study, 0, 2 * STUDY_KINDS);
     tcase_add_loop_test(tests, slopes_with_a_matrix, 0, 3);
+    tcase_add_loop_test(tests, long_series_over_times, 0, 3);
     tcase_add_loop_test(tests, patterns_and_times, 0, 3);
     tcase_add_loop_test(tests, residual_of_zero_at_one_visit, 0, 6);
     tcase_add_loop_test(tests, singular_and_indefinite_matrices, 0, 4);
@@ -332,5 +430,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, large_core_and_large_cell, 0, 2);
     tcase_add_loop_test(tests, visits_are_eliminated, 0, 3);
     tcase_add_loop_test(tests, spectral_with_visits, 0, 2);
+    tcase_add_test(tests, groups_around_families);
+    tcase_add_loop_test(tests, groups_around_a_singular_rest, 0, 2);
+    tcase_add_test(tests, groups_within_groups);
+    tcase_add_test(tests, crossed_groups_are_not_nested);
     tcase_add_loop_test(tests, probands_and_failed_allocations, 0, 2);
 }
