@@ -154,11 +154,7 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     fammm_fit *fit = self->fit;
     FAMMM_TRY(fammm_ols_start(fit->design, ols, err));
     FAMMM_TRY(check_response(fit, ols, err));
-    self->guess =
-        (fammm_guess){.residual = is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL,
-                      .random = 0.5,
-                      .correlation = 0.3,
-                      .tilt = 1.0};
+    self->guess = fammm_usual_guess(is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL);
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
                                        fammm_family_is_binary(fit->design), err));

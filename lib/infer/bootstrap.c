@@ -1,44 +1,14 @@
-/* The parametric bootstrap: draw traits from the null fit, and refit both models to each. */
+/* The parametric bootstrap: draw traits from the null fit, and fit both models to each, from
+ * the starts that the observed trait had. */
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/parallel.h"
-#include "fit/family.h"
-#include "fit/maximise.h"
 #include "fit/solution.h"
+#include "infer/refit.h"
 #include "infer/simulated.h"
-#include "linalg/dense.h"
 #include <fammm/sampler.h>
 
 #include <stdatomic.h>
-#include <string.h>
-
-static const double REFIT_TOLERANCE = 1e-7;
-
-fammm_status fammm_refit(const fammm_fit *fit, double *y, const double *start, double *loglik,
-                         fammm_error *err)
-{
-    /* Shallow copies: all but the response stays shared. */
-    fammm_design design = *fit->design;
-    fammm_fit copy = *fit;
-    copy.design = &design;
-    if (y) {
-        design.y = y;
-        copy.working_y = copy.working_variance = NULL;
-    }
-    if (design.family != FAMMM_GAUSSIAN)
-        FAMMM_TRY(fammm_family_check(&design, err));
-    fammm_objective *objective;
-    FAMMM_TRY(fammm_fit_objective(&copy, &objective, err));
-    fammm_search search = {.max_iterations = fit->options.max_iterations,
-                           .tolerance = REFIT_TOLERANCE};
-    double *theta = fammm_duplicate(start, fit->cov->n_theta, sizeof *theta);
-    const fammm_status status = theta ? fammm_maximise(objective, fit->space, &search, theta, err)
-                                      : fammm_no_memory(err, "a refit");
-    *loglik = search.loglik;
-    fammm_free(theta);
-    objective->free(objective);
-    return status;
-}
 
 /* The probands' own model. */
 typedef struct probands {
@@ -97,8 +67,8 @@ static fammm_status draw_statistic(const bootstrap *self, size_t replicate, doub
     FAMMM_TRY(fammm_sampler_draw(self->sampler, self->seed, replicate, y, err));
     if (self->given.count > 0)
         FAMMM_TRY(condition(self, y, y + self->null->cov->n, err));
-    FAMMM_TRY(fammm_refit(self->null, y, self->null->theta, &null, err));
-    FAMMM_TRY(fammm_refit(self->full, y, self->full->theta, &full, err));
+    FAMMM_TRY(fammm_refit_loglik(self->null, y, NULL, &null, err));
+    FAMMM_TRY(fammm_refit_loglik(self->full, y, NULL, &full, err));
     *statistic = 2.0 * (full - null - self->shift);
     return FAMMM_OK;
 }

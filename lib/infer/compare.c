@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "dist/tails.h"
 #include "infer/nesting.h"
+#include "infer/refit.h"
 #include "infer/simulated.h"
 #include "infer/spread.h"
 #include "linalg/dense.h"
@@ -138,7 +139,7 @@ static fammm_status compare(const fammm_fit *null, const fammm_fit *full,
     const double loglik_null = null->loglik + nesting.shift;
     double loglik_full = full->loglik;
     if (loglik_full < loglik_null - NO_GAIN) /* a lower peak: the null's estimate is better */
-        FAMMM_TRY(fammm_refit(full, NULL, nesting.image, &loglik_full, err));
+        FAMMM_TRY(fammm_refit_loglik(full, NULL, nesting.image, &loglik_full, err));
     *test = fammm_lr_test(loglik_null, loglik_full, (double)nesting.df);
     test->reference = choose_reference(null, full, &nesting, options.simulations > 0);
     if (test->statistic < NO_GAIN)

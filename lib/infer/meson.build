@@ -8,6 +8,7 @@ lib_sources += files(
   'nest_means.c',
   'options.c',
   'profile.c',
+  'refit.c',
   'spread.c',
   'tests.c',
   'wald.c',

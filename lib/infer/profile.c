@@ -1,25 +1,25 @@
 /* Profile-likelihood intervals. With a quantity held at a distance d from its estimate, the root
  * deviance zeta(d) = sqrt(2 (the maximum - the profile)) is nearly linear. So each end is found
- * by interpolating d in zeta, and each refit starts on the line through the last two optima. */
+ * by interpolating d in zeta, and each refit starts on the line through the last two optima.
+ * A refit that stops on a lower peak would shorten the interval, so doubtful ones are repeated. */
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "dist/tails.h"
-#include "fit/fit.h"
-#include "fit/maximise.h"
 #include "infer/options.h"
+#include "infer/refit.h"
 #include "infer/spread.h"
 #include "linalg/dense.h"
 
 #include <math.h>
 #include <string.h>
 
-static const double REFIT_TOLERANCE = 1e-6; /* in log-likelihood */
-static const double NEAR_ENOUGH = 2e-3;     /* in zeta, before a last interpolation */
-static const double UNBOUNDED = 1e8;        /* times the first step */
+static const double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
+static const double UNBOUNDED = 1e8;    /* times the first step */
 
 enum {
-    MAX_REFITS = 100
+    MAX_REFITS = 100,
+    FEW_ROWS = 150 /* for each parameter */
 };
 
 typedef struct job {
@@ -37,45 +37,51 @@ typedef struct point {
 /* The search for one end. */
 typedef struct profile {
     const fammm_fit *fit;
-    fammm_objective *objective;
+    fammm_refit refit;
     size_t quantity;
-    double estimate, side, bound;
-    double *theta, *anchor, *drift; /* the last optimum is `anchor`; `drift` is per distance */
-    point recent[3];                /* finite ones, the newest first */
+    double target, estimate, side, bound;
+    double *theta;
+    double *anchor, anchor_distance; /* the last optimum that was not far outside */
+    double *drift;                   /* from there, per distance */
+    point recent[3];                 /* finite ones, the newest first */
     size_t n_recent;
     point inside, outside; /* the bracket */
 } profile;
 
-/* -INFINITY where the constraints or the domain leave no such model. */
-static fammm_status climb(profile *self, const fammm_space *space, fammm_search *search,
+/* Keep the result in `theta` if it beats `loglik`. The constraints or the domain may leave none. */
+static fammm_status climb(profile *self, fammm_space *space, const double *start, double *loglik,
                           fammm_error *err)
 {
-    *search = (fammm_search){.max_iterations = fammm_fit_defaults().max_iterations,
-                             .tolerance = REFIT_TOLERANCE};
-    const fammm_status status = fammm_maximise(self->objective, space, search, self->theta, err);
-    if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE && status != FAMMM_ERR_NUMERICAL &&
-        status != FAMMM_ERR_MODEL)
-        return status;
-    *search = (fammm_search){.loglik = -INFINITY};
-    return FAMMM_OK;
+    const fammm_fit *found = &self->refit.fit;
+    const fammm_status status = fammm_refit_climb(&self->refit, space, start, err);
+    if (status == FAMMM_OK && found->loglik > *loglik) {
+        *loglik = found->loglik;
+        memcpy(self->theta, found->theta, found->cov->n_theta * sizeof *self->theta);
+    }
+    return status == FAMMM_ERR_NOT_POSITIVE_DEFINITE || status == FAMMM_ERR_NUMERICAL ||
+                   status == FAMMM_ERR_MODEL
+               ? FAMMM_OK
+               : status;
 }
 
-/* From the extrapolated start, and again from the last optimum if that fails. */
-static fammm_status refit(profile *self, const fammm_space *space, double step, double *loglik,
+static double root_deviance(const profile *self, double loglik)
+{
+    return sqrt(2.0 * fmax(self->fit->loglik - loglik, 0.0));
+}
+
+/* From the extrapolated start; and afresh if that fails, or is to end a small study's interval. */
+static fammm_status refit(profile *self, fammm_space *space, double distance, double *loglik,
                           fammm_error *err)
 {
     const size_t n = self->fit->cov->n_theta;
-    fammm_search search;
     memcpy(self->theta, self->anchor, n * sizeof *self->theta);
-    fammm_axpy(n, step, self->drift, self->theta);
-    FAMMM_TRY(climb(self, space, &search, err));
-    *loglik = search.loglik;
-    if (search.converged)
+    fammm_axpy(n, distance - self->anchor_distance, self->drift, self->theta);
+    FAMMM_TRY(climb(self, space, self->theta, loglik, err));
+    const bool is_end = fabs(root_deviance(self, *loglik) - self->target) < NEAR_ENOUGH;
+    if (isfinite(*loglik) && self->refit.fit.converged &&
+        !(is_end && self->fit->plan->n_obs < FEW_ROWS * n))
         return FAMMM_OK;
-    memcpy(self->theta, self->anchor, n * sizeof *self->theta);
-    FAMMM_TRY(climb(self, space, &search, err));
-    *loglik = isfinite(search.loglik) ? fmax(*loglik, search.loglik) : search.loglik;
-    return FAMMM_OK;
+    return climb(self, space, NULL, loglik, err);
 }
 
 static double value_at(const profile *self, double distance)
@@ -87,20 +93,23 @@ static double value_at(const profile *self, double distance)
 static fammm_status visit(profile *self, double distance, point *out, fammm_error *err)
 {
     const fammm_fit *fit = self->fit;
-    const double step = distance - self->recent[0].distance;
     double loglik = -INFINITY;
     fammm_space *space;
     fammm_status status = fammm_space_new(fit->cov, fit->quantities, self->quantity,
                                           value_at(self, distance), &space, err);
     if (status == FAMMM_OK)
-        status = refit(self, space, step, &loglik, err);
+        status = refit(self, space, distance, &loglik, err);
     fammm_space_free(space);
-    *out = (point){distance, sqrt(2.0 * fmax(fit->loglik - loglik, 0.0))};
+    *out = (point){distance, root_deviance(self, loglik)};
     if (status != FAMMM_OK || !isfinite(loglik))
         return status == FAMMM_ERR_MODEL ? FAMMM_OK : status;
-    for (size_t k = 0; k < fit->cov->n_theta; k++) {
-        self->drift[k] = (self->theta[k] - self->anchor[k]) / step;
-        self->anchor[k] = self->theta[k];
+    if (out->zeta < 1.2 * self->target && distance != self->anchor_distance) {
+        for (size_t k = 0; k < fit->cov->n_theta; k++) {
+            self->drift[k] =
+                (self->theta[k] - self->anchor[k]) / (distance - self->anchor_distance);
+            self->anchor[k] = self->theta[k];
+        }
+        self->anchor_distance = distance;
     }
     memmove(self->recent + 1, self->recent, 2 * sizeof *self->recent);
     self->recent[0] = *out;
@@ -109,48 +118,59 @@ static fammm_status visit(profile *self, double distance, point *out, fammm_erro
 }
 
 /* The distance at the target, on the polynomial in zeta through the recent points. */
-static double interpolate(const profile *self, double target)
+static double interpolate(const profile *self)
 {
     double distance = 0.0;
     for (size_t i = 0; i < self->n_recent; i++) {
         double weight = 1.0;
         for (size_t j = 0; j < self->n_recent; j++)
             if (j != i)
-                weight *=
-                    (target - self->recent[j].zeta) / (self->recent[i].zeta - self->recent[j].zeta);
+                weight *= (self->target - self->recent[j].zeta) /
+                          (self->recent[i].zeta - self->recent[j].zeta);
         distance += weight * self->recent[i].distance;
     }
     return distance;
 }
 
 /* The interpolation where it is sensible; else bisection, or a step outwards. */
-static double propose(const profile *self, double target, bool cautious)
+static double propose(const profile *self, bool cautious)
 {
-    const double guess = interpolate(self, target), near = self->inside.distance;
+    const double guess = interpolate(self), near = self->inside.distance;
     const double far = self->outside.distance;
     if (isinf(far))
         return guess > near && guess < 4.0 * near && !cautious ? guess : 4.0 * near;
     return guess > near && guess < far && !cautious ? guess : (near + far) / 2.0;
 }
 
-static fammm_status search_end(profile *self, double target, double first_step, double *end,
-                               fammm_error *err)
+static fammm_status narrow(profile *self, double distance, point *found, fammm_error *err)
+{
+    FAMMM_TRY(visit(self, distance, found, err));
+    *(found->zeta <= self->target ? &self->inside : &self->outside) = *found;
+    if (self->outside.distance <= self->inside.distance)
+        self->outside = (point){INFINITY, INFINITY};
+    return FAMMM_OK;
+}
+
+static fammm_status search_end(profile *self, double first_step, double *end, fammm_error *err)
 {
     const double room = fabs(self->bound - self->estimate);
     double distance = first_step;
     *end = self->bound;
     for (int refits = 1; room > 0.0 && distance < UNBOUNDED * first_step; refits++) {
         point found;
-        FAMMM_TRY(visit(self, fmin(distance, room), &found, err));
-        if (found.zeta <= target && found.distance == room)
+        FAMMM_TRY(narrow(self, fmin(distance, room), &found, err));
+        /* A slow search may be closing in on a point that is outside only on a lower peak. */
+        if (refits % 4 == 0 && fabs(found.zeta - self->target) >= NEAR_ENOUGH &&
+            isfinite(self->outside.distance))
+            FAMMM_TRY(narrow(self, self->outside.distance, &found, err));
+        if (self->inside.distance == room)
             break;
-        *(found.zeta <= target ? &self->inside : &self->outside) = found;
-        const bool arrived = fabs(found.zeta - target) < NEAR_ENOUGH;
-        distance = propose(self, target, !arrived && refits > 4 && refits % 2);
+        const bool arrived = fabs(found.zeta - self->target) < NEAR_ENOUGH;
+        distance = propose(self, !arrived && refits > 4 && refits % 2);
         if (arrived && fabs(distance - found.distance) > 0.05 * found.distance)
             distance = found.distance;
         if (arrived || refits == MAX_REFITS ||
-            self->outside.distance - self->inside.distance < 1e-6 * first_step) {
+            self->outside.distance - self->inside.distance < 1e-6 * fmin(first_step, room)) {
             *end = value_at(self, distance);
             break;
         }
@@ -187,6 +207,7 @@ static fammm_status find_end(size_t number, size_t worker, void *context, fammm_
     profile self = {.fit = fit,
                     .quantity = task->first + number / 2,
                     .side = number % 2 ? 1.0 : -1.0,
+                    .target = task->target,
                     .n_recent = 1,
                     .outside = {INFINITY, INFINITY}};
     *end = NAN;
@@ -203,11 +224,10 @@ static fammm_status find_end(size_t number, size_t worker, void *context, fammm_
         *end = self.bound; /* beside a variance of 0, every correlation fits equally well */
     } else if (first_step > 0.0) {
         /* Its own, so that the result does not depend on what the thread did before. */
-        status = fammm_fit_objective(fit, &self.objective, err);
-        if (status == FAMMM_OK) {
-            status = search_end(&self, task->target, first_step, end, err);
-            self.objective->free(self.objective);
-        }
+        status = fammm_refit_start(fit, NULL, &self.refit, err);
+        if (status == FAMMM_OK)
+            status = search_end(&self, first_step, end, err);
+        fammm_refit_release(&self.refit);
     }
     fammm_free(self.theta);
     return status;

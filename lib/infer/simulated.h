@@ -23,8 +23,4 @@ FAMMM_NODISCARD fammm_status fammm_bootstrap_tally(const fammm_fit *null, const 
                                                    const fammm_infer_options *options,
                                                    fammm_tally *tally, fammm_error *err);
 
-/* The maximum of a fit's criterion for another response (NULL for its own), uphill of `start`. */
-FAMMM_NODISCARD fammm_status fammm_refit(const fammm_fit *fit, double *y, const double *start,
-                                         double *loglik, fammm_error *err);
-
 #endif

@@ -12,6 +12,11 @@ typedef struct fammm_guess {
     uint64_t scatter; /* unless 0, the seed of random correlations and factors on the variances */
 } fammm_guess;
 
+static inline fammm_guess fammm_usual_guess(const double *residual)
+{
+    return (fammm_guess){.residual = residual, .random = 0.5, .correlation = 0.3, .tilt = 1.0};
+}
+
 /* A point of the space, inside it where the constraints allow. */
 FAMMM_NODISCARD fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *guess,
                                                 double *theta, fammm_error *err);

@@ -34,7 +34,10 @@ static double dense_deviance(const study *s, const fammm_fit *fit, size_t k, dou
                                 .restricted = fammm_fit_method(fit) == FAMMM_METHOD_REML};
     double start[STUDY_MAX_PARAMETERS];
     study_estimates(fit, start);
-    return 2 * (fammm_fit_loglik(fit) - oracle_maximise(&model, start).loglik);
+    const double near = 2 * (fammm_fit_loglik(fit) - oracle_maximise(&model, start).loglik);
+    if (near < CUT_OFF + 0.005)
+        return near;
+    return fmin(near, 2 * (fammm_fit_loglik(fit) - oracle_multistart(&model, 6).loglik));
 }
 
 static void expect_end(const study *s, const fammm_fit *fit, size_t k, double end)
