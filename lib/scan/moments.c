@@ -280,7 +280,7 @@ FAMMM_VECTORISED
 fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place)
 {
     const fammm_tables *tables = moments->tables;
-    const size_t m = tables->null->m, parts = tables->parts;
+    const size_t m = tables->null->m == 1 ? 1 : 2, parts = tables->parts;
     double *const a[] = {moments->jets, moments->jets + parts};
     double *const b[] = {a[1] + parts, a[1] + 2 * parts, a[1] + 3 * parts};
     if (m == 1)
