@@ -132,6 +132,8 @@ static void print_test(const void *context, FILE *out)
     if (test->simulations)
         fprintf(out, ", %zu simulations", test->simulations);
     fputs(")\n", out);
+    if (test->simulations && test->p * (double)(test->simulations + 1) < 1.5)
+        fputs("No simulated statistic was as large, so p may be far smaller.\n", out);
 }
 
 static fammm_status compare(test_run *run, fammm_error *err)

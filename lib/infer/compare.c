@@ -111,10 +111,11 @@ static fammm_status refer_to_draws(const fammm_fit *null, const fammm_fit *full,
 }
 
 static fammm_reference choose_reference(const fammm_fit *null, const fammm_fit *full,
-                                        const fammm_nesting *nesting, bool simulate)
+                                        const fammm_nesting *nesting, size_t simulations)
 {
+    const bool simulate = simulations > 0;
     if (simulate && nesting->n_zeros == 1 && nesting->zero[0] == 0 &&
-        fammm_exact_applies(null, full))
+        fammm_exact_applies(null, full, simulations))
         return FAMMM_REFERENCE_EXACT;
     if (simulate || !nesting->regular || nesting->n_bounds > nesting->df)
         return FAMMM_REFERENCE_BOOTSTRAP;
@@ -141,7 +142,7 @@ static fammm_status compare(const fammm_fit *null, const fammm_fit *full,
     if (loglik_full < loglik_null - NO_GAIN) /* a lower peak: the null's estimate is better */
         FAMMM_TRY(fammm_refit_loglik(full, NULL, nesting.image, &loglik_full, err));
     *test = fammm_lr_test(loglik_null, loglik_full, (double)nesting.df);
-    test->reference = choose_reference(null, full, &nesting, options.simulations > 0);
+    test->reference = choose_reference(null, full, &nesting, options.simulations);
     if (test->statistic < NO_GAIN)
         test->statistic = test->lod = test->log_p = 0.0;
     else if (test->reference == FAMMM_REFERENCE_MIXTURE)

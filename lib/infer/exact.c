@@ -16,18 +16,22 @@
 #include <stdatomic.h>
 
 enum {
-    MAX_LEVELS = 3000, /* beyond it the bootstrap, which is also exact here, is cheaper */
+    MAX_LEVELS = 10000,
     GRID = 128,        /* values of lambda, evenly spaced in its logarithm */
     DRAWS_A_TASK = 512
 };
 
-bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full)
+bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full, size_t simulations)
 {
     const fammm_cov *cov = full->cov;
     if (full->options.method != FAMMM_METHOD_REML || cov->n_terms != 2 || cov->n_theta != 2 ||
         cov->n_constraints > 0 || cov->is_proband || !fammm_space_is_cone(null->space))
         return false;
-    return fammm_fit_term_levels(full, 1) == cov->n && fammm_fit_term_levels(full, 0) <= MAX_LEVELS;
+    /* The bootstrap is also exact here, and may be cheaper: a row of one replicate takes about as
+     * long as 15,000 of the eigendecomposition's m^3 steps. */
+    const double m = (double)fammm_fit_term_levels(full, 0);
+    return fammm_fit_term_levels(full, 1) == cov->n && m <= MAX_LEVELS &&
+           m * m * m <= 3e10 + 15e3 * (double)cov->n * (double)simulations;
 }
 
 /* The model with its rows divided by the residual's z, over the m levels that have rows. With

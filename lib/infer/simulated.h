@@ -12,7 +12,7 @@ typedef struct fammm_tally {
 
 /* Whether the test is the restricted one of a Gaussian model's only variance beside the residual,
  * and small enough for one dense eigendecomposition. */
-bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full);
+bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full, size_t simulations);
 FAMMM_NODISCARD fammm_status fammm_exact_tally(const fammm_fit *full, double statistic,
                                                const fammm_infer_options *options,
                                                fammm_tally *tally, fammm_error *err);
