@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "dist/tails.h"
+#include "fit/glmm.h"
 #include "infer/options.h"
 #include "infer/refit.h"
 #include "infer/spread.h"
@@ -15,7 +16,6 @@
 #include <string.h>
 
 static const double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
-static const double UNBOUNDED = 1e8;    /* times the first step */
 
 enum {
     MAX_REFITS = 100,
@@ -151,12 +151,25 @@ static fammm_status narrow(profile *self, double distance, point *found, fammm_e
     return FAMMM_OK;
 }
 
+/* How far to look before taking the bound as the end. On a latent scale the likelihood levels off,
+ * and is soon no longer computable; and a link's variance puts a share of 1 at infinity. */
+static double search_room(const profile *self, double first_step)
+{
+    const fammm_fit *fit = self->fit;
+    const bool is_latent = fit->design->family != FAMMM_GAUSSIAN;
+    if (isinf(self->bound))
+        return first_step * (is_latent ? 1e3 : 1e8);
+    const bool is_infinite = is_latent && self->quantity >= fit->cov->n_theta && self->side > 0.0 &&
+                             fammm_glmm_link_variance(fit->design) > 0.0;
+    return fabs(self->bound - self->estimate) - (is_infinite ? 1e-3 : 0.0);
+}
+
 static fammm_status search_end(profile *self, double first_step, double *end, fammm_error *err)
 {
-    const double room = fabs(self->bound - self->estimate);
+    const double room = search_room(self, first_step);
     double distance = first_step;
     *end = self->bound;
-    for (int refits = 1; room > 0.0 && distance < UNBOUNDED * first_step; refits++) {
+    for (int refits = 1; room > 0.0; refits++) {
         point found;
         FAMMM_TRY(narrow(self, fmin(distance, room), &found, err));
         /* A slow search may be closing in on a point that is outside only on a lower peak. */

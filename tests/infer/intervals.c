@@ -142,6 +142,31 @@ START_TEST(a_binary_trait_is_profiled_like_any_other)
 }
 END_TEST
 
+/* With one term, its share is a function of its variance, which here is poorly bounded. */
+START_TEST(a_latent_share_follows_its_variance)
+{
+    fammm_error err;
+    study *s = study_new((uint64_t)_i, STUDY_POLYGENIC, 200);
+    free(s->weights);
+    s->weights = NULL;
+    s->truth[0] = s->truth[1];
+    study_draw_trait(s);
+    double scale = 0.0, variance[2], share[2];
+    for (size_t i = 0; i < s->n; i++) {
+        s->y[i] = s->y[i] > 6;
+        scale += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / (double)s->n;
+    }
+    fammm_fit *fit = fit_binary(s, NULL);
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, variance, variance + 1, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, share, share + 1, &err));
+    for (size_t side = 0; side < 2; side++)
+        ck_assert_double_eq_tol(share[side], 1 / (1 + M_PI * M_PI / 3 / (scale * variance[side])),
+                                2e-3);
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
 static int cancel(size_t done, size_t total, void *user)
 {
     (void)done, (void)total, (void)user;
@@ -190,5 +215,6 @@ void add_tests(TCase *tests)
                         STUDY_KINDS * study_seed_count(1));
     tcase_add_loop_test(tests, a_share_is_profiled_in_its_own_right, 0, 8);
     tcase_add_test(tests, a_binary_trait_is_profiled_like_any_other);
+    tcase_add_loop_test(tests, a_latent_share_follows_its_variance, 0, 6);
     tcase_add_test(tests, options_and_failures_are_respected);
 }
