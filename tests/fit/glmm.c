@@ -136,7 +136,7 @@ START_TEST(gradients_match_differences)
     ASSERT_OK(objective->value(objective, fit->theta, &up, &err));
     ck_assert_double_eq_tol(up, fit->loglik, 1e-9);
     for (size_t k = 0; k < fit->cov->n_theta; k++)
-        s->truth[k] = s->truth[k] ? 0.5 * s->truth[k] : 0.1;
+        s->truth[k] = s->truth[k] != 0 ? 0.5 * s->truth[k] : 0.1;
     ASSERT_OK(fammm_cov_to_theta(fit->cov, s->truth, theta, &err));
     ASSERT_OK(objective->value(objective, theta, &up, &err));
     ASSERT_OK(objective->slope(objective, gradient, information, &err));
