@@ -4,6 +4,8 @@
 
 #include "core/genotypes.h"
 
+#include <string.h>
+
 static inline size_t fammm_calls_size(size_t samples)
 {
     return (samples + 3) / 4;
@@ -12,6 +14,18 @@ static inline size_t fammm_calls_size(size_t samples)
 static inline unsigned fammm_call_get(const uint8_t *calls, size_t i)
 {
     return calls[i / 4] >> 2 * (i % 4) & 3;
+}
+
+/* The calls of samples 32 w to 32 w + 31, the first lowest. */
+static inline __attribute__((always_inline)) uint64_t fammm_calls_word(const uint8_t *calls,
+                                                                       size_t w)
+{
+    uint64_t word;
+    memcpy(&word, calls + 8 * w, sizeof word);
+#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    word = __builtin_bswap64(word);
+#endif
+    return word;
 }
 
 static inline void fammm_call_set(uint8_t *calls, size_t i, unsigned code)

@@ -14,6 +14,18 @@
 /* For the helpers of such a function, which must be compiled within each of its versions. */
 #define FAMMM_INLINE static inline __attribute__((always_inline))
 
+/* Call such a helper with a count, or the limit if that is less, as a constant last argument, so
+ * that its loops unroll and its sums stay in registers. */
+#define FAMMM_WITH_CONSTANT_TO_3(count, helper, ...)                                               \
+    ((count) == 1   ? helper(__VA_ARGS__, 1)                                                       \
+     : (count) == 2 ? helper(__VA_ARGS__, 2)                                                       \
+                    : helper(__VA_ARGS__, 3))
+#define FAMMM_WITH_CONSTANT_TO_6(count, helper, ...)                                               \
+    ((count) <= 3   ? FAMMM_WITH_CONSTANT_TO_3(count, helper, __VA_ARGS__)                         \
+     : (count) == 4 ? helper(__VA_ARGS__, 4)                                                       \
+     : (count) == 5 ? helper(__VA_ARGS__, 5)                                                       \
+                    : helper(__VA_ARGS__, 6))
+
 /* Four numbers at any address. The compiler splits them where vectors are narrower. */
 typedef double fammm_quad __attribute__((vector_size(32), aligned(8), may_alias));
 #define FAMMM_QUAD(address) (*(fammm_quad *)(address))

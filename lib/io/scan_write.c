@@ -8,7 +8,7 @@
 #include <string.h>
 
 enum {
-    DIGITS = 8, /* of estimates and statistics, where rounding must not eat into the promise */
+    DIGITS = 7, /* of estimates and statistics, where rounding must not eat into the promise */
     FEW_DIGITS = 6,
     NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM
 };

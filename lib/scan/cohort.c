@@ -1,12 +1,16 @@
 #include "scan/cohort.h"
 
 #include "core/alloc.h"
+#include "core/calls.h"
 #include "core/error.h"
 #include "core/simd.h"
 
 #include <math.h>
 #include <string.h>
 
+enum {
+    WORDS_AT_ONCE = 256
+};
 static const uint64_t LOW_BITS = 0x5555555555555555U;
 
 static size_t word_count(size_t n_samples)
@@ -71,22 +75,20 @@ static void summarise(const fammm_cohort *cohort, const size_t exact[3], double 
         out->untestable = called > 0 ? "monomorphic" : "all_missing";
 }
 
-FAMMM_INLINE uint64_t word_at(const uint8_t *packed, size_t w)
+void fammm_carriers_levels(const fammm_carriers *variant, double *value)
 {
-    uint64_t word;
-    memcpy(&word, packed + 8 * w, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    return word;
+    value[FAMMM_CALL_ZERO] = 0.0 - variant->base;
+    value[FAMMM_CALL_ONE] = 1.0 - variant->base;
+    value[FAMMM_CALL_TWO] = 2.0 - variant->base;
+    value[FAMMM_CALL_MISSING] = variant->mean - variant->base;
 }
 
-FAMMM_INLINE void count_calls(const fammm_cohort *cohort, const uint8_t *packed,
-                              fammm_carriers *out)
+FAMMM_VECTORISED
+static void count_calls(const fammm_cohort *cohort, fammm_carriers *out)
 {
     size_t low = 0, high = 0, both = 0;
     for (size_t w = 0; w < word_count(cohort->n_samples); w++) {
-        const uint64_t word = word_at(packed, w), mask = cohort->mask[w];
+        const uint64_t word = fammm_calls_word(out->calls, w), mask = cohort->mask[w];
         low += (size_t)__builtin_popcountll(word & mask);
         high += (size_t)__builtin_popcountll(word >> 1 & mask);
         both += (size_t)__builtin_popcountll(word & word >> 1 & mask);
@@ -95,44 +97,73 @@ FAMMM_INLINE void count_calls(const fammm_cohort *cohort, const uint8_t *packed,
     out->n_missing = low - both;
     summarise(cohort, exact, (double)(exact[1] + 2 * exact[2]),
               (exact[0] > 0) + (exact[1] > 0) + (exact[2] > 0) > 1, out);
-}
-
-/* Four carriers at a time, whether or not there are so many, to spare mispredicted branches. */
-FAMMM_VECTORISED
-static void find_calls(const fammm_cohort *cohort, const uint8_t *packed, fammm_carriers *out)
-{
-    static const uint64_t CODE_OF_COPIES[] = {FAMMM_CALL_ZERO, FAMMM_CALL_ONE, FAMMM_CALL_TWO};
-    count_calls(cohort, packed, out);
     if (out->untestable)
         return;
-    const uint64_t common = LOW_BITS * CODE_OF_COPIES[(int)out->base];
-    int32_t *listed = out->person;
-    size_t count = 0;
-    for (size_t w = 0; w < word_count(cohort->n_samples); w++) {
-        const uint64_t differs = word_at(packed, w) ^ common;
-        uint64_t bits = (differs | differs >> 1) & cohort->mask[w];
-        int32_t *at = listed + count;
+    out->count = cohort->n - exact[(int)out->base];
+    out->squares = (double)out->n_missing * (out->mean - out->base) * (out->mean - out->base);
+    for (int copies = 0; copies < 3; copies++)
+        out->squares += (double)exact[copies] * (copies - out->base) * (copies - out->base);
+}
+
+/* The low bit of each call in a word that differs from `common`. */
+FAMMM_INLINE uint64_t differing(const fammm_carriers *variant, uint64_t common, size_t w)
+{
+    const uint64_t differs = fammm_calls_word(variant->calls, w) ^ common;
+    return (differs | differs >> 1) & variant->cohort->mask[w];
+}
+
+/* Without branches that depend on the calls, as far as can be: first the words that hold carriers,
+ * then a few carriers of each, whether or not there are so many. */
+FAMMM_INLINE size_t list_samples(const fammm_carriers *variant, size_t from, size_t to,
+                                 int32_t *listed, const int at_once)
+{
+    const uint64_t common = LOW_BITS * fammm_call_of((unsigned)variant->base);
+    uint64_t found[WORDS_AT_ONCE + 1];
+    uint32_t first[WORDS_AT_ONCE + 1];
+    size_t n_found = 0, count = 0;
+    for (size_t w = from; w < to; w++) {
+        const uint64_t bits = found[n_found] = differing(variant, common, w);
+        first[n_found] = (uint32_t)(32 * w);
+        n_found += bits != 0;
+    }
+    for (size_t i = 0; i < n_found; i++) {
+        uint64_t bits = found[i];
+        volatile int32_t *at = listed + count; /* packing these into a vector is slower */
         count += (size_t)__builtin_popcountll(bits);
-        for (; bits; at += 4)
-            for (int k = 0; k < 4; k++, bits &= bits - 1)
-                at[k] = (int32_t)(32 * w) + __builtin_ctzll(bits | (uint64_t)1 << 63) / 2;
+        do
+            for (int k = 0; k < at_once; k++, bits &= bits - 1)
+                *at++ = (int32_t)first[i] + __builtin_ctzll(bits | (uint64_t)1 << 63) / 2;
+        while (bits);
     }
-    const double value[] = {[FAMMM_CALL_ZERO] = -out->base,
-                            [FAMMM_CALL_ONE] = 1.0 - out->base,
-                            [FAMMM_CALL_TWO] = 2.0 - out->base,
-                            [FAMMM_CALL_MISSING] = out->mean - out->base};
-    for (size_t c = 0; c < count; c++) {
-        const uint32_t s = (uint32_t)listed[c];
-        out->value[c] = value[packed[s / 4] >> (s % 4 * 2) & 3];
-        listed[c] = cohort->person[s];
+    return count;
+}
+
+FAMMM_VECTORISED
+static void list_calls(fammm_carriers *out)
+{
+    const fammm_carriers own = *out;
+    const size_t words = word_count(own.cohort->n_samples);
+    const int32_t *person = own.cohort->person;
+    double value[4];
+    fammm_carriers_levels(&own, value);
+    for (size_t w = 0, c = 0; w < words; w += WORDS_AT_ONCE) {
+        const size_t to = w + WORDS_AT_ONCE < words ? w + WORDS_AT_ONCE : words;
+        const size_t end =
+            c + (2 * own.count < words   ? list_samples(&own, w, to, own.person + c, 2)
+                 : own.count < 2 * words ? list_samples(&own, w, to, own.person + c, 4)
+                                         : list_samples(&own, w, to, own.person + c, 8));
+        for (; c < end; c++) {
+            const size_t s = (size_t)own.person[c];
+            own.value[c] = value[fammm_call_get(own.calls, s)];
+            own.person[c] = person[s];
+        }
     }
-    out->count = count;
 }
 
 FAMMM_VECTORISED
 static void find_dosages(const fammm_cohort *cohort, const double *dosage, fammm_carriers *out)
 {
-    double *value = out->value, sum = 0.0, least = INFINITY, most = -INFINITY;
+    double *value = out->value, sum = 0.0, squares = 0.0, least = INFINITY, most = -INFINITY;
     size_t zeros = 0, ones = 0, twos = 0, missing = 0;
     for (size_t i = 0; i < cohort->n; i++)
         value[i] = dosage[cohort->sample[i]];
@@ -160,7 +191,11 @@ static void find_dosages(const fammm_cohort *cohort, const double *dosage, fammm
         value[count] = (isnan(x) ? mean : x) - base;
         count += x != base;
     }
+#pragma omp simd reduction(+ : squares)
+    for (size_t c = 0; c < count; c++)
+        squares += value[c] * value[c];
     out->count = count;
+    out->squares = squares;
 }
 
 /* Where some people have one allele, the dosages can vary although the alleles do not. */
@@ -180,26 +215,65 @@ static void allow_for_haploids(const fammm_cohort *cohort, const fammm_variant *
         out->untestable = "monomorphic";
 }
 
-void fammm_carriers_find(const fammm_cohort *cohort, const fammm_variant *variant,
-                         fammm_carriers *out)
+fammm_carriers fammm_carriers_room(const fammm_cohort *cohort, fammm_arena *arena)
+{
+    const size_t room = cohort->n + FAMMM_CARRIERS_SLACK;
+    return (fammm_carriers){.person = FAMMM_NEW(arena, int32_t, room),
+                            .value = FAMMM_NEW(arena, double, room)};
+}
+
+void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *variant,
+                               size_t limit, fammm_carriers *out)
 {
     *out = (fammm_carriers){.index = variant->index,
                             .person = out->person,
                             .value = out->value,
+                            .cohort = cohort,
+                            .calls = variant->packed,
                             .mean = NAN,
                             .frequency = NAN,
                             .minor_count = NAN,
                             .untestable = variant->untestable};
-    if (variant->packed)
-        find_calls(cohort, variant->packed, out);
-    else if (variant->dosage)
+    if (variant->packed) {
+        count_calls(cohort, out);
+        if (out->count >= limit)
+            out->person = NULL;
+        else if (out->count > 0)
+            list_calls(out);
+    } else if (variant->dosage) {
         find_dosages(cohort, variant->dosage, out);
-    if (variant->dosage && variant->haploid)
-        allow_for_haploids(cohort, variant, out);
+        if (variant->haploid)
+            allow_for_haploids(cohort, variant, out);
+    }
+}
+
+void fammm_carriers_find(const fammm_cohort *cohort, const fammm_variant *variant,
+                         fammm_carriers *out)
+{
+    fammm_carriers_find_below(cohort, variant, SIZE_MAX, out);
+}
+
+const fammm_carriers *fammm_carriers_list(const fammm_carriers *variant, fammm_carriers *room)
+{
+    if (variant->person)
+        return variant;
+    const fammm_carriers lists = *room;
+    *room = *variant;
+    room->person = lists.person;
+    room->value = lists.value;
+    list_calls(room);
+    return room;
 }
 
 void fammm_carriers_expand(const fammm_carriers *carriers, size_t n, double *dosage)
 {
+    if (!carriers->person) {
+        double value[4];
+        fammm_carriers_levels(carriers, value);
+        for (size_t i = 0; i < n; i++)
+            dosage[i] = value[fammm_call_get(carriers->calls, (size_t)carriers->cohort->sample[i])];
+        return;
+    }
     memset(dosage, 0, n * sizeof *dosage);
     for (size_t c = 0; c < carriers->count; c++)
         dosage[carriers->person[c]] = carriers->value[c];

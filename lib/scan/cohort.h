@@ -2,6 +2,7 @@
 #ifndef FAMMM_SCAN_COHORT_H
 #define FAMMM_SCAN_COHORT_H
 
+#include "core/alloc.h"
 #include "core/genotypes.h"
 
 /* People are numbered in the order of the samples. */
@@ -25,9 +26,12 @@ bool fammm_cohort_equals(const fammm_cohort *a, const fammm_cohort *b);
 typedef struct fammm_carriers {
     size_t index; /* the variant's place in the whole source */
     size_t count;
-    int32_t *person; /* ascending */
+    int32_t *person; /* ascending; NULL while hard calls are only counted */
     double *value;
+    const fammm_cohort *cohort;
+    const uint8_t *calls; /* the batch's packed calls, or NULL for dosages */
     double base;
+    double squares;                      /* the sum of the squared values */
     double mean, frequency, minor_count; /* among those with a call */
     size_t n_missing;
     const char *untestable; /* NULL, or a status word */
@@ -38,10 +42,19 @@ enum {
     FAMMM_CARRIERS_SLACK = 8
 };
 
+/* Lists with room for any variant. Check the arena afterwards. */
+fammm_carriers fammm_carriers_room(const fammm_cohort *cohort, fammm_arena *arena);
 /* Fill `out`, whose lists the caller provides, from a decoded variant. A hard call costs little
  * more than its carriers. */
 void fammm_carriers_find(const fammm_cohort *cohort, const fammm_variant *variant,
                          fammm_carriers *out);
+/* The same, but hard calls with `limit` carriers or more are only counted. */
+void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *variant,
+                               size_t limit, fammm_carriers *out);
+/* The variant itself if it is listed; otherwise `room`, filled with it. */
+const fammm_carriers *fammm_carriers_list(const fammm_carriers *variant, fammm_carriers *room);
+/* The value of each two-bit call. */
+void fammm_carriers_levels(const fammm_carriers *variant, double *value);
 /* Each person's dosage, less the base. */
 void fammm_carriers_expand(const fammm_carriers *carriers, size_t n, double *dosage);
 

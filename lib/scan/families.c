@@ -9,68 +9,94 @@ enum {
 };
 static const size_t MOST_PAIRS = (size_t)1 << 28;
 
-/* `family` labels each person, and `place` is zeroed scratch for each of the `count` labels. */
-static fammm_status arrange(fammm_families *self, const int32_t *family, size_t count,
-                            uint32_t *place, fammm_error *err)
+typedef struct census {
+    int32_t *family; /* of each person */
+    uint32_t *size;  /* of each family */
+    size_t count;
+    fammm_member *next; /* of each family */
+    fammm_arena arena;
+} census;
+
+static fammm_status take_census(const fammm_null *null, census *self, fammm_families *out,
+                                fammm_error *err)
 {
-    for (size_t i = 0; i < self->n; i++) {
-        const size_t rank = place[family[i]]++;
-        self->n_pairs += rank;
-        self->largest = rank < self->largest ? self->largest : rank + 1;
-    }
-    if (self->largest > LARGEST_FAMILY || self->n_pairs > MOST_PAIRS)
-        return FAMMM_OK;
-    self->member = fammm_alloc(self->n, sizeof *self->member);
-    self->people = fammm_alloc(self->n, sizeof *self->people);
-    self->size = fammm_alloc(self->n, sizeof *self->size);
-    fammm_member *next = fammm_alloc(count, sizeof *next);
-    if (!self->member || !self->people || !self->size || !next) {
-        fammm_free(next);
+    const fammm_cov *cov = null->fit->cov;
+    int32_t *label = FAMMM_NEW(&self->arena, int32_t, cov->n);
+    self->family = FAMMM_NEW(&self->arena, int32_t, out->n);
+    self->size = FAMMM_NEW(&self->arena, uint32_t, out->n);
+    self->next = FAMMM_NEW(&self->arena, fammm_member, out->n);
+    if (self->arena.failed)
         return fammm_no_memory(err, "the families");
+    FAMMM_TRY(fammm_cov_components(cov, out->n, null->person, label, &self->count, err));
+    for (size_t i = 0; i < cov->n; i++)
+        self->family[null->person[i]] = label[i];
+    for (size_t i = 0; i < out->n; i++) {
+        const size_t rank = self->size[self->family[i]]++;
+        out->n_pairs += rank;
+        out->largest = rank < out->largest ? out->largest : rank + 1;
     }
-    uint32_t first = 0, row = 0;
-    for (size_t i = 0; i < self->n; i++) {
-        fammm_member *own = &next[family[i]];
-        self->size[i] = place[family[i]];
+    return FAMMM_OK;
+}
+
+/* Families of one size lie together, so that loops over them are predictable. */
+static fammm_status arrange(census *self, fammm_families *out, fammm_error *err)
+{
+    uint32_t *first = FAMMM_NEW(&self->arena, uint32_t, out->largest + 2);
+    out->member = fammm_alloc(out->n, sizeof *out->member);
+    out->size = fammm_alloc(out->n, sizeof *out->size);
+    if (!first || !out->member || !out->size)
+        return fammm_no_memory(err, "the families");
+    for (size_t f = 0; f < self->count; f++)
+        first[self->size[f] + 1] += self->size[f];
+    for (size_t size = 1; size <= out->largest; size++)
+        first[size] += first[size - 1];
+    uint32_t row = 0;
+    for (size_t i = 0; i < out->n; i++) {
+        fammm_member *own = &self->next[self->family[i]];
+        const uint32_t size = out->size[i] = self->size[self->family[i]];
         if (own->rank == 0) {
-            *own = (fammm_member){first, 0, row};
-            first += self->size[i];
-            row += self->size[i] * (self->size[i] - 1) / 2;
+            *own = (fammm_member){first[size], 0, row, size > 1 ? (uint32_t)++out->n_related : 0};
+            first[size] += size;
+            row += size * (size - 1) / 2;
         }
-        self->member[i] = *own;
-        self->people[own->first + own->rank] = (int32_t)i;
+        out->member[i] = *own;
+        out->place[i] = own->first + own->rank;
+        out->people[out->place[i]] = (int32_t)i;
+        out->rank[out->place[i]] = (uint16_t)own->rank;
         own->row += own->rank++;
     }
-    fammm_free(next);
     return FAMMM_OK;
 }
 
 fammm_status fammm_families_start(const fammm_null *null, fammm_families *out, fammm_error *err)
 {
-    const fammm_cov *cov = null->fit->cov;
-    *out = (fammm_families){.n = null->cohort.n};
+    const size_t n = null->cohort.n;
+    *out = (fammm_families){.n = n,
+                            .people = fammm_alloc(n, sizeof *out->people),
+                            .place = fammm_alloc(n, sizeof *out->place),
+                            .rank = fammm_alloc(n, sizeof *out->rank)};
+    if (!out->people || !out->place || !out->rank)
+        return fammm_no_memory(err, "the families");
+    for (size_t i = 0; i < n; i++) {
+        out->people[i] = (int32_t)i;
+        out->place[i] = (uint32_t)i;
+    }
     if (null->fit->plan->backend != FAMMM_BACKEND_BLOCKS)
         return FAMMM_OK;
-    fammm_arena arena = {0};
-    int32_t *label = FAMMM_NEW(&arena, int32_t, cov->n);
-    int32_t *family = FAMMM_NEW(&arena, int32_t, out->n);
-    uint32_t *place = FAMMM_NEW(&arena, uint32_t, out->n);
-    size_t count = 0;
-    fammm_status status = arena.failed
-                              ? fammm_no_memory(err, "the families")
-                              : fammm_cov_components(cov, out->n, null->person, label, &count, err);
-    for (size_t i = 0; status == FAMMM_OK && i < cov->n; i++)
-        family[null->person[i]] = label[i];
-    if (status == FAMMM_OK)
-        status = arrange(out, family, count, place, err);
-    fammm_arena_release(&arena);
+    census self = {0};
+    fammm_status status = take_census(null, &self, out, err);
+    if (status == FAMMM_OK && out->largest <= LARGEST_FAMILY && out->n_pairs <= MOST_PAIRS)
+        status = arrange(&self, out, err);
+    fammm_arena_release(&self.arena);
     return status;
 }
 
 void fammm_families_release(fammm_families *families)
 {
     fammm_free(families->member);
-    fammm_free(families->people);
     fammm_free(families->size);
+    fammm_free(families->people);
+    fammm_free(families->place);
+    fammm_free(families->rank);
     *families = (fammm_families){0};
 }

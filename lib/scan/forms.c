@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/rows.h"
 #include "linalg/dense.h"
+#include "scan/panel.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ double fammm_forms_bytes(const fammm_forms *forms)
 {
     const fammm_families *families = forms->families;
     const double pairs = families->member ? (double)families->n_pairs : 0.0;
-    return sizeof(double) *
+    return (sizeof(double) + sizeof(float)) *
            ((double)families->n * (double)forms->stride + pairs * (double)forms->pair_stride);
 }
 
@@ -256,12 +257,18 @@ fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions
     tabulator linear = start;
     const fammm_status status = tabulate_linear(&linear, gram, err);
     stop_solving(&linear);
-    return status == FAMMM_OK && forms->pair ? tabulate_quadratic(start, err) : status;
+    FAMMM_TRY(status);
+    if (forms->pair)
+        FAMMM_TRY(tabulate_quadratic(start, err));
+    return fammm_panel_tabulate(forms, err);
 }
 
 void fammm_forms_release(fammm_forms *forms)
 {
     fammm_free(forms->single);
     fammm_free(forms->pair);
-    forms->single = forms->pair = NULL;
+    fammm_free(forms->rounded.weights);
+    fammm_free(forms->rounded.unit);
+    forms->single = forms->pair = forms->rounded.unit = NULL;
+    forms->rounded.weights = NULL;
 }

@@ -6,17 +6,22 @@
 #include "scan/null.h"
 
 typedef struct fammm_member {
-    uint32_t first; /* where the person's family starts in `people` */
-    uint32_t rank;  /* the place within it */
-    uint32_t row;   /* the pair with the family's first member; the others up to `rank` follow */
+    uint32_t first;  /* where the person's family starts in `people` */
+    uint32_t rank;   /* the place within it */
+    uint32_t row;    /* the pair with the family's first member; the others up to `rank` follow */
+    uint32_t family; /* from 1; 0 for somebody without relatives */
 } fammm_member;
 
 /* The groups of people that V keeps apart, each in ascending order. */
 typedef struct fammm_families {
     size_t n, largest, n_pairs;
+    size_t n_related;     /* the families of two or more */
     fammm_member *member; /* for each person; NULL if the families are too large to tabulate */
+    uint32_t *size;       /* of each person's family */
+    /* Everybody, family by family. Without `member`, each person stands alone. */
     int32_t *people;
-    uint32_t *size; /* of each person's family */
+    uint32_t *place; /* of each person in that list */
+    uint16_t *rank;  /* at each place */
 } fammm_families;
 
 /* Release `out` on failure too. */
@@ -33,6 +38,10 @@ typedef struct fammm_forms {
     size_t stride, pair_stride;
     double *single; /* for each person: the diagonals, then the linear forms */
     double *pair;   /* the sum of two mirrored entries; NULL leaves the quadratic sums at zero */
+    struct {
+        float *weights;
+        double *unit; /* of each form: the mean size of its entries in `single` */
+    } rounded;        /* a copy for scan/panel.h */
 } fammm_forms;
 
 /* The sizes only. */
@@ -48,12 +57,19 @@ void fammm_forms_release(fammm_forms *forms);
 
 /* One thread's scratch. */
 typedef struct fammm_adder fammm_adder;
-fammm_adder *fammm_adder_new(const fammm_families *families, size_t most_forms);
+fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort *cohort,
+                             size_t most_forms);
 void fammm_adder_free(fammm_adder *adder);
 
-/* Evaluate the forms: sums[v] needs room for `stride`. Rare variants cost their carriers and their
- * pairs of related carriers; others fill vector lanes. No sum depends on the other variants. */
-void fammm_forms_add(const fammm_forms *forms, fammm_adder *adder, size_t count,
+/* Evaluate the forms: sums[v] needs room for `stride`. A variant with fewer carriers than
+ * `common_from` costs its carriers and their related pairs. The others are done in single
+ * precision, to about 1e-7 of the size of a sum's terms. No sum depends on the other variants. */
+void fammm_forms_add(const fammm_forms *forms, fammm_adder *adder, size_t common_from, size_t count,
                      const fammm_carriers *const *variants, double *const *sums);
+/* One variant, in full precision. */
+void fammm_forms_add_exactly(const fammm_forms *forms, fammm_adder *adder,
+                             const fammm_carriers *variant, double *sums);
+/* The fastest `common_from`. */
+size_t fammm_forms_common_from(const fammm_forms *forms);
 
 #endif

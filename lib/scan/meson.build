@@ -11,6 +11,7 @@ lib_sources += files(
   'moments.c',
   'null.c',
   'options.c',
+  'panel.c',
   'pipeline.c',
   'projection.c',
   'reach.c',

@@ -13,8 +13,9 @@
 enum {
     MOST_DIRECTIONS = 24 /* for stage 1, whose jets grow with the square */
 };
-/* Below this unexplained share, B is too small a difference to be found in single precision. */
-static const double LEAST_ROUNDED_SHARE = 0.02;
+/* B is a difference. Where its terms are this many times larger, single precision is not enough;
+ * and less for a statistic in the tail. */
+static const double MOST_CANCELLED = 40.0, MOST_CANCELLED_IN_TAIL = 8.0, TAIL = 12.0;
 static const double AFFORDABLE_BYTES = 64e6;
 
 struct fammm_tables {
@@ -33,7 +34,9 @@ struct fammm_moments {
     const fammm_tables *tables;
     fammm_adder *adder;
     fammm_solved *solved; /* NULL if the quadratic forms are tabulated */
-    bool is_rounded;
+    size_t common_from;
+    bool is_solver_rounded;
+    bool *is_redone; /* at each place */
     double *sums[2];
     const fammm_carriers **listed;
     double **listed_sums;
@@ -169,6 +172,11 @@ const fammm_forms *fammm_tables_forms(const fammm_tables *tables)
     return &tables->forms[0];
 }
 
+size_t fammm_tables_common_from(const fammm_tables *tables)
+{
+    return fammm_forms_common_from(&tables->forms[0]);
+}
+
 bool fammm_tables_can_extend(const fammm_tables *tables)
 {
     return tables->forms[1].n_forms > 0;
@@ -192,7 +200,10 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     self->listed_sums = FAMMM_NEW(&self->arena, double *, capacity);
     self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * tables->p));
     self->jets = FAMMM_NEW(&self->arena, double, 5 * tables->parts);
-    self->adder = fammm_adder_new(&tables->families, forms[0].stride + forms[1].stride);
+    self->is_redone = FAMMM_NEW(&self->arena, bool, capacity);
+    self->common_from = SIZE_MAX;
+    self->adder = fammm_adder_new(&tables->families, &tables->null->cohort,
+                                  forms[0].stride + forms[1].stride);
     if (self->arena.failed || !self->adder)
         return fammm_no_memory(err, "a batch of variants");
     if (tables->families.member)
@@ -229,28 +240,59 @@ void fammm_moments_free(fammm_moments *moments)
 
 void fammm_moments_allow_rounding(fammm_moments *moments)
 {
-    moments->is_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
+    moments->common_from = fammm_tables_common_from(moments->tables);
+    moments->is_solver_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
+}
+
+/* From the values alone, which is much less work than the jets. */
+static bool needs_redoing(const fammm_moments *self, const fammm_carriers *variant,
+                          const double *sums)
+{
+    const fammm_forms *forms = &self->tables->forms[0];
+    const size_t p = self->tables->p, m = self->tables->null->m;
+    const double *c = sums + forms->first_linear;
+    double b = sums[0] - dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
+    for (size_t g = 0; g < m; g++) {
+        if (g == 1) {
+            const double *other = c + p + 1, shared = sums[1] - dot(p, c, other);
+            a = other[p] - shared / b * a;
+            b = sums[2] - dot(p, other, other) - shared / b * shared;
+        }
+        if (!(b > 0.0))
+            return true;
+        const double diagonal = forms->pair ? variant->squares * forms->rounded.unit[2 * g] : 0.0;
+        const double terms = diagonal > sums[2 * g] ? diagonal : sums[2 * g];
+        cancelled = terms > cancelled * b ? terms / b : cancelled;
+        statistic += a * a / b;
+    }
+    return cancelled > (statistic > TAIL ? MOST_CANCELLED_IN_TAIL : MOST_CANCELLED);
 }
 
 fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_carriers *variants,
                                size_t count, const size_t *chosen, fammm_error *err)
 {
     const fammm_forms *forms = &moments->tables->forms[stage];
+    const fammm_carriers **listed = moments->listed;
+    double **sums = moments->listed_sums;
     for (size_t v = 0; v < count; v++) {
-        moments->listed[v] = &variants[chosen[v]];
-        moments->listed_sums[v] = moments->sums[stage] + chosen[v] * forms->stride;
+        listed[v] = &variants[chosen[v]];
+        sums[v] = moments->sums[stage] + chosen[v] * forms->stride;
     }
-    fammm_forms_add(forms, moments->adder, count, moments->listed, moments->listed_sums);
-    if (!moments->solved)
-        return FAMMM_OK;
-    FAMMM_TRY(fammm_solved_add(moments->solved, stage, count, chosen, moments->listed,
-                               moments->listed_sums, err));
-    for (size_t v = 0; stage == 0 && moments->is_rounded && v < count; v++) {
-        const fammm_products products = fammm_moments_products(moments, 0, chosen[v]);
-        if (fmin(products.share[0], products.share[moments->tables->null->m - 1]) <
-            LEAST_ROUNDED_SHARE)
-            FAMMM_TRY(fammm_solved_redo(moments->solved, chosen[v], moments->listed[v],
-                                        moments->listed_sums[v], err));
+    fammm_forms_add(forms, moments->adder, moments->common_from, count, listed, sums);
+    for (size_t v = 0; stage == 1 && v < count; v++)
+        if (moments->is_redone[chosen[v]])
+            fammm_forms_add_exactly(forms, moments->adder, listed[v], sums[v]);
+    if (moments->solved)
+        FAMMM_TRY(fammm_solved_add(moments->solved, stage, count, chosen, listed, sums, err));
+    for (size_t v = 0; stage == 0 && v < count; v++) {
+        const bool is_rounded =
+            moments->is_solver_rounded || listed[v]->count >= moments->common_from;
+        moments->is_redone[chosen[v]] = is_rounded && needs_redoing(moments, listed[v], sums[v]);
+        if (!moments->is_redone[chosen[v]])
+            continue;
+        fammm_forms_add_exactly(forms, moments->adder, listed[v], sums[v]);
+        if (moments->solved)
+            FAMMM_TRY(fammm_solved_redo(moments->solved, chosen[v], listed[v], sums[v], err));
     }
     return FAMMM_OK;
 }

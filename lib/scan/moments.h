@@ -16,6 +16,8 @@ FAMMM_NODISCARD fammm_status fammm_tables_new(const fammm_null *null,
 void fammm_tables_free(fammm_tables *tables);
 /* The forms of stage 0. */
 const struct fammm_forms *fammm_tables_forms(const fammm_tables *tables);
+/* With rounding allowed, hard calls with this many carriers need not be listed. */
+size_t fammm_tables_common_from(const fammm_tables *tables);
 /* Whether stage 1 is worth its memory. */
 bool fammm_tables_can_extend(const fammm_tables *tables);
 /* Tabulate stage 1, once, before any thread asks for it. Stage 0 may be in use meanwhile. */
@@ -39,7 +41,8 @@ typedef struct fammm_moments fammm_moments;
 FAMMM_NODISCARD fammm_status fammm_moments_new(const fammm_tables *tables, size_t capacity,
                                                fammm_moments **out, fammm_error *err);
 void fammm_moments_free(fammm_moments *moments);
-/* Accept a relative error of 1e-6 in B where that saves much time: with a large dense matrix. */
+/* Accept single precision where it saves much time, for a relative error in B of about 1e-7. It is
+ * at most 1e-5, and 2e-6 for a hit. */
 void fammm_moments_allow_rounding(fammm_moments *moments);
 
 /* Do a stage's sums for the `count` variants whose places are `chosen`. Stage 1 follows stage 0.

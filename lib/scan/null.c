@@ -177,10 +177,8 @@ static fammm_status add_modifier(draft *self, const char *name, fammm_null *null
 static fammm_status add_conditions(draft *self, const fammm_null_changes *changes,
                                    const fammm_null *null, fammm_error *err)
 {
-    const size_t room = null->cohort.n + FAMMM_CARRIERS_SLACK;
-    fammm_carriers carriers = {.person = FAMMM_NEW(&self->arena, int32_t, room),
-                               .value = FAMMM_NEW(&self->arena, double, room)};
-    double *dosage = FAMMM_NEW(&self->arena, double, room);
+    fammm_carriers carriers = fammm_carriers_room(&null->cohort, &self->arena);
+    double *dosage = FAMMM_NEW(&self->arena, double, null->cohort.n);
     double *column = FAMMM_NEW(&self->arena, double, self->n);
     if (self->arena.failed)
         return fammm_no_memory(err, "the variants to condition on");

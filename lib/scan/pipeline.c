@@ -26,7 +26,7 @@ typedef struct ring {
 size_t fammm_pipeline_slots(size_t threads)
 {
     /* Enough for the others to go on while the caller works on a slow job. */
-    return threads > 1 ? 4 * threads : 1;
+    return threads > 1 ? 2 * threads + 2 : 1;
 }
 
 /* These three are called with the lock, and release it while the callback runs. */

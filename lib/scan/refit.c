@@ -174,7 +174,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         FAMMM_TRY(fammm_climber_new(&shared->surface, shared->is_ratio, shared->tolerance,
                                     &self->climber, err));
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
-    if (shared->tolerance >= 1e-4) /* hits are held to a hundredth of it */
+    if (shared->tolerance >= 2e-4) /* hits are held to a hundredth of it */
         fammm_moments_allow_rounding(self->moments);
     return FAMMM_OK;
 }
@@ -195,12 +195,16 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
     *out = (fammm_procedure *)self;
     if (!self)
         return fammm_no_memory(err, "the scan");
-    *self = (refit_test){.procedure = {start, free_test, tolerance > 0.0 ? 0 : REFIT_BATCH},
+    *self = (refit_test){.procedure = {.start = start,
+                                       .free = free_test,
+                                       .most_variants = tolerance > 0.0 ? 0 : REFIT_BATCH},
                          .null = null,
                          .is_ratio = kind == FAMMM_SCAN_LRT,
                          .tolerance = tolerance,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     if (tolerance > 0.0)
         FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
-    return fammm_tables_new(null, &self->surface.directions, &self->tables, err);
+    FAMMM_TRY(fammm_tables_new(null, &self->surface.directions, &self->tables, err));
+    self->procedure.common_from = fammm_tables_common_from(self->tables);
+    return FAMMM_OK;
 }

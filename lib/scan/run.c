@@ -12,9 +12,12 @@
 
 enum {
     MOST_VARIANTS = 512, /* in a batch */
-    FEWEST_VARIANTS = 16,
-    MOST_RESULTS = 8192,
+    FEWEST_VARIANTS = 32,
+    MOST_RESULTS = 16384,
     BATCH_BYTES = 4 << 20,
+    /* Where variants are large, fewer than these would leave many vector lanes empty. */
+    ENOUGH_VARIANTS = 256,
+    MOST_BATCH_BYTES = 48 << 20,
     /* A thread tests a group of variants once their carriers nearly fill its pool. */
     POOL_CARRIERS = 1 << 18,
     POOL_COHORTS = 8
@@ -45,6 +48,16 @@ typedef struct pass {
     slot *slots;
     worker *workers;
 } pass;
+
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
+static size_t most(size_t a, size_t b)
+{
+    return a > b ? a : b;
+}
 
 static fammm_status fill(void *context, size_t index, bool *filled, fammm_error *err)
 {
@@ -171,20 +184,32 @@ static fammm_status test_group(const pass *self, worker *own, slot *job, size_t 
     return FAMMM_OK;
 }
 
+static size_t listing_limit(const fammm_scan *scan, size_t leader)
+{
+    size_t limit = 0;
+    for (size_t t = leader; t < scan->n_traits; t++) {
+        const size_t own = scan->traits[t]->procedure->common_from;
+        if (scan->traits[t]->leader == leader)
+            limit = most(limit, own ? own : SIZE_MAX);
+    }
+    return limit;
+}
+
 /* Traits with the same people share the lists of carriers. */
 static fammm_status test_cohort(const pass *self, worker *own, slot *job, size_t leader,
                                 fammm_error *err)
 {
     const fammm_scan *scan = self->scan;
     const fammm_cohort *cohort = &scan->traits[leader]->null.cohort;
+    const size_t limit = listing_limit(scan, leader);
     for (size_t from = 0, to = 0; from < job->batch->count; from = to) {
         for (size_t used = 0;
              to < job->batch->count && used + cohort->n + FAMMM_CARRIERS_SLACK <= self->pool;
              to++) {
             own->variants[to].person = own->people + used;
             own->variants[to].value = own->values + used;
-            fammm_carriers_find(cohort, &job->batch->variant[to], &own->variants[to]);
-            used += own->variants[to].count;
+            fammm_carriers_find_below(cohort, &job->batch->variant[to], limit, &own->variants[to]);
+            used += own->variants[to].person ? own->variants[to].count : 0;
         }
         for (size_t t = leader; t < scan->n_traits; t++)
             if (scan->traits[t]->leader == leader)
@@ -242,24 +267,22 @@ static fammm_status drain(void *context, size_t index, fammm_error *err)
 /* A batch should take well under a second, so that progress shows and cancelling is prompt. */
 static size_t batch_capacity(const fammm_scan *scan)
 {
-    size_t capacity = BATCH_BYTES / fammm_genotypes_variant_bytes(scan->genotypes);
-    capacity = capacity < MOST_RESULTS / scan->n_traits ? capacity : MOST_RESULTS / scan->n_traits;
-    capacity = capacity < FEWEST_VARIANTS ? FEWEST_VARIANTS : capacity;
-    for (size_t t = 0; t < scan->n_traits; t++) {
-        const size_t most = scan->traits[t]->procedure->most_variants;
-        capacity = most && most < capacity ? most : capacity;
-    }
-    return capacity < MOST_VARIANTS ? capacity : MOST_VARIANTS;
+    const size_t bytes = fammm_genotypes_variant_bytes(scan->genotypes);
+    const size_t enough = least(ENOUGH_VARIANTS, MOST_BATCH_BYTES / bytes);
+    size_t capacity = least(most(BATCH_BYTES / bytes, enough), MOST_RESULTS / scan->n_traits);
+    capacity = least(most(capacity, FEWEST_VARIANTS), MOST_VARIANTS);
+    for (size_t t = 0; t < scan->n_traits; t++)
+        if (scan->traits[t]->procedure->most_variants)
+            capacity = least(capacity, scan->traits[t]->procedure->most_variants);
+    return capacity;
 }
 
 static size_t pool_size(const fammm_scan *scan, size_t capacity)
 {
     size_t room = 0;
     for (size_t t = 0; t < scan->n_traits; t++)
-        if (scan->traits[t]->null.cohort.n + FAMMM_CARRIERS_SLACK > room)
-            room = scan->traits[t]->null.cohort.n + FAMMM_CARRIERS_SLACK;
-    const size_t size = POOL_COHORTS * room > POOL_CARRIERS ? POOL_COHORTS * room : POOL_CARRIERS;
-    return size < capacity * room ? size : capacity * room;
+        room = most(room, scan->traits[t]->null.cohort.n + FAMMM_CARRIERS_SLACK);
+    return least(most(POOL_COHORTS * room, POOL_CARRIERS), capacity * room);
 }
 
 static fammm_status run_pass(pass *self, fammm_error *err)

@@ -12,6 +12,8 @@ typedef struct score_tester {
     fammm_moments *moments;
     fammm_projection projection;
     fammm_saddlepoint saddlepoint[2];
+    fammm_carriers listed;
+    fammm_arena arena;
 } score_tester;
 
 /* For tested column g, of which `overlap` times the dosage has been taken off. */
@@ -20,6 +22,7 @@ static fammm_status find_tail(score_tester *self, const fammm_carriers *variant,
                               fammm_error *err)
 {
     fammm_saddlepoint *saddlepoint = &self->saddlepoint[g];
+    variant = fammm_carriers_list(variant, &self->listed);
     if (g == 0)
         return fammm_saddlepoint_test(saddlepoint, &self->projection, variant, a, b, tail, err);
     FAMMM_TRY(fammm_projection_interaction(&self->projection, variant, overlap,
@@ -71,6 +74,7 @@ static void free_tester(fammm_tester *tester)
     score_tester *self = (score_tester *)tester;
     fammm_moments_free(self->moments);
     fammm_projection_release(&self->projection);
+    fammm_arena_release(&self->arena);
     for (size_t g = 0; g < 2; g++)
         fammm_saddlepoint_release(&self->saddlepoint[g]);
     fammm_free(self);
@@ -86,8 +90,12 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         return fammm_no_memory(err, "the score test");
     *self = (score_tester){.tester = {.test = test, .free = free_tester}, .shared = shared};
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
+    fammm_moments_allow_rounding(self->moments);
     if (!shared->has_saddlepoint)
         return FAMMM_OK;
+    self->listed = fammm_carriers_room(&shared->null->cohort, &self->arena);
+    if (self->arena.failed)
+        return fammm_no_memory(err, "the score test");
     for (size_t g = 0; g < shared->null->m; g++)
         FAMMM_TRY(fammm_saddlepoint_start(&shared->units[g], &self->saddlepoint[g], err));
     return fammm_projection_start(shared->null, fammm_tables_forms(shared->tables), 1,
@@ -116,5 +124,7 @@ fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, famm
                                    saddlepoint && null->fit->design->family != FAMMM_GAUSSIAN};
     for (size_t g = 0; self->has_saddlepoint && g < null->m; g++)
         FAMMM_TRY(fammm_units_start(null, g == 1, &self->units[g], err));
-    return fammm_tables_new(null, NULL, &self->tables, err);
+    FAMMM_TRY(fammm_tables_new(null, NULL, &self->tables, err));
+    self->procedure.common_from = fammm_tables_common_from(self->tables);
+    return FAMMM_OK;
 }

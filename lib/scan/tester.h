@@ -29,6 +29,7 @@ struct fammm_procedure {
                           fammm_error *err);
     void (*free)(fammm_procedure *self);
     size_t most_variants; /* in a batch, where each is slow; 0 for no limit */
+    size_t common_from;   /* hard calls with this many carriers may come unlisted; 0 for none */
 };
 
 /* In these the null model must outlive the result. Free `out` on failure too, unless it is NULL. */
