@@ -49,7 +49,7 @@ fammm_status write_matrix(const common_arguments *common, const fammm_matrix *ma
         return fammm_matrix_save(matrix, common->out, show_progress, NULL, err);
     fammm_output *output;
     TRY(open_result(common, &output, err));
-    fammm_status status = fammm_matrix_write_pairs(matrix, output, watch_for_interrupt, NULL, err);
+    fammm_status status = fammm_matrix_write(matrix, output, watch_for_interrupt, NULL, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(output, err);
     fammm_output_free(output);

@@ -135,7 +135,7 @@ static fammm_status follow_up(fit_run *run, fammm_error *err)
     if (run->residuals)
         TRY(fammm_fit_write_residuals(run->fit, run->residuals, err));
     if (run->save) {
-        TRY(fammm_fit_save(run->fit, run->save, err));
+        TRY(fammm_fit_write(run->fit, run->save, err));
         TRY(fammm_output_commit(run->save, err));
     }
     if (run->blups)

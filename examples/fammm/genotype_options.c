@@ -57,8 +57,10 @@ fammm_status open_genotypes(const genotype_arguments *arguments, fammm_genotypes
     if (arguments->shard)
         TRY(parse_shard(arguments->shard, &shard, &shards, err));
     TRY(fammm_genotypes_open(arguments->files.count, arguments->files.items, out, err));
-    fammm_genotypes_set_male_coding(*out, (fammm_male_coding)arguments->male_coding);
-    fammm_status status = fammm_genotypes_set_region(*out, arguments->region, err);
+    fammm_status status =
+        fammm_genotypes_set_male_coding(*out, (fammm_male_coding)arguments->male_coding, err);
+    if (status == FAMMM_OK)
+        status = fammm_genotypes_set_region(*out, arguments->region, err);
     if (status == FAMMM_OK)
         status = fammm_genotypes_set_shard(*out, shard - 1, shards, err);
     if (status != FAMMM_OK)

@@ -45,7 +45,7 @@ fammm_status write_json(json_t *value, fammm_output *output, fammm_error *err)
     json_decref(value);
     if (!text)
         return no_memory(err);
-    fammm_output_text(output, text, err);
+    fammm_output_write(output, text, strlen(text), err);
     free(text);
-    return fammm_output_text(output, "\n", err);
+    return fammm_output_write(output, "\n", 1, err);
 }

@@ -219,11 +219,22 @@ fammm_status open_model(const model_arguments *arguments, model *m, fammm_error 
     return FAMMM_OK;
 }
 
+static fammm_status write_rows_used(const model *m, const char *path, fammm_error *err)
+{
+    fammm_output *output;
+    TRY(fammm_output_open(path, &output, err));
+    fammm_status status = fammm_table_write(m->table, m->design, output, err);
+    if (status == FAMMM_OK)
+        status = fammm_output_commit(output, err);
+    fammm_output_free(output);
+    return status;
+}
+
 fammm_status build_model(model *m, fammm_error *err)
 {
     const char *path = m->arguments->rows_used;
     TRY(fammm_formula_build(m->table, m->arguments->formula, m->options, &m->design, &m->cov, err));
-    return path ? fammm_formula_write_rows(m->table, m->design, path, err) : FAMMM_OK;
+    return path ? write_rows_used(m, path, err) : FAMMM_OK;
 }
 
 fammm_status build_null_model(model *m, const char *formula, const char *residual,

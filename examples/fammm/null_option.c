@@ -18,7 +18,7 @@ fammm_status load_null(const char *path, const model_arguments *arguments, fammm
     for (const option *o = MODEL_OPTIONS; o->name; o++)
         if (option_given(o->name) && strcmp(o->name, "--id") != 0)
             return usage_error(err, "%s cannot go with --null, which holds the model", o->name);
-    TRY(fammm_fit_load(path, arguments->id, fit, err));
+    TRY(fammm_fit_read(path, arguments->id, fit, err));
     print_notes(*fit);
     return require_convergence(*fit, err);
 }

@@ -153,9 +153,10 @@ static fammm_status set_options(job *self, fammm_error *err)
     fammm_scan_options_set_test(self->options, (fammm_scan_test)a->test);
     fammm_scan_options_set_tolerance(self->options, a->tolerance);
     fammm_scan_options_set_saddlepoint(self->options, !a->no_saddlepoint);
-    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_FREQUENCY, a->min_frequency);
-    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_COUNT, a->min_count);
-    fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MAX_MISSING, a->max_missing);
+    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_FREQUENCY, a->min_frequency,
+                                      err));
+    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_COUNT, a->min_count, err));
+    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MAX_MISSING, a->max_missing, err));
     fammm_scan_options_set_threads(self->options, thread_count(&a->common));
     fammm_scan_options_set_progress(self->options, show_progress, NULL);
     for (size_t k = 0; k < self->conditions.count; k++)

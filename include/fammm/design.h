@@ -46,7 +46,10 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_add_modifier(fammm_design *d
                                                                  const double *values,
                                                                  fammm_error *err);
 
+/** The number of observations. */
 FAMMM_API size_t fammm_design_rows(const fammm_design *design);
+/** The table's row behind observation @p i; @p i itself if no formula built the design. */
+FAMMM_API int64_t fammm_design_table_row(const fammm_design *design, size_t i);
 
 FAMMM_END_DECLS
 

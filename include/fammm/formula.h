@@ -72,12 +72,6 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_build(const fammm_table *ta
                                                            const fammm_formula_options *options,
                                                            fammm_design **design, fammm_cov **cov,
                                                            fammm_error *err);
-/** The table's row behind observation @p i of a design; @p i itself if no formula built it. */
-FAMMM_API size_t fammm_formula_row(const fammm_design *design, size_t i);
-/** Write the table's rows that a design uses, tab-separated. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_write_rows(const fammm_table *table,
-                                                                const fammm_design *design,
-                                                                const char *path, fammm_error *err);
 
 FAMMM_END_DECLS
 

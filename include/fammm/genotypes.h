@@ -71,8 +71,9 @@ typedef enum fammm_male_coding {
     FAMMM_MALE_0_2 = 0, /**< As much as a homozygote. The default. */
     FAMMM_MALE_0_1 = 1  /**< One copy. */
 } fammm_male_coding;
-FAMMM_API void fammm_genotypes_set_male_coding(fammm_genotypes *genotypes,
-                                               fammm_male_coding coding);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes,
+                                                                       fammm_male_coding coding,
+                                                                       fammm_error *err);
 
 typedef enum fammm_genotype_field {
     FAMMM_FIELD_AUTO = 0,       /**< Dosages where a file has them. The default. */
@@ -105,11 +106,11 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_next(fammm_genotypes *gen
  * @param pedigree  NULL, or the parents and sexes for the .fam. Samples without IDs are its
  *                  members, in order.
  * @retval FAMMM_ERR_DATA  A dosage is fractional, or a name holds a space. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_write_bed(fammm_genotypes *genotypes,
-                                                                 const fammm_pedigree *pedigree,
-                                                                 const char *path,
-                                                                 fammm_progress_fn *progress,
-                                                                 void *user, fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_save(fammm_genotypes *genotypes,
+                                                            const fammm_pedigree *pedigree,
+                                                            const char *path,
+                                                            fammm_progress_fn *progress, void *user,
+                                                            fammm_error *err);
 
 FAMMM_END_DECLS
 

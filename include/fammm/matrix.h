@@ -51,10 +51,10 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_read(const char *path, fammm
 /** Write a matrix that has IDs as a table `id1 id2 value` of the non-zeros of one triangle, with
  * `fam1 fam2` after them if IDs repeat across families. The caller commits @p output.
  * @param progress  NULL, or told of the rows written. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write_pairs(const fammm_matrix *matrix,
-                                                                fammm_output *output,
-                                                                fammm_progress_fn *progress,
-                                                                void *user, fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write(const fammm_matrix *matrix,
+                                                          fammm_output *output,
+                                                          fammm_progress_fn *progress, void *user,
+                                                          fammm_error *err);
 /** Save a matrix that has IDs: in GCTA's format if @p path ends in .grm.bin or .grm.sp, with a
  * .grm.id beside it, and otherwise as a table of pairs. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_save(const fammm_matrix *matrix,

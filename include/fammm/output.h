@@ -33,15 +33,6 @@ FAMMM_API void fammm_output_free(fammm_output *output);
 /** Append @p size bytes. */
 FAMMM_API fammm_status fammm_output_write(fammm_output *output, const void *bytes, size_t size,
                                           fammm_error *err);
-/** Append a string. */
-FAMMM_API fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_error *err);
-/** Append a user's text, such as an ID, as one cell of a tab-separated table: in quotes if it
- * holds a tab, a line break or a quote. */
-FAMMM_API fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err);
-/** Append a number as "%g" would in the C locale, with NaN as NA.
- * @param digits  1 to 17 significant digits, or 0 for as many as read back to the same value. */
-FAMMM_API fammm_status fammm_output_number(fammm_output *output, double value, int digits,
-                                           fammm_error *err);
 
 /** Write what is still buffered and give a file its name, replacing any earlier one. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_commit(fammm_output *output, fammm_error *err);

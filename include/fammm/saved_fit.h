@@ -9,8 +9,8 @@
 FAMMM_BEGIN_DECLS
 
 /** Write a fit to @p output, which the caller commits. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_save(const fammm_fit *fit, fammm_output *output,
-                                                      fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output,
+                                                       fammm_error *err);
 /** The number of bytes that a saved fit takes. */
 FAMMM_API size_t fammm_fit_saved_size(const fammm_fit *fit);
 /** Write the same bytes to memory.
@@ -23,7 +23,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_to_bytes(const fammm_fit *fit, 
  *                matched to genotypes: that same one, or the group of a random term.
  * @retval FAMMM_ERR_FORMAT       It is not a saved fit, or is truncated or corrupt.
  * @retval FAMMM_ERR_UNSUPPORTED  It has a later version of the format. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_load(const char *path, const char *people,
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_read(const char *path, const char *people,
                                                       fammm_fit **out, fammm_error *err);
 /** The same from memory. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_from_bytes(size_t size, const void *bytes,

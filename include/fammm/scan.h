@@ -37,8 +37,12 @@ FAMMM_API void fammm_scan_options_set_test(fammm_scan_options *options, fammm_sc
 FAMMM_API void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance);
 /** Whether the score test of a binomial or Poisson trait gets a saddlepoint tail; the default. */
 FAMMM_API void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use);
-FAMMM_API void fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
-                                             double limit);
+/** By default every variant passes.
+ * @retval FAMMM_ERR_ARGUMENT  The limit is out of the filter's range. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_set_filter(fammm_scan_options *options,
+                                                                     fammm_scan_filter filter,
+                                                                     double limit,
+                                                                     fammm_error *err);
 /** Also test each variant's interaction with one of the design's modifiers, or with one of its
  * fixed effects. A modifier that the model lacks is added to it, with a note. NULL for none. */
 FAMMM_API FAMMM_NODISCARD fammm_status

@@ -2,7 +2,8 @@
 #ifndef FAMMM_TABLE_H
 #define FAMMM_TABLE_H
 
-#include <fammm/status.h>
+#include <fammm/design.h>
+#include <fammm/output.h>
 
 FAMMM_BEGIN_DECLS
 
@@ -27,6 +28,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_add_numbers(fammm_table *tabl
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_add_text(fammm_table *table, const char *name,
                                                             const char *const *values,
                                                             fammm_error *err);
+/** Add a column that a formula takes as a factor even if its labels are numbers, with the levels in
+ * the order of @p labels. The first in use is the reference.
+ * @param level  One for each row: a position in @p labels, or FAMMM_ABSENT if missing. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_add_factor(fammm_table *table, const char *name,
+                                                              const int64_t *level,
+                                                              const fammm_ids *labels,
+                                                              fammm_error *err);
 /** Add the columns of @p other, matching its rows by ID. Rows without a match get missing values.
  * Where @p other has several rows for a person, the other columns that both tables have (such as
  * `visit`) join the key. Any other shared column is kept once; if the two disagree, using it is an
@@ -47,6 +55,13 @@ FAMMM_API const char *fammm_table_name(const fammm_table *table, size_t column);
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_get_numbers(const fammm_table *table,
                                                                const char *name, double *values,
                                                                fammm_error *err);
+
+/** Write the table, tab-separated.
+ * @param design  NULL for every row, or a design built from this table for the rows that it uses.
+ */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_write(const fammm_table *table,
+                                                         const fammm_design *design,
+                                                         fammm_output *output, fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -162,16 +162,22 @@ void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
     genotypes->shards = whole ? 1 : genotypes->aside.shards;
 }
 
-void fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_male_coding coding)
+fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_male_coding coding,
+                                             fammm_error *err)
 {
+    if ((unsigned)coding > FAMMM_MALE_0_1)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no male coding %d", coding);
     fammm_source_reset(genotypes);
     genotypes->male_coding = coding;
     describe(genotypes);
+    return FAMMM_OK;
 }
 
 fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes, fammm_genotype_field field,
                                        fammm_error *err)
 {
+    if ((unsigned)field > FAMMM_FIELD_DOSAGES)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no genotype field %d", field);
     const bool calls = field == FAMMM_FIELD_HARD_CALLS;
     for (size_t i = 0; field != FAMMM_FIELD_AUTO && i < genotypes->part_count; i++) {
         const fammm_reader *reader = genotypes->part[i].reader;

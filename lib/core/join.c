@@ -197,6 +197,7 @@ static fammm_status add_columns(join *j, fammm_table *table)
             FAMMM_TRY(copy_origin(j, copied = from->origin, table, &origin));
         FAMMM_TRY(fammm_table_add_column(table, from->name, &to, j->err));
         to->origin = from->origin ? origin : NULL;
+        to->levels = fammm_ids_retain(from->levels);
         FAMMM_TRY(copy_column(j, from, to));
         size_t same = 0;
         while (same < before && !fammm_same_word(table->columns[same].name, from->name))

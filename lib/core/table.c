@@ -26,6 +26,7 @@ void fammm_table_truncate(fammm_table *table, size_t count)
         fammm_column *column = &table->columns[--table->n_columns];
         fammm_free(column->name);
         fammm_free(column->numbers);
+        fammm_ids_free(column->levels);
         fammm_free(column->text);
     }
 }
@@ -112,6 +113,27 @@ fammm_status fammm_table_add_text(fammm_table *table, const char *name, const ch
         }
     }
     return FAMMM_OK;
+}
+
+fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const int64_t *level,
+                                    const fammm_ids *labels, fammm_error *err)
+{
+    if (fammm_ids_has_families(labels))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the labels of '%s' have families", name);
+    for (size_t i = 0; i < table->n_rows; i++)
+        if (level[i] < FAMMM_ABSENT || level[i] >= (int64_t)fammm_ids_count(labels))
+            return fammm_fail(err, FAMMM_ERR_ARGUMENT, "row %zu: '%s' has no level %lld", i, name,
+                              (long long)level[i]);
+    const char **cells = fammm_alloc(table->n_rows, sizeof *cells);
+    if (!cells)
+        return fammm_no_memory(err, "a column");
+    for (size_t i = 0; i < table->n_rows; i++)
+        cells[i] = level[i] < 0 ? NULL : fammm_ids_id(labels, level[i]);
+    const fammm_status status = fammm_table_add_text(table, name, cells, err);
+    if (status == FAMMM_OK)
+        table->columns[table->n_columns - 1].levels = fammm_ids_retain(labels);
+    fammm_free((void *)cells);
+    return status;
 }
 
 size_t fammm_table_rows(const fammm_table *table)

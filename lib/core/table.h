@@ -27,6 +27,7 @@ typedef struct fammm_column {
     char *name;
     const fammm_origin *origin; /* NULL for a host's column */
     double *numbers;            /* NULL for text */
+    fammm_ids *levels;          /* of a host's factor, in its order; else NULL */
     char *text;
     size_t used, capacity;
 } fammm_column;

@@ -123,9 +123,9 @@ static fammm_status open_files(const char *path, fammm_output *file[FILES], famm
     return status;
 }
 
-fammm_status fammm_genotypes_write_bed(fammm_genotypes *genotypes, const fammm_pedigree *pedigree,
-                                       const char *path, fammm_progress_fn *progress, void *user,
-                                       fammm_error *err)
+fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigree *pedigree,
+                                  const char *path, fammm_progress_fn *progress, void *user,
+                                  fammm_error *err)
 {
     fammm_output *file[FILES] = {0};
     fammm_batch *batch = NULL;

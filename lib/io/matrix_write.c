@@ -111,8 +111,8 @@ static fammm_status require_ids(const fammm_matrix *matrix, const void *destinat
     return FAMMM_OK;
 }
 
-fammm_status fammm_matrix_write_pairs(const fammm_matrix *matrix, fammm_output *output,
-                                      fammm_progress_fn *progress, void *user, fammm_error *err)
+fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output,
+                                fammm_progress_fn *progress, void *user, fammm_error *err)
 {
     FAMMM_TRY(require_ids(matrix, output, err));
     writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
@@ -171,7 +171,7 @@ fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
     if (is_binary || fammm_path_ends_with(path, ".grm.sp")) {
         status = save_gcta(matrix, path, &w, err);
     } else {
-        status = fammm_matrix_write_pairs(matrix, w.output, progress, user, err);
+        status = fammm_matrix_write(matrix, w.output, progress, user, err);
         if (status == FAMMM_OK)
             status = fammm_output_commit(w.output, err);
     }

@@ -1,8 +1,17 @@
-/* Results that consist of several files. */
+/* The library's own ways to write: text, cells and numbers, and results of several files. */
 #ifndef FAMMM_IO_OUTPUT_H
 #define FAMMM_IO_OUTPUT_H
 
 #include <fammm/output.h>
+
+/* Append a string. */
+fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_error *err);
+/* Append a user's text, such as an ID, as one cell of a tab-separated table: in quotes if it
+ * holds a tab, a line break or a quote. */
+fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err);
+/* Append a number as "%g" would in the C locale, with NaN as NA.
+ * `digits` is 1 to 17 significant digits, or 0 for as many as read back to the same value. */
+fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err);
 
 /* Commit them all, naming none until each has been written in full. */
 FAMMM_NODISCARD fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs,

@@ -2,6 +2,7 @@
  * of a row is checked. */
 #include "core/error.h"
 #include "core/ids.h"
+#include "io/output.h"
 #include "kinship/pedigree.h"
 
 static fammm_status require_ids(const fammm_pedigree *pedigree, const fammm_output *output,

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "fit/fit.h"
+#include "io/output.h"
 #include <fammm/predict.h>
 
 enum {

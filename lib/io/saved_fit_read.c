@@ -219,7 +219,7 @@ static fammm_status read_whole(fammm_lines *file, fammm_bytes *whole, fammm_erro
     return FAMMM_OK;
 }
 
-fammm_status fammm_fit_load(const char *path, const char *people, fammm_fit **out, fammm_error *err)
+fammm_status fammm_fit_read(const char *path, const char *people, fammm_fit **out, fammm_error *err)
 {
     fammm_lines *file;
     fammm_bytes whole = {0};

@@ -244,7 +244,7 @@ size_t fammm_fit_saved_size(const fammm_fit *fit)
     return put_fit(&(sink){0}, fit, 0);
 }
 
-fammm_status fammm_fit_save(const fammm_fit *fit, fammm_output *output, fammm_error *err)
+fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output, fammm_error *err)
 {
     put_fit(&(sink){.output = output}, fit, fammm_fit_saved_size(fit));
     return fammm_output_write(output, "", 0, err); /* reports any earlier failure */

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/print.h"
+#include "io/output.h"
 
 #include <string.h>
 

@@ -1,7 +1,6 @@
 /* Saving a simulated study. The tables get their names only once the genotypes are written. */
 #include "core/error.h"
 #include "io/output.h"
-#include "io/table_write.h"
 #include "sim/study.h"
 
 typedef enum part {
@@ -50,7 +49,7 @@ static fammm_status write_genotypes(const fammm_study *study, const char *prefix
     FAMMM_TRY(fammm_study_genotypes(study, &genotypes, err));
     char *path = fammm_format("%s.bed", prefix);
     const fammm_status status =
-        path ? fammm_genotypes_write_bed(genotypes, study->pedigree, path, progress, user, err)
+        path ? fammm_genotypes_save(genotypes, study->pedigree, path, progress, user, err)
              : fammm_no_memory(err, "a file name");
     fammm_free(path);
     fammm_genotypes_free(genotypes);

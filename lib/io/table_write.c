@@ -1,10 +1,7 @@
 /* Writing the rows of a table that a model uses, or all of them. */
-#include "io/table_write.h"
-
 #include "core/table.h"
+#include "io/output.h"
 #include "model/design.h"
-#include <fammm/formula.h>
-#include <fammm/output.h>
 
 /* Failures stay with the output until it is committed. */
 static void write_cell(fammm_output *output, const char *cell, bool is_last)
@@ -22,7 +19,7 @@ static void write_rows(const fammm_table *table, const fammm_design *design, fam
         write_cell(output, table->columns[j].name, j + 1 == width);
     }
     for (size_t row = 0, i = 0; i < (design ? design->n : table->n_rows); row++) {
-        const bool used = !design || row == fammm_formula_row(design, i);
+        const bool used = !design || (int64_t)row == fammm_design_table_row(design, i);
         for (size_t j = 0; j < width; j++) {
             const char *cell = fammm_cursor_next(&cursors[j]);
             if (used)
@@ -35,24 +32,12 @@ static void write_rows(const fammm_table *table, const fammm_design *design, fam
 fammm_status fammm_table_write(const fammm_table *table, const fammm_design *design,
                                fammm_output *output, fammm_error *err)
 {
+    if (design && (size_t)fammm_design_table_row(design, design->n - 1) >= table->n_rows)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the design was not built from this table");
     fammm_cursor *cursors = fammm_alloc(table->n_columns, sizeof *cursors);
     if (!cursors)
         return fammm_no_memory(err, "writing a table");
     write_rows(table, design, cursors, output);
     fammm_free(cursors);
-    return FAMMM_OK;
-}
-
-fammm_status fammm_formula_write_rows(const fammm_table *table, const fammm_design *design,
-                                      const char *path, fammm_error *err)
-{
-    if (fammm_formula_row(design, design->n - 1) >= table->n_rows)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the design was not built from this table");
-    fammm_output *output;
-    FAMMM_TRY(fammm_output_open(path, &output, err));
-    fammm_status status = fammm_table_write(table, design, output, err);
-    if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
-    fammm_output_free(output);
-    return status;
+    return fammm_output_write(output, "", 0, err); /* reports any earlier failure */
 }

@@ -238,3 +238,10 @@ fammm_status fammm_design_copy(const fammm_design *design, size_t count, const i
     *out = copy;
     return FAMMM_OK;
 }
+
+int64_t fammm_design_table_row(const fammm_design *design, size_t i)
+{
+    if (i >= fammm_design_rows(design))
+        return FAMMM_ABSENT;
+    return design->table_row ? design->table_row[i] : (int64_t)i;
+}

@@ -283,8 +283,3 @@ fammm_status fammm_formula_build(const fammm_table *table, const char *formula,
     release(&m);
     return status;
 }
-
-size_t fammm_formula_row(const fammm_design *design, size_t i)
-{
-    return design->table_row && i < design->n ? (size_t)design->table_row[i] : i;
-}

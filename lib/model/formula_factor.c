@@ -11,10 +11,15 @@ typedef struct entry {
 } entry;
 
 /* Labels that are all numbers sort by value. */
-typedef enum labelling {
-    AS_GROUPS, /* other labels by length, then bytewise, which keeps p9 before p10 */
-    AS_LEVELS  /* other labels bytewise; where all are plain numbers, equal ones merge */
+typedef struct labelling {
+    bool as_levels;
+    const fammm_ids *order; /* a host's, which overrides all else; or NULL */
 } labelling;
+
+/* Other labels sort by length, then bytewise, which keeps p9 before p10. */
+static const labelling AS_GROUPS = {.as_levels = false};
+/* Other labels sort bytewise; where all are plain numbers, equal ones merge. */
+static const labelling AS_LEVELS = {.as_levels = true};
 
 static int compare(const void *left, const void *right)
 {
@@ -56,15 +61,20 @@ static bool is_plain(const char *number)
 /* Gives whether every label is a plain number. */
 static bool make_keys(size_t count, entry *entries, labelling how)
 {
+    if (how.order) {
+        for (size_t l = 0; l < count; l++)
+            entries[l].key = (uint64_t)fammm_ids_find(how.order, NULL, entries[l].label);
+        return false;
+    }
     bool numeric = true, plain = true;
     for (size_t l = 0; numeric && l < count; l++) {
         double value = 0.0;
         numeric = fammm_cell_number(entries[l].label, &value);
-        plain &= how == AS_LEVELS && is_plain(entries[l].label);
+        plain &= how.as_levels && is_plain(entries[l].label);
         entries[l].key = number_key(value);
     }
     for (size_t l = 0; !numeric && l < count; l++)
-        entries[l].key = (how == AS_GROUPS ? group_key : text_key)(entries[l].label);
+        entries[l].key = (how.as_levels ? text_key : group_key)(entries[l].label);
     return numeric && plain;
 }
 
@@ -159,7 +169,8 @@ static fammm_status note_lookalikes(fammm_frame *frame, const char *name,
 fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_source *source, bool all,
                                 fammm_factor *out)
 {
-    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_LEVELS,
+    const labelling how = {.as_levels = true, .order = source->column->levels};
+    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, how,
                           all ? frame->table->n_rows : 0, out));
     return note_lookalikes(frame, source->column->name, out);
 }

@@ -127,10 +127,11 @@ static fammm_status blank_level_codes(fammm_frame *frame, fammm_source *source)
     return FAMMM_OK;
 }
 
-/* A host's numbers have NaN for the missing, and a user who names codes needs no guess. */
+/* A host's numbers and factors mark their own missing, and a user who names codes needs no guess.
+ */
 static bool may_hold_codes(const fammm_frame *frame, const fammm_source *source)
 {
-    return !frame->codes && !source->column->numbers;
+    return !frame->codes && !source->column->numbers && !source->column->levels;
 }
 
 fammm_status fammm_source_values(fammm_frame *frame, fammm_source *source)
@@ -173,6 +174,8 @@ static bool looks_like_measurements(const fammm_ids *labels)
 fammm_status fammm_source_need(fammm_frame *frame, fammm_source *source, fammm_role role)
 {
     const fammm_census *census = &source->census;
+    if (role == FAMMM_AS_EITHER && source->column->levels)
+        role = FAMMM_AS_FACTOR;
     if (role != FAMMM_AS_FACTOR) {
         FAMMM_TRY(fammm_source_values(frame, source));
         if (!census->words) {

@@ -227,7 +227,8 @@ fammm_status fammm_frame_variable(fammm_frame *frame, const fammm_node *node, fa
     if (node->kind == FAMMM_NODE_NAME) {
         fammm_source *source;
         FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
-        if (role == FAMMM_AS_FACTOR || source->census.words)
+        if (role == FAMMM_AS_FACTOR || source->census.words ||
+            (role == FAMMM_AS_EITHER && source->column->levels))
             return fammm_frame_factor(frame, source, false, &out->factor);
         if (frame->n == frame->table->n_rows) {
             out->values = source->values;

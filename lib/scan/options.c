@@ -2,6 +2,8 @@
 
 #include "core/error.h"
 
+#include <math.h>
+
 fammm_scan_options fammm_scan_defaults(void)
 {
     return (fammm_scan_options){
@@ -44,11 +46,22 @@ void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use)
     options->saddlepoint = use;
 }
 
-void fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
-                                   double limit)
+fammm_status fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
+                                           double limit, fammm_error *err)
 {
-    if ((unsigned)filter <= FAMMM_SCAN_MAX_FREQUENCY)
-        options->filter[filter] = limit;
+    static const struct {
+        double most;
+        const char *rule;
+    } RANGES[] = {[FAMMM_SCAN_MIN_FREQUENCY] = {0.5, "a minor allele frequency is from 0 to 0.5"},
+                  [FAMMM_SCAN_MIN_COUNT] = {INFINITY, "a minor allele count is 0 or more"},
+                  [FAMMM_SCAN_MAX_MISSING] = {1.0, "a share of missing calls is from 0 to 1"},
+                  [FAMMM_SCAN_MAX_FREQUENCY] = {0.5, "a minor allele frequency is from 0 to 0.5"}};
+    if ((size_t)filter >= sizeof RANGES / sizeof *RANGES)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan has no filter %d", filter);
+    if (!(limit >= 0.0 && limit <= RANGES[filter].most))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "%s", RANGES[filter].rule);
+    options->filter[filter] = limit;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_scan_options_set_interaction(fammm_scan_options *options, const char *name,

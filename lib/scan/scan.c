@@ -7,18 +7,10 @@
 
 static fammm_status check_options(const fammm_scan_options *options, fammm_error *err)
 {
-    const double *filter = options->filter;
     if ((unsigned)options->test > FAMMM_SCAN_SCORE)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's test is unknown");
     if (!(options->tolerance >= 0.0 && options->tolerance <= 1.0))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's tolerance must be from 0 to 1");
-    if (!(filter[FAMMM_SCAN_MIN_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MIN_FREQUENCY] <= 0.5 &&
-          filter[FAMMM_SCAN_MAX_FREQUENCY] >= 0.0 && filter[FAMMM_SCAN_MAX_FREQUENCY] <= 0.5))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
-    if (!(filter[FAMMM_SCAN_MIN_COUNT] >= 0.0))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele count is 0 or more");
-    if (!(filter[FAMMM_SCAN_MAX_MISSING] >= 0.0 && filter[FAMMM_SCAN_MAX_MISSING] <= 1.0))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a share of missing calls is from 0 to 1");
     return FAMMM_OK;
 }
 

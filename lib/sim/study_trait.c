@@ -111,7 +111,7 @@ static fammm_status draw(fammm_study *study, trait *t, fammm_error *err)
     if (t->arena.failed)
         return fammm_no_memory(err, "a simulated trait");
     for (size_t i = 0; i < n; i++)
-        offset[i] = study->genetic[study->person[fammm_formula_row(t->design, i)]] +
+        offset[i] = study->genetic[study->person[fammm_design_table_row(t->design, i)]] +
                     (t->design->offset ? t->design->offset[i] : 0.0);
     FAMMM_TRY(fammm_design_set_offset(t->design, offset, err));
     FAMMM_TRY(fammm_sampler_new(t->design, t->cov, t->values, t->values + t->design->p, &t->sampler,
@@ -120,7 +120,7 @@ static fammm_status draw(fammm_study *study, trait *t, fammm_error *err)
     for (size_t row = 0; row < rows; row++)
         column[row] = NAN;
     for (size_t i = 0; i < n; i++)
-        column[fammm_formula_row(t->design, i)] = y[i];
+        column[fammm_design_table_row(t->design, i)] = y[i];
     for (size_t k = 0; k < t->count; k++)
         FAMMM_TRY(fammm_study_add_truth(study, t->name, t->names[k], t->values[k], err));
     return fammm_table_add_numbers(study->table, t->name, column, err);

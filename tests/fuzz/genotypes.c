@@ -32,8 +32,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     if (fammm_genotypes_sample_count(genotypes) <= MOST_SAMPLES) {
         read_all(genotypes, dosages);
-        fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1);
-        if (succeeded(fammm_genotypes_set_shard(genotypes, 3, 5, &err), &err))
+        if (succeeded(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err), &err) &&
+            succeeded(fammm_genotypes_set_shard(genotypes, 3, 5, &err), &err))
             read_all(genotypes, dosages);
     }
     fammm_genotypes_free(genotypes);

@@ -96,7 +96,8 @@ static fammm_status compare(const char *path, const char *table, bool dosages, s
 {
     const bool plink = fammm_path_ends_with(path, ".bed") || fammm_path_ends_with(path, ".pgen");
     FAMMM_TRY(fammm_genotypes_open(1, &path, &job->genotypes, err));
-    fammm_genotypes_set_male_coding(job->genotypes, plink ? FAMMM_MALE_0_2 : FAMMM_MALE_0_1);
+    FAMMM_TRY(fammm_genotypes_set_male_coding(job->genotypes,
+                                              plink ? FAMMM_MALE_0_2 : FAMMM_MALE_0_1, err));
     if (!plink && !fammm_path_ends_with(path, ".bgen"))
         FAMMM_TRY(fammm_genotypes_set_field(
             job->genotypes, dosages ? FAMMM_FIELD_DOSAGES : FAMMM_FIELD_HARD_CALLS, err));

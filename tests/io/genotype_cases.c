@@ -61,13 +61,14 @@ static void write_sexes(void)
 
 START_TEST(males_count_twice_unless_asked_otherwise)
 {
+    fammm_error err;
     write_sexes();
     fammm_genotypes *genotypes = open_genotype_file("a.bed");
     ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "coded 0/2"));
     ck_assert_str_eq(fammm_ids_family(fammm_genotypes_samples(genotypes), 2), "g");
     assert_listing(genotypes, "a:C 2 1 1;x:C 2 1 1;y:C 2 0 .;mt:C 2 2 0;");
     genotypes = open_genotype_file("a.bed");
-    fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1);
+    ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
     ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "coded 0/1"));
     assert_listing(genotypes, "a:C 2 1 1;x:C 1 0.500 1;y:C 1 0 .;mt:C 1 1 0;");
 }
@@ -119,7 +120,7 @@ START_TEST(several_files_are_matched_by_id)
     assert_listing(genotypes, "y:C 2 0 . .;mt:C 2 2 0 .;b:G 1 . 2 0;");
     genotypes = NULL;
     ASSERT_OK(open_both((void *)&genotypes, &err));
-    fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1);
+    ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
     ASSERT_OK(fammm_genotypes_set_region(genotypes, "23", &err));
     assert_listing(genotypes, "x:C 1 0.500 1 .;b:G 0.500 . 2 0;");
     genotypes = NULL;
@@ -232,7 +233,7 @@ START_TEST(vcf_records_of_every_kind_are_read)
     fammm_genotypes *genotypes =
         open_genotype_file(write_records("X 1 v A C . . . GT:DS 1:0.9 0:0.1 1/1:1.8\n"));
     ASSERT_OK(fammm_genotypes_set_field(genotypes, FAMMM_FIELD_HARD_CALLS, &err));
-    fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1);
+    ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
     ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "hard calls (GT)"));
     assert_listing(genotypes, "v:C 1 0 2;");
 }

@@ -56,8 +56,8 @@ START_TEST(arrays_are_read_and_checked)
     ck_assert(strcmp(site->marker, "1") == 0 && dosage[0] == 0.25 && isnan(dosage[1]));
     ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_DATA,
                  "sample 1 has the dosage -9");
-    ASSERT_FAILS(fammm_genotypes_write_bed(genotypes, NULL, "a.bed", NULL, NULL, &err),
-                 FAMMM_ERR_DATA, "only diploid hard calls");
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "a.bed", NULL, NULL, &err), FAMMM_ERR_DATA,
+                 "only diploid hard calls");
     ck_assert_uint_eq(count_scratch_files(), 0);
     fammm_genotypes_free(genotypes);
 
@@ -82,7 +82,7 @@ static fammm_status write_trio(void *host, fammm_error *err)
         status = fammm_pedigree_from_ids(1, NULL, (const char *[]){"c"}, (const char *[]){"f"},
                                          (const char *[]){"m"}, NULL, NULL, &pedigree, err);
     if (status == FAMMM_OK)
-        status = fammm_genotypes_write_bed(genotypes, pedigree, "a.bed", NULL, NULL, err);
+        status = fammm_genotypes_save(genotypes, pedigree, "a.bed", NULL, NULL, err);
     fammm_pedigree_free(pedigree);
     fammm_genotypes_free(genotypes);
     return status;
@@ -107,7 +107,7 @@ START_TEST(a_written_bed_is_the_usual_one)
     ck_assert(size == expected_size && memcmp(bed, expected, size) == 0);
     assert_file_holds("a.bim", bim);
     fammm_genotypes *genotypes = open_genotype_file("a.bed");
-    ASSERT_FAILS(fammm_genotypes_write_bed(genotypes, NULL, "c.bed", cancel, NULL, &err),
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "c.bed", cancel, NULL, &err),
                  FAMMM_ERR_CANCELLED, "cancelled");
     ck_assert_uint_eq(count_scratch_files(), 6);
     fammm_genotypes_free(genotypes);

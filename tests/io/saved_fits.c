@@ -155,11 +155,11 @@ static fammm_status save_and_load(void *fit, fammm_error *err)
     fammm_fit *loaded = NULL;
     fammm_status status = fammm_output_open("a.fit", &output, err);
     if (status == FAMMM_OK)
-        status = fammm_fit_save(fit, output, err);
+        status = fammm_fit_write(fit, output, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(output, err);
     if (status == FAMMM_OK)
-        status = fammm_fit_load("a.fit", NULL, &loaded, err);
+        status = fammm_fit_read("a.fit", NULL, &loaded, err);
     fammm_output_free(output);
     fammm_fit_free(loaded);
     return status;
@@ -170,7 +170,7 @@ static fammm_status load_fixture(const char *name, const char *people, fammm_fit
 {
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/%s", getenv("FAMMM_TEST_DATA"), name);
-    return fammm_fit_load(path, people, fit, err);
+    return fammm_fit_read(path, people, fit, err);
 }
 
 static const char *const FIXTURES[] = {"gaussian-v1.fit", "binomial-v1.fit"};

@@ -1,6 +1,7 @@
 #include "core/table.h"
 #include "fammm_config.h"
 #include "io/lines.h"
+#include "io/output.h"
 #include "io/rows.h"
 #include "support/scratch.h"
 #include "support/testing.h"

@@ -154,6 +154,22 @@ START_TEST(limits_are_refused_at_once)
 }
 END_TEST
 
+START_TEST(a_hosts_factor_keeps_its_order_and_stays_a_factor)
+{
+    fammm_ids *labels;
+    use_table(TABLE);
+    ASSERT_OK(fammm_ids_new(4, NULL, (const char *[]){"unused", "3", "1", "2"}, &labels, &err));
+    ASSERT_FAILS(fammm_table_add_factor(made.table, "f", (int64_t[]){2, 1, 4, 1}, labels, &err),
+                 FAMMM_ERR_ARGUMENT, "no level 4");
+    ASSERT_OK(
+        fammm_table_add_factor(made.table, "f", (int64_t[]){2, 1, 3, FAMMM_ABSENT}, labels, &err));
+    fammm_ids_free(labels);
+    ASSERT_OK(build("y ~ f"));
+    ck_assert_str_eq(fixed_names(), "(Intercept) f1 f2");
+    ck_assert_str_eq(column(1), "1 0 0");
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
     tcase_add_checked_fixture(tests, start_formula_case, end_formula_case);
@@ -162,6 +178,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, columns_hold_products_and_transforms);
     tcase_add_test(tests, transforms_and_levels_see_only_the_rows_used);
     tcase_add_test(tests, numeric_levels_merge_but_codes_do_not);
+    tcase_add_test(tests, a_hosts_factor_keeps_its_order_and_stays_a_factor);
     tcase_add_test(tests, a_factor_with_one_level_is_named_and_dropped);
     tcase_add_loop_test(tests, a_mistake_is_named, 0, sizeof MISTAKES / sizeof *MISTAKES);
     tcase_add_test(tests, limits_are_refused_at_once);

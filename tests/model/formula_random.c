@@ -110,8 +110,12 @@ static fammm_status build_everything(void *unused, fammm_error *error)
         "rint(y) ~ sex * scale(age) + factor(age > 40) + offset(age / 2) + (1 | fam/id) + "
         "(1 + age | gr(id, cov = A))",
         made.options, &design, &cov, error);
+    fammm_output *output = NULL;
     if (status == FAMMM_OK)
-        status = fammm_formula_write_rows(made.table, design, "used.tsv", error);
+        status = fammm_output_open("used.tsv", &output, error);
+    if (status == FAMMM_OK)
+        status = fammm_table_write(made.table, design, output, error);
+    fammm_output_free(output);
     fammm_design_free(design);
     fammm_cov_free(cov);
     (void)unused;

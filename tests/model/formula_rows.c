@@ -38,8 +38,12 @@ START_TEST(each_stage_counts_its_losses_and_the_rows_can_be_written)
     assert_note("dropped 1 row, 1 person, 1 family for a weight of 0");
     assert_note("dropped 1 row, 1 person, 0 families for not being in the matrix K ('e')");
     assert_note("used 2 rows, 2 people, 2 families, from the table's 7 rows");
-    ck_assert_uint_eq(fammm_formula_row(made.design, 1), 6);
-    ASSERT_OK(fammm_formula_write_rows(made.table, made.design, "used.tsv", &err));
+    ck_assert_int_eq(fammm_design_table_row(made.design, 1), 6);
+    fammm_output *output;
+    ASSERT_OK(fammm_output_open("used.tsv", &output, &err));
+    ASSERT_OK(fammm_table_write(made.table, made.design, output, &err));
+    ASSERT_OK(fammm_output_commit(output, &err));
+    fammm_output_free(output);
     assert_file_holds("used.tsv", "fam\tid\tx\tw\ty\nf\ta\t1\t1\t1\ni\t\"z\tz\"\t2\t1\t7\n");
 }
 END_TEST
