@@ -2,6 +2,7 @@
 foreach name : [
   'backends',
   'fit',
+  'genotypes',
   'kinship',
   'table',
 ]

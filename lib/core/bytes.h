@@ -40,9 +40,15 @@ static inline bool fammm_bytes_append(fammm_bytes *bytes, const void *from, size
 static inline uint64_t fammm_load(const uint8_t *at, size_t width)
 {
     uint64_t value = 0;
-    memcpy(&value, at, width);
 #if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
+    memcpy(&value, at, width);
     value = __builtin_bswap64(value);
+#else
+    /* A loop is vectorised only if it loads whole variables. */
+    uint16_t two = 0;
+    uint32_t four = 0;
+    memcpy(width == 2 ? (void *)&two : width == 4 ? (void *)&four : (void *)&value, at, width);
+    value |= two | four;
 #endif
     return value;
 }

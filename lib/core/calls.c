@@ -45,13 +45,13 @@ FAMMM_INLINE uint64_t recode(uint64_t word)
     return (~word & ~low) | (~(word ^ word >> 1) & low);
 }
 
-FAMMM_VECTORISED void fammm_calls_from_copies(size_t n, const uint8_t *copies, uint8_t *calls)
+FAMMM_VECTORISED void fammm_calls_from_copies(size_t n, const uint8_t *restrict copies,
+                                              uint8_t *restrict calls)
 {
-    for (size_t i = 0; i < n; i += 8) {
-        uint64_t word = fammm_load(copies + i, 8) & 0x0303030303030303U;
-        word |= word >> 6;
-        word |= word >> 12;
-        fammm_store(calls + i / 4, recode((word & 0xFF) | (word >> 24 & 0xFF00)), 2);
+    const size_t size = fammm_calls_size(n);
+    for (size_t at = 0; at < size; at++) { /* the product gathers four fields in its top byte */
+        const uint32_t four = (uint32_t)fammm_load(copies + 4 * at, 4) & 0x03030303U;
+        calls[at] = (uint8_t)recode(four * 0x01041040U >> 24);
     }
 }
 

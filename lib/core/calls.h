@@ -45,8 +45,7 @@ static inline unsigned fammm_call_of(unsigned copies)
 void fammm_calls_expand(size_t n, const uint8_t *calls, double *dosage);
 /* False, and soon, unless every dosage is 0, 1, 2 or NaN. */
 bool fammm_calls_from_dosages(size_t n, const double *dosage, uint8_t *calls);
-/* From one byte for each sample, as fammm_call_of takes it. Reads up to 7 bytes further, and writes
- * up to 1 further. */
+/* From one byte for each sample, as fammm_call_of takes it. Reads up to 3 bytes further. */
 void fammm_calls_from_copies(size_t n, const uint8_t *copies, uint8_t *calls);
 /* In place, from two-bit fields as fammm_call_of takes them, in whole words of 8 bytes. */
 void fammm_calls_recode(size_t n, uint8_t *calls);

@@ -120,15 +120,17 @@ static void decode_any(const block *in, size_t allele, double *dosage)
 FAMMM_VECTORISED static bool count_ploidies(const block *in, size_t *haploid, size_t *diploid)
 {
     uint32_t ones = 0, twos = 0;
-    uint8_t more = 0;
-    for (size_t i = 0; i < in->n; i++) {
+    uint8_t more = 0, differs = 0;
+    for (size_t i = 0; i < in->n; i++)
+        differs |= (in->ploidy[i] & PLOIDY) ^ 2;
+    for (size_t i = 0; differs && i < in->n; i++) {
         const uint8_t ploidy = in->ploidy[i] & PLOIDY;
         ones += ploidy == 1;
         twos += ploidy == 2;
         more |= ploidy > 2;
     }
     *haploid = ones;
-    *diploid = twos;
+    *diploid = differs ? twos : in->n;
     return !more;
 }
 

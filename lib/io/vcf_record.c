@@ -31,37 +31,72 @@ typedef struct calls {
     bool polyploid;
 } calls;
 
-FAMMM_INLINE void count_copies(const uint8_t *restrict gt, size_t n, size_t values, size_t width,
-                               int32_t wanted, calls *out)
+static void count_copies(const uint8_t *gt, size_t n, fammm_vcf_field field, int32_t wanted,
+                         calls *out)
 {
-    uint8_t *restrict copies = out->copies, *restrict haploid = out->haploid;
-    int32_t highest = 0, polyploid = 0;
+    const size_t values = field.values, width = field.width;
     for (size_t i = 0; i < n; i++) {
         const int32_t first = integer_at(gt, i * values, width);
         const int32_t stored = values > 1 ? integer_at(gt, i * values + 1, width) : padding(width);
         const int32_t second = stored == padding(width) ? first : stored;
-        const int32_t lower = first < second ? first : second, upper = first ^ second ^ lower;
-        const uint8_t count = (uint8_t)((first >> 1 == wanted) + (second >> 1 == wanted));
-        copies[i] = lower < 2 ? 3 : count;
-        haploid[i] = (uint8_t)((stored == padding(width)) & (lower >= 2));
-        highest = upper > highest ? upper : highest;
-        polyploid |= values > 2 && lower >= 2 && integer_at(gt, i * values + 2, width) >= 0;
+        const int32_t highest = (first > second ? first : second) >> 1;
+        const bool called = first >= 2 && second >= 2;
+        out->copies[i] = called ? (uint8_t)((first >> 1 == wanted) + (second >> 1 == wanted)) : 3;
+        out->haploid[i] = called && stored == padding(width);
+        out->highest = highest > out->highest ? highest : out->highest;
+        out->polyploid |= called && values > 2 && integer_at(gt, i * values + 2, width) >= 0;
     }
-    out->highest = highest >> 1;
-    out->polyploid = polyploid;
 }
 
-FAMMM_VECTORISED static void decode_calls(const uint8_t *gt, size_t n, fammm_vcf_field field,
-                                          size_t allele, calls *out)
+/* The same for pairs of bytes, in arithmetic on bytes, which takes 32 samples at a time. */
+FAMMM_VECTORISED static void count_usual_copies(const int8_t *restrict gt, size_t n, int8_t wanted,
+                                                calls *out)
 {
-    if (field.values == 2 && field.width == 1) {
-        count_copies(gt, n, 2, 1, (int32_t)allele + 1, out);
+    uint8_t *restrict copies = out->copies, *restrict haploid = out->haploid;
+    int8_t highest = 0;
+    for (size_t i = 0; i < n; i++) {
+        const int8_t first = gt[2 * i], stored = gt[2 * i + 1], pad = (int8_t)padding(1);
+        const int8_t second = (int8_t)(stored == pad ? first : stored);
+        const int8_t lower = (int8_t)(first < second ? first : second);
+        const int8_t upper = (int8_t)(first < second ? second : first);
+        const uint8_t count =
+            (uint8_t)(((int8_t)(first & ~1) == wanted) + ((int8_t)(second & ~1) == wanted));
+        copies[i] = lower < 2 ? 3 : count;
+        haploid[i] = (uint8_t)((stored == pad) & (lower >= 2));
+        highest = (int8_t)(upper > highest ? upper : highest);
+    }
+    out->highest = highest >> 1;
+}
+
+static void decode_calls(const uint8_t *gt, size_t n, fammm_vcf_field field, size_t allele,
+                         calls *out)
+{
+    if (field.values == 2 && field.width == 1 && allele < INT8_MAX / 2) {
+        count_usual_copies((const int8_t *)gt, n, (int8_t)(2 * allele + 2), out);
     } else if (field.values) {
-        count_copies(gt, n, field.values, field.width, (int32_t)allele + 1, out);
+        count_copies(gt, n, field, (int32_t)allele + 1, out);
     } else {
         memset(out->copies, 3, n);
         memset(out->haploid, 0, n);
     }
+}
+
+/* The usual DS, one float each of diploid samples; false unless each is from 0 to 2, or is
+ * missing along with its GT. Floats are compared by their bits. */
+FAMMM_VECTORISED static bool decode_usual_dosages(const uint8_t *restrict ds, size_t n,
+                                                  const uint8_t *restrict copies,
+                                                  double *restrict dosage)
+{
+    const uint32_t two = 0x40000000, missing = 0x7F800001; /* a NaN */
+    uint32_t unusual = 0;
+    for (size_t i = 0; i < n; i++) {
+        const uint32_t bits = (uint32_t)fammm_load(ds + 4 * i, 4);
+        float value;
+        memcpy(&value, &bits, sizeof value);
+        dosage[i] = value;
+        unusual |= (bits > two) & ((bits != missing) | (copies[i] != 3));
+    }
+    return !unusual;
 }
 
 FAMMM_INLINE double dosage_at(const uint8_t *ds, size_t i, fammm_vcf_field field)
@@ -80,6 +115,9 @@ static double decode_dosages(const uint8_t *ds, size_t n, fammm_vcf_field field,
     static const double FROM_CALL[4] = {0, 1, 2, NAN};
     double haploid_scale = 2;
     const uint8_t *haploid = memchr(called->haploid, 1, n);
+    if (!haploid && field.values == 1 && field.is_float &&
+        decode_usual_dosages(ds, n, called->copies, dosage))
+        return 0;
     for (size_t i = 0; haploid && i < n; i++)
         if (called->haploid[i] &&
             dosage_at(ds, i * field.values + allele - 1, field) > 1 + ROUNDING)

@@ -5,6 +5,7 @@ foreach name : [
   'kinship',
   'simulate',
   'usage',
+  'workflow',
   'faults',
   'formats',
   'shards',
