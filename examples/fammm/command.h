@@ -28,7 +28,7 @@ typedef enum option_kind {
 
 /* A table of options ends with {0}. A field whose option is absent holds its preset, or zero. */
 typedef struct option {
-    const char *name; /* with its dashes */
+    const char *name; /* with its dashes; without, it names a command's one bare word */
     option_kind kind;
     size_t offset;      /* of the field, in the group's structure */
     const char *value;  /* what --help calls the value */

@@ -103,6 +103,7 @@ static fammm_status find_intervals(fit_run *run, fammm_error *err)
 {
     TRY(open_infer_options(&run->arguments->common, &run->infer_options, err));
     fammm_infer_options_set_level(run->infer_options, run->arguments->level);
+    run->report.level = run->arguments->level;
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         const size_t count = fammm_fit_count(run->fit, part);
         double *lower = run->report.lower[part] = calloc(count + 1, sizeof *lower);

@@ -85,7 +85,7 @@ fammm_status write_fit_json(const fit_report *report, fammm_output *output, famm
 {
     const fammm_fit *fit = report->fit;
     /* clang-format off */
-    json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so so ss so}",
+    json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so so ss so so}",
         "formula", text_json(report->model->formula),
         "method", method_name(fammm_fit_method(fit)),
         "family", family_name(fammm_fit_family(fit)),
@@ -101,6 +101,7 @@ fammm_status write_fit_json(const fit_report *report, fammm_output *output, famm
         "variance", part_json(report, FAMMM_VARIANCE),
         "shares", part_json(report, FAMMM_SHARE),
         "shares_scale", fammm_fit_family(fit) == FAMMM_GAUSSIAN ? "observed" : "latent",
+        "level", number_json(report->lower[FAMMM_SHARE] ? report->level : NAN),
         "notes", notes_json(fit));
     /* clang-format on */
     return write_json(value, output, err);

@@ -13,6 +13,7 @@ typedef struct fit_report {
     const fammm_fit *fit;
     fammm_wald *tests;                   /* one for each fixed effect */
     double *lower[PARTS], *upper[PARTS]; /* intervals for each part, or NULL */
+    double level;                        /* their coverage */
     const text_list *hypotheses;
     fammm_wald *contrasts; /* one for each hypothesis, or NULL */
 } fit_report;

@@ -91,7 +91,7 @@ static int dispatch(int count, char **words)
 
 int main(int argc, char **argv)
 {
-    prepare_process();
+    prepare_process(argv);
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_USAGE;

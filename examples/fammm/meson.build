@@ -6,6 +6,7 @@ commands = [
   'fit',
   'test',
   'scan',
+  'plot',
 ]
 
 program_sources = files(
@@ -33,8 +34,31 @@ foreach name : commands
   each_command += 'X(@0@)'.format(name.to_upper())
 endforeach
 program_config.set('FOR_EACH_COMMAND(X)', ' '.join(each_command))
+cairo = dependency('cairo', version: '>=1.16', required: get_option('cairo'))
+program_config.set10('HAVE_CAIRO', cairo.found())
 configure_file(output: 'program_config.h', configuration: program_config)
 
 # Linked statically, so that it runs from any prefix, but it sees only the public headers.
-program = executable('fammm', program_sources, include_directories: public_include,
-  link_with: internal, dependencies: program_dependencies, install: true)
+program_core = static_library('program', program_sources, include_directories: public_include,
+  dependencies: program_dependencies)
+program_dep = declare_dependency(link_whole: program_core, link_with: internal,
+  include_directories: public_include, dependencies: program_dependencies)
+
+# The same program with cairo, to which `fammm plot` hands over (plot.h).
+program_helpers = []
+if cairo.found()
+  program_helpers += executable('fammm-cairo', files(
+      'figures/axes.c',
+      'figures/canvas.c',
+      'figures/figures.c',
+      'figures/manhattan.c',
+      'figures/power.c',
+      'figures/profile.c',
+      'figures/qq.c',
+      'figures/shares.c',
+      'figures/text.c',
+    ),
+    dependencies: [program_dep, cairo], install: true)
+endif
+program = executable('fammm', 'plot_elsewhere.c', dependencies: program_dep,
+  link_depends: program_helpers, install: true)

@@ -115,7 +115,8 @@ static const option *find_option(const command *chosen, const char *word, size_t
     const size_t length = strcspn(word, "=");
     for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++)
         for (const option *o = chosen->groups[g].options; o->name; o++)
-            if (strlen(o->name) == length && strncmp(o->name, word, length) == 0) {
+            if (o->name[0] == '-' ? strlen(o->name) == length && strncmp(o->name, word, length) == 0
+                                  : word[0] != '-' && !option_given(o->name)) {
                 *offset = chosen->groups[g].offset + o->offset;
                 return o;
             }
@@ -138,6 +139,8 @@ static fammm_status parse_option(const command *chosen, int count, char **words,
         given[given_count++] = o->name;
     else if (o->kind != OPTION_LIST && o->kind != OPTION_FLAG)
         return usage_error(err, "%s is given twice", o->name);
+    if (word[0] != '-')
+        return store(o, word, arguments + offset, err);
 
     const char *equals = strchr(word, '=');
     const char *text = equals ? equals + 1 : "";

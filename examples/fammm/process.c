@@ -1,8 +1,12 @@
 #include "process.h"
 
 #include <dlfcn.h>
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 enum {
@@ -10,6 +14,7 @@ enum {
 };
 
 static volatile sig_atomic_t received;
+static char **command_line;
 
 #if defined(__linux__) && defined(__GLIBC__)
 /* OpenBLAS starts a spinning thread for each core that it sees when it is loaded, before main().
@@ -63,8 +68,9 @@ static void on_alarm(int number)
     (void)raise(received ? received : number);
 }
 
-void prepare_process(void)
+void prepare_process(char **argv)
 {
+    command_line = argv;
     restore_affinity();
     call_if_loaded("openblas_set_num_threads", 1);
     call_if_loaded("hts_set_log_level", 0);
@@ -76,6 +82,20 @@ void prepare_process(void)
     (void)signal(SIGALRM, on_alarm);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);
+}
+
+/* Without /proc, a program that was found on the PATH looks there again. */
+void hand_over(const char *name)
+{
+    char self[PATH_MAX], other[2 * PATH_MAX];
+    pass_on_interrupt();
+    if (!realpath("/proc/self/exe", self) &&
+        !(strchr(*command_line, '/') && realpath(*command_line, self))) {
+        (void)execvp(name, command_line);
+        return;
+    }
+    (void)snprintf(other, sizeof other, "%.*s/%s", (int)(strrchr(self, '/') - self), self, name);
+    (void)execv(other, command_line);
 }
 
 bool interrupted(void)

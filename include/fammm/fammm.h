@@ -14,6 +14,7 @@
 #include <fammm/kinship.h>
 #include <fammm/matrix.h>
 #include <fammm/output.h>
+#include <fammm/overview.h>
 #include <fammm/predict.h>
 #include <fammm/sampler.h>
 #include <fammm/saved_fit.h>

@@ -106,6 +106,15 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_intervals(const fammm_fit *fit,
                                                            const fammm_infer_options *options,
                                                            double *lower, double *upper,
                                                            fammm_error *err);
+/** The curve behind an interval: how far -2 log-likelihood rises when one variance, correlation or
+ * share is held at each of @p count @p values, and the rest is refitted.
+ * @param options        NULL for the defaults.
+ * @param[out] deviance  One for each value; infinite where the model cannot take it. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part,
+                                                         size_t i,
+                                                         const fammm_infer_options *options,
+                                                         size_t count, const double *values,
+                                                         double *deviance, fammm_error *err);
 
 FAMMM_END_DECLS
 

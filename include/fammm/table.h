@@ -55,6 +55,11 @@ FAMMM_API const char *fammm_table_name(const fammm_table *table, size_t column);
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_get_numbers(const fammm_table *table,
                                                                const char *name, double *values,
                                                                fammm_error *err);
+/** Point to a column's cells, one for each row. They are valid as long as the table.
+ * @retval FAMMM_ERR_ARGUMENT  The host added the column as numbers. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_get_text(const fammm_table *table,
+                                                            const char *name, const char **values,
+                                                            fammm_error *err);
 
 /** Write the table, tab-separated.
  * @param design  NULL for every row, or a design built from this table for the rows that it uses.

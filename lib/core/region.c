@@ -5,14 +5,20 @@
 
 #include <string.h>
 
-const char *fammm_chromosome_name(const char *name)
+const char *fammm_chromosome_trim(const char *name)
 {
-    static const char *const SAME[][2] = {
-        {"X", "23"}, {"Y", "24"}, {"XY", "25"}, {"MT", "26"}, {"MT", "M"}};
     if ((name[0] | 32) == 'c' && (name[1] | 32) == 'h' && (name[2] | 32) == 'r' && name[3])
         name += 3;
     while (name[0] == '0' && name[1])
         name++;
+    return name;
+}
+
+const char *fammm_chromosome_name(const char *name)
+{
+    static const char *const SAME[][2] = {
+        {"X", "23"}, {"Y", "24"}, {"XY", "25"}, {"MT", "26"}, {"MT", "M"}};
+    name = fammm_chromosome_trim(name);
     for (size_t i = 0; i < sizeof SAME / sizeof *SAME; i++)
         if (fammm_same_word(name, SAME[i][0]) || fammm_same_word(name, SAME[i][1]))
             return SAME[i][0];

@@ -9,8 +9,10 @@ typedef struct fammm_region {
     int64_t from, to;
 } fammm_region;
 
-/* One spelling for each chromosome: without "chr" or leading zeros, and X, Y, XY or MT for PLINK's
- * 23 to 26. The result lies within `name` or is a constant. */
+/* Without "chr" or leading zeros. */
+const char *fammm_chromosome_trim(const char *name);
+/* One spelling for each chromosome: trimmed, and X, Y, XY or MT for PLINK's 23 to 26.
+ * The result lies within `name` or is a constant. */
 const char *fammm_chromosome_name(const char *name);
 
 FAMMM_NODISCARD fammm_status fammm_region_parse(const char *text, fammm_region *region,

@@ -221,3 +221,15 @@ fammm_status fammm_table_get_numbers(const fammm_table *table, const char *name,
     FAMMM_TRY(fammm_column_numbers(table, column, NULL, values, &census, err));
     return census.words ? fammm_column_refuse_word(column, census.first_word, err) : FAMMM_OK;
 }
+
+fammm_status fammm_table_get_text(const fammm_table *table, const char *name, const char **values,
+                                  fammm_error *err)
+{
+    fammm_cursor cursor = {0};
+    FAMMM_TRY(fammm_table_require(table, name, &cursor.column, err));
+    if (cursor.column->numbers)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the column '%s' holds numbers", name);
+    for (size_t i = 0; i < table->n_rows; i++)
+        values[i] = fammm_cursor_next(&cursor);
+    return FAMMM_OK;
+}

@@ -25,9 +25,11 @@ enum {
 typedef struct job {
     const fammm_fit *fit;
     fammm_spread spread;
-    size_t first; /* quantity */
-    double target;
+    size_t first;  /* quantity */
+    double target; /* zeta at the ends; 0 for a curve */
     double *ends[2];
+    const double *values; /* of a curve */
+    double *deviance;
 } job;
 
 typedef struct point {
@@ -77,7 +79,8 @@ static fammm_status refit(profile *self, fammm_space *space, double distance, do
     memcpy(self->theta, self->anchor, n * sizeof *self->theta);
     fammm_axpy(n, distance - self->anchor_distance, self->drift, self->theta);
     FAMMM_TRY(climb(self, space, self->theta, loglik, err));
-    const bool is_end = fabs(root_deviance(self, *loglik) - self->target) < NEAR_ENOUGH;
+    const bool is_end =
+        self->target == 0.0 || fabs(root_deviance(self, *loglik) - self->target) < NEAR_ENOUGH;
     if (isfinite(*loglik) && self->refit.fit.converged &&
         !(is_end && self->fit->plan->n_obs < FEW_ROWS * n))
         return FAMMM_OK;
@@ -210,27 +213,36 @@ static double aim(profile *self, const job *task)
     return fit->state[self->quantity] == FAMMM_STATE_BOUNDARY ? 0.1 * unit : 0.0;
 }
 
+/* At the estimate. Release self->theta afterwards. */
+static fammm_status start(profile *self, const job *task, size_t quantity, double side,
+                          fammm_error *err)
+{
+    const size_t n = task->fit->cov->n_theta;
+    *self = (profile){.fit = task->fit,
+                      .quantity = quantity,
+                      .side = side,
+                      .target = task->target,
+                      .theta = fammm_alloc(3 * n, sizeof *self->theta),
+                      .n_recent = 1,
+                      .outside = {INFINITY, INFINITY}};
+    if (!self->theta)
+        return fammm_no_memory(err, "a profile");
+    self->anchor = memcpy(self->theta + n, task->fit->theta, n * sizeof *self->theta);
+    self->drift = self->theta + 2 * n;
+    return FAMMM_OK;
+}
+
 static fammm_status find_end(size_t number, size_t worker, void *context, fammm_error *err)
 {
     (void)worker;
     const job *task = context;
     const fammm_fit *fit = task->fit;
-    const size_t n = fit->cov->n_theta;
     double *end = &task->ends[number % 2][number / 2];
-    profile self = {.fit = fit,
-                    .quantity = task->first + number / 2,
-                    .side = number % 2 ? 1.0 : -1.0,
-                    .target = task->target,
-                    .n_recent = 1,
-                    .outside = {INFINITY, INFINITY}};
     *end = NAN;
-    if (fit->state[self.quantity] == FAMMM_STATE_CONSTRAINED)
+    if (fit->state[task->first + number / 2] == FAMMM_STATE_CONSTRAINED)
         return FAMMM_OK;
-    self.theta = fammm_alloc(3 * n, sizeof *self.theta);
-    if (!self.theta)
-        return fammm_no_memory(err, "a profile");
-    self.anchor = memcpy(self.theta + n, fit->theta, n * sizeof *self.theta);
-    self.drift = self.theta + 2 * n;
+    profile self;
+    FAMMM_TRY(start(&self, task, task->first + number / 2, number % 2 ? 1.0 : -1.0, err));
     const double first_step = aim(&self, task);
     fammm_status status = FAMMM_OK;
     if (isnan(self.estimate) || isnan(fit->estimate[self.quantity])) {
@@ -243,6 +255,41 @@ static fammm_status find_end(size_t number, size_t worker, void *context, fammm_
         fammm_refit_release(&self.refit);
     }
     fammm_free(self.theta);
+    return status;
+}
+
+/* One point of a curve, from the estimate along Wald's direction. */
+static fammm_status find_height(size_t number, size_t worker, void *context, fammm_error *err)
+{
+    (void)worker;
+    const job *task = context;
+    const double value = task->values[number];
+    profile self;
+    FAMMM_TRY(start(&self, task, task->first, value > task->fit->estimate[task->first] ? 1.0 : -1.0,
+                    err));
+    (void)aim(&self, task);
+    point found = {0.0, INFINITY};
+    fammm_status status = fammm_refit_start(task->fit, NULL, &self.refit, err);
+    if (status == FAMMM_OK && isfinite(value) && self.side * value <= self.side * self.bound)
+        status = visit(&self, fabs(value - self.estimate), &found, err);
+    task->deviance[number] = found.zeta * found.zeta;
+    fammm_refit_release(&self.refit);
+    fammm_free(self.theta);
+    return status;
+}
+
+static fammm_status run(job *task, size_t count, fammm_task_fn *step,
+                        const fammm_infer_options *chosen, fammm_error *err)
+{
+    const fammm_fit *fit = task->fit;
+    FAMMM_TRY(fammm_memory_require(0.0, chosen->threads, err, "profiling on threads"));
+    fammm_arena arena = {0};
+    fammm_status status = fammm_spread_find(fit->space, fit->theta, false, fit->information, &arena,
+                                            &task->spread, err);
+    if (status == FAMMM_OK)
+        status = fammm_parallel_for(count, chosen->threads, step, task, chosen->progress,
+                                    chosen->user, err);
+    fammm_arena_release(&arena);
     return status;
 }
 
@@ -268,13 +315,25 @@ fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
         }
         return FAMMM_OK;
     }
-    FAMMM_TRY(fammm_memory_require(0.0, chosen.threads, err, "profiling on threads"));
-    fammm_arena arena = {0};
-    fammm_status status = fammm_spread_find(fit->space, fit->theta, false, fit->information, &arena,
-                                            &task.spread, err);
-    if (status == FAMMM_OK)
-        status = fammm_parallel_for(2 * count, chosen.threads, find_end, &task, chosen.progress,
-                                    chosen.user, err);
-    fammm_arena_release(&arena);
-    return status;
+    return run(&task, 2 * count, find_end, &chosen, err);
+}
+
+fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part, size_t i,
+                               const fammm_infer_options *options, size_t count,
+                               const double *values, double *deviance, fammm_error *err)
+{
+    const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
+    if (part == FAMMM_FIXED || i >= fammm_fit_count(fit, part))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                          "a profile needs one of the fit's variances, correlations or shares");
+    if (!fit->converged)
+        return fammm_fail(err, FAMMM_ERR_NUMERICAL, "a profile needs a fit that has converged");
+    job task = {.fit = fit,
+                .first = (part == FAMMM_SHARE ? fit->cov->n_theta : 0) + i,
+                .values = values,
+                .deviance = deviance};
+    if (fit->state[task.first] == FAMMM_STATE_CONSTRAINED || isnan(fit->estimate[task.first]))
+        return fammm_fail(err, FAMMM_ERR_MODEL, "%s has no profile, as it is not estimated",
+                          fammm_fit_name(fit, part, i));
+    return run(&task, count, find_height, &chosen, err);
 }

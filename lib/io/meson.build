@@ -24,6 +24,7 @@ lib_sources += files(
   'matrix_square.c',
   'matrix_write.c',
   'output.c',
+  'overview_read.c',
   'path.c',
   'pedigree_read.c',
   'pedigree_write.c',

@@ -22,9 +22,10 @@ test_every_command_has_help_that_fits_a_terminal() {
 }
 
 test_bad_usage_exits_with_2() {
+    expect_failure 2 "'stray' belongs to no option" fammm fit stray
     for name in $(commands); do
         expect_failure 2 "unknown option '--frobnicate'" fammm "$name" --frobnicate
-        expect_failure 2 "'stray' belongs to no option" fammm "$name" stray
+        expect_failure 2 "'stray'" fammm "$name" stray
         expect_failure 2 '--out needs a value' fammm "$name" --out --threads 1
         expect_failure 2 '--out is given twice' fammm "$name" --out a --out=b
         expect_failure 2 '--threads must be from 1' fammm "$name" --threads 0

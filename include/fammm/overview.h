@@ -1,0 +1,112 @@
+/* What figures show of a scan, gathered in one pass and in bounded memory. */
+#ifndef FAMMM_OVERVIEW_H
+#define FAMMM_OVERVIEW_H
+
+#include <fammm/genotypes.h>
+
+FAMMM_BEGIN_DECLS
+
+/** A summary of any number of results, given in any order. A height is -log10 of a p-value. */
+typedef struct fammm_overview fammm_overview;
+
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err);
+FAMMM_API void fammm_overview_free(fammm_overview *overview);
+
+/** Which of the results that follow are used. */
+typedef enum fammm_overview_choice {
+    FAMMM_OVERVIEW_REGION = 0, /**< As for fammm_genotypes_set_region(). */
+    FAMMM_OVERVIEW_MARKER = 1, /**< Only the variants of this name. */
+    FAMMM_OVERVIEW_TRAIT = 2,  /**< Of a file that holds several. */
+    FAMMM_OVERVIEW_COLUMN = 3  /**< A file's column of p-values, such as "p_joint". */
+} fammm_overview_choice;
+/** @param text  NULL for the default. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_choose(fammm_overview *overview,
+                                                             fammm_overview_choice which,
+                                                             const char *text, fammm_error *err);
+
+/** Add one result.
+ * @param site       NULL, or without a chromosome, for a variant that has no place on the map.
+ * @param frequency  Of either allele, or NaN.
+ * @param log_p      The natural logarithm, or NaN for a variant that was not tested.
+ * @retval FAMMM_ERR_LIMIT  There are more than 250,000 chromosomes. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_add(fammm_overview *overview,
+                                                          const fammm_site *site, double frequency,
+                                                          double log_p, fammm_error *err);
+/** Add the rows of a scan's table, gzipped or not. doc/figures.md lists the columns' names.
+ * @param progress  NULL, or told of the rows read. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_read(fammm_overview *overview,
+                                                           const char *path,
+                                                           fammm_progress_fn *progress, void *user,
+                                                           fammm_error *err);
+
+/** Variants by the frequency of the minor allele. A band includes its lower end. */
+typedef enum fammm_band {
+    FAMMM_BAND_ALL = 0,
+    FAMMM_BAND_VERY_RARE = 1,  /**< Below 0.001. */
+    FAMMM_BAND_RARE = 2,       /**< 0.001 to 0.01. */
+    FAMMM_BAND_LOW = 3,        /**< 0.01 to 0.05. */
+    FAMMM_BAND_COMMON = 4,     /**< 0.05 to 0.2. */
+    FAMMM_BAND_VERY_COMMON = 5 /**< 0.2 and above. */
+} fammm_band;
+
+/** The variants that have a p-value. */
+FAMMM_API size_t fammm_overview_count(const fammm_overview *overview, fammm_band band);
+/** The variants that have none. */
+FAMMM_API size_t fammm_overview_untested(const fammm_overview *overview);
+/** The variants whose p-value is exactly 0, and is taken as 5e-324, the least that a double holds.
+ */
+FAMMM_API size_t fammm_overview_zeros(const fammm_overview *overview);
+/** The genomic inflation factor: the median p-value as a chi-square with one degree of freedom,
+ * over its expectation. Within 0.002 of exact near 1. NaN for an empty band. */
+FAMMM_API double fammm_overview_inflation(const fammm_overview *overview, fammm_band band);
+
+/** The height of one rank. The layout is fixed. */
+typedef struct fammm_qq_point {
+    double expected, observed;
+    double lower, upper; /**< 95% limits for independent variants without an effect. */
+} fammm_qq_point;
+
+/** The points of a quantile-quantile plot, from the smallest p-value to the largest. Ranks are
+ * skipped only as needed to fit @p capacity, and evenly along the axis. Gives their number. */
+FAMMM_API size_t fammm_overview_qq(const fammm_overview *overview, fammm_band band, size_t capacity,
+                                   fammm_qq_point *points);
+
+/** A chromosome on the map's axis, where a position lies at offset + position. */
+typedef struct fammm_map_chromosome {
+    const char *name;
+    int64_t first, last; /**< The extreme positions of its variants. */
+    double offset;
+} fammm_map_chromosome;
+
+/** One variant, or a column of variants so close that their dots would touch. */
+typedef struct fammm_map_mark {
+    double x, low, high;
+    size_t chromosome;
+} fammm_map_mark;
+
+/** The strongest variant within a million bases. */
+typedef struct fammm_map_lead {
+    const char *marker; /**< Empty if it has no name. */
+    size_t chromosome;
+    int64_t position;
+    double height;
+} fammm_map_lead;
+
+/** The variants along the genome, thinned to a thousandth of its length. Only the library makes
+ * these, and it may add fields at the end. */
+typedef struct fammm_map {
+    size_t n_chromosomes, n_marks, n_leads;
+    const fammm_map_chromosome *chromosomes; /**< Numbered ones, X, Y, XY, MT, then the others. */
+    const fammm_map_mark *marks;
+    const fammm_map_lead *leads; /**< The strongest first; at least one, and up to 64. */
+} fammm_map;
+
+/** @param[out] out  Its names are valid until the overview changes.
+ * @retval FAMMM_ERR_DATA  No variant has both a p-value and a position. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_map_new(const fammm_overview *overview,
+                                                     fammm_map **out, fammm_error *err);
+FAMMM_API void fammm_map_free(fammm_map *map);
+
+FAMMM_END_DECLS
+
+#endif

@@ -1,0 +1,177 @@
+/* Taking results into an overview. */
+#include "scan/overview/overview.h"
+
+#include "core/alloc.h"
+#include "core/error.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_CHROMOSOMES = 250000,
+    LOCUS = 1000000 /* bases on each side of a lead variant */
+};
+static const double MAX_HEIGHT = 1e15;
+
+fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err)
+{
+    fammm_overview *self = fammm_alloc(1, sizeof *self);
+    const fammm_status status =
+        self ? fammm_ids_start(false, &self->names, err) : fammm_no_memory(err, "an overview");
+    *out = status == FAMMM_OK ? self : NULL;
+    if (!*out)
+        fammm_overview_free(self);
+    return status;
+}
+
+void fammm_overview_free(fammm_overview *overview)
+{
+    if (!overview)
+        return;
+    for (size_t k = 0; k < FAMMM_CHOICES; k++)
+        fammm_free(overview->chosen[k]);
+    for (size_t band = 0; band < FAMMM_BANDS; band++)
+        fammm_free(overview->ranks[band].bins);
+    for (size_t i = 0; i < overview->n_leads; i++)
+        fammm_free(overview->leads[i].marker);
+    fammm_free(overview->trait_seen);
+    fammm_ids_free(overview->names);
+    fammm_free(overview->extents);
+    fammm_free(overview->grid.slots);
+    fammm_free(overview);
+}
+
+fammm_status fammm_overview_choose(fammm_overview *overview, fammm_overview_choice which,
+                                   const char *text, fammm_error *err)
+{
+    if ((unsigned)which >= FAMMM_CHOICES)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "an overview has no choice %d", (int)which);
+    fammm_region region = {0};
+    if (which == FAMMM_OVERVIEW_REGION && text)
+        FAMMM_TRY(fammm_region_parse(text, &region, err));
+    char *copy = text ? fammm_strdup(text) : NULL;
+    if (text && !copy)
+        return fammm_no_memory(err, "an overview");
+    if (which == FAMMM_OVERVIEW_REGION)
+        overview->region = region;
+    fammm_free(overview->chosen[which]);
+    overview->chosen[which] = copy;
+    return FAMMM_OK;
+}
+
+static bool is_chosen(const fammm_overview *self, const fammm_site *site, bool placed)
+{
+    const char *marker = self->chosen[FAMMM_OVERVIEW_MARKER];
+    if (marker && !(site && site->marker && strcmp(site->marker, marker) == 0))
+        return false;
+    return placed ? fammm_region_holds(&self->region, site->chromosome, site->position)
+                  : !self->chosen[FAMMM_OVERVIEW_REGION];
+}
+
+static fammm_band band_of(double frequency)
+{
+    const double minor = fmin(frequency, 1.0 - frequency) + 1e-12; /* 1 - 0.8 is below 0.2 */
+    return (fammm_band)(FAMMM_BAND_VERY_RARE + (minor >= 0.001) + (minor >= 0.01) +
+                        (minor >= 0.05) + (minor >= 0.2));
+}
+
+/* Make the site's chromosome the current one, and stretch it to the site. 23 stays apart from X,
+ * as it must for cattle. */
+static fammm_status visit_chromosome(fammm_overview *self, const fammm_site *site, fammm_error *err)
+{
+    const char *name = fammm_chromosome_trim(site->chromosome);
+    const size_t known = fammm_ids_count(self->names);
+    if (!known || strcmp(name, fammm_ids_id(self->names, (size_t)self->current)) != 0) {
+        if (known == MAX_CHROMOSOMES && fammm_ids_find(self->names, NULL, name) < 0)
+            return fammm_fail(err, FAMMM_ERR_LIMIT, "more than the limit of %d chromosomes",
+                              MAX_CHROMOSOMES);
+        if (!fammm_reserve(&self->extents, &self->extents_capacity, known + 1,
+                           sizeof *self->extents))
+            return fammm_no_memory(err, "an overview");
+        self->extents[known] = (fammm_extent){site->position, site->position};
+        FAMMM_TRY(fammm_ids_intern(self->names, NULL, name, &self->current, err));
+    }
+    fammm_extent *extent = &self->extents[self->current];
+    const int64_t before = extent->last - extent->first;
+    extent->first = site->position < extent->first ? site->position : extent->first;
+    extent->last = site->position > extent->last ? site->position : extent->last;
+    self->length += (double)(extent->last - extent->first - before);
+    return FAMMM_OK;
+}
+
+static bool same_locus(const fammm_lead *a, const fammm_lead *b)
+{
+    return a->chromosome == b->chromosome && llabs(a->position - b->position) <= LOCUS;
+}
+
+/* A lead replaces the weaker ones of its locus. */
+static fammm_status offer_lead(fammm_overview *self, const fammm_site *site, double height,
+                               fammm_error *err)
+{
+    fammm_lead *leads = self->leads;
+    if (self->n_leads == FAMMM_MAX_LEADS && height <= leads[FAMMM_MAX_LEADS - 1].height)
+        return FAMMM_OK;
+    fammm_lead lead = {NULL, (size_t)self->current, site->position, height};
+    size_t place = 0;
+    for (; place < self->n_leads && leads[place].height >= height; place++)
+        if (same_locus(&leads[place], &lead))
+            return FAMMM_OK;
+    lead.marker = fammm_strdup(site->marker && strcmp(site->marker, ".") != 0 ? site->marker : "");
+    if (!lead.marker)
+        return fammm_no_memory(err, "an overview");
+    size_t kept = place;
+    for (size_t i = place; i < self->n_leads; i++)
+        if (same_locus(&leads[i], &lead) || kept == FAMMM_MAX_LEADS - 1)
+            fammm_free(leads[i].marker);
+        else
+            leads[kept++] = leads[i];
+    memmove(leads + place + 1, leads + place, (kept - place) * sizeof *leads);
+    leads[place] = lead;
+    self->n_leads = kept + 1;
+    return FAMMM_OK;
+}
+
+fammm_status fammm_overview_add(fammm_overview *overview, const fammm_site *site, double frequency,
+                                double log_p, fammm_error *err)
+{
+    if (log_p > 0.0)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the p-value is above 1");
+    if (frequency < 0.0 || frequency > 1.0)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the frequency %g is not from 0 to 1",
+                          frequency);
+    const bool placed = site && site->chromosome && *site->chromosome && site->position >= 0;
+    if (!is_chosen(overview, site, placed))
+        return FAMMM_OK;
+    if (isnan(log_p)) {
+        overview->untested++;
+        return FAMMM_OK;
+    }
+    overview->zeros += isinf(log_p) != 0;
+    const double height = fmin(fabs(isinf(log_p) ? log(DBL_TRUE_MIN) : log_p) / M_LN10, MAX_HEIGHT);
+    FAMMM_TRY(fammm_ranks_add(&overview->ranks[FAMMM_BAND_ALL], height, err));
+    if (!isnan(frequency))
+        FAMMM_TRY(fammm_ranks_add(&overview->ranks[band_of(frequency)], height, err));
+    if (!placed)
+        return FAMMM_OK;
+    FAMMM_TRY(visit_chromosome(overview, site, err));
+    const fammm_grid_point point = {site->position, (float)height, (uint32_t)overview->current + 1};
+    FAMMM_TRY(fammm_grid_add(&overview->grid, point, overview->length, err));
+    return offer_lead(overview, site, height, err);
+}
+
+size_t fammm_overview_count(const fammm_overview *overview, fammm_band band)
+{
+    return (unsigned)band < FAMMM_BANDS ? overview->ranks[band].count : 0;
+}
+
+size_t fammm_overview_untested(const fammm_overview *overview)
+{
+    return overview->untested;
+}
+
+size_t fammm_overview_zeros(const fammm_overview *overview)
+{
+    return overview->zeros;
+}
