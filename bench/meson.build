@@ -13,3 +13,6 @@ endforeach
 if check.found()
   executable('convergence', 'convergence.c', dependencies: support_dep)
 endif
+
+# Nor this: it measures the tests' type I error, and the bias of a binary trait's variance.
+executable('calibration', 'calibration.c', dependencies: internal_dep)
