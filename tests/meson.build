@@ -68,6 +68,8 @@ foreach name : [
   'fit/quadrature',
   'scan/dense',
   'scan/promise',
+  'scan/saddlepoint',
+  'scan/sets',
   'scan/skat',
   'fit/boundaries',
   'fit/predictions',

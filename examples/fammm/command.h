@@ -7,7 +7,7 @@
 
 enum {
     MAX_REPEATS = 1000,
-    MAX_GROUPS = 8
+    MAX_GROUPS = 10
 };
 
 typedef struct text_list {

@@ -6,6 +6,7 @@ commands = [
   'fit',
   'test',
   'scan',
+  'sets',
   'plot',
 ]
 
@@ -19,11 +20,13 @@ program_sources = files(
   'loco.c',
   'main.c',
   'model.c',
+  'names.c',
   'null_option.c',
   'options.c',
   'overwrite.c',
   'process.c',
   'report.c',
+  'variant_options.c',
 )
 program_dependencies = [jansson, libm, cc.find_library('dl', required: false)]
 program_config = configuration_data()

@@ -1,23 +1,24 @@
 /* fammm scan: one test for each variant. */
 #include "genotype_options.h"
 #include "loco.h"
+#include "names.h"
 #include "null_option.h"
 #include "report.h"
+#include "variant_options.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 typedef struct scan_arguments {
     model_arguments model;
     genotype_arguments genotypes;
+    variant_arguments variants;
     loco_arguments loco;
     common_arguments common;
     int test;
     const char *null, *interact;
-    text_list conditions, traits;
-    double tolerance, min_frequency, min_count, max_missing;
-    bool no_saddlepoint;
+    text_list traits;
+    double tolerance;
 } scan_arguments;
 
 static const option TEST_OPTIONS[] = {
@@ -33,11 +34,6 @@ static const option TEST_OPTIONS[] = {
      .offset = offsetof(scan_arguments, interact),
      .value = "COLUMN",
      .help = "Also test each variant's interaction with this column, alone and jointly"},
-    {.name = "--condition",
-     .kind = OPTION_LIST,
-     .offset = offsetof(scan_arguments, conditions),
-     .value = "MARKERS",
-     .help = "Add these variants, separated by commas, to the covariates"},
     {.name = "--traits",
      .kind = OPTION_LIST,
      .offset = offsetof(scan_arguments, traits),
@@ -51,88 +47,13 @@ static const option TEST_OPTIONS[] = {
      .help = "How far a statistic may be from a full refit's, relatively; 0 refits every variant",
      .preset = "0.001",
      .max = 1},
-    {.name = "--no-saddlepoint",
-     .kind = OPTION_FLAG,
-     .offset = offsetof(scan_arguments, no_saddlepoint),
-     .help = "Use the chi-square tail for the score test of a binomial or Poisson trait"},
-    {.name = "--min-maf",
-     .kind = OPTION_NUMBER,
-     .offset = offsetof(scan_arguments, min_frequency),
-     .value = "X",
-     .help = "Leave out variants with a lower minor allele frequency",
-     .max = 0.5},
-    {.name = "--min-mac",
-     .kind = OPTION_NUMBER,
-     .offset = offsetof(scan_arguments, min_count),
-     .value = "N",
-     .help = "Leave out variants with a lower minor allele count",
-     .max = INFINITY},
-    {.name = "--max-missing",
-     .kind = OPTION_NUMBER,
-     .offset = offsetof(scan_arguments, max_missing),
-     .value = "X",
-     .help = "Leave out variants where a larger share of people have no call",
-     .preset = "1",
-     .max = 1},
     {0},
 };
-
-/* The items of a repeated option, split at commas outside parentheses. */
-typedef struct names {
-    size_t count;
-    char **item;
-} names;
-
-static size_t item_length(const char *text)
-{
-    size_t length = 0;
-    for (int depth = 0; text[length] && (depth > 0 || text[length] != ','); length++)
-        depth += (text[length] == '(') - (text[length] == ')');
-    return length;
-}
-
-static fammm_status append_name(names *list, const char *flag, const char *text, size_t length,
-                                fammm_error *err)
-{
-    for (; length > 0 && *text == ' '; length--)
-        text++;
-    while (length > 0 && text[length - 1] == ' ')
-        length--;
-    if (length == 0)
-        return usage_error(err, "%s has an empty name in its list", flag);
-    char **longer = realloc(list->item, (list->count + 1) * sizeof *longer);
-    if (!longer)
-        return no_memory(err);
-    list->item = longer;
-    list->item[list->count] = strndup(text, length);
-    return list->item[list->count++] ? FAMMM_OK : no_memory(err);
-}
-
-static fammm_status split_names(const char *flag, const text_list *lists, names *out,
-                                fammm_error *err)
-{
-    for (size_t k = 0; k < lists->count; k++) {
-        const char *text = lists->items[k];
-        do {
-            const size_t length = item_length(text);
-            TRY(append_name(out, flag, text, length, err));
-            text += length;
-        } while (*text++);
-    }
-    return FAMMM_OK;
-}
-
-static void free_names(names *list)
-{
-    for (size_t k = 0; k < list->count; k++)
-        free(list->item[k]);
-    free(list->item);
-}
 
 /* Start from {.arguments}, and pass to close_job() whatever happens. */
 typedef struct job {
     const scan_arguments *arguments;
-    names conditions, traits;
+    names traits;
     fammm_scan_options *options;
     fammm_genotypes *genotypes;
     fammm_output *output;
@@ -147,20 +68,10 @@ typedef struct job {
 static fammm_status set_options(job *self, fammm_error *err)
 {
     const scan_arguments *a = self->arguments;
-    TRY(split_names("--condition", &a->conditions, &self->conditions, err));
     TRY(split_names("--traits", &a->traits, &self->traits, err));
-    TRY(fammm_scan_options_new(&self->options, err));
+    TRY(open_scan_options(&a->variants, &a->common, &self->options, err));
     fammm_scan_options_set_test(self->options, (fammm_scan_test)a->test);
     fammm_scan_options_set_tolerance(self->options, a->tolerance);
-    fammm_scan_options_set_saddlepoint(self->options, !a->no_saddlepoint);
-    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_FREQUENCY, a->min_frequency,
-                                      err));
-    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MIN_COUNT, a->min_count, err));
-    TRY(fammm_scan_options_set_filter(self->options, FAMMM_SCAN_MAX_MISSING, a->max_missing, err));
-    fammm_scan_options_set_threads(self->options, thread_count(&a->common));
-    fammm_scan_options_set_progress(self->options, show_progress, NULL);
-    for (size_t k = 0; k < self->conditions.count; k++)
-        TRY(fammm_scan_options_add_condition(self->options, self->conditions.item[k], err));
     return fammm_scan_options_set_interaction(self->options, a->interact, err);
 }
 
@@ -311,7 +222,6 @@ static void close_job(job *self)
     fammm_output_free(self->output);
     fammm_genotypes_free(self->genotypes);
     fammm_scan_options_free(self->options);
-    free_names(&self->conditions);
     free_names(&self->traits);
 }
 
@@ -336,6 +246,7 @@ const command SCAN_COMMAND = {
                {"Saved model", NULL_OPTIONS, offsetof(scan_arguments, null)},
                {"Genotypes", GENOTYPE_OPTIONS, offsetof(scan_arguments, genotypes)},
                {"Test", TEST_OPTIONS, 0},
+               {"Variants", VARIANT_OPTIONS, offsetof(scan_arguments, variants)},
                {"Leaving the tested chromosome out", LOCO_OPTIONS, offsetof(scan_arguments, loco)},
                {"The GRM of --loco", GRM_OPTIONS, offsetof(scan_arguments, loco.grm)},
                {"General", COMMON_OPTIONS, offsetof(scan_arguments, common)}},

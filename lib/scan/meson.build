@@ -26,6 +26,7 @@ lib_sources += files(
   'scan.c',
   'score.c',
   'sets.c',
+  'sets_information.c',
   'sets_pass.c',
   'sets_scan.c',
   'sets_select.c',

@@ -11,6 +11,9 @@
 #include <math.h>
 #include <string.h>
 
+/* Above this a Wald statistic is owed five digits, and its error is first order in theta's. */
+#define HIT 12.0
+
 typedef struct refit_test {
     fammm_procedure procedure;
     const fammm_null *null;
@@ -29,6 +32,17 @@ typedef struct refitter {
     double *x, *theta, *scratch;
 } refitter;
 
+/* b'C^-1 b for the last one or two coefficients. */
+static double wald_statistic(const fammm_working *working, size_t count)
+{
+    const size_t p = working->design->p;
+    const double *b = working->beta + p - 1, *c = working->likelihood->beta_cov + p * p - 1;
+    if (count == 1)
+        return b[0] * b[0] / c[0];
+    const double overlap = c[-1] / c[0], rest = b[-1] - overlap * b[0];
+    return b[0] * b[0] / c[0] + rest * rest / (*(c - p - 1) - overlap * c[-1]);
+}
+
 /* A failure that is the variant's own becomes its status. */
 static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const char **fault,
                           fammm_error *err)
@@ -45,6 +59,10 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
     memcpy(self->theta, fit->theta, fit->cov->n_theta * sizeof *self->theta);
     FAMMM_TRY(fammm_working_resume(working, fit->working_y, fit->working_variance, err));
     status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
+    if (status == FAMMM_OK && !self->shared->is_ratio && wald_statistic(working, g + 1) > HIT) {
+        search.tolerance *= 1e-4;
+        status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
+    }
     if (status == FAMMM_ERR_NO_MEMORY)
         return status;
     const size_t p = self->design[g].p;
@@ -57,17 +75,6 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
             (fammm_effect){working->beta[p - 1], sqrt(working->likelihood->beta_cov[p * p - 1]),
                            2.0 * (search.loglik - fit->loglik)};
     return FAMMM_OK;
-}
-
-/* b'C^-1 b for the last one or two coefficients. */
-static double wald_statistic(const fammm_working *working, size_t count)
-{
-    const size_t p = working->design->p;
-    const double *b = working->beta + p - 1, *c = working->likelihood->beta_cov + p * p - 1;
-    if (count == 1)
-        return b[0] * b[0] / c[0];
-    const double overlap = c[-1] / c[0], rest = b[-1] - overlap * b[0];
-    return b[0] * b[0] / c[0] + rest * rest / (*(c - p - 1) - overlap * c[-1]);
 }
 
 static fammm_status test_variant(refitter *self, const fammm_carriers *variant, size_t m,

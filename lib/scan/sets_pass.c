@@ -34,6 +34,7 @@ typedef struct pass {
     uint32_t *users; /* its sets that have not finished */
     fammm_carriers found;
     size_t *set_in_slot;
+    fammm_person_information *people;
     fammm_set_tester *testers;
     fammm_arena arena;
 } pass;
@@ -181,13 +182,15 @@ static fammm_status run(pass *self, size_t threads, fammm_error *err)
     self->found.value = FAMMM_NEW(&self->arena, double, n);
     self->set_in_slot = FAMMM_NEW(&self->arena, size_t, fammm_pipeline_slots(threads));
     self->testers = FAMMM_NEW(&self->arena, fammm_set_tester, threads);
-    if (self->arena.failed)
+    const fammm_score_test *shared = (const fammm_score_test *)self->scan->traits[0]->procedure;
+    if (shared->has_saddlepoint)
+        self->people = fammm_person_information_new(shared->null);
+    if (self->arena.failed || (shared->has_saddlepoint && !self->people))
         return fammm_no_memory(err, "the set tests");
     FAMMM_TRY(fammm_memory_require((double)(threads * n) * (2 * FAMMM_PANEL + 8) * sizeof(double),
                                    threads, err, "testing sets on %zu threads", threads));
     for (size_t w = 0; w < threads; w++)
-        FAMMM_TRY(fammm_set_tester_start((const fammm_score_test *)self->scan->traits[0]->procedure,
-                                         &self->testers[w], err));
+        FAMMM_TRY(fammm_set_tester_start(shared, self->people, &self->testers[w], err));
     for (size_t set = 0; set < self->selection->n_sets; set++)
         for (size_t k = 0; member_count(self, set) <= MOST_MEMBERS && k < member_count(self, set);
              k++)
@@ -210,6 +213,7 @@ fammm_status fammm_set_scan_pass(const fammm_set_scan *scan, fammm_set_result *r
         fammm_free(self.held[v]);
     for (size_t w = 0; self.testers && w < threads; w++)
         fammm_set_tester_release(&self.testers[w]);
+    fammm_free(self.people);
     fammm_batch_free(self.batch);
     fammm_arena_release(&self.arena);
     return status;

@@ -1,8 +1,7 @@
 /* Every test follows from the weighted scores U = W G'P y and their covariance Phi = W G'P G W.
  *
- * For a binomial or Poisson trait, each sum of variants that is tested alone gets a saddlepoint
- * tail. For SKAT, a score in the tail has its variance changed to the one that would give its
- * saddlepoint p-value, and Phi is then widened if the burden's p-value asks for more. */
+ * For a binomial or Poisson trait, each variant and each sum of variants gets a saddlepoint tail.
+ * SKAT then adds up the chi-squares that those tails stand for. */
 #include "scan/sets_test.h"
 
 #include "core/error.h"
@@ -29,11 +28,12 @@ typedef struct set {
     double *share, *log_p, *cauchy_weight;
 } set;
 
-fammm_status fammm_set_tester_start(const fammm_score_test *shared, fammm_set_tester *out,
+fammm_status fammm_set_tester_start(const fammm_score_test *shared,
+                                    const fammm_person_information *people, fammm_set_tester *out,
                                     fammm_error *err)
 {
     const size_t n = shared->null->cohort.n;
-    *out = (fammm_set_tester){.shared = shared};
+    *out = (fammm_set_tester){.shared = shared, .people = people};
     out->sum.person = FAMMM_NEW(&out->arena, int32_t, n);
     out->sum.value = FAMMM_NEW(&out->arena, double, n);
     out->dosage = FAMMM_NEW(&out->arena, double, n);
@@ -207,27 +207,22 @@ static fammm_status test_cauchy(set *self, double *log_p, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* This overwrites the scores and Phi with the weighted ones. */
-static fammm_status test_squares(set *self, fammm_tail burden, fammm_skat *out, fammm_error *err)
+/* A chi-square's weight is the geometric mean of the score's observed and expected variance. In
+ * simulations with 5% cases, the first alone gave up to 4 times the nominal error, and the second
+ * alone a tenth of it. This overwrites the weights and Phi. */
+static fammm_status test_squares(set *self, double burden, fammm_skat *out, fammm_error *err)
 {
     const size_t m = self->m;
-    double sum = 0.0, variance = 0.0;
+    const fammm_person_information *people = self->tester->people;
+    double squares = 0.0;
+    for (size_t j = 0; people && j < m; j++)
+        self->weight[j] *= pow(fammm_expected_share(people, self->variants[j]), 0.25);
     for (size_t j = 0; j < m; j++) {
-        const double normal = self->score[j] * self->score[j] / self->phi[j + j * m];
-        self->share[j] =
-            self->weight[j] *
-            (normal > FAMMM_SADDLEPOINT_FROM ? sqrt(normal / self->statistic[j]) : 1.0);
-        self->score[j] *= self->weight[j];
-        sum += self->score[j];
-    }
-    for (size_t j = 0; j < m; j++)
-        variance += self->share[j] * fammm_dot(m, self->share, self->phi + j * m);
-    const bool widens = self->tester->shared->has_saddlepoint && burden.statistic > 1.0;
-    const double widening = widens ? fmax(sum * sum / (burden.statistic * variance), 1.0) : 1.0;
-    for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < m; i++)
-            self->phi[i + j * m] *= widening * self->share[i] * self->share[j];
-    return fammm_skat_test(m, self->score, self->phi, out, err);
+            self->phi[i + j * m] *= self->weight[i] * self->weight[j];
+        squares += self->statistic[j] * self->phi[j + j * m];
+    }
+    return fammm_skat_test(m, squares, burden, self->phi, out, err);
 }
 
 static fammm_status run_tests(set *self, fammm_set_result *result, fammm_error *err)
@@ -250,7 +245,7 @@ static fammm_status run_tests(set *self, fammm_set_result *result, fammm_error *
     FAMMM_TRY(test_each(self, err));
     FAMMM_TRY(test_sum(self, self->weight, &burden, &variance, err));
     FAMMM_TRY(test_cauchy(self, &result->log_p_acat, err));
-    FAMMM_TRY(test_squares(self, burden, &skat, err));
+    FAMMM_TRY(test_squares(self, burden.statistic, &skat, err));
     result->status = isnan(burden.statistic) ? "burden_collinear" : "ok";
     result->log_p_burden = fammm_chisq_log_tail(burden.statistic, 1.0);
     result->log_p_skat = skat.log_p_skat;

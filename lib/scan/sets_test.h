@@ -4,6 +4,7 @@
 
 #include "scan/saddlepoint.h"
 #include "scan/score.h"
+#include "scan/sets_information.h"
 #include <fammm/sets.h>
 
 enum {
@@ -13,6 +14,7 @@ enum {
 /* For one thread. */
 typedef struct fammm_set_tester {
     const fammm_score_test *shared;
+    const fammm_person_information *people; /* NULL without the saddlepoint */
     fammm_projection projection;
     fammm_saddlepoint saddlepoint;
     fammm_carriers sum; /* a weighted sum of variants */
@@ -22,6 +24,7 @@ typedef struct fammm_set_tester {
 
 /* Release `out` on failure too. */
 FAMMM_NODISCARD fammm_status fammm_set_tester_start(const fammm_score_test *shared,
+                                                    const fammm_person_information *people,
                                                     fammm_set_tester *out, fammm_error *err);
 void fammm_set_tester_release(fammm_set_tester *tester);
 

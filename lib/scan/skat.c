@@ -167,19 +167,20 @@ static double optimal_log_p(reduced *self, double *values)
     return fmin(self->log_least + log(fmin(fmax(union_over_least(self), 1.0), most)), 0.0);
 }
 
-/* `values` has room for N_RHO + 1 spectra; the statistics are on the scale of T. */
+/* `values` has room for N_RHO + 1 spectra; `squares` is on the scale of T. */
 static fammm_skat test_reduced(reduced *self, double squares, double burden, double *values)
 {
     const size_t m = self->m;
-    const bool has_burden = m > 1 && self->diagonal[0] > NEGLIGIBLE;
+    const bool has_burden = m > 1 && self->diagonal[0] > NEGLIGIBLE && !isnan(burden);
+    const double first_square = has_burden ? burden * self->diagonal[0] : 0.0;
     fammm_skat result = {0};
-    self->log_least = fammm_chisq_log_tail(burden / self->diagonal[0], 1.0);
+    self->log_least = fammm_chisq_log_tail(burden, 1.0);
     for (size_t r = 0; r < (has_burden ? N_RHO : 1); r++) {
         const double gain = 1.0 + excess(self, r);
         eigenvalues(self, 0, gain * self->diagonal[0], sqrt(gain), values + r * m);
         self->mixture[r] = (fammm_mixture){m, values + r * m, NULL};
         const double log_p =
-            fammm_mixture_log_tail(&self->mixture[r], squares + excess(self, r) * burden);
+            fammm_mixture_log_tail(&self->mixture[r], squares + excess(self, r) * first_square);
         result.log_p_skat = r ? result.log_p_skat : log_p;
         self->log_least = fmin(self->log_least, log_p);
     }
@@ -187,10 +188,10 @@ static fammm_skat test_reduced(reduced *self, double squares, double burden, dou
     return result;
 }
 
-fammm_status fammm_skat_test(size_t m, const double *scores, double *covariance, fammm_skat *out,
-                             fammm_error *err)
+fammm_status fammm_skat_test(size_t m, double squares, double burden, double *covariance,
+                             fammm_skat *out, fammm_error *err)
 {
-    double *room = fammm_alloc(m, (N_RHO + 7) * sizeof *room), trace = 0.0, sum = 0.0;
+    double *room = fammm_alloc(m, (N_RHO + 7) * sizeof *room), trace = 0.0;
     if (!room)
         return fammm_no_memory(err, "a set's eigenvalues");
     reduced self = {.m = m,
@@ -200,18 +201,15 @@ fammm_status fammm_skat_test(size_t m, const double *scores, double *covariance,
                     .first = room + 3 * m,
                     .shift = room + 4 * m,
                     .unit_shift = room + 5 * m};
-    for (size_t j = 0; j < m; j++) {
+    for (size_t j = 0; j < m; j++)
         trace += covariance[j + j * m];
-        sum += scores[j];
-    }
     for (size_t i = 0; i < m * m; i++)
         covariance[i] /= trace;
     reflect(m, covariance, self.work, self.first);
     const fammm_status status =
         fammm_tridiagonalise(m, covariance, self.diagonal, self.beside, err);
     if (status == FAMMM_OK)
-        *out = test_reduced(&self, fammm_dot(m, scores, scores) / trace,
-                            sum * sum / ((double)m * trace), room + 6 * m);
+        *out = test_reduced(&self, squares / trace, burden, room + 6 * m);
     fammm_free(room);
     return status;
 }

@@ -10,10 +10,11 @@ typedef struct fammm_skat {
                              rho */
 } fammm_skat;
 
-/* `covariance` is m by m, with both triangles and a positive trace, and is destroyed. Both tails
+/* `squares` is sum U^2, and `burden` is (sum U)^2 over its variance, or NaN if that is 0.
+ * `covariance` is m by m, with both triangles and a positive trace, and is destroyed. Both tails
  * are exact under normality. O(m^3). */
-FAMMM_NODISCARD fammm_status fammm_skat_test(size_t m, const double *scores, double *covariance,
-                                             fammm_skat *out, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_skat_test(size_t m, double squares, double burden,
+                                             double *covariance, fammm_skat *out, fammm_error *err);
 
 /* The Cauchy combination of p-values, with positive weights. */
 double fammm_cauchy_log_p(size_t count, const double *log_p, const double *weight);

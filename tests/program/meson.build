@@ -8,6 +8,7 @@ foreach name : [
   'workflow',
   'faults',
   'formats',
+  'sets',
   'shards',
   'fit',
 ]

@@ -94,7 +94,13 @@ static void check_problem(const problem *p, int directions)
     double covariance[MOST * MOST], error;
     fammm_gemm(false, true, p->m, p->m, p->rank, 1, p->root, p->m, p->root, p->m, 0, covariance,
                p->m);
-    ASSERT_OK(fammm_skat_test(p->m, p->scores, covariance, &got, &err));
+    double sum = 0, variance = 0;
+    for (size_t i = 0; i < p->m * p->m; i++) {
+        sum += i < p->m ? p->scores[i] : 0;
+        variance += covariance[i];
+    }
+    ASSERT_OK(fammm_skat_test(p->m, fammm_dot(p->m, p->scores, p->scores), sum * sum / variance,
+                              covariance, &got, &err));
     ck_assert_double_eq_tol(got.log_p_skat, p->log_skat, 1e-5);
     const double expected = union_by_directions(p, directions, &error);
     ck_assert_double_eq_tol(got.log_p_optimal, expected, 5e-4 + 4 * error);
