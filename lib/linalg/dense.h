@@ -70,7 +70,7 @@ FAMMM_NODISCARD fammm_status fammm_eigen(size_t n, double *a, bool vectors, doub
 FAMMM_NODISCARD fammm_status fammm_tridiagonalise(size_t n, double *a, double *diagonal,
                                                   double *beside, fammm_error *err);
 /* Replace its diagonal by its eigenvalues, in no order, and give each eigenvector's first entry.
- * The matrix's scale must be within 1e-100 to 1e100. O(n^2). */
+ * They are right to 1e-12 of the matrix's scale, which must be within 1e-100 to 1e100. O(n^2). */
 void fammm_tridiagonal_eigen(size_t n, double *diagonal, double *beside, double *first);
 
 #endif

@@ -5,7 +5,6 @@
 #include "core/error.h"
 #include "linalg/blas.h"
 
-#include <float.h>
 #include <limits.h>
 #include <math.h>
 
@@ -72,7 +71,7 @@ void fammm_tridiagonal_eigen(size_t n, double *diagonal, double *beside, double 
     for (size_t high = n; high-- > 1;)
         for (int sweep = 0; sweep < MAX_SWEEPS; sweep++) {
             size_t low = high;
-            while (low > 0 && fabs(beside[low - 1]) > DBL_EPSILON * size)
+            while (low > 0 && fabs(beside[low - 1]) > 1e-12 * size)
                 low--;
             if (low == high)
                 break;

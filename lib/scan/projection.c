@@ -21,16 +21,17 @@ fammm_status fammm_projection_start(const fammm_null *null, const fammm_forms *f
     *out = (fammm_projection){.null = null, .forms = forms, .lanes = lanes};
     out->people = FAMMM_NEW(&out->arena, int32_t, n);
     out->role = FAMMM_NEW(&out->arena, unsigned char, n);
-    out->solved = FAMMM_NEW(&out->arena, double, (n * lanes));
-    out->dosage = FAMMM_NEW(&out->arena, double, (n * lanes));
+    out->solved = fammm_alloc_aligned(n, 2 * lanes * sizeof *out->solved);
     out->linear = FAMMM_NEW(&out->arena, double, (fit->design->p + 1) * lanes);
     if (needs_solver) {
         out->rows = FAMMM_NEW(&out->arena, double, (fit->design->n * lanes));
         out->entered = FAMMM_NEW(&out->arena, double, (fit->plan->size * lanes));
         out->image = FAMMM_NEW(&out->arena, double, (fit->plan->size * lanes));
     }
-    if (out->arena.failed)
+    if (out->arena.failed || !out->solved)
         return fammm_no_memory(err, "the adjusted genotypes");
+    memset(out->solved, 0, 2 * n * lanes * sizeof *out->solved);
+    out->dosage = out->solved + n * lanes;
     return needs_solver
                ? fammm_null_solver(null, fit->plan, fit->working_variance, &out->solver, err)
                : FAMMM_OK;
@@ -39,6 +40,7 @@ fammm_status fammm_projection_start(const fammm_null *null, const fammm_forms *f
 void fammm_projection_release(fammm_projection *projection)
 {
     fammm_solver_free(projection->solver);
+    fammm_free(projection->solved);
     fammm_arena_release(&projection->arena);
     *projection = (fammm_projection){0};
 }
@@ -75,57 +77,102 @@ static void list_family(fammm_projection *self, size_t i)
 
 static void spread(fammm_projection *self, size_t lane, const fammm_carriers *variant)
 {
-    for (size_t c = 0; c < variant->count; c++) {
-        const size_t i = (size_t)variant->person[c];
-        if (self->role[i] == UNLISTED)
+    const size_t lanes = self->lanes, count = variant->count;
+    const int32_t *person = variant->person;
+    const double *value = variant->value;
+    double *dosage = self->dosage + lane;
+    unsigned char *role = self->role;
+    for (size_t c = 0; c < count; c++) {
+        const size_t i = (size_t)person[c];
+        if (role[i] == UNLISTED)
             list_family(self, i);
-        self->role[i] = CARRIER;
-        self->dosage[i * self->lanes + lane] = variant->value[c];
+        role[i] = CARRIER;
+        dosage[i * lanes] = value[c];
     }
 }
 
 FAMMM_INLINE void add_lanes(double factor, const double *x, double *y, const size_t lanes)
 {
-#pragma omp simd
-    for (size_t lane = 0; lane < lanes; lane++)
-        y[lane] += factor * x[lane];
+    if (lanes == 1)
+        *y += factor * *x;
+    for (size_t lane = 0; lanes > 1 && lane < lanes; lane += 4)
+        FAMMM_QUAD(y + lane) += factor * FAMMM_READ_QUAD(x + lane);
 }
 
-/* Carrier i's column of the tables, times the dosages. */
-FAMMM_INLINE void add_carrier(fammm_projection *self, size_t i, const size_t lanes)
+/* A carrier's column of the family's table, times the dosages. */
+FAMMM_INLINE void add_column(const fammm_projection *self, size_t i, const size_t lanes)
+{
+    const fammm_member own = self->forms->families->member[i];
+    const int32_t *family = self->forms->families->people + own.first;
+    const size_t stride = self->forms->pair_stride, size = self->forms->families->size[i];
+    const double *pair = self->forms->pair;
+    double half[FAMMM_PANEL] = {0}, *solved = self->solved;
+    add_lanes(0.5, self->dosage + i * lanes, half, lanes);
+    size_t at = own.row;
+    for (size_t r = 0; r < own.rank; r++, at++)
+        add_lanes(pair[at * stride], half, solved + (size_t)family[r] * lanes, lanes);
+    at += own.rank;
+    for (size_t r = own.rank + 1; r < size; at += r++)
+        add_lanes(pair[at * stride], half, solved + (size_t)family[r] * lanes, lanes);
+}
+
+/* Where most of a family are carriers, its table is read in order instead, each entry once. */
+FAMMM_INLINE void add_table(const fammm_projection *self, const int32_t *family, size_t size,
+                            const size_t lanes)
+{
+    const size_t stride = self->forms->pair_stride;
+    const double *pair = self->forms->pair + self->forms->families->member[*family].row * stride;
+    const double *dosage = self->dosage;
+    double *solved = self->solved;
+    for (size_t rank = 1; rank < size; rank++) {
+        const size_t own = (size_t)family[rank] * lanes;
+        double half[FAMMM_PANEL] = {0}, sum[FAMMM_PANEL] = {0};
+        add_lanes(0.5, dosage + own, half, lanes);
+        for (size_t r = 0; r < rank; r++, pair += stride) {
+            const size_t other = (size_t)family[r] * lanes;
+            const double entry = *pair;
+            add_lanes(entry, dosage + other, sum, lanes);
+            add_lanes(entry, half, solved + other, lanes);
+        }
+        add_lanes(0.5, sum, solved + own, lanes);
+    }
+}
+
+FAMMM_INLINE void add_family(const fammm_projection *self, const int32_t *family, size_t size,
+                             const size_t lanes)
 {
     const fammm_forms *forms = self->forms;
-    const fammm_families *families = forms->families;
-    const double *single = forms->single + i * forms->stride;
-    double dosage[FAMMM_PANEL];
-    memcpy(dosage, self->dosage + i * lanes, lanes * sizeof *dosage);
-    for (size_t f = 0; f <= self->null->fit->design->p; f++)
-        add_lanes(single[forms->first_linear + f], dosage, self->linear + f * lanes, lanes);
-    if (!forms->pair)
-        return;
-    add_lanes(single[0], dosage, self->solved + i * lanes, lanes);
-    const fammm_member own = families->member[i];
-    const int32_t *family = families->people + own.first;
-    size_t pair = own.row;
-    for (size_t r = 0; r < own.rank; r++, pair++)
-        add_lanes(0.5 * forms->pair[pair * forms->pair_stride], dosage,
-                  self->solved + (size_t)family[r] * lanes, lanes);
-    pair += own.rank;
-    for (size_t r = own.rank + 1; r < families->size[i]; pair += r++)
-        add_lanes(0.5 * forms->pair[pair * forms->pair_stride], dosage,
-                  self->solved + (size_t)family[r] * lanes, lanes);
-}
-
-FAMMM_VECTORISED static void add_carriers(fammm_projection *self)
-{
-    for (size_t k = 0; k < self->count; k++) {
-        const size_t i = (size_t)self->people[k];
+    const size_t columns = self->null->fit->design->p + 1;
+    size_t carriers = 0;
+    for (size_t r = 0; r < size; r++) {
+        const size_t i = (size_t)family[r];
         if (self->role[i] != CARRIER)
             continue;
+        const double *single = forms->single + i * forms->stride,
+                     *dosage = self->dosage + i * lanes;
+        double *linear = self->linear;
+        add_lanes(single[0], dosage, self->solved + i * lanes, lanes);
+        single += forms->first_linear;
+        for (size_t f = 0; f < columns; f++)
+            add_lanes(single[f], dosage, linear + f * lanes, lanes);
+        carriers++;
+    }
+    if (forms->pair && 2 * carriers > size)
+        add_table(self, family, size, lanes);
+    for (size_t r = 0; forms->pair && 2 * carriers <= size && r < size; r++)
+        if (self->role[family[r]] == CARRIER)
+            add_column(self, (size_t)family[r], lanes);
+}
+
+/* Without tabulated pairs the diagonal is zero too, and only the linear forms come of this. */
+FAMMM_VECTORISED static void add_families(const fammm_projection *self)
+{
+    for (size_t k = 0, size; k < self->count; k += size) {
+        size = self->forms->pair ? self->forms->families->size[self->people[k]] : self->count;
         if (self->lanes == 1)
-            add_carrier(self, i, 1);
+            add_family(self, self->people + k, size, 1);
         else
-            add_carrier(self, i, FAMMM_PANEL);
+            add_family(self, self->people + k, size, FAMMM_PANEL);
     }
 }
 
@@ -155,7 +202,7 @@ fammm_status fammm_projection_solve(fammm_projection *projection, size_t count,
            (projection->null->fit->design->p + 1) * projection->lanes * sizeof(double));
     for (size_t lane = 0; lane < count; lane++)
         spread(projection, lane, variants[lane]);
-    add_carriers(projection);
+    add_families(projection);
     return projection->forms->pair ? FAMMM_OK : solve_rows(projection, count, err);
 }
 

@@ -52,22 +52,24 @@ void fammm_set_tester_release(fammm_set_tester *tester)
     fammm_arena_release(&tester->arena);
 }
 
+_Static_assert(FAMMM_PANEL == 8, "a panel's row is two quads");
+
 /* g'V^-1 h for each h of the solved panel. */
 FAMMM_VECTORISED static void multiply(const fammm_projection *panel, const fammm_carriers *g,
                                       double out[FAMMM_PANEL])
 {
-    double even[FAMMM_PANEL] = {0}, odd[FAMMM_PANEL] = {0};
+    fammm_quad sums[4] = {0};
     size_t c = 0;
     for (; panel->lanes == FAMMM_PANEL && c + 1 < g->count; c += 2) {
-        const double *first = panel->solved + (size_t)g->person[c] * FAMMM_PANEL;
-        const double *second = panel->solved + (size_t)g->person[c + 1] * FAMMM_PANEL;
-        for (size_t lane = 0; lane < FAMMM_PANEL; lane++) {
-            even[lane] += g->value[c] * first[lane];
-            odd[lane] += g->value[c + 1] * second[lane];
-        }
+        const fammm_quad *first = (const fammm_quad *)panel->solved + 2 * (size_t)g->person[c];
+        const fammm_quad *second = (const fammm_quad *)panel->solved + 2 * (size_t)g->person[c + 1];
+        sums[0] += g->value[c] * first[0];
+        sums[1] += g->value[c] * first[1];
+        sums[2] += g->value[c + 1] * second[0];
+        sums[3] += g->value[c + 1] * second[1];
     }
-    for (size_t lane = 0; lane < FAMMM_PANEL; lane++)
-        out[lane] = even[lane] + odd[lane];
+    FAMMM_QUAD(out) = sums[0] + sums[2];
+    FAMMM_QUAD(out + 4) = sums[1] + sums[3];
     for (; c < g->count; c++)
         for (size_t lane = 0; lane < panel->lanes; lane++)
             out[lane] += g->value[c] * panel->solved[(size_t)g->person[c] * panel->lanes + lane];
