@@ -28,6 +28,9 @@
 
 /* Four numbers at any address. The compiler splits them where vectors are narrower. */
 typedef double fammm_quad __attribute__((vector_size(32), aligned(8), may_alias));
+/* What comparing quads gives: -1 where it holds. Compilers do not vectorise such tests themselves,
+ * since comparing a NaN may trap. */
+typedef long long fammm_verdicts __attribute__((vector_size(32)));
 #define FAMMM_QUAD(address) (*(fammm_quad *)(address))
 #define FAMMM_READ_QUAD(address) (*(const fammm_quad *)(address))
 

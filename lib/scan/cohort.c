@@ -160,42 +160,77 @@ static void list_calls(fammm_carriers *out)
     }
 }
 
-FAMMM_VECTORISED
-static void find_dosages(const fammm_cohort *cohort, const double *dosage, fammm_carriers *out)
+/* The four values from i on; those past the end are `filler`. */
+FAMMM_INLINE void load_quad(const double *value, size_t i, size_t n, double filler, fammm_quad *out)
 {
-    double *value = out->value, sum = 0.0, squares = 0.0, least = INFINITY, most = -INFINITY;
-    size_t zeros = 0, ones = 0, twos = 0, missing = 0;
-    for (size_t i = 0; i < cohort->n; i++)
-        value[i] = dosage[cohort->sample[i]];
-#pragma omp simd reduction(+ : sum, zeros, ones, twos, missing) reduction(min : least)             \
-    reduction(max : most)
-    for (size_t i = 0; i < cohort->n; i++) {
-        const double x = value[i];
-        sum += x == x ? x : 0.0;
-        missing += x != x;
-        zeros += x == 0.0;
-        ones += x == 1.0;
-        twos += x == 2.0;
-        least = x < least ? x : least;
-        most = x > most ? x : most;
+    if (i + 4 <= n)
+        *out = FAMMM_READ_QUAD(value + i);
+    else
+        *out = (fammm_quad){value[i], i + 1 < n ? value[i + 1] : filler,
+                            i + 2 < n ? value[i + 2] : filler, filler};
+}
+
+#define ADD_LANES(vector) ((vector)[0] + (vector)[1] + (vector)[2] + (vector)[3])
+
+FAMMM_VECTORISED
+static void count_dosages(const fammm_cohort *cohort, const double *value, fammm_carriers *out)
+{
+    const size_t n = cohort->n;
+    size_t first = 0;
+    while (first + 1 < n && isnan(value[first]))
+        first++;
+    const double example = value[first];
+    fammm_quad sum = {0};
+    fammm_verdicts zeros = {0}, ones = {0}, twos = {0}, called = {0}, varies = {0};
+    for (size_t i = 0; i < n; i += 4) {
+        fammm_quad x;
+        load_quad(value, i, n, NAN, &x);
+        const fammm_verdicts has_call = (fammm_verdicts)(x < INFINITY);
+        sum += (fammm_quad)((fammm_verdicts)x & has_call);
+        called -= has_call;
+        zeros -= x == 0.0;
+        ones -= x == 1.0;
+        twos -= x == 2.0;
+        varies |= has_call & (x != example);
     }
-    out->n_missing = missing;
-    summarise(cohort, (const size_t[]){zeros, ones, twos}, sum, least < most, out);
+    out->n_missing = n - (size_t)ADD_LANES(called);
+    const size_t exact[3] = {ADD_LANES(zeros), ADD_LANES(ones), ADD_LANES(twos)};
+    summarise(cohort, exact, ADD_LANES(sum), ADD_LANES(varies) != 0, out);
     if (out->untestable)
         return;
-    const double base = out->base, mean = out->mean;
-    size_t count = 0;
-    for (size_t i = 0; i < cohort->n; i++) {
-        const double x = value[i];
-        out->person[count] = (int32_t)i;
-        value[count] = (isnan(x) ? mean : x) - base;
-        count += x != base;
+    const double base = out->base;
+    fammm_quad squares = {0};
+    for (size_t i = 0; i < n; i += 4) {
+        fammm_quad x;
+        load_quad(value, i, n, NAN, &x);
+        x = (fammm_quad)((fammm_verdicts)(x - base) & (x < INFINITY));
+        squares += x * x;
     }
-#pragma omp simd reduction(+ : squares)
-    for (size_t c = 0; c < count; c++)
-        squares += value[c] * value[c];
-    out->count = count;
-    out->squares = squares;
+    out->count = n - exact[(int)base];
+    out->squares =
+        ADD_LANES(squares) + (double)out->n_missing * (out->mean - base) * (out->mean - base);
+}
+
+static void list_dosages(fammm_carriers *out)
+{
+    const fammm_carriers own = *out;
+    const int32_t *sample = own.cohort->sample;
+    for (size_t i = 0, c = 0; c < own.count; i++) {
+        own.person[c] = (int32_t)i;
+        c += own.dosage[sample[i]] != own.base;
+    }
+    for (size_t c = 0; c < own.count; c++) {
+        const double x = own.dosage[sample[own.person[c]]];
+        own.value[c] = (isnan(x) ? own.mean : x) - own.base;
+    }
+}
+
+static void list_carriers(fammm_carriers *out)
+{
+    if (out->calls)
+        list_calls(out);
+    else
+        list_dosages(out);
 }
 
 /* Where some people have one allele, the dosages can vary although the alleles do not. */
@@ -230,21 +265,25 @@ void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *
                             .value = out->value,
                             .cohort = cohort,
                             .calls = variant->packed,
+                            .dosage = variant->dosage,
                             .mean = NAN,
                             .frequency = NAN,
                             .minor_count = NAN,
                             .untestable = variant->untestable};
     if (variant->packed) {
         count_calls(cohort, out);
-        if (out->count >= limit)
-            out->person = NULL;
-        else if (out->count > 0)
-            list_calls(out);
     } else if (variant->dosage) {
-        find_dosages(cohort, variant->dosage, out);
+        const bool everybody = cohort->n == cohort->n_samples;
+        for (size_t i = 0; !everybody && i < cohort->n; i++)
+            out->value[i] = variant->dosage[cohort->sample[i]];
+        count_dosages(cohort, everybody ? variant->dosage : out->value, out);
         if (variant->haploid)
             allow_for_haploids(cohort, variant, out);
     }
+    if (out->count >= limit)
+        out->person = NULL;
+    else if (out->count > 0)
+        list_carriers(out);
 }
 
 void fammm_carriers_find(const fammm_cohort *cohort, const fammm_variant *variant,
@@ -261,12 +300,19 @@ const fammm_carriers *fammm_carriers_list(const fammm_carriers *variant, fammm_c
     *room = *variant;
     room->person = lists.person;
     room->value = lists.value;
-    list_calls(room);
+    list_carriers(room);
     return room;
 }
 
 void fammm_carriers_expand(const fammm_carriers *carriers, size_t n, double *dosage)
 {
+    if (!carriers->person && carriers->dosage) {
+        for (size_t i = 0; i < n; i++) {
+            const double x = carriers->dosage[carriers->cohort->sample[i]];
+            dosage[i] = (isnan(x) ? carriers->mean : x) - carriers->base;
+        }
+        return;
+    }
     if (!carriers->person) {
         double value[4];
         fammm_carriers_levels(carriers, value);

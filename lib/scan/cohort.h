@@ -26,10 +26,11 @@ bool fammm_cohort_equals(const fammm_cohort *a, const fammm_cohort *b);
 typedef struct fammm_carriers {
     size_t index; /* the variant's place in the whole source */
     size_t count;
-    int32_t *person; /* ascending; NULL while hard calls are only counted */
+    int32_t *person; /* ascending; NULL while they are only counted */
     double *value;
     const fammm_cohort *cohort;
-    const uint8_t *calls; /* the batch's packed calls, or NULL for dosages */
+    const uint8_t *calls; /* the batch's packed calls, or else */
+    const double *dosage; /* its dosages, by sample */
     double base;
     double squares;                      /* the sum of the squared values */
     double mean, frequency, minor_count; /* among those with a call */
@@ -48,7 +49,7 @@ fammm_carriers fammm_carriers_room(const fammm_cohort *cohort, fammm_arena *aren
  * more than its carriers. */
 void fammm_carriers_find(const fammm_cohort *cohort, const fammm_variant *variant,
                          fammm_carriers *out);
-/* The same, but hard calls with `limit` carriers or more are only counted. */
+/* The same, but `limit` carriers or more are only counted. */
 void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *variant,
                                size_t limit, fammm_carriers *out);
 /* The variant itself if it is listed; otherwise `room`, filled with it. */

@@ -12,6 +12,7 @@
 #include <string.h>
 
 typedef float floats __attribute__((vector_size(32), may_alias));
+typedef float four_floats __attribute__((vector_size(16), may_alias));
 typedef int32_t bits __attribute__((vector_size(32), may_alias));
 typedef uint64_t words __attribute__((vector_size(32), may_alias));
 
@@ -28,7 +29,7 @@ typedef floats lane_row[VECTORS];
 struct fammm_lanes {
     const fammm_cohort *cohort;
     uint64_t *calls;  /* for each sample, the two-bit calls of all the lanes */
-    lane_row *dosage; /* a tile of hard calls, or all the people's dosages */
+    lane_row *dosage; /* of a tile */
     double *sums;     /* LANES for each form */
 };
 
@@ -208,15 +209,31 @@ static void decode_tile(fammm_lanes *lanes, const decoder *table, const int32_t 
     }
 }
 
-static void spread_dosages(const fammm_families *families, fammm_lanes *lanes, size_t count,
-                           const fammm_carriers *const *variants)
+/* The same from dosages, four lanes at a time. The base comes off before they are rounded. */
+FAMMM_VECTORISED
+static void spread_tile(fammm_lanes *lanes, size_t n_variants,
+                        const fammm_carriers *const *variants, const int32_t *people, size_t count)
 {
-    memset(lanes->dosage, 0, families->n * sizeof(lane_row));
-    float *dosage = (float *)lanes->dosage;
-    for (size_t v = 0; v < count; v++)
-        for (size_t c = 0; c < variants[v]->count; c++)
-            dosage[(size_t)families->place[variants[v]->person[c]] * LANES + v] =
-                (float)variants[v]->value[c];
+    const int32_t *sample = lanes->cohort->sample;
+    for (size_t v = 0; v < LANES; v += 4) {
+        const double *from[4];
+        fammm_quad base, mean;
+        for (size_t k = 0; k < 4; k++) {
+            const fammm_carriers *variant = variants[v + k < n_variants ? v + k : 0];
+            from[k] = variant->dosage;
+            base[k] = variant->base;
+            mean[k] = variant->mean;
+        }
+        four_floats *out = (four_floats *)lanes->dosage + v / 4;
+        for (size_t i = 0; i < count; i++, out += LANES / 4) {
+            const int32_t s = sample[people[i]];
+            const fammm_quad x = {from[0][s], from[1][s], from[2][s], from[3][s]};
+            const fammm_verdicts called = x < INFINITY;
+            const fammm_quad filled =
+                (fammm_quad)(((fammm_verdicts)x & called) | ((fammm_verdicts)mean & ~called));
+            *out = __builtin_convertvector(filled - base, four_floats);
+        }
+    }
 }
 
 /* Up to ROWS people. `dosage` is the first one's, and earlier relatives' lie before it. */
@@ -299,8 +316,6 @@ void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
     if (are_calls) {
         start_decoder(count, variants, &table);
         transpose_calls(lanes, count, variants);
-    } else {
-        spread_dosages(families, lanes, count, variants);
     }
     for (size_t from = 0, to, entry = 0; from < families->n; from = to) {
         to = least(from + ROWS, families->n);
@@ -308,10 +323,12 @@ void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
             to++;
         if (are_calls)
             decode_tile(lanes, &table, families->people + from, to - from);
+        else
+            spread_tile(lanes, count, variants, families->people + from, to - from);
         const size_t parts = (to - from + ROWS / 2) / ROWS,
                      length = 1 + (to - from - 1) / (parts + !parts);
         for (size_t place = from; place < to; place += length) {
-            const stretch rows = {(const lane_row *)lanes->dosage + place - (are_calls ? from : 0),
+            const stretch rows = {(const lane_row *)lanes->dosage + place - from,
                                   families->rank + place, least(length, to - place), place, entry};
             add_stretch(forms, &rows, lanes->sums);
             for (size_t i = 0; i < rows.count; i++)
