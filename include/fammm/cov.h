@@ -27,12 +27,14 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_group_residual(fammm_cov *cov,
                                                                 const int64_t *level,
                                                                 fammm_error *err);
 
-/** Give a term @p q columns instead of its intercept: @p z is n by q. */
+/** Give a term @p q columns instead of its intercept: @p z is n by q.
+ * @param names  The columns' names, or NULL to number them. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_columns(fammm_cov *cov, const char *term,
                                                              size_t q, const double *z,
                                                              const char *const *names,
                                                              fammm_error *err);
-/** Give a term one column for each of a factor's @p q levels: @p column holds 0 to q - 1. */
+/** Give a term one column for each of a factor's @p q levels: @p column holds 0 to q - 1.
+ * @param names  The levels' names, or NULL to number them. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_factor(fammm_cov *cov, const char *term,
                                                             size_t q, const int64_t *column,
                                                             const char *const *names,
@@ -53,7 +55,8 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_labels(fammm_cov *cov, cons
  * "cor(id.A,sexF,sexM) = 1", "var(id.A,sexF) = var(id.A,sexM)". */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_constrain(fammm_cov *cov, const char *constraint,
                                                            fammm_error *err);
-/** Condition the likelihood on the observations whose flag is set: those of the probands. */
+/** Condition the likelihood on the observations whose flag is set: those of the probands.
+ * NULL undoes it. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_probands(fammm_cov *cov,
                                                               const bool *is_proband,
                                                               fammm_error *err);

@@ -6,8 +6,10 @@
 
 FAMMM_BEGIN_DECLS
 
+/** A response with its fixed effects, weights, offset and people. */
 typedef struct fammm_design fammm_design;
 
+/** The response's distribution. */
 typedef enum fammm_family {
     FAMMM_GAUSSIAN = 0,
     FAMMM_BINOMIAL = 1, /**< Logit link; the response is a proportion and the weights are trials. */
@@ -15,21 +17,24 @@ typedef enum fammm_family {
 } fammm_family;
 
 /** A Gaussian design of @p n observations and @p p fixed effects.
- * @param x      n by p; include a column of ones for an intercept.
+ * @param x      n by p, or NULL if p is 0; include a column of ones for an intercept.
  * @param names  The p coefficients' names, or NULL for x1, x2, ... */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_new(size_t n, size_t p, const double *y,
                                                         const double *x, const char *const *names,
                                                         fammm_design **out, fammm_error *err);
 FAMMM_API void fammm_design_free(fammm_design *design);
 
+/** Change the family from Gaussian.
+ * @retval FAMMM_ERR_DATA  Some response is impossible in that family. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_set_family(fammm_design *design,
                                                                fammm_family family,
                                                                fammm_error *err);
-/** Positive weights. They divide a Gaussian residual variance, and count a binomial's trials. */
+/** Positive weights. They divide a Gaussian residual variance, and count a binomial's trials.
+ * @param weights  One for each observation, or NULL for none. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_set_weights(fammm_design *design,
                                                                 const double *weights,
                                                                 fammm_error *err);
-/** A known part of the linear predictor. */
+/** A known part of the linear predictor: one for each observation, or NULL for none. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_set_offset(fammm_design *design,
                                                                const double *offset,
                                                                fammm_error *err);

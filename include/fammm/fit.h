@@ -9,8 +9,10 @@ FAMMM_BEGIN_DECLS
 
 /** An immutable result. It holds its own copy of the model, and threads may share it. */
 typedef struct fammm_fit fammm_fit;
+/** How to fit. A fit takes a copy. */
 typedef struct fammm_fit_options fammm_fit_options;
 
+/** The criterion that is maximised. */
 typedef enum fammm_method {
     FAMMM_METHOD_DEFAULT = 0, /**< REML if Gaussian, EP for a 0/1 trait, else Laplace. */
     FAMMM_METHOD_REML = 1,
@@ -19,6 +21,7 @@ typedef enum fammm_method {
     FAMMM_METHOD_EP = 4
 } fammm_method;
 
+/** The route to the maximum. Both reach the same one. */
 typedef enum fammm_algorithm {
     FAMMM_ALGORITHM_AUTO = 0, /**< Newton steps on the average information. */
     FAMMM_ALGORITHM_IGLS = 1  /**< On the expected information: IGLS for ML, RIGLS for REML. */
@@ -32,9 +35,11 @@ typedef enum fammm_backend {
     FAMMM_BACKEND_SPARSE = 3
 } fammm_backend;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_options_new(fammm_fit_options **out,
                                                              fammm_error *err);
 FAMMM_API void fammm_fit_options_free(fammm_fit_options *options);
+/** The defaults are FAMMM_METHOD_DEFAULT, FAMMM_ALGORITHM_AUTO and FAMMM_BACKEND_AUTO. */
 FAMMM_API void fammm_fit_options_set_method(fammm_fit_options *options, fammm_method method);
 FAMMM_API void fammm_fit_options_set_algorithm(fammm_fit_options *options,
                                                fammm_algorithm algorithm);
@@ -64,12 +69,14 @@ typedef enum fammm_part {
     FAMMM_SHARE = 2     /**< Each term's share of the total variance, also within factor levels. */
 } fammm_part;
 
+/** Where an estimate stands. */
 typedef enum fammm_state {
     FAMMM_STATE_FREE = 0,
     FAMMM_STATE_BOUNDARY = 1,   /**< Estimated, and on a bound: a variance of 0, say. */
     FAMMM_STATE_CONSTRAINED = 2 /**< Set to a number by a constraint. */
 } fammm_state;
 
+/** The number of estimates in a part. */
 FAMMM_API size_t fammm_fit_count(const fammm_fit *fit, fammm_part part);
 /** Valid as long as the fit; NULL for an index out of range. */
 FAMMM_API const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size_t i);
@@ -77,21 +84,27 @@ FAMMM_API const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size
 FAMMM_API double fammm_fit_estimate(const fammm_fit *fit, fammm_part part, size_t i);
 /** The standard error; NaN on a boundary or under a constraint. */
 FAMMM_API double fammm_fit_se(const fammm_fit *fit, fammm_part part, size_t i);
+/** Fixed effects are always FAMMM_STATE_FREE. */
 FAMMM_API fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i);
 /** The covariance between two fixed effects' estimates. */
 FAMMM_API double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j);
 
 /** The method used; never FAMMM_METHOD_DEFAULT. */
 FAMMM_API fammm_method fammm_fit_method(const fammm_fit *fit);
+/** The design's family. */
 FAMMM_API fammm_family fammm_fit_family(const fammm_fit *fit);
+/** The back end used; never FAMMM_BACKEND_AUTO. */
 FAMMM_API fammm_backend fammm_fit_backend(const fammm_fit *fit);
+/** The number of observations. */
 FAMMM_API size_t fammm_fit_rows(const fammm_fit *fit);
 /** The maximum, with lme4's constants. */
 FAMMM_API double fammm_fit_loglik(const fammm_fit *fit);
 /** Fixed effects plus free variance parameters. */
 FAMMM_API size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit);
+/** Akaike's and Schwarz's criteria, from the maximum and the degrees of freedom. */
 FAMMM_API double fammm_fit_aic(const fammm_fit *fit);
 FAMMM_API double fammm_fit_bic(const fammm_fit *fit);
+/** Whether the maximum was reached, and the iterations taken. */
 FAMMM_API bool fammm_fit_converged(const fammm_fit *fit);
 FAMMM_API size_t fammm_fit_iterations(const fammm_fit *fit);
 

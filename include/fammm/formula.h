@@ -31,11 +31,14 @@ typedef enum fammm_formula_text {
     FAMMM_FORMULA_MISSING = 7    /**< Adds a missing-value code; -9 is then never guessed. */
 } fammm_formula_text;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_new(fammm_formula_options **out,
                                                                  fammm_error *err);
 FAMMM_API void fammm_formula_options_free(fammm_formula_options *options);
+/** Set an option, or add to it. NULL removes all that it held. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_set_text(
     fammm_formula_options *options, fammm_formula_text which, const char *text, fammm_error *err);
+/** The default is FAMMM_GAUSSIAN. */
 FAMMM_API void fammm_formula_options_set_family(fammm_formula_options *options,
                                                 fammm_family family);
 /** Let `gr(group, cov = name)` use a matrix, whose rows must have IDs. */
@@ -44,10 +47,11 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_add_matrix(
 /** Forget the matrix that was added under that name, if any. */
 FAMMM_API void fammm_formula_options_remove_matrix(fammm_formula_options *options,
                                                    const char *name);
-/** Provide the matrices A, D and X, each computed only if a formula uses it. The pedigree is not
- * copied, and must outlive the options. */
+/** Provide the matrices A, D and X, each computed only if a formula uses it. The pedigree is
+ * borrowed. */
 FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options,
                                                   const fammm_pedigree *pedigree);
+/** The default is FAMMM_UNMATCHED_ERROR. */
 FAMMM_API void fammm_formula_options_set_unmatched(fammm_formula_options *options,
                                                    fammm_unmatched unmatched);
 /** Make a modifier of every covariate in the model that is a number or has two levels, for a fit
@@ -57,7 +61,7 @@ FAMMM_API void fammm_formula_options_set_keep_modifiers(fammm_formula_options *o
 FAMMM_API void fammm_formula_options_set_people(fammm_formula_options *options,
                                                 const fammm_ids *people);
 /** Use exactly the rows of an earlier design from the same table, so that the two models can be
- * compared. The design is not copied, and must outlive the options. */
+ * compared. The design is borrowed. */
 FAMMM_API void fammm_formula_options_set_rows(fammm_formula_options *options,
                                               const fammm_design *design);
 

@@ -25,7 +25,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_open(size_t count, const 
                                                             fammm_genotypes **out,
                                                             fammm_error *err);
 
-/** A host's dosages. They and @p sites are not copied, and must outlive the handle.
+/** A host's dosages. They and @p sites are borrowed, and may be NULL if there are no variants.
  * @param dosages  n_samples by n_variants: one variant after another.
  * @param samples  NULL if the samples are known by position only.
  * @param sites    One for each variant, or NULL to number the markers from 1. */
@@ -33,16 +33,17 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_from_dosages(
     size_t n_samples, size_t n_variants, const double *dosages, const fammm_ids *samples,
     const fammm_site *sites, fammm_genotypes **out, fammm_error *err);
 /** The same for hard calls packed as in a .bed: (n_samples + 3) / 4 bytes for each variant, the
- * first sample in the lowest two bits, with 0, 2 and 3 for two, one and no copies, 1 if missing. */
+ * first sample in the lowest two bits, with 0, 2 and 3 for two, one and no copies, 1 if missing.
+ * The same arguments may be NULL. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_from_packed(
     size_t n_samples, size_t n_variants, const uint8_t *calls, const fammm_ids *samples,
     const fammm_site *sites, fammm_genotypes **out, fammm_error *err);
 
 /** Fills in the dosages of one variant, and may describe it in @p site, with strings that last
- * until the next call. Calls never overlap, but a job with several threads makes them from any of
- * its threads. Returning nonzero stops the job with FAMMM_ERR_CANCELLED. */
+ * until the next call. A job may ask for a variant more than once, and must get the same. */
 typedef int fammm_dosage_fn(size_t variant, fammm_site *site, double *dosages, void *user);
-/** Dosages that a host makes on demand. */
+/** Dosages that a host makes on demand.
+ * @param samples  NULL if the samples are known by position only. */
 FAMMM_API FAMMM_NODISCARD fammm_status
 fammm_genotypes_from_callback(size_t n_samples, size_t n_variants, fammm_dosage_fn *fn, void *user,
                               const fammm_ids *samples, fammm_genotypes **out, fammm_error *err);
@@ -71,20 +72,24 @@ typedef enum fammm_male_coding {
     FAMMM_MALE_0_2 = 0, /**< As much as a homozygote. The default. */
     FAMMM_MALE_0_1 = 1  /**< One copy. */
 } fammm_male_coding;
+/** Choose how haploid calls count. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes,
                                                                        fammm_male_coding coding,
                                                                        fammm_error *err);
 
+/** Which of a file's fields gives the genotypes. */
 typedef enum fammm_genotype_field {
     FAMMM_FIELD_AUTO = 0,       /**< Dosages where a file has them. The default. */
     FAMMM_FIELD_HARD_CALLS = 1, /**< GT, or the hard calls of a .pgen. */
     FAMMM_FIELD_DOSAGES = 2     /**< DS, or the dosages of a .pgen. */
 } fammm_genotype_field;
-/** @retval FAMMM_ERR_DATA  Some file has no such field. */
+/** Choose between hard calls and dosages.
+ * @retval FAMMM_ERR_DATA  Some file has no such field. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes,
                                                                  fammm_genotype_field field,
                                                                  fammm_error *err);
 
+/** The number of samples. */
 FAMMM_API size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
 /** The samples' IDs, or NULL if they are known by position only. */
 FAMMM_API const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
@@ -102,7 +107,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_next(fammm_genotypes *gen
                                                             const fammm_site **site,
                                                             double *dosages, fammm_error *err);
 
-/** Write hard calls to the .bed file @p path, and a .bim and a .fam beside it.
+/** Save hard calls as the .bed file @p path, and a .bim and a .fam beside it.
  * @param pedigree  NULL, or the parents and sexes for the .fam. Samples without IDs are its
  *                  members, in order.
  * @retval FAMMM_ERR_DATA  A dosage is fractional, or a name holds a space. */

@@ -6,8 +6,10 @@
 
 FAMMM_BEGIN_DECLS
 
+/** How to compute a GRM. */
 typedef struct fammm_grm_options fammm_grm_options;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_grm_options_new(fammm_grm_options **out,
                                                              fammm_error *err);
 FAMMM_API void fammm_grm_options_free(fammm_grm_options *options);
@@ -20,7 +22,8 @@ FAMMM_API void fammm_grm_options_set_min_frequency(fammm_grm_options *options, d
  * positive semi-definite, but shrunk for people with many missing calls. The default is false. */
 FAMMM_API void fammm_grm_options_set_mean_imputation(fammm_grm_options *options, bool impute);
 /** The default is 1. The result does not depend on it. */
-FAMMM_API void fammm_grm_options_set_threads(fammm_grm_options *options, size_t threads);
+FAMMM_API void fammm_grm_options_set_threads(fammm_grm_options *options, size_t count);
+/** Report progress through the genotypes. */
 FAMMM_API void fammm_grm_options_set_progress(fammm_grm_options *options,
                                               fammm_progress_fn *progress, void *user);
 
@@ -40,7 +43,9 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_grm_compute(fammm_genotypes *genoty
  * twice as much as one; a thresholded one is computed afresh. */
 typedef struct fammm_loco fammm_loco;
 
-/** @param genotypes  Not copied: it must outlive the handle, and keep its settings. */
+/** Prepare the matrices.
+ * @param genotypes  Borrowed. Other jobs may read it between calls, if they restore its settings.
+ * @param options    NULL for the defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_loco_new(fammm_genotypes *genotypes,
                                                       const fammm_grm_options *options,
                                                       fammm_loco **out, fammm_error *err);

@@ -20,6 +20,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_ids_new(size_t n, const char *const
                                                      fammm_error *err);
 FAMMM_API void fammm_ids_free(fammm_ids *ids);
 
+/** The number of people. */
 FAMMM_API size_t fammm_ids_count(const fammm_ids *ids);
 /** The ID at position @p i, valid as long as the list. */
 FAMMM_API const char *fammm_ids_id(const fammm_ids *ids, size_t i);

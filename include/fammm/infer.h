@@ -71,6 +71,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_test_hypothesis(const fammm_fit
 /** Options of comparisons and intervals. No result depends on the number of threads. */
 typedef struct fammm_infer_options fammm_infer_options;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_infer_options_new(fammm_infer_options **out,
                                                                fammm_error *err);
 FAMMM_API void fammm_infer_options_free(fammm_infer_options *options);
@@ -83,6 +84,7 @@ FAMMM_API void fammm_infer_options_set_simulations(fammm_infer_options *options,
 FAMMM_API void fammm_infer_options_set_seed(fammm_infer_options *options, uint64_t seed);
 /** The default is 1. */
 FAMMM_API void fammm_infer_options_set_threads(fammm_infer_options *options, size_t count);
+/** Report progress through the intervals or simulations. */
 FAMMM_API void fammm_infer_options_set_progress(fammm_infer_options *options, fammm_progress_fn *fn,
                                                 void *user);
 

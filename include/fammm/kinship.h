@@ -20,6 +20,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_kinship_compute(size_t n, const int
 /** An immutable pedigree, known to be possible. */
 typedef struct fammm_pedigree fammm_pedigree;
 
+/** A member's sex. */
 typedef enum fammm_sex {
     FAMMM_SEX_UNKNOWN = 0,
     FAMMM_SEX_MALE = 1,
@@ -52,14 +53,18 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_read(const char *path, fam
                                                            fammm_error *err);
 FAMMM_API void fammm_pedigree_free(fammm_pedigree *pedigree);
 
+/** The number of members. */
 FAMMM_API size_t fammm_pedigree_count(const fammm_pedigree *pedigree);
 /** The members' IDs, or NULL. */
 FAMMM_API const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree);
 /** The index of the father of member @p i, or FAMMM_NO_PARENT. */
 FAMMM_API int64_t fammm_pedigree_father(const fammm_pedigree *pedigree, size_t i);
+/** The same of the mother. */
 FAMMM_API int64_t fammm_pedigree_mother(const fammm_pedigree *pedigree, size_t i);
+/** As given, or as follows from being a parent. */
 FAMMM_API fammm_sex fammm_pedigree_sex(const fammm_pedigree *pedigree, size_t i);
 
+/** The matrices that a pedigree implies. */
 typedef enum fammm_relationship {
     FAMMM_ADDITIVE = 0,  /**< A: twice the kinship. */
     FAMMM_DOMINANCE = 1, /**< D: the chance of sharing both alleles by descent. */
@@ -73,7 +78,8 @@ typedef enum fammm_relationship {
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_matrix(const fammm_pedigree *pedigree,
                                                              fammm_relationship kind,
                                                              fammm_matrix **out, fammm_error *err);
-/** @param[out] inbreeding  Each member's inbreeding coefficient. */
+/** The inbreeding coefficients.
+ * @param[out] inbreeding  One for each member. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_inbreeding(const fammm_pedigree *pedigree,
                                                                  double *inbreeding,
                                                                  fammm_error *err);

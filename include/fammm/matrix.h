@@ -7,8 +7,8 @@
 
 FAMMM_BEGIN_DECLS
 
-/** An immutable symmetric matrix. It may be singular or indefinite. Whatever uses it keeps its
- * own reference, so it may be freed at any time. */
+/** An immutable symmetric matrix. It may be singular or indefinite. Whatever uses it shares its
+ * memory, and keeps it alive. */
 typedef struct fammm_matrix fammm_matrix;
 
 /** From @p n by @p n values. Rounding-sized asymmetry is averaged; more is refused.
@@ -18,12 +18,14 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_from_dense(size_t n, const d
                                                                fammm_matrix **out,
                                                                fammm_error *err);
 /** From @p count entries of either triangle, the diagonal included; the others are zero. An entry
- * may be given more than once, if the values agree up to rounding. */
+ * may be given more than once, if the values agree up to rounding.
+ * @param ids  NULL, or the people that the rows stand for. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_from_pairs(
     size_t n, size_t count, const int64_t *row, const int64_t *column, const double *value,
     const fammm_ids *ids, fammm_matrix **out, fammm_error *err);
 FAMMM_API void fammm_matrix_free(fammm_matrix *matrix);
 
+/** The number of rows, which is that of columns. */
 FAMMM_API size_t fammm_matrix_order(const fammm_matrix *matrix);
 /** The people that the rows stand for, or NULL. */
 FAMMM_API const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
@@ -31,7 +33,7 @@ FAMMM_API const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
  * the entry anew (NaN if memory runs out): for many entries, walk it or take a subset. */
 FAMMM_API double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column);
 
-/** Receives one entry. Returning nonzero stops the walk with FAMMM_ERR_CANCELLED. */
+/** Receives one entry. */
 typedef int fammm_entry_fn(size_t row, size_t column, double value, void *user);
 /** Visit the non-zeros with column <= row, by row and then by column, without storing them. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_walk(const fammm_matrix *matrix,

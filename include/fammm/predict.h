@@ -13,7 +13,7 @@ FAMMM_BEGIN_DECLS
  * observation, with its time as the column; the residual has none. */
 typedef struct fammm_blups fammm_blups;
 
-/** One effect. The layout is fixed, and the text is valid as long as the predictions. */
+/** One effect. Only the library makes these, and it may add fields at the end. */
 typedef struct fammm_blup {
     const char *term, *column;
     const char *level; /**< Its ID, as "family:ID" where IDs repeat; else its index. */
@@ -22,9 +22,11 @@ typedef struct fammm_blup {
     double se; /**< The root of the prediction error variance, allowing for the fixed effects. */
 } fammm_blup;
 
+/** Predict every effect, with its error. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out,
                                                        fammm_error *err);
 FAMMM_API void fammm_blups_free(fammm_blups *blups);
+/** The number of effects. */
 FAMMM_API size_t fammm_blups_count(const fammm_blups *blups);
 /** NULL for an index out of range. */
 FAMMM_API const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i);

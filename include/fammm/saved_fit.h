@@ -25,7 +25,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_to_bytes(const fammm_fit *fit, 
  * @retval FAMMM_ERR_UNSUPPORTED  It has a later version of the format. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_read(const char *path, const char *people,
                                                       fammm_fit **out, fammm_error *err);
-/** The same from memory. */
+/** The same from memory; @p people may again be NULL. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_from_bytes(size_t size, const void *bytes,
                                                             const char *people, fammm_fit **out,
                                                             fammm_error *err);

@@ -8,10 +8,12 @@
 
 FAMMM_BEGIN_DECLS
 
-/** Fits matched to a genotype source, ready to run. For one thread, though it may start others. */
+/** Fits matched to a genotype source, ready to run. */
 typedef struct fammm_scan fammm_scan;
+/** How to scan. A scan takes a copy. */
 typedef struct fammm_scan_options fammm_scan_options;
 
+/** The test of each variant. */
 typedef enum fammm_scan_test {
     FAMMM_SCAN_DEFAULT = 0, /**< The likelihood ratio for a Gaussian trait, else the score. */
     FAMMM_SCAN_LRT = 1,     /**< Variance parameters refitted by ML with each variant. */
@@ -27,9 +29,11 @@ typedef enum fammm_scan_filter {
     FAMMM_SCAN_MAX_FREQUENCY = 3  /**< Of the minor allele, from 0 to 0.5. */
 } fammm_scan_filter;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_new(fammm_scan_options **out,
                                                               fammm_error *err);
 FAMMM_API void fammm_scan_options_free(fammm_scan_options *options);
+/** The default is FAMMM_SCAN_DEFAULT. */
 FAMMM_API void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test test);
 /** How far a result may be from that of a converged refit. At the default, 1e-3: the statistic
  * within 1e-3 max(1, statistic), and a relative 1e-5 below p = 1e-4; beta within 0.002 standard
@@ -59,7 +63,7 @@ FAMMM_API void fammm_scan_options_set_progress(fammm_scan_options *options, famm
 
 /** Prepare to test every variant against @p fit. The model is refitted first if some of its people
  * have no genotypes, if covariates are added, or if the test needs ML.
- * @param fit,genotypes  Not copied: both must outlive the scan.
+ * @param fit,genotypes  Borrowed.
  * @param options        NULL for the defaults.
  * @retval FAMMM_ERR_DATA       The fit and the genotypes share nobody.
  * @retval FAMMM_ERR_NUMERICAL  The null model has not converged. */
@@ -67,7 +71,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_new(const fammm_fit *fit,
                                                       fammm_genotypes *genotypes,
                                                       const fammm_scan_options *options,
                                                       fammm_scan **out, fammm_error *err);
-/** Test another fit, which must outlive the scan, in the same pass over the genotypes. Traits are
+/** Test another fit, which is borrowed, in the same pass over the genotypes. Traits are
  * numbered from 0, in the order given. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_add_trait(fammm_scan *scan, const fammm_fit *fit,
                                                             fammm_error *err);
@@ -97,11 +101,11 @@ typedef struct fammm_scan_result {
     double statistic_joint, log_p_joint; /**< Of both effects, on two degrees of freedom. */
 } fammm_scan_result;
 
-/** Receives a result, valid during the call. Returning nonzero gives FAMMM_ERR_CANCELLED. */
+/** Receives a result, valid during the call. */
 typedef int fammm_scan_fn(const fammm_scan_result *result, void *user);
 
 /** Run the scan from the source's start. Results come in the source's order, trait by trait within
- * a variant. Every callback, the source's too, is made on the caller's thread. */
+ * a variant. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_run(fammm_scan *scan, fammm_scan_fn *fn,
                                                       void *user, fammm_error *err);
 /** Run it into arrays of @p n_variants rows and a column for each trait; any may be NULL. A variant
@@ -127,6 +131,7 @@ typedef enum fammm_scan_tally {
     FAMMM_SCAN_REFITTED = 5      /**< or a full refit. */
 } fammm_scan_tally;
 
+/** The number of variants of one kind in the last run. */
 FAMMM_API size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which);
 
 FAMMM_END_DECLS

@@ -34,12 +34,12 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_add_region(fammm_sets *sets, c
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_set_windows(fammm_sets *sets, int64_t size,
                                                               int64_t step, fammm_error *err);
 
-/** A fit and sets matched to a genotype source. For one thread, though it may start others. */
+/** A fit and sets matched to a genotype source. */
 typedef struct fammm_set_scan fammm_set_scan;
 
 /** Find each set's variants, in one pass over the source. The model is refitted first if some of
  * its people have no genotypes, or if there are variants to condition on.
- * @param fit,genotypes,sets  Not copied: all must outlive the scan.
+ * @param fit,genotypes,sets  Borrowed.
  * @param options             NULL for the defaults. The filters, conditions, saddlepoint, threads
  *                            and progress apply; every test is a score test. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_new(const fammm_fit *fit,
@@ -67,11 +67,11 @@ typedef struct fammm_set_result {
     double beta, standard_error; /**< For one unit of the weighted sum of dosages. */
 } fammm_set_result;
 
-/** Receives a result, valid during the call. Returning nonzero gives FAMMM_ERR_CANCELLED. */
+/** Receives a result, valid during the call. */
 typedef int fammm_set_fn(const fammm_set_result *result, void *user);
 
 /** Test the sets in a second pass, and then give the results in the order in which the sets were
- * made, on the caller's thread. A variant is held only until the last of its sets is complete. */
+ * made. A variant is held only until the last of its sets is complete. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_run(fammm_set_scan *scan, fammm_set_fn *fn,
                                                           void *user, fammm_error *err);
 /** Run it into a tab-separated table. The caller commits. */

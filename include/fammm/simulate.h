@@ -7,6 +7,7 @@
 
 FAMMM_BEGIN_DECLS
 
+/** The shape of a simulated study. */
 typedef struct fammm_study_options fammm_study_options;
 
 /** What can be set, each with its default. */
@@ -25,10 +26,12 @@ typedef enum fammm_study_setting {
     FAMMM_STUDY_CAUSAL_VARIANCE = 11 /**< 0.1: what each of those adds to a trait's variance. */
 } fammm_study_setting;
 
+/** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_options_new(fammm_study_options **out,
                                                                fammm_error *err);
 FAMMM_API void fammm_study_options_free(fammm_study_options *options);
-/** @retval FAMMM_ERR_ARGUMENT  The value is out of range; the message gives the range. */
+/** Change one setting.
+ * @retval FAMMM_ERR_ARGUMENT  The value is out of range; the message gives the range. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_options_set(fammm_study_options *options,
                                                                fammm_study_setting setting,
                                                                double value, fammm_error *err);
@@ -59,8 +62,8 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_genotypes(const fammm_study *
  * @param formula  Such as "y ~ age + (1 | gr(id, cov = A))"; the left side names the new column.
  * @param options  NULL for a Gaussian trait and the study's own A, D and X. Otherwise set its
  *                 pedigree to fammm_study_pedigree().
- * @param values   @p count texts such as "age = 0.02" or "var(id.A) = 0.4". Any other variance is
- *                 1, and any other coefficient or correlation 0.
+ * @param values   @p count texts, or NULL if none, such as "age = 0.02" or "var(id.A) = 0.4". Any
+ * other variance is 1, and any other coefficient or correlation 0.
  * @retval FAMMM_ERR_MODEL  A value names nothing in the model; the message lists what exists. */
 FAMMM_API FAMMM_NODISCARD fammm_status
 fammm_study_add_trait(fammm_study *study, const char *formula, const fammm_formula_options *options,

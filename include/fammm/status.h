@@ -1,8 +1,23 @@
-/* Statuses, messages and progress: what every other header builds on.
+/* Statuses, messages and progress, and the rules that hold for every function.
  *
- * Matrices are column-major and indices start at 0. Arguments run inputs, outputs, error.
- * Inputs are copied unless a comment says otherwise. Every _free takes NULL. A handle that is
- * only read (passed as const) may be shared between threads. */
+ * - Arguments run inputs, outputs, error. Matrices are column-major and indices start at 0.
+ * - A function that can fail returns a fammm_status. It then fills in `err`, unless that is NULL,
+ *   and sets any new handle to NULL.
+ * - `_new`, `_from_`, `_read` and `_open` give a handle, for the matching `_free`. A `const` handle
+ *   or string that a function returns belongs to the handle that it came from.
+ * - Inputs are copied, and may be freed at once, unless a comment says "borrowed": that input must
+ *   outlive the handle, unchanged.
+ * - `options`, when only read, `progress` and `user` may always be NULL. Any other NULL that a
+ *   comment does not allow gives FAMMM_ERR_ARGUMENT. A function without a status ignores a NULL
+ *   handle, and for that or an index out of range gives 0, false, NULL, NaN or FAMMM_ABSENT.
+ * - A setter without a status leaves its value to be checked when the options are used.
+ * - `_write` appends to a fammm_output, which the caller commits. `_save` takes a path, for a
+ *   result of several files; none gets its name before all are complete.
+ * - Threads may share any handle that all of them pass as `const`. Otherwise a handle is for one
+ *   thread at a time. The library starts threads only if `_set_threads` asks for more than 1, and
+ *   ends them before it returns. No result depends on their number.
+ * - Every callback is made on the caller's thread. It must return, not throw or jump; nonzero
+ *   stops the work with FAMMM_ERR_CANCELLED. */
 #ifndef FAMMM_STATUS_H
 #define FAMMM_STATUS_H
 
@@ -51,8 +66,7 @@ typedef struct fammm_error {
     char message[256];
 } fammm_error;
 
-/** Reports long work, on the caller's thread. @p total is 0 when it is not known.
- * Returning nonzero stops the work with FAMMM_ERR_CANCELLED. */
+/** Reports long work, and may stop it. @p total is 0 when it is not known. */
 typedef int fammm_progress_fn(size_t done, size_t total, void *user);
 
 /** The library's version, such as "0.1.0". */

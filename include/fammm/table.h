@@ -46,6 +46,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_join(fammm_table *table,
                                                         const fammm_table *other, const char *id,
                                                         const char *family, fammm_error *err);
 
+/** The numbers of rows and of columns. */
 FAMMM_API size_t fammm_table_rows(const fammm_table *table);
 FAMMM_API size_t fammm_table_columns(const fammm_table *table);
 /** Valid as long as the table; NULL for an index out of range. */

@@ -25,6 +25,8 @@ static fammm_status list(fammm_genotypes *genotypes, fammm_batch *batch, fammm_i
 fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_ids **out,
                                               fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(genotypes);
     fammm_batch *batch = NULL;
     FAMMM_TRY(fammm_ids_start(false, out, err));
     fammm_status status = fammm_batch_new(genotypes, BATCH, &batch, err);
@@ -41,7 +43,8 @@ fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_
 fammm_status fammm_genotypes_set_chromosome(fammm_genotypes *genotypes, const char *chromosome,
                                             fammm_error *err)
 {
-    const char *name = chromosome ? fammm_chromosome_name(chromosome) : "";
+    FAMMM_REQUIRE(genotypes, chromosome);
+    const char *name = fammm_chromosome_name(chromosome);
     fammm_region whole = {.from = INT64_MIN, .to = INT64_MAX};
     if (!*name || strlen(name) >= sizeof whole.chromosome)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a chromosome's name has 1 to %zu bytes",

@@ -6,6 +6,13 @@
 #include <stdio.h>
 #include <string.h>
 
+void fammm_error_null(fammm_error *err, const char *function, const char *names, size_t place)
+{
+    for (; place; place--)
+        names += strcspn(names, " ") + 1;
+    fammm_error_set(err, "%s: '%.*s' is NULL", function, (int)strcspn(names, ","), names);
+}
+
 const char *fammm_version(void)
 {
     return FAMMM_VERSION;

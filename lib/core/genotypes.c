@@ -127,6 +127,7 @@ void fammm_genotypes_free(fammm_genotypes *genotypes)
 fammm_status fammm_genotypes_set_region(fammm_genotypes *genotypes, const char *region,
                                         fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes);
     fammm_source_reset(genotypes);
     if (region)
         return fammm_region_parse(region, &genotypes->region, err);
@@ -137,6 +138,7 @@ fammm_status fammm_genotypes_set_region(fammm_genotypes *genotypes, const char *
 fammm_status fammm_genotypes_set_shard(fammm_genotypes *genotypes, size_t index, size_t count,
                                        fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes);
     if (count > MAX_SHARDS)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "%zu shards are more than the limit of %d", count,
                           MAX_SHARDS);
@@ -165,6 +167,7 @@ void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
 fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_male_coding coding,
                                              fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes);
     if ((unsigned)coding > FAMMM_MALE_0_1)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no male coding %d", coding);
     fammm_source_reset(genotypes);
@@ -176,6 +179,7 @@ fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_m
 fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes, fammm_genotype_field field,
                                        fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes);
     if ((unsigned)field > FAMMM_FIELD_DOSAGES)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no genotype field %d", field);
     const bool calls = field == FAMMM_FIELD_HARD_CALLS;
@@ -196,12 +200,12 @@ fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes, fammm_genotyp
 
 size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes)
 {
-    return genotypes->sample_count;
+    return genotypes ? genotypes->sample_count : 0;
 }
 
 const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes)
 {
-    return genotypes->samples;
+    return genotypes ? genotypes->samples : NULL;
 }
 
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes)
@@ -211,7 +215,7 @@ const char *fammm_genotypes_name(const fammm_genotypes *genotypes)
 
 const char *fammm_genotypes_describe(const fammm_genotypes *genotypes)
 {
-    return genotypes->description;
+    return genotypes ? genotypes->description : NULL;
 }
 
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes)

@@ -132,6 +132,7 @@ fammm_status fammm_genotypes_from_dosages(size_t n_samples, size_t n_variants,
                                           const fammm_site *sites, fammm_genotypes **out,
                                           fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     return wrap(&DOSAGES, n_samples, n_variants, samples, (host){.values = dosages, .sites = sites},
                 out, err);
 }
@@ -140,6 +141,7 @@ fammm_status fammm_genotypes_from_packed(size_t n_samples, size_t n_variants, co
                                          const fammm_ids *samples, const fammm_site *sites,
                                          fammm_genotypes **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     return wrap(&CALLS, n_samples, n_variants, samples, (host){.values = calls, .sites = sites},
                 out, err);
 }
@@ -148,6 +150,8 @@ fammm_status fammm_genotypes_from_callback(size_t n_samples, size_t n_variants, 
                                            void *user, const fammm_ids *samples,
                                            fammm_genotypes **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(fn);
     return wrap(&CALLBACK, n_samples, n_variants, samples, (host){.fn = fn, .user = user}, out,
                 err);
 }

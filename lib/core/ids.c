@@ -156,6 +156,7 @@ int32_t fammm_ids_find(const fammm_ids *ids, const char *family, const char *id)
 fammm_status fammm_ids_new(size_t n, const char *const *families, const char *const *ids,
                            fammm_ids **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     fammm_status status = fammm_ids_start(families != NULL, out, err);
     for (size_t i = 0; status == FAMMM_OK && i < n; i++) {
         int32_t position = 0;
@@ -195,18 +196,18 @@ void fammm_ids_free(fammm_ids *ids)
 
 size_t fammm_ids_count(const fammm_ids *ids)
 {
-    return ids->count;
+    return ids ? ids->count : 0;
 }
 
 const char *fammm_ids_id(const fammm_ids *ids, size_t i)
 {
-    return ids->text + ids->offset[i];
+    return ids && i < ids->count ? ids->text + ids->offset[i] : NULL;
 }
 
 const char *fammm_ids_family(const fammm_ids *ids, size_t i)
 {
     const char *id = fammm_ids_id(ids, i);
-    return ids->with_families ? id + strlen(id) + 1 : NULL;
+    return id && ids->with_families ? id + strlen(id) + 1 : NULL;
 }
 
 bool fammm_ids_has_families(const fammm_ids *ids)
@@ -216,7 +217,7 @@ bool fammm_ids_has_families(const fammm_ids *ids)
 
 bool fammm_ids_repeat(const fammm_ids *ids)
 {
-    return ids->by_pair.used > 0;
+    return ids && ids->by_pair.used > 0;
 }
 
 static void append_examples(const fammm_ids *ids, bool with_families, fammm_error *err)
@@ -230,6 +231,7 @@ static void append_examples(const fammm_ids *ids, bool with_families, fammm_erro
 fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, const char *list_name,
                              int64_t *position, fammm_error *err)
 {
+    FAMMM_REQUIRE(wanted, list, list_name, position);
     size_t found = 0;
     for (size_t i = 0; i < wanted->count; i++) {
         const char *id = fammm_ids_id(wanted, i);

@@ -228,6 +228,7 @@ static fammm_status run(join *j, fammm_table *table, const char *id, const char 
 fammm_status fammm_table_join(fammm_table *table, const fammm_table *other, const char *id,
                               const char *family, fammm_error *err)
 {
+    FAMMM_REQUIRE(table, other);
     join j = {.to.table = table, .from.table = other, .err = err};
     const size_t before = table->n_columns;
     if (table == other)

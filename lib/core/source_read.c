@@ -65,6 +65,7 @@ static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
 
 fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes);
     fammm_source_reset(genotypes);
     FAMMM_TRY(divide(genotypes, err));
     for (size_t i = 0; i < genotypes->part_count; i++) {
@@ -217,7 +218,8 @@ fammm_status fammm_genotypes_read(fammm_genotypes *genotypes, fammm_batch *batch
 fammm_status fammm_genotypes_next(fammm_genotypes *genotypes, const fammm_site **site,
                                   double *dosages, fammm_error *err)
 {
-    *site = NULL;
+    FAMMM_REQUIRE_OUT(site);
+    FAMMM_REQUIRE(genotypes, dosages);
     if (!genotypes->single)
         FAMMM_TRY(fammm_batch_new(genotypes, 1, &genotypes->single, err));
     FAMMM_TRY(fammm_genotypes_read(genotypes, genotypes->single, err));

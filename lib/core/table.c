@@ -10,7 +10,7 @@ const char *const FAMMM_FAMILY_NAMES[] = {"fam", "fid", "famid", "family", NULL}
 
 fammm_status fammm_table_new(size_t rows, fammm_table **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
     if (rows > INT32_MAX)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "more than %d rows", INT32_MAX);
     *out = fammm_alloc(1, sizeof **out);
@@ -74,11 +74,9 @@ fammm_status fammm_table_add_origin(fammm_table *table, const char *path, fammm_
     return (*out)->path ? FAMMM_OK : fammm_no_memory(err, "a table");
 }
 
-static fammm_status add_new_column(fammm_table *table, const char *name, const void *values,
-                                   fammm_column **out, fammm_error *err)
+static fammm_status add_new_column(fammm_table *table, const char *name, fammm_column **out,
+                                   fammm_error *err)
 {
-    if (!name || !values)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a column's name or values are NULL");
     for (size_t j = 0; j < table->n_columns; j++)
         if (strcmp(table->columns[j].name, name) == 0)
             return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is a column '%s' already", name);
@@ -88,11 +86,12 @@ static fammm_status add_new_column(fammm_table *table, const char *name, const v
 fammm_status fammm_table_add_numbers(fammm_table *table, const char *name, const double *values,
                                      fammm_error *err)
 {
+    FAMMM_REQUIRE(table, name, values);
     fammm_column *column;
-    for (size_t i = 0; name && values && i < table->n_rows; i++)
+    for (size_t i = 0; i < table->n_rows; i++)
         if (isinf(values[i]))
             return fammm_fail(err, FAMMM_ERR_DATA, "row %zu: '%s' is infinite", i, name);
-    FAMMM_TRY(add_new_column(table, name, values, &column, err));
+    FAMMM_TRY(add_new_column(table, name, &column, err));
     column->numbers = fammm_duplicate(values, table->n_rows, sizeof *values);
     if (column->numbers)
         return FAMMM_OK;
@@ -103,8 +102,9 @@ fammm_status fammm_table_add_numbers(fammm_table *table, const char *name, const
 fammm_status fammm_table_add_text(fammm_table *table, const char *name, const char *const *values,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(table, name, values);
     fammm_column *column;
-    FAMMM_TRY(add_new_column(table, name, (const void *)values, &column, err));
+    FAMMM_TRY(add_new_column(table, name, &column, err));
     for (size_t i = 0; i < table->n_rows; i++) {
         const char *cell = values[i] ? values[i] : "";
         if (!fammm_column_append(column, cell, strlen(cell))) {
@@ -118,6 +118,7 @@ fammm_status fammm_table_add_text(fammm_table *table, const char *name, const ch
 fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const int64_t *level,
                                     const fammm_ids *labels, fammm_error *err)
 {
+    FAMMM_REQUIRE(table, name, level, labels);
     if (fammm_ids_has_families(labels))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the labels of '%s' have families", name);
     for (size_t i = 0; i < table->n_rows; i++)
@@ -138,17 +139,17 @@ fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const 
 
 size_t fammm_table_rows(const fammm_table *table)
 {
-    return table->n_rows;
+    return table ? table->n_rows : 0;
 }
 
 size_t fammm_table_columns(const fammm_table *table)
 {
-    return table->n_columns;
+    return table ? table->n_columns : 0;
 }
 
 const char *fammm_table_name(const fammm_table *table, size_t column)
 {
-    return column < table->n_columns ? table->columns[column].name : NULL;
+    return table && column < table->n_columns ? table->columns[column].name : NULL;
 }
 
 static const char *origin_path(const fammm_column *column)
@@ -215,6 +216,7 @@ fammm_status fammm_table_require(const fammm_table *table, const char *name,
 fammm_status fammm_table_get_numbers(const fammm_table *table, const char *name, double *values,
                                      fammm_error *err)
 {
+    FAMMM_REQUIRE(table, name, values);
     const fammm_column *column;
     fammm_census census;
     FAMMM_TRY(fammm_table_require(table, name, &column, err));

@@ -221,7 +221,8 @@ static fammm_status predict(predictor *self, fammm_blups *blups, fammm_error *er
 
 fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(fit);
     fammm_blups *blups = fammm_alloc(1, sizeof *blups);
     if (!blups)
         return fammm_no_memory(err, "the predictions");
@@ -249,10 +250,10 @@ void fammm_blups_free(fammm_blups *blups)
 
 size_t fammm_blups_count(const fammm_blups *blups)
 {
-    return blups->count;
+    return blups ? blups->count : 0;
 }
 
 const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i)
 {
-    return i < blups->count ? &blups->effects[i] : NULL;
+    return blups && i < blups->count ? &blups->effects[i] : NULL;
 }

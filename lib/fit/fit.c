@@ -188,13 +188,11 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
 fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
                            const fammm_fit_options *options, fammm_fit **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(design, cov);
     const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
     fammm_attempt self = {0};
     fammm_ols ols = {0};
-    *out = NULL;
-    if (!design || !cov)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "a fit needs a design and a covariance structure");
     fammm_status status = fammm_fit_start(design, cov, &chosen, &self.fit, err);
     if (status == FAMMM_OK)
         status = estimate(&self, &ols, &chosen, err);

@@ -5,6 +5,8 @@
 
 size_t fammm_fit_count(const fammm_fit *fit, fammm_part part)
 {
+    if (!fit)
+        return 0;
     switch (part) {
     case FAMMM_FIXED:
         return fit->design->p;
@@ -53,82 +55,85 @@ fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i)
 
 double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j)
 {
+    if (!fit)
+        return NAN;
     const size_t p = fit->design->p;
     return i < p && j < p ? fit->beta_cov[i + j * p] : NAN;
 }
 
 fammm_method fammm_fit_method(const fammm_fit *fit)
 {
-    return fit->options.method;
+    return fit ? fit->options.method : FAMMM_METHOD_DEFAULT;
 }
 
 fammm_family fammm_fit_family(const fammm_fit *fit)
 {
-    return fit->design->family;
+    return fit ? fit->design->family : FAMMM_GAUSSIAN;
 }
 
 fammm_backend fammm_fit_backend(const fammm_fit *fit)
 {
-    return fit->plan->backend;
+    return fit ? fit->plan->backend : FAMMM_BACKEND_AUTO;
 }
 
 size_t fammm_fit_rows(const fammm_fit *fit)
 {
-    return fit->design->n;
+    return fit ? fit->design->n : 0;
 }
 
 double fammm_fit_loglik(const fammm_fit *fit)
 {
-    return fit->loglik;
+    return fit ? fit->loglik : NAN;
 }
 
 size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit)
 {
-    return fit->design->p + fammm_space_dimension(fit->space);
+    return fit ? fit->design->p + fammm_space_dimension(fit->space) : 0;
 }
 
 double fammm_fit_aic(const fammm_fit *fit)
 {
-    return 2.0 * (double)fammm_fit_degrees_of_freedom(fit) - 2.0 * fit->loglik;
+    return fit ? 2.0 * (double)fammm_fit_degrees_of_freedom(fit) - 2.0 * fit->loglik : NAN;
 }
 
 double fammm_fit_bic(const fammm_fit *fit)
 {
-    return log((double)fit->plan->n_obs) * (double)fammm_fit_degrees_of_freedom(fit) -
-           2.0 * fit->loglik;
+    return fit ? log((double)fit->plan->n_obs) * (double)fammm_fit_degrees_of_freedom(fit) -
+                     2.0 * fit->loglik
+               : NAN;
 }
 
 bool fammm_fit_converged(const fammm_fit *fit)
 {
-    return fit->converged;
+    return fit && fit->converged;
 }
 
 size_t fammm_fit_iterations(const fammm_fit *fit)
 {
-    return fit->iterations;
+    return fit ? fit->iterations : 0;
 }
 
 size_t fammm_fit_term_count(const fammm_fit *fit)
 {
-    return fit->cov->n_terms;
+    return fit ? fit->cov->n_terms : 0;
 }
 
 const char *fammm_fit_term_name(const fammm_fit *fit, size_t term)
 {
-    return term < fit->cov->n_terms ? fit->cov->terms[term].name : NULL;
+    return fit && term < fit->cov->n_terms ? fit->cov->terms[term].name : NULL;
 }
 
 size_t fammm_fit_term_levels(const fammm_fit *fit, size_t term)
 {
-    return term < fit->cov->n_terms ? fit->term_levels[term] : 0;
+    return fit && term < fit->cov->n_terms ? fit->term_levels[term] : 0;
 }
 
 size_t fammm_fit_note_count(const fammm_fit *fit)
 {
-    return fit->notes.count;
+    return fit ? fit->notes.count : 0;
 }
 
 const char *fammm_fit_note(const fammm_fit *fit, size_t i)
 {
-    return i < fit->notes.count ? fit->notes.text[i] : NULL;
+    return fit && i < fit->notes.count ? fit->notes.text[i] : NULL;
 }

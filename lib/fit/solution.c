@@ -96,6 +96,7 @@ static double inverse_link(fammm_family family, double eta)
 fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional, double *fitted,
                                double *residuals, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit);
     const fammm_design *design = fit->design;
     fammm_solution solution;
     fammm_status status =

@@ -105,6 +105,7 @@ fammm_status fammm_gls_solve(const fammm_design *design, const fammm_cov *cov,
                              const double *parameters, double *beta, double *beta_cov,
                              double *logdet, double *rss, fammm_error *err)
 {
+    FAMMM_REQUIRE(design, cov, parameters);
     fammm_point point;
     fammm_arena arena = {0};
     fammm_estimate estimate = {0};

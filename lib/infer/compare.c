@@ -157,6 +157,7 @@ fammm_status fammm_fit_compare(const fammm_fit *null, const fammm_fit *full,
                                const fammm_infer_options *options, fammm_lrt *test,
                                fammm_error *err)
 {
+    FAMMM_REQUIRE(null, full, test);
     fammm_arena arena = {0};
     const fammm_status status =
         compare(null, full, fammm_infer_options_or_defaults(options), &arena, test, err);

@@ -128,6 +128,7 @@ static fammm_status read_equations(reader *self, double *contrasts, double *valu
 fammm_status fammm_fit_test_hypothesis(const fammm_fit *fit, fammm_df df, const char *hypothesis,
                                        fammm_wald *test, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, hypothesis, test);
     reader self = {fit->design, hypothesis};
     size_t count = 1;
     for (const char *at = hypothesis; *at; at++)

@@ -10,6 +10,7 @@ fammm_infer_options fammm_infer_options_or_defaults(const fammm_infer_options *o
 
 fammm_status fammm_infer_options_new(fammm_infer_options **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     *out = fammm_alloc(1, sizeof **out);
     if (!*out)
         return fammm_no_memory(err, "the options");
@@ -24,27 +25,33 @@ void fammm_infer_options_free(fammm_infer_options *options)
 
 void fammm_infer_options_set_level(fammm_infer_options *options, double level)
 {
-    options->level = level;
+    if (options)
+        options->level = level;
 }
 
 void fammm_infer_options_set_simulations(fammm_infer_options *options, size_t count)
 {
-    options->simulations = count;
+    if (options)
+        options->simulations = count;
 }
 
 void fammm_infer_options_set_seed(fammm_infer_options *options, uint64_t seed)
 {
-    options->seed = seed;
+    if (options)
+        options->seed = seed;
 }
 
 void fammm_infer_options_set_threads(fammm_infer_options *options, size_t count)
 {
-    options->threads = count ? count : 1;
+    if (options)
+        options->threads = count ? count : 1;
 }
 
 void fammm_infer_options_set_progress(fammm_infer_options *options, fammm_progress_fn *fn,
                                       void *user)
 {
+    if (!options)
+        return;
     options->progress = fn;
     options->user = user;
 }

@@ -297,8 +297,11 @@ fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
                                  const fammm_infer_options *options, double *lower, double *upper,
                                  fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, lower, upper);
     const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
     const size_t count = fammm_fit_count(fit, part);
+    if ((unsigned)part > FAMMM_SHARE)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a fit has no part %d", part);
     if (!(chosen.level > 0.0 && chosen.level < 1.0))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "an interval's level is %g, but must be between 0 and 1", chosen.level);

@@ -25,6 +25,7 @@ static fammm_wald single_test(fammm_df df, double estimate, double variance, dou
 fammm_status fammm_fit_test_fixed(const fammm_fit *fit, fammm_df df, fammm_wald *tests,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, tests);
     const size_t p = fit->design->p;
     fammm_arena arena = {0};
     fammm_adjustment adjustment;
@@ -213,6 +214,7 @@ fammm_status fammm_fit_test_contrasts(const fammm_fit *fit, fammm_df df, size_t 
                                       const double *contrasts, const double *values,
                                       fammm_wald *test, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, contrasts, test);
     fammm_arena arena = {0};
     const fammm_status status =
         test_contrasts(fit, df, count, contrasts, values, &arena, test, err);

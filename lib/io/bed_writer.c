@@ -127,6 +127,7 @@ fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigr
                                   const char *path, fammm_progress_fn *progress, void *user,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(genotypes, path);
     fammm_output *file[FILES] = {0};
     fammm_batch *batch = NULL;
     const size_t capacity = 1 + BATCH_BYTES / fammm_genotypes_variant_bytes(genotypes);

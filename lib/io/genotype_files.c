@@ -34,8 +34,9 @@ static fammm_status open_reader(const char *path, fammm_reader **out, fammm_erro
 fammm_status fammm_genotypes_open(size_t count, const char *const *paths, fammm_genotypes **out,
                                   fammm_error *err)
 {
-    *out = NULL;
-    if (!count || !paths)
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(paths);
+    if (!count)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "no genotype file is named");
     fammm_status status = FAMMM_OK;
     for (size_t i = 0; status == FAMMM_OK && i < count; i++) {

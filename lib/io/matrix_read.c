@@ -136,9 +136,8 @@ static fammm_status finish(const char *path, fammm_matrix_draft *draft, fammm_ma
 
 fammm_status fammm_matrix_read(const char *path, fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!path)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix's path is NULL");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     fammm_matrix_draft draft = {0};
     char *name =
         fammm_path_ends_with(path, ".gz") ? fammm_path_sibling(path, "") : fammm_strdup(path);

@@ -114,6 +114,7 @@ static fammm_status require_ids(const fammm_matrix *matrix, const void *destinat
 fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output,
                                 fammm_progress_fn *progress, void *user, fammm_error *err)
 {
+    FAMMM_REQUIRE(matrix, output);
     FAMMM_TRY(require_ids(matrix, output, err));
     writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
     FAMMM_TRY(fammm_output_text(
@@ -162,6 +163,7 @@ static fammm_status save_gcta(const fammm_matrix *matrix, const char *path, writ
 fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
                                fammm_progress_fn *progress, void *user, fammm_error *err)
 {
+    FAMMM_REQUIRE(matrix, path);
     FAMMM_TRY(require_ids(matrix, path, err));
     const bool is_binary = fammm_path_ends_with(path, ".grm.bin");
     writer w = {fammm_matrix_ids(matrix), NULL, is_binary ? write_binary_row : write_sparse_row,

@@ -92,6 +92,8 @@ static fammm_status output_new(const char *name, fammm_output **out, fammm_error
 
 fammm_status fammm_output_open(const char *path, fammm_output **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     FAMMM_TRY(output_new(path, out, err));
     (*out)->failure = fammm_destination_open(path, &(*out)->to);
     fammm_status status = outcome(*out, err);
@@ -107,9 +109,8 @@ fammm_status fammm_output_open(const char *path, fammm_output **out, fammm_error
 fammm_status fammm_output_from_stream(FILE *stream, const char *name, fammm_output **out,
                                       fammm_error *err)
 {
-    *out = NULL;
-    if (!stream)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the output stream is NULL");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(stream, name);
     FAMMM_TRY(output_new(name, out, err));
     (*out)->to.stream = stream;
     return FAMMM_OK;
@@ -118,6 +119,8 @@ fammm_status fammm_output_from_stream(FILE *stream, const char *name, fammm_outp
 fammm_status fammm_output_from_descriptor(int descriptor, const char *name, fammm_output **out,
                                           fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(name);
     FAMMM_TRY(output_new(name, out, err));
     (*out)->to.descriptor = descriptor;
     return FAMMM_OK;
@@ -145,6 +148,7 @@ static void drain(fammm_output *output, bool last)
 fammm_status fammm_output_write(fammm_output *output, const void *bytes, size_t size,
                                 fammm_error *err)
 {
+    FAMMM_REQUIRE(output, bytes);
     if (size >= BUFFER_SIZE / 2 && !output->gzip) { /* not worth copying */
         drain(output, false);
         if (!output->failure)
@@ -207,5 +211,6 @@ fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs,
 
 fammm_status fammm_output_commit(fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(output);
     return fammm_output_commit_all(1, &output, err);
 }

@@ -214,10 +214,9 @@ static fammm_status resolve_rows(const reader *r, bool is_plink, fammm_arena *ar
 
 fammm_status fammm_pedigree_read(const char *path, fammm_pedigree **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     fammm_rows *rows;
-    *out = NULL;
-    if (!path)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the pedigree's path is NULL");
     FAMMM_TRY(fammm_rows_open(path, 3, &rows, err));
     const bool is_psam = fammm_rows_find(rows, (const char *const[]){"pat", NULL}) >= 0;
     reader r = {0};

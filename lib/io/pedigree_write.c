@@ -41,6 +41,7 @@ static fammm_status write_coefficients(const fammm_ids *ids, const double *inbre
 fammm_status fammm_pedigree_write_inbreeding(const fammm_pedigree *pedigree, fammm_output *output,
                                              fammm_error *err)
 {
+    FAMMM_REQUIRE(pedigree, output);
     FAMMM_TRY(require_ids(pedigree, output, err));
     double *inbreeding = fammm_alloc(pedigree->n, sizeof *inbreeding);
     fammm_status status = inbreeding ? fammm_pedigree_inbreeding(pedigree, inbreeding, err)
@@ -74,6 +75,7 @@ static fammm_status write_members(const fammm_pedigree *pedigree, const int32_t 
 fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree, fammm_output *output,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(pedigree, output);
     FAMMM_TRY(require_ids(pedigree, output, err));
     int32_t *twin_group = fammm_alloc(pedigree->n_nodes, sizeof *twin_group);
     if (!twin_group)

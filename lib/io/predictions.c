@@ -28,6 +28,7 @@ static fammm_status end_row(size_t count, const double *values, size_t stride, f
 
 fammm_status fammm_blups_write(const fammm_blups *blups, fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(blups, output);
     FAMMM_TRY(fammm_output_text(output, "term\tlevel\tcolumn\testimate\tse\n", err));
     for (size_t i = 0; i < fammm_blups_count(blups); i++) {
         const fammm_blup *effect = fammm_blups_get(blups, i);
@@ -68,6 +69,7 @@ static fammm_status write_residuals(const fammm_fit *fit, double *values, fammm_
 
 fammm_status fammm_fit_write_residuals(const fammm_fit *fit, fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, output);
     double *values = fammm_alloc(fit->design->n, 5 * sizeof *values);
     const fammm_status status =
         values ? write_residuals(fit, values, output, err) : fammm_no_memory(err, "the residuals");

@@ -200,6 +200,8 @@ static fammm_status restore(const char *name, const uint8_t *bytes, size_t size,
 fammm_status fammm_fit_from_bytes(size_t size, const void *bytes, const char *people,
                                   fammm_fit **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(bytes);
     return restore("the saved fit", bytes, size, people, out, err);
 }
 
@@ -221,11 +223,10 @@ static fammm_status read_whole(fammm_lines *file, fammm_bytes *whole, fammm_erro
 
 fammm_status fammm_fit_read(const char *path, const char *people, fammm_fit **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     fammm_lines *file;
     fammm_bytes whole = {0};
-    *out = NULL;
-    if (!path)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the saved fit's name is NULL");
     FAMMM_TRY(fammm_lines_open(path, &file, err));
     fammm_status status = read_whole(file, &whole, err);
     fammm_lines_free(file);

@@ -241,11 +241,12 @@ static size_t put_fit(sink *to, const fammm_fit *fit, size_t length)
 
 size_t fammm_fit_saved_size(const fammm_fit *fit)
 {
-    return put_fit(&(sink){0}, fit, 0);
+    return fit ? put_fit(&(sink){0}, fit, 0) : 0;
 }
 
 fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, output);
     put_fit(&(sink){.output = output}, fit, fammm_fit_saved_size(fit));
     return fammm_output_write(output, "", 0, err); /* reports any earlier failure */
 }
@@ -253,8 +254,9 @@ fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output, fammm_e
 fammm_status fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity, void *bytes,
                                 fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, bytes);
     const size_t size = fammm_fit_saved_size(fit);
-    if (!bytes || capacity < size)
+    if (capacity < size)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the saved fit needs room for %zu bytes", size);
     put_fit(&(sink){.memory = bytes}, fit, size);
     return FAMMM_OK;

@@ -110,6 +110,7 @@ static fammm_status write_page(void *context, const fammm_page *page, fammm_erro
 fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool with_header,
                               fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(scan, output);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
     writer self = {traits, scan->options.interaction != NULL, output};

@@ -72,6 +72,7 @@ static int write_row(const fammm_set_result *result, void *user)
 
 fammm_status fammm_set_scan_write(fammm_set_scan *scan, fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(scan, output);
     FAMMM_TRY(
         fammm_output_text(output,
                           "set\tn_variants\tp_burden\tp_skat\tp_skato\tp_acat\tbeta_burden\t"

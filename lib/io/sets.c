@@ -120,6 +120,8 @@ static fammm_status read_rows(fammm_rows *rows, fammm_sets *sets, fammm_error *e
 
 fammm_status fammm_sets_read(const char *path, fammm_sets **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     fammm_rows *rows = NULL;
     fammm_status status = fammm_sets_new(out, err);
     if (status == FAMMM_OK)

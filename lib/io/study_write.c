@@ -59,8 +59,7 @@ static fammm_status write_genotypes(const fammm_study *study, const char *prefix
 fammm_status fammm_study_save(const fammm_study *study, const char *prefix,
                               fammm_progress_fn *progress, void *user, fammm_error *err)
 {
-    if (!study || !prefix)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "saving needs a study and a prefix");
+    FAMMM_REQUIRE(study, prefix);
     fammm_output *outputs[TABLES] = {0};
     fammm_status status = write_tables(study, prefix, outputs, err);
     if (status == FAMMM_OK && study->options.value[FAMMM_STUDY_VARIANTS] > 0)

@@ -102,6 +102,8 @@ static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error
 
 fammm_status fammm_table_read(const char *path, fammm_table **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(path);
     fammm_rows *rows = NULL;
     fammm_status status = fammm_table_new(0, out, err);
     if (status == FAMMM_OK)

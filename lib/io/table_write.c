@@ -32,6 +32,7 @@ static void write_rows(const fammm_table *table, const fammm_design *design, fam
 fammm_status fammm_table_write(const fammm_table *table, const fammm_design *design,
                                fammm_output *output, fammm_error *err)
 {
+    FAMMM_REQUIRE(table, output);
     if (design && (size_t)fammm_design_table_row(design, design->n - 1) >= table->n_rows)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the design was not built from this table");
     fammm_cursor *cursors = fammm_alloc(table->n_columns, sizeof *cursors);

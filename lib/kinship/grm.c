@@ -13,6 +13,7 @@ static const fammm_grm_options DEFAULTS = {
 
 fammm_status fammm_grm_options_new(fammm_grm_options **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     *out = fammm_duplicate(&DEFAULTS, 1, sizeof DEFAULTS);
     return *out ? FAMMM_OK : fammm_no_memory(err, "a GRM's options");
 }
@@ -24,27 +25,33 @@ void fammm_grm_options_free(fammm_grm_options *options)
 
 void fammm_grm_options_set_threshold(fammm_grm_options *options, double threshold)
 {
-    options->threshold = threshold;
+    if (options)
+        options->threshold = threshold;
 }
 
 void fammm_grm_options_set_min_frequency(fammm_grm_options *options, double frequency)
 {
-    options->min_frequency = frequency;
+    if (options)
+        options->min_frequency = frequency;
 }
 
 void fammm_grm_options_set_mean_imputation(fammm_grm_options *options, bool impute)
 {
-    options->mean_imputation = impute;
+    if (options)
+        options->mean_imputation = impute;
 }
 
-void fammm_grm_options_set_threads(fammm_grm_options *options, size_t threads)
+void fammm_grm_options_set_threads(fammm_grm_options *options, size_t count)
 {
-    options->threads = threads ? threads : 1;
+    if (options)
+        options->threads = count ? count : 1;
 }
 
 void fammm_grm_options_set_progress(fammm_grm_options *options, fammm_progress_fn *progress,
                                     void *user)
 {
+    if (!options)
+        return;
     options->progress = progress;
     options->user = user;
 }
@@ -146,9 +153,8 @@ fammm_status fammm_grm_compute(fammm_genotypes *genotypes, const char *leave_out
                                const fammm_grm_options *options, fammm_matrix **out,
                                fammm_error *err)
 {
-    *out = NULL;
-    if (!genotypes)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a GRM needs genotypes");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(genotypes);
     return compute(genotypes, leave_out, options ? options : &DEFAULTS, NULL, out, err);
 }
 
@@ -185,9 +191,8 @@ static fammm_status sum_all_chromosomes(fammm_loco *loco, fammm_error *err)
 fammm_status fammm_loco_new(fammm_genotypes *genotypes, const fammm_grm_options *options,
                             fammm_loco **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!genotypes)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a GRM needs genotypes");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(genotypes);
     fammm_loco *loco = fammm_alloc(1, sizeof *loco);
     if (!loco)
         return fammm_no_memory(err, "a GRM");
@@ -214,8 +219,7 @@ void fammm_loco_free(fammm_loco *loco)
 fammm_status fammm_loco_matrix(fammm_loco *loco, const char *chromosome, fammm_matrix **out,
                                fammm_error *err)
 {
-    *out = NULL;
-    if (!loco || !chromosome)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a chromosome to leave out is needed");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(loco, chromosome);
     return compute(loco->genotypes, chromosome, &loco->options, loco->sum ? loco : NULL, out, err);
 }

@@ -18,9 +18,10 @@ static fammm_status require_sexes(const fammm_pedigree *pedigree, fammm_error *e
 fammm_status fammm_pedigree_matrix(const fammm_pedigree *pedigree, fammm_relationship kind,
                                    fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!pedigree || (unsigned)kind > FAMMM_X_LINKED)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a matrix needs a pedigree and a known kind");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(pedigree);
+    if ((unsigned)kind > FAMMM_X_LINKED)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no kind of matrix %d", kind);
     if (kind == FAMMM_X_LINKED)
         FAMMM_TRY(require_sexes(pedigree, err));
     if (kind != FAMMM_DOMINANCE)
@@ -35,6 +36,7 @@ fammm_status fammm_pedigree_matrix(const fammm_pedigree *pedigree, fammm_relatio
 fammm_status fammm_pedigree_inbreeding(const fammm_pedigree *pedigree, double *inbreeding,
                                        fammm_error *err)
 {
+    FAMMM_REQUIRE(pedigree, inbreeding);
     fammm_matrix *additive;
     FAMMM_TRY(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &additive, err));
     const double *diagonal = fammm_matrix_diagonal(additive);
@@ -47,9 +49,10 @@ fammm_status fammm_pedigree_inbreeding(const fammm_pedigree *pedigree, double *i
 fammm_status fammm_kinship_compute(size_t n, const int64_t *father, const int64_t *mother,
                                    fammm_matrix **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(father, mother);
     fammm_pedigree *pedigree;
     fammm_matrix *implied;
-    *out = NULL;
     FAMMM_TRY(fammm_pedigree_new(n, father, mother, NULL, NULL, NULL, &pedigree, err));
     fammm_status status = fammm_flow_matrix(pedigree, false, 0.5, &implied, err);
     fammm_pedigree_free(pedigree);

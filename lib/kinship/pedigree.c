@@ -248,6 +248,8 @@ fammm_status fammm_pedigree_new(size_t n, const int64_t *father, const int64_t *
                                 const fammm_sex *sex, const int64_t *twin, const fammm_ids *ids,
                                 fammm_pedigree **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(father, mother);
     const fammm_pedigree_links links = {n, father, mother, twin, sex, ids, NULL};
     return fammm_pedigree_link(&links, out, err);
 }
@@ -263,25 +265,25 @@ void fammm_pedigree_free(fammm_pedigree *pedigree)
 
 size_t fammm_pedigree_count(const fammm_pedigree *pedigree)
 {
-    return pedigree->n;
+    return pedigree ? pedigree->n : 0;
 }
 
 const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree)
 {
-    return pedigree->ids;
+    return pedigree ? pedigree->ids : NULL;
 }
 
 int64_t fammm_pedigree_father(const fammm_pedigree *pedigree, size_t i)
 {
-    return i < pedigree->n ? pedigree->father[i] : FAMMM_NO_PARENT;
+    return pedigree && i < pedigree->n ? pedigree->father[i] : FAMMM_NO_PARENT;
 }
 
 int64_t fammm_pedigree_mother(const fammm_pedigree *pedigree, size_t i)
 {
-    return i < pedigree->n ? pedigree->mother[i] : FAMMM_NO_PARENT;
+    return pedigree && i < pedigree->n ? pedigree->mother[i] : FAMMM_NO_PARENT;
 }
 
 fammm_sex fammm_pedigree_sex(const fammm_pedigree *pedigree, size_t i)
 {
-    return i < pedigree->n ? pedigree->sex[i] : FAMMM_SEX_UNKNOWN;
+    return pedigree && i < pedigree->n ? pedigree->sex[i] : FAMMM_SEX_UNKNOWN;
 }

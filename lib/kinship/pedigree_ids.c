@@ -221,6 +221,8 @@ fammm_status fammm_pedigree_from_ids(size_t rows, const char *const *family, con
                                      const fammm_sex *sex, const char *const *twin,
                                      fammm_pedigree **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(id, father, mother);
     const fammm_pedigree_rows given = {rows, family, id, father, mother, twin, sex, NULL, false};
     return fammm_pedigree_resolve(&given, out, err);
 }

@@ -75,12 +75,12 @@ const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_for
 
 size_t fammm_matrix_order(const fammm_matrix *matrix)
 {
-    return matrix->n;
+    return matrix ? matrix->n : 0;
 }
 
 const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix)
 {
-    return matrix->ids;
+    return matrix ? matrix->ids : NULL;
 }
 
 const double *fammm_matrix_diagonal(const fammm_matrix *matrix)
@@ -90,6 +90,8 @@ const double *fammm_matrix_diagonal(const fammm_matrix *matrix)
 
 double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column)
 {
+    if (!matrix)
+        return NAN;
     if (row >= matrix->n || column >= matrix->n)
         return NAN;
     return matrix->form->get(matrix->data, row, column);
@@ -199,8 +201,7 @@ static fammm_status walk_row(size_t row, size_t count, const int32_t *index, con
 fammm_status fammm_matrix_walk(const fammm_matrix *matrix, fammm_entry_fn *visit, void *user,
                                fammm_error *err)
 {
-    if (!matrix || !visit)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a walk needs a matrix and a function");
+    FAMMM_REQUIRE(matrix, visit);
     walk host = {visit, user};
     return fammm_matrix_columns(matrix, matrix->n, NULL, walk_row, &host, err);
 }

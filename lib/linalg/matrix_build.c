@@ -120,9 +120,8 @@ fammm_status fammm_square_to_matrix(size_t n, double *values, const fammm_ids *i
 fammm_status fammm_matrix_from_dense(size_t n, const double *values, const fammm_ids *ids,
                                      fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!values)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix's values are NULL");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(values);
     FAMMM_TRY(check_order(n, ids, err));
     double *copy = fammm_duplicate(values, n * n, sizeof *values);
     if (!copy)
@@ -237,7 +236,7 @@ fammm_status fammm_matrix_from_pairs(size_t n, size_t count, const int64_t *row,
                                      const int64_t *column, const double *value,
                                      const fammm_ids *ids, fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
     if (count && (!row || !column || !value))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix's entries are NULL");
     fammm_pairs pairs = {0};

@@ -260,9 +260,8 @@ static fammm_status select_ids(const fammm_ids *ids, size_t count, const int32_t
 fammm_status fammm_matrix_subset(const fammm_matrix *matrix, size_t count, const int64_t *rows,
                                  fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!matrix)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix is NULL");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(matrix);
     const size_t n = fammm_matrix_order(matrix);
     fammm_arena arena = {0};
     fammm_ids *ids = NULL;

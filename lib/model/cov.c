@@ -78,7 +78,7 @@ static fammm_status set_levels(size_t n, const int64_t *level, fammm_term *term,
 
 fammm_status fammm_cov_new(size_t n, fammm_cov **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
     if (n == 0 || n > INT32_MAX)
         return fammm_fail(err, n ? FAMMM_ERR_LIMIT : FAMMM_ERR_ARGUMENT,
                           "a model has from 1 to %d observations, not %zu", INT32_MAX, n);
@@ -131,8 +131,9 @@ static fammm_status find_term(fammm_cov *cov, const char *name, fammm_term **out
 fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t *level,
                                 const fammm_matrix *matrix, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, name, level);
     fammm_term *same, term;
-    if (!name || !*name)
+    if (!*name)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a term needs a name");
     if (find_term(cov, name, &same, NULL) == FAMMM_OK)
         return fammm_fail(err, FAMMM_ERR_MODEL, "there is already a term '%s'", name);
@@ -162,6 +163,7 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
 
 fammm_status fammm_cov_group_residual(fammm_cov *cov, const int64_t *level, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, level);
     fammm_term *residual = &cov->terms[cov->residual];
     FAMMM_TRY(set_levels(cov->n, level, residual, err));
     fammm_ids_free(residual->labels);
@@ -225,6 +227,7 @@ static fammm_status reshape(fammm_cov *cov, fammm_term *term, fammm_term *shaped
 fammm_status fammm_cov_set_columns(fammm_cov *cov, const char *term, size_t q, const double *z,
                                    const char *const *names, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, term, z);
     fammm_term *found, shaped;
     FAMMM_TRY(find_term(cov, term, &found, err));
     FAMMM_TRY(check_finite(term, cov->n, q <= FAMMM_MAX_COLUMNS ? q : 0, z, err));
@@ -241,6 +244,7 @@ fammm_status fammm_cov_set_columns(fammm_cov *cov, const char *term, size_t q, c
 fammm_status fammm_cov_set_factor(fammm_cov *cov, const char *term, size_t q, const int64_t *column,
                                   const char *const *names, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, term, column);
     fammm_term *found, shaped;
     size_t used;
     FAMMM_TRY(find_term(cov, term, &found, err));
@@ -255,6 +259,7 @@ fammm_status fammm_cov_set_factor(fammm_cov *cov, const char *term, size_t q, co
 fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term, const double *time,
                                  fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, term, time);
     fammm_term *found, shaped;
     FAMMM_TRY(find_term(cov, term, &found, err));
     FAMMM_TRY(check_finite(term, cov->n, 1, time, err));
@@ -271,12 +276,13 @@ fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term, const double 
 fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term, const char *pattern,
                                    fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, term, pattern);
     fammm_term *found;
     FAMMM_TRY(find_term(cov, term, &found, err));
-    const fammm_pattern *old = found->pattern, *chosen = fammm_pattern_find(pattern ? pattern : "");
+    const fammm_pattern *old = found->pattern, *chosen = fammm_pattern_find(pattern);
     if (!chosen)
         return fammm_fail(err, FAMMM_ERR_MODEL, "the term '%s' is given the unknown pattern '%s'",
-                          term, pattern ? pattern : "");
+                          term, pattern);
     if ((chosen == &fammm_pattern_car1) != (found->time != NULL))
         return fammm_fail(err, FAMMM_ERR_MODEL,
                           "the term '%s' cannot be %s: car1, and no other pattern, is over times",
@@ -291,6 +297,7 @@ fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term, const char 
 fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term, const fammm_ids *labels,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, term, labels);
     fammm_term *found;
     FAMMM_TRY(find_term(cov, term, &found, err));
     const size_t count = labels ? fammm_ids_count(labels) : 0;
@@ -305,8 +312,9 @@ fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term, const fammm_
 
 fammm_status fammm_cov_constrain(fammm_cov *cov, const char *constraint, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov, constraint);
     fammm_constraint parsed;
-    FAMMM_TRY(fammm_constraint_parse(cov, constraint ? constraint : "", &parsed, err));
+    FAMMM_TRY(fammm_constraint_parse(cov, constraint, &parsed, err));
     char **list = fammm_resize(cov->constraints, cov->n_constraints + 1, sizeof *list);
     if (!list)
         return fammm_no_memory(err, "a constraint");
@@ -320,6 +328,7 @@ fammm_status fammm_cov_constrain(fammm_cov *cov, const char *constraint, fammm_e
 
 fammm_status fammm_cov_set_probands(fammm_cov *cov, const bool *is_proband, fammm_error *err)
 {
+    FAMMM_REQUIRE(cov);
     size_t count = 0;
     for (size_t i = 0; is_proband && i < cov->n; i++)
         count += is_proband[i];

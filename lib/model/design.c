@@ -59,7 +59,8 @@ static fammm_status fill(fammm_design *design, size_t p, const double *y, const 
 fammm_status fammm_design_new(size_t n, size_t p, const double *y, const double *x,
                               const char *const *names, fammm_design **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(y);
     if (!n || (p && !x))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, n ? "x is NULL" : "there are no observations");
     if (n > INT32_MAX)
@@ -97,6 +98,7 @@ void fammm_design_free(fammm_design *design)
 
 fammm_status fammm_design_set_family(fammm_design *design, fammm_family family, fammm_error *err)
 {
+    FAMMM_REQUIRE(design);
     if (family != FAMMM_GAUSSIAN && family != FAMMM_BINOMIAL && family != FAMMM_POISSON)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no family %d", family);
     const bool binomial = family == FAMMM_BINOMIAL;
@@ -128,6 +130,7 @@ static fammm_status replace(size_t n, const double *values, const char *what, do
 
 fammm_status fammm_design_set_weights(fammm_design *design, const double *weights, fammm_error *err)
 {
+    FAMMM_REQUIRE(design);
     for (size_t i = 0; weights && i < design->n; i++)
         if (weights[i] <= 0)
             return fammm_fail(err, FAMMM_ERR_DATA, "the weight of observation %zu is not positive",
@@ -137,14 +140,14 @@ fammm_status fammm_design_set_weights(fammm_design *design, const double *weight
 
 fammm_status fammm_design_set_offset(fammm_design *design, const double *offset, fammm_error *err)
 {
+    FAMMM_REQUIRE(design);
     return replace(design->n, offset, "the offset", &design->offset, err);
 }
 
 fammm_status fammm_design_set_people(fammm_design *design, const int64_t *person,
                                      const fammm_ids *people, fammm_error *err)
 {
-    if (!person)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the observations' people are NULL");
+    FAMMM_REQUIRE(design, person);
     const int64_t count = people ? (int64_t)fammm_ids_count(people) : INT32_MAX;
     for (size_t i = 0; i < design->n; i++)
         if (person[i] < 0 || person[i] >= count)
@@ -166,7 +169,8 @@ fammm_status fammm_design_set_people(fammm_design *design, const int64_t *person
 fammm_status fammm_design_add_modifier(fammm_design *design, const char *name, const double *values,
                                        fammm_error *err)
 {
-    for (size_t j = 0; name && j < design->n_modifiers; j++)
+    FAMMM_REQUIRE(design, name, values);
+    for (size_t j = 0; j < design->n_modifiers; j++)
         if (strcmp(name, design->modifier_names[j]) == 0)
             return fammm_fail(err, FAMMM_ERR_ARGUMENT, "'%s' is a modifier already", name);
     return append_column(design->n, name, values, &design->n_modifiers, &design->modifier_names,
@@ -181,7 +185,7 @@ fammm_status fammm_design_add_column(fammm_design *design, const char *name, con
 
 size_t fammm_design_rows(const fammm_design *design)
 {
-    return design->n;
+    return design ? design->n : 0;
 }
 
 typedef struct selection {

@@ -265,12 +265,11 @@ fammm_status fammm_formula_build(const fammm_table *table, const char *formula,
                                  const fammm_formula_options *options, fammm_design **design,
                                  fammm_cov **cov, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(design);
+    FAMMM_REQUIRE_OUT(cov);
+    FAMMM_REQUIRE(table, formula);
     static const fammm_formula_options DEFAULTS;
     model m = {.frame = {.table = table, .options = options ? options : &DEFAULTS, .err = err}};
-    *design = NULL;
-    *cov = NULL;
-    if (!table || !formula)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the table or the formula is NULL");
     fammm_status status = build(&m, formula);
     if (m.frame.arena.failed) /* some name or message is missing */
         status = fammm_frame_no_memory(&m.frame);

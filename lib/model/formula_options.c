@@ -6,6 +6,7 @@ static const char PEDIGREE_MATRICES[] = "ADX";
 
 fammm_status fammm_formula_options_new(fammm_formula_options **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     *out = fammm_alloc(1, sizeof **out);
     return *out ? FAMMM_OK : fammm_no_memory(err, "a formula's options");
 }
@@ -26,6 +27,7 @@ fammm_status fammm_formula_options_set_text(fammm_formula_options *options,
                                             fammm_formula_text which, const char *text,
                                             fammm_error *err)
 {
+    FAMMM_REQUIRE(options);
     if ((size_t)which >= FAMMM_FORMULA_TEXTS)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a formula has no option %d", which);
     if (text)
@@ -42,7 +44,8 @@ const char *fammm_formula_option(const fammm_formula_options *options, fammm_for
 
 void fammm_formula_options_set_family(fammm_formula_options *options, fammm_family family)
 {
-    options->family = family;
+    if (options)
+        options->family = family;
 }
 
 static const fammm_matrix *find_matrix(const fammm_formula_options *options, const char *name)
@@ -56,8 +59,7 @@ static const fammm_matrix *find_matrix(const fammm_formula_options *options, con
 fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, const char *name,
                                               const fammm_matrix *matrix, fammm_error *err)
 {
-    if (!name || !matrix)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a matrix or its name is NULL");
+    FAMMM_REQUIRE(options, name, matrix);
     if (find_matrix(options, name))
         return fammm_fail(err, FAMMM_ERR_MODEL, "two matrices are named %s", name);
     fammm_named_matrix *entry = fammm_alloc(1, sizeof *entry);
@@ -74,6 +76,8 @@ fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, co
 
 void fammm_formula_options_remove_matrix(fammm_formula_options *options, const char *name)
 {
+    if (!options || !name)
+        return;
     fammm_named_matrix **link = &options->matrices;
     while (*link && strcmp((*link)->name, name) != 0)
         link = &(*link)->next;
@@ -89,21 +93,26 @@ void fammm_formula_options_remove_matrix(fammm_formula_options *options, const c
 void fammm_formula_options_set_pedigree(fammm_formula_options *options,
                                         const fammm_pedigree *pedigree)
 {
-    options->pedigree = pedigree;
+    if (options)
+        options->pedigree = pedigree;
 }
 
 void fammm_formula_options_set_keep_modifiers(fammm_formula_options *options, bool keep)
 {
-    options->keep_modifiers = keep;
+    if (options)
+        options->keep_modifiers = keep;
 }
 
 void fammm_formula_options_set_unmatched(fammm_formula_options *options, fammm_unmatched unmatched)
 {
-    options->unmatched = unmatched;
+    if (options)
+        options->unmatched = unmatched;
 }
 
 void fammm_formula_options_set_people(fammm_formula_options *options, const fammm_ids *people)
 {
+    if (!options)
+        return;
     fammm_ids *previous = options->people;
     options->people = fammm_ids_retain(people);
     fammm_ids_free(previous);
@@ -111,7 +120,8 @@ void fammm_formula_options_set_people(fammm_formula_options *options, const famm
 
 void fammm_formula_options_set_rows(fammm_formula_options *options, const fammm_design *design)
 {
-    options->rows = design;
+    if (options)
+        options->rows = design;
 }
 
 fammm_status fammm_formula_matrix(const fammm_formula_options *options, const char *name,

@@ -54,12 +54,12 @@ fammm_status fammm_cov_lay_out(fammm_cov *cov, fammm_error *err)
 
 size_t fammm_cov_parameter_count(const fammm_cov *cov)
 {
-    return cov->n_theta;
+    return cov ? cov->n_theta : 0;
 }
 
 const char *fammm_cov_parameter_name(const fammm_cov *cov, size_t k)
 {
-    return k < cov->n_theta ? cov->parameter_names[k] : NULL;
+    return cov && k < cov->n_theta ? cov->parameter_names[k] : NULL;
 }
 
 const fammm_term *fammm_cov_owner(const fammm_cov *cov, size_t k)

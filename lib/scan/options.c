@@ -15,6 +15,7 @@ fammm_scan_options fammm_scan_defaults(void)
 
 fammm_status fammm_scan_options_new(fammm_scan_options **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     *out = fammm_alloc(1, sizeof **out);
     if (!*out)
         return fammm_no_memory(err, "the scan's options");
@@ -33,22 +34,26 @@ void fammm_scan_options_free(fammm_scan_options *options)
 
 void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test test)
 {
-    options->test = test;
+    if (options)
+        options->test = test;
 }
 
 void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance)
 {
-    options->tolerance = tolerance;
+    if (options)
+        options->tolerance = tolerance;
 }
 
 void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use)
 {
-    options->saddlepoint = use;
+    if (options)
+        options->saddlepoint = use;
 }
 
 fammm_status fammm_scan_options_set_filter(fammm_scan_options *options, fammm_scan_filter filter,
                                            double limit, fammm_error *err)
 {
+    FAMMM_REQUIRE(options);
     static const struct {
         double most;
         const char *rule;
@@ -67,6 +72,7 @@ fammm_status fammm_scan_options_set_filter(fammm_scan_options *options, fammm_sc
 fammm_status fammm_scan_options_set_interaction(fammm_scan_options *options, const char *name,
                                                 fammm_error *err)
 {
+    FAMMM_REQUIRE(options);
     char *copy = name ? fammm_strdup(name) : NULL;
     if (name && !copy)
         return fammm_no_memory(err, "the scan's options");
@@ -78,8 +84,7 @@ fammm_status fammm_scan_options_set_interaction(fammm_scan_options *options, con
 fammm_status fammm_scan_options_add_condition(fammm_scan_options *options, const char *marker,
                                               fammm_error *err)
 {
-    if (!marker)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a variant to condition on needs a name");
+    FAMMM_REQUIRE(options, marker);
     char *copy = fammm_strdup(marker);
     if (!copy || !fammm_reserve(&options->conditions, &options->condition_capacity,
                                 options->n_conditions + 1, sizeof copy)) {
@@ -92,11 +97,14 @@ fammm_status fammm_scan_options_add_condition(fammm_scan_options *options, const
 
 void fammm_scan_options_set_threads(fammm_scan_options *options, size_t count)
 {
-    options->threads = count ? count : 1;
+    if (options)
+        options->threads = count ? count : 1;
 }
 
 void fammm_scan_options_set_progress(fammm_scan_options *options, fammm_progress_fn *fn, void *user)
 {
+    if (!options)
+        return;
     options->progress = fn;
     options->user = user;
 }

@@ -50,8 +50,7 @@ static void free_trait(fammm_trait *trait)
 
 fammm_status fammm_scan_add_trait(fammm_scan *scan, const fammm_fit *fit, fammm_error *err)
 {
-    if (!fit)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs a fit");
+    FAMMM_REQUIRE(scan, fit);
     if (!fammm_reserve(&scan->traits, &scan->trait_capacity, scan->n_traits + 1,
                        sizeof(fammm_trait *)))
         return fammm_no_memory(err, "the scan");
@@ -83,9 +82,8 @@ static fammm_status start_scan(fammm_scan *scan, const fammm_fit *fit,
 fammm_status fammm_scan_new(const fammm_fit *fit, fammm_genotypes *genotypes,
                             const fammm_scan_options *options, fammm_scan **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!genotypes)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs genotypes");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(fit, genotypes);
     fammm_scan *scan = fammm_alloc(1, sizeof *scan);
     if (!scan)
         return fammm_no_memory(err, "the scan");
@@ -113,12 +111,12 @@ void fammm_scan_free(fammm_scan *scan)
 
 const fammm_fit *fammm_scan_null(const fammm_scan *scan, size_t trait)
 {
-    return trait < scan->n_traits ? scan->traits[trait]->null.fit : NULL;
+    return scan && trait < scan->n_traits ? scan->traits[trait]->null.fit : NULL;
 }
 
 size_t fammm_scan_note_count(const fammm_scan *scan, size_t trait)
 {
-    return trait < scan->n_traits ? scan->traits[trait]->null.notes.count : 0;
+    return scan && trait < scan->n_traits ? scan->traits[trait]->null.notes.count : 0;
 }
 
 const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i)
@@ -128,7 +126,7 @@ const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i)
 
 size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which)
 {
-    return (unsigned)which < FAMMM_SCAN_TALLIES ? scan->tally[which] : 0;
+    return scan && (unsigned)which < FAMMM_SCAN_TALLIES ? scan->tally[which] : 0;
 }
 
 typedef struct receiver {
@@ -147,8 +145,7 @@ static fammm_status hand_over(void *context, const fammm_page *page, fammm_error
 
 fammm_status fammm_scan_run(fammm_scan *scan, fammm_scan_fn *fn, void *user, fammm_error *err)
 {
-    if (!fn)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a scan needs a function to take its results");
+    FAMMM_REQUIRE(scan, fn);
     receiver host = {fn, user};
     return fammm_scan_pour(scan, &(fammm_sink){.take = hand_over, .context = &host}, err);
 }
@@ -178,6 +175,7 @@ static fammm_status store(void *context, const fammm_page *page, fammm_error *er
 fammm_status fammm_scan_collect(fammm_scan *scan, size_t n_variants, double *beta,
                                 double *standard_error, double *log_p, fammm_error *err)
 {
+    FAMMM_REQUIRE(scan);
     arrays host = {n_variants, {beta, standard_error, log_p}};
     for (size_t c = 0; c < 3; c++)
         for (size_t i = 0; host.column[c] && i < n_variants * scan->n_traits; i++)

@@ -14,8 +14,8 @@ enum {
 
 fammm_status fammm_sets_new(fammm_sets **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     fammm_sets *sets = fammm_alloc(1, sizeof *sets);
-    *out = NULL;
     if (!sets)
         return fammm_no_memory(err, "the sets");
     fammm_status status = fammm_ids_start(false, &sets->names, err);
@@ -46,7 +46,8 @@ void fammm_sets_free(fammm_sets *sets)
 fammm_status fammm_sets_add_marker(fammm_sets *sets, const char *set, const char *marker,
                                    double weight, fammm_error *err)
 {
-    if (!set || !*set || !marker || !*marker || isinf(weight))
+    FAMMM_REQUIRE(sets, set, marker);
+    if (!*set || !*marker || isinf(weight))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "a set's member needs both names and a finite weight");
     const size_t known = fammm_ids_count(sets->markers);
@@ -78,7 +79,8 @@ fammm_status fammm_sets_add_marker(fammm_sets *sets, const char *set, const char
 fammm_status fammm_sets_add_region(fammm_sets *sets, const char *set, const char *chromosome,
                                    int64_t from, int64_t to, fammm_error *err)
 {
-    if (!set || !*set || !chromosome || !*chromosome)
+    FAMMM_REQUIRE(sets, set, chromosome);
+    if (!*set || !*chromosome)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a region needs a name and a chromosome");
     if (from < 0 || to < from - 1)
         return fammm_fail(err, FAMMM_ERR_DATA,
@@ -96,6 +98,7 @@ fammm_status fammm_sets_add_region(fammm_sets *sets, const char *set, const char
 
 fammm_status fammm_sets_set_windows(fammm_sets *sets, int64_t size, int64_t step, fammm_error *err)
 {
+    FAMMM_REQUIRE(sets);
     if (size < 1 || size > INT32_MAX || step > size ||
         step < (size + MOST_OVERLAP - 1) / MOST_OVERLAP)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,

@@ -45,9 +45,8 @@ fammm_status fammm_set_scan_new(const fammm_fit *fit, fammm_genotypes *genotypes
                                 const fammm_sets *sets, const fammm_scan_options *options,
                                 fammm_set_scan **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!sets)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "set tests need sets");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(fit, genotypes, sets);
     fammm_set_scan *scan = fammm_alloc(1, sizeof *scan);
     if (!scan)
         return fammm_no_memory(err, "the set tests");
@@ -72,12 +71,12 @@ void fammm_set_scan_free(fammm_set_scan *scan)
 
 size_t fammm_set_scan_note_count(const fammm_set_scan *scan)
 {
-    return scan->notes.count;
+    return scan ? scan->notes.count : 0;
 }
 
 const char *fammm_set_scan_note(const fammm_set_scan *scan, size_t i)
 {
-    return i < scan->notes.count ? scan->notes.text[i] : NULL;
+    return scan && i < scan->notes.count ? scan->notes.text[i] : NULL;
 }
 
 static fammm_set_result blank_result(const fammm_selection *selection, size_t set)
@@ -98,10 +97,8 @@ static fammm_set_result blank_result(const fammm_selection *selection, size_t se
 fammm_status fammm_set_scan_run(fammm_set_scan *scan, fammm_set_fn *fn, void *user,
                                 fammm_error *err)
 {
+    FAMMM_REQUIRE(scan, fn);
     const size_t count = scan->selection.n_sets;
-    if (!fn)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "set tests need a function to take their results");
     fammm_set_result *results = fammm_alloc(count, sizeof *results);
     if (!results)
         return fammm_no_memory(err, "the sets' results");

@@ -138,10 +138,9 @@ static fammm_status dropper_new(const fammm_study *study, fammm_reader **out, fa
 fammm_status fammm_study_genotypes(const fammm_study *study, fammm_genotypes **out,
                                    fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(study);
     fammm_reader *reader;
-    *out = NULL;
-    if (!study)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the study is NULL");
     FAMMM_TRY(dropper_new(study, &reader, err));
     return fammm_genotypes_new(reader, out, err);
 }

@@ -188,14 +188,15 @@ static fammm_status create(const fammm_design *design, const fammm_cov *cov, con
 fammm_status fammm_sampler_new(const fammm_design *design, const fammm_cov *cov, const double *beta,
                                const double *parameters, fammm_sampler **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!parameters)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a sampler needs the variance parameters");
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(design, cov, parameters);
     return create(design, cov, beta, NULL, parameters, out, err);
 }
 
 fammm_status fammm_sampler_from_fit(const fammm_fit *fit, fammm_sampler **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(fit);
     return create(fit->design, fit->cov, fit->beta, fit->theta, NULL, out, err);
 }
 
@@ -262,6 +263,7 @@ static fammm_status respond(const fammm_sampler *self, fammm_random *random, dou
 fammm_status fammm_sampler_draw(const fammm_sampler *sampler, uint64_t seed, uint64_t replicate,
                                 double *y, fammm_error *err)
 {
+    FAMMM_REQUIRE(sampler, y);
     /* Keep clear of the streams that made a study's pedigree and genotypes from the same seed. */
     fammm_random random = fammm_random_start(seed ^ 0x7472616974U, replicate);
     double *effect = fammm_alloc(sampler->most_levels, sizeof *effect);

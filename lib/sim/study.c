@@ -34,6 +34,7 @@ static fammm_study_options defaults(void)
 
 fammm_status fammm_study_options_new(fammm_study_options **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     const fammm_study_options options = defaults();
     *out = fammm_duplicate(&options, 1, sizeof options);
     return *out ? FAMMM_OK : fammm_no_memory(err, "a study's options");
@@ -47,6 +48,7 @@ void fammm_study_options_free(fammm_study_options *options)
 fammm_status fammm_study_options_set(fammm_study_options *options, fammm_study_setting setting,
                                      double value, fammm_error *err)
 {
+    FAMMM_REQUIRE(options);
     const size_t k = setting;
     if (k >= FAMMM_STUDY_SETTINGS)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a study has no setting %d", (int)setting);
@@ -83,8 +85,8 @@ static fammm_status make(const fammm_pedigree *pedigree, fammm_study *study, fam
 fammm_status fammm_study_new(const fammm_pedigree *pedigree, const fammm_study_options *options,
                              uint64_t seed, fammm_study **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     fammm_study *study = fammm_alloc(1, sizeof *study);
-    *out = NULL;
     if (!study)
         return fammm_no_memory(err, "a study");
     study->options = options ? *options : defaults();
@@ -112,12 +114,12 @@ void fammm_study_free(fammm_study *study)
 
 const fammm_pedigree *fammm_study_pedigree(const fammm_study *study)
 {
-    return study->pedigree;
+    return study ? study->pedigree : NULL;
 }
 
 const fammm_table *fammm_study_table(const fammm_study *study)
 {
-    return study->table;
+    return study ? study->table : NULL;
 }
 
 fammm_status fammm_study_add_truth(fammm_study *study, const char *trait, const char *name,
@@ -141,15 +143,15 @@ void fammm_study_drop_truths(fammm_study *study, size_t count)
 
 size_t fammm_study_truth_count(const fammm_study *study)
 {
-    return study->n_truths;
+    return study ? study->n_truths : 0;
 }
 
 const char *fammm_study_truth_name(const fammm_study *study, size_t i)
 {
-    return i < study->n_truths ? study->truth[i].name : NULL;
+    return study && i < study->n_truths ? study->truth[i].name : NULL;
 }
 
 double fammm_study_truth_value(const fammm_study *study, size_t i)
 {
-    return i < study->n_truths ? study->truth[i].value : NAN;
+    return study && i < study->n_truths ? study->truth[i].value : NAN;
 }

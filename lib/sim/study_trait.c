@@ -130,9 +130,9 @@ fammm_status fammm_study_add_trait(fammm_study *study, const char *formula,
                                    const fammm_formula_options *options, size_t count,
                                    const char *const *values, fammm_error *err)
 {
-    if (!study || !formula || (count && !values))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "a trait needs a study, a formula and its values");
+    FAMMM_REQUIRE(study, formula);
+    if (count)
+        FAMMM_REQUIRE(values);
     const size_t truths = study->n_truths;
     trait t = {0};
     fammm_status status = build(study, formula, options, &t, err);

@@ -1,0 +1,127 @@
+"""Call every public function with one bad argument at a time: a NULL pointer, an unknown value of
+an enumeration, or an index out of range. None may crash, and a NULL is refused unless the
+function's comment allows it.
+
+usage: arguments.py LIBRARY      It reports in the Test Anything Protocol.
+"""
+import ctypes as c
+import os
+import re
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "doc"))
+from headers import read_headers  # noqa: E402
+
+DECLARATIONS = [d for header in read_headers() for d in header.declarations]
+FUNCTIONS = {d.name: d for d in DECLARATIONS if d.is_function}
+ENUMERATIONS = {d.name for d in DECLARATIONS if d.code.startswith("typedef enum")}
+SCALARS = {"size_t": c.c_size_t, "int64_t": c.c_int64, "uint64_t": c.c_uint64,
+           "double": c.c_double, "bool": c.c_bool, "int": c.c_int}
+INDICES = {"i", "j", "k", "row", "column", "term", "trait", "index"}
+OK, ERR_ARGUMENT = 0, 1
+ROOM = 4096
+
+library = c.CDLL(os.path.abspath(sys.argv[1]))
+carry_on = c.CFUNCTYPE(c.c_int)(lambda: 0)
+
+
+def make(name, *arguments, outputs=1):
+    made = [c.c_void_p() for _ in range(outputs)]
+    status = library["fammm_" + name](*arguments, *map(c.byref, made), None)
+    assert status == OK, name
+    return made[0] if outputs == 1 else made
+
+
+def handles():
+    """A working handle of each type, from a small study."""
+    h = {n[:-4]: make(n[6:]) for n, f in FUNCTIONS.items()
+         if n.endswith("_new") and len(f.parameters) == 2}
+    for setting, value in (0, 3), (5, 4):  # families, variants
+        library.fammm_study_options_set(h["fammm_study_options"], setting, c.c_double(value), None)
+    study = h["fammm_study"] = make("study_new", None, h["fammm_study_options"], c.c_uint64(1))
+    make("study_add_trait", study, b"y ~ (1|fam)", None, c.c_size_t(0), None, outputs=0)
+    for name, source in ("table", "study"), ("pedigree", "study"), ("ids", "pedigree"):
+        getter = library[f"fammm_{source}_{name}"]
+        getter.restype = c.c_void_p
+        h["fammm_" + name] = c.c_void_p(getter(h["fammm_" + source]))
+    model = make("formula_build", h["fammm_table"], b"y ~ (1|fam)", None, outputs=2)
+    fit, genotypes = make("fit_new", *model, None), make("study_genotypes", study)
+    return h | {
+        "fammm_design": model[0], "fammm_cov": model[1], "fammm_fit": fit,
+        "fammm_genotypes": genotypes, "fammm_blups": make("blups_new", fit),
+        "fammm_matrix": make("pedigree_matrix", h["fammm_pedigree"], 0),
+        "fammm_sampler": make("sampler_from_fit", fit), "fammm_output": make("output_open", b"out"),
+        "fammm_loco": make("loco_new", genotypes, None),
+        "fammm_scan": make("scan_new", fit, genotypes, None),
+        "fammm_set_scan": make("set_scan_new", fit, genotypes, h["fammm_sets"], None),
+    }
+
+
+def plausible(kind, name, known):
+    base = kind.replace("const", "").strip(" *")
+    if kind in SCALARS:
+        return SCALARS[kind](0 if name in INDICES else 1)
+    if kind in ENUMERATIONS:
+        return c.c_int(0)
+    if base.endswith("_fn"):
+        return carry_on
+    if kind == "const char *":
+        return {"formula": b"y ~ 1", "hypothesis": b"(Intercept)"}.get(name, b"fam")
+    if kind == "const char *const *":
+        return (c.c_char_p * ROOM)(*[b"1"] * ROOM)
+    if base == "FILE":
+        return c.c_void_p.in_dll(c.CDLL(None), "stderr")
+    if base in known and not kind.endswith("**"):
+        return known[base]
+    return (c.c_double * ROOM)(*[1.0 if base == "double" else 0.0] * ROOM)
+
+
+def bad_values(kind, name):
+    if "*" in kind:
+        return [None]
+    if kind in ENUMERATIONS:
+        return [c.c_int(99), c.c_int(-1)]
+    return [c.c_size_t(2**40), c.c_size_t(-1)] if kind == "size_t" and name in INDICES else []
+
+
+def may_be_null(function, name):
+    return name in ("err", "user", "progress", "options") or re.search(r"NULL", function.comment)
+
+
+def status_of(function, arguments):
+    """In a process of its own, so that a crash is a result and no call affects the next."""
+    sys.stdout.flush()
+    child = os.fork()
+    if not child:
+        status = library[function.name](*arguments)
+        os._exit(status if function.result == "fammm_status" else OK)
+    return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
+
+
+def faults(function, known):
+    good = [plausible(kind, name, known) for kind, name in function.parameters]
+    for at, (kind, name) in enumerate(function.parameters):
+        for value in bad_values(kind, name):
+            status = status_of(function, good[:at] + [value] + good[at + 1:])
+            allowed = function.result != "fammm_status" or (
+                value is None and may_be_null(function, name))
+            if status < 0 or not (allowed or status == ERR_ARGUMENT):
+                yield f"{name} = {value} gives {status}"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        known = handles()
+        # A structure is returned through a hidden argument, and these functions take no pointer.
+        tested = [f for f in FUNCTIONS.values() if f.result not in ("fammm_wald", "fammm_lrt")]
+        print(f"1..{len(tested)}")
+        for number, function in enumerate(tested, 1):
+            found = "; ".join(faults(function, known))
+            print(f"{'not ok' if found else 'ok'} {number} - {function.name} {found}")
+
+
+if __name__ == "__main__":
+    main()
