@@ -17,7 +17,7 @@
 
 enum {
     MAX_LEVELS = 10000,
-    GRID = 128,        /* values of lambda, evenly spaced in its logarithm */
+    GRID = 128, /* values of lambda, evenly spaced in its logarithm */
     DRAWS_A_TASK = 512
 };
 
