@@ -5,18 +5,6 @@
 
 #include <math.h>
 
-fammm_outcome fammm_family_outcome(const fammm_design *design, size_t row)
-{
-    fammm_outcome outcome = {design->family == FAMMM_POISSON, design->y[row], 1.0};
-    if (design->weights) {
-        outcome.size = design->weights[row];
-        outcome.count *= outcome.size;
-        if (!outcome.is_poisson)
-            outcome.count = round(outcome.count); /* proportions are written to a few digits */
-    }
-    return outcome;
-}
-
 fammm_expansion fammm_outcome_expand(fammm_outcome outcome, double eta)
 {
     if (outcome.is_poisson) {

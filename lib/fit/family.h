@@ -4,6 +4,8 @@
 
 #include "model/design.h"
 
+#include <math.h>
+
 /* No row's working weight goes below this, so that its working variance can be factored. */
 #define FAMMM_LEAST_WEIGHT 1e-9
 
@@ -21,7 +23,18 @@ typedef struct fammm_expansion {
     double skew;   /* the derivative of log(weight) */
 } fammm_expansion;
 
-fammm_outcome fammm_family_outcome(const fammm_design *design, size_t row);
+static inline fammm_outcome fammm_family_outcome(const fammm_design *design, size_t row)
+{
+    fammm_outcome outcome = {design->family == FAMMM_POISSON, design->y[row], 1.0};
+    if (design->weights) {
+        outcome.size = design->weights[row];
+        outcome.count *= outcome.size;
+        if (!outcome.is_poisson)
+            outcome.count = round(outcome.count); /* proportions are written to a few digits */
+    }
+    return outcome;
+}
+
 fammm_expansion fammm_outcome_expand(fammm_outcome outcome, double eta);
 
 /* The expansion in `mean` of log E p(y | eta) for eta ~ N(mean, variance). Its score and weight

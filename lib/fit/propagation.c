@@ -51,7 +51,7 @@ static void set_sites(fammm_working *self)
 /* The next site of row i, with v + d = 1 / weight and z = m + score / weight. */
 static void match_site(fammm_working *self, size_t i, fammm_cavity cavity, fammm_expansion at)
 {
-    const double gain = 1.0 / fmax(1.0 - cavity.variance * at.weight, 1e-15);
+    const double left = 1.0 - cavity.variance * at.weight, gain = left > 1e-15 ? 1.0 / left : 1e15;
     self->next[i] = gain * at.weight;
     self->next[self->design->n + i] = gain * (at.weight * cavity.mean + at.score);
 }

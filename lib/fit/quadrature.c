@@ -5,48 +5,50 @@
  * the square of the deviation, and an exponential each. */
 #include "fit/family.h"
 
+#include "core/simd.h"
+
 #include <math.h>
 
 /* The integrand is dropped where it is below exp(-NEGLIGIBLE) of its peak. */
 #define NEGLIGIBLE 25.0
 
-/* A case. With p the logistic function, p' = p - p^2, so every derivative of E p is a sum of the
- * moments E p^k. On an even grid, the odds and the normal weights follow by multiplication. */
-static fammm_expansion integrate_case(double mean, double deviation)
+/* A case, or for a sign of -1 a control. With p the logistic function, p' = p - p^2, so every
+ * derivative of E p is a sum of the moments E p^k. On an even grid, the odds and the normal weights
+ * follow by multiplication. */
+FAMMM_VECTORISED static fammm_expansion integrate_case(double sign, double eta, double variance)
 {
-    const double step = 0.85 / sqrt(1.0 + deviation * deviation), reach = 6.7;
-    const double shift = mean < 0.0 ? fmin(deviation, -mean / deviation) : 0.0;
-    const int pairs = (int)((reach + 0.5 * shift) / step) + 1;
-    const double centre = 0.5 * shift, growth = exp(-step * step);
-    const double odds_step = exp(-deviation * step), lean = exp(-centre * step);
+    const double mean = sign * eta;
+    /* An unlikely case moves the integrand's peak, by at most this many deviations. */
+    const double deviation = sqrt(variance), step = 0.85 / sqrt(1.0 + variance);
+    const double shift = mean >= 0.0 ? 0.0 : variance < -mean ? deviation : -mean / deviation;
+    const int rounds = (int)((6.5 + shift) * 0.5 / step) + 1;
 
-    /* Lane 0 walks up from the centre, and lane 1 down. */
-    const double odds_ratio[2] = {odds_step, 1.0 / odds_step};
-    const double first = exp(-mean - deviation * centre), half = sqrt(growth);
-    double odds[2] = {first, first / odds_step}, weight[2] = {1.0, half / lean};
-    double ratio[2] = {half * lean, half * growth / lean};
-    double m1[2] = {0}, m2[2] = {0}, m3[2] = {0}, m4[2] = {0};
-    for (int k = 0; k < pairs; k++) {
-#pragma omp simd
-        for (int lane = 0; lane < 2; lane++) {
-            const double p = 1.0 / (1.0 + odds[lane]), term = weight[lane] * p, square = p * p;
-            m1[lane] += term;
-            m2[lane] += term * p;
-            m3[lane] += term * square;
-            m4[lane] += term * p * square;
-            odds[lane] *= odds_ratio[lane];
-            weight[lane] *= ratio[lane];
-            ratio[lane] *= growth;
-        }
+    /* The lanes start at 0, 1, -1 and -2 steps, and each moves out by two. */
+    const double g = exp(-0.5 * step * step), g4 = g * g * g * g, g8 = g4 * g4;
+    const double down = exp(-deviation * step), up = 1.0 / down;
+    const fammm_quad odds_ratio = {down * down, down * down, up * up, up * up};
+    fammm_quad odds = exp(-mean) * (fammm_quad){1.0, down, up, up * up};
+    fammm_quad weight = {1.0, g, g, g4}, ratio = {g4, g8, g8, g8 * g4};
+    fammm_quad m1 = {0}, m2 = {0}, m3 = {0}, m4 = {0};
+    for (int k = 0; k < rounds; k++) {
+        const fammm_quad p = 1.0 / (1.0 + odds), term = weight * p, square = p * p;
+        m1 += term;
+        m2 += term * p;
+        m3 += term * square;
+        m4 += term * p * square;
+        odds *= odds_ratio;
+        weight *= ratio;
+        ratio *= g8;
     }
-    const double total = m1[0] + m1[1], scale = 1.0 / total;
-    const double p1 = (m2[0] + m2[1]) * scale, p2 = (m3[0] + m3[1]) * scale;
-    const double p3 = (m4[0] + m4[1]) * scale;
+    const double total = m1[0] + m1[1] + (m1[2] + m1[3]), scale = 1.0 / total;
+    const double p1 = (m2[0] + m2[1] + (m2[2] + m2[3])) * scale;
+    const double p2 = (m3[0] + m3[1] + (m3[2] + m3[3])) * scale;
+    const double p3 = (m4[0] + m4[1] + (m4[2] + m4[3])) * scale;
     const double curvature = p1 - 2.0 * p2 + p1 * p1;
     const double slope = curvature * (1.0 + 2.0 * p1) - 2.0 * (2.0 * p2 - 3.0 * p3 + p1 * p2);
-    return (fammm_expansion){
-        log(total * step * 0.25 * M_2_SQRTPI * M_SQRT2) - 0.5 * centre * centre, 1.0 - p1,
-        curvature, curvature > FAMMM_LEAST_WEIGHT ? slope / curvature : -1.0};
+    return (fammm_expansion){log(total * step * 0.25 * M_2_SQRTPI * M_SQRT2), sign * (1.0 - p1),
+                             curvature,
+                             sign * (curvature > FAMMM_LEAST_WEIGHT ? slope / curvature : -1.0)};
 }
 
 /* The peak of p(y | eta) N(eta; mean, variance), by Newton steps that are shortened as the
@@ -116,12 +118,7 @@ fammm_expansion fammm_outcome_integrate(fammm_outcome outcome, double mean, doub
 {
     if (!isfinite(mean) || !isfinite(variance))
         return (fammm_expansion){NAN, NAN, NAN, NAN};
-    if (!outcome.is_poisson && outcome.size == 1.0 && fabs(mean) < 200.0 && variance < 1e4) {
-        const double sign = outcome.count > 0.0 ? 1.0 : -1.0;
-        fammm_expansion result = integrate_case(sign * mean, sqrt(variance));
-        result.score *= sign;
-        result.skew *= sign;
-        return result;
-    }
+    if (!outcome.is_poisson && outcome.size == 1.0 && fabs(mean) < 200.0 && variance < 1e4)
+        return integrate_case(2.0 * outcome.count - 1.0, mean, variance);
     return integrate_any(outcome, mean, variance);
 }
