@@ -15,3 +15,5 @@ foreach name : [
   test('example_' + name, executable(name, name + '.c', dependencies: [fammm_dep, libm]),
     suite: 'examples', env: {'OPENBLAS_NUM_THREADS': '1'})
 endforeach
+
+subdir('studies')
