@@ -70,6 +70,7 @@ foreach name : [
   'scan/promise',
   'scan/saddlepoint',
   'scan/sets',
+  'scan/overview',
   'scan/skat',
   'fit/boundaries',
   'fit/predictions',

@@ -14,7 +14,7 @@ FAMMM_API void fammm_overview_free(fammm_overview *overview);
 
 /** Which of the results that follow are used. */
 typedef enum fammm_overview_choice {
-    FAMMM_OVERVIEW_REGION = 0, /**< As for fammm_genotypes_set_region(). */
+    FAMMM_OVERVIEW_REGION = 0, /**< "CHR" or "CHR:FROM-TO"; a "chr" prefix does not matter. */
     FAMMM_OVERVIEW_MARKER = 1, /**< Only the variants of this name. */
     FAMMM_OVERVIEW_TRAIT = 2,  /**< Of a file that holds several. */
     FAMMM_OVERVIEW_COLUMN = 3  /**< A file's column of p-values, such as "p_joint". */

@@ -209,8 +209,35 @@ START_TEST(options_and_failures_are_respected)
 }
 END_TEST
 
+START_TEST(a_curve_is_the_oracles_profile_and_meets_the_interval)
+{
+    fammm_error err;
+    study *s = study_new((uint64_t)_i, (study_kind)_i, 120);
+    fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
+    for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
+        double lower[MAX_SHARES], upper[MAX_SHARES], deviance[4];
+        ASSERT_OK(fammm_fit_intervals(fit, part, NULL, lower, upper, &err));
+        const double estimate = fammm_fit_estimate(fit, part, 0);
+        const double values[] = {estimate, upper[0], (estimate + lower[0]) / 2, -1.0};
+        ASSERT_OK(fammm_fit_profile(fit, part, 0, NULL, 4, values, deviance, &err));
+        ck_assert_double_eq_tol(deviance[0], 0, 1e-4);
+        if (part == FAMMM_VARIANCE || upper[0] < 1)
+            ck_assert_double_eq_tol(deviance[1], CUT_OFF, 0.005);
+        if (part == FAMMM_VARIANCE)
+            ck_assert_double_eq_tol(deviance[2], dense_deviance(s, fit, 0, values[2]), 1e-3);
+        ck_assert(isinf(deviance[3]));
+    }
+    double value = 0, deviance;
+    ASSERT_FAILS(fammm_fit_profile(fit, FAMMM_FIXED, 0, NULL, 1, &value, &deviance, &err),
+                 FAMMM_ERR_ARGUMENT, "a profile needs");
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_curve_is_the_oracles_profile_and_meets_the_interval, 1, 5);
     tcase_add_loop_test(tests, parameters_end_at_the_cut_off_or_a_bound, 0,
                         STUDY_KINDS * study_seed_count(1));
     tcase_add_loop_test(tests, a_share_is_profiled_in_its_own_right, 0, 8);

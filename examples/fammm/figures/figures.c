@@ -34,9 +34,10 @@ fammm_status read_scans(const plot_arguments *args, const char *region, const ch
 
 void describe_scans(const fammm_overview *overview)
 {
-    note("%zu variants with a p-value, %zu without; genomic inflation %.3f",
+    note("variants with a p-value: %zu; without: %zu; genomic inflation: %.3f",
          fammm_overview_count(overview, FAMMM_BAND_ALL), fammm_overview_untested(overview),
          fammm_overview_inflation(overview, FAMMM_BAND_ALL));
     if (fammm_overview_zeros(overview))
-        note("%zu p-values are exactly 0, and are drawn as 5e-324", fammm_overview_zeros(overview));
+        note("p-values of exactly 0, which are drawn as 5e-324: %zu",
+             fammm_overview_zeros(overview));
 }

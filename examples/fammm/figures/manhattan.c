@@ -8,6 +8,7 @@
 enum {
     MAX_LABELS = 64,
     FEW_MARKS = 1000, /* which get larger dots */
+    FEW_CHROMOSOMES = 50,
     NAME_ROOM = 400
 };
 static const double MEGABASE = 1e6, LABEL_WIDTH = 110.0;
@@ -35,24 +36,41 @@ static double x_of(const drawing *d, size_t chromosome, int64_t position)
                  (d->map->chromosomes[chromosome].offset + (double)position) / MEGABASE);
 }
 
-static void draw_marks(const drawing *d)
+/* The parts below the threshold, in one of two shades. The shade changes with the chromosome, but
+ * contigs too narrow to see share one. */
+static void draw_shade(const drawing *d, bool light)
 {
-    static const unsigned COLOURS[] = {NAVY, SKY, VERMILION};
     const panel *p = &d->panel;
-    for (size_t layer = 0; layer < 3; layer++) {
-        for (size_t i = 0; i < d->map->n_marks; i++) {
-            const fammm_map_mark *m = &d->map->marks[i];
-            const double low = layer == 2 ? fmax(m->low, d->threshold) : m->low;
-            const double high = layer == 2 ? m->high : fmin(m->high, d->threshold);
-            if (low <= high && (layer == 2 || m->chromosome % 2 == layer))
-                add_dots(d->page, place(&p->x, m->x / MEGABASE), place(&p->y, low),
-                         place(&p->y, high));
+    bool is_light = false;
+    size_t chromosome = 0;
+    double start = -INFINITY;
+    for (const fammm_map_mark *m = d->map->marks; m < d->map->marks + d->map->n_marks; m++) {
+        const double x = place(&p->x, m->x / MEGABASE);
+        if (m->chromosome > chromosome &&
+            (x - start > 8 || d->map->n_chromosomes <= FEW_CHROMOSOMES)) {
+            is_light = !is_light;
+            start = x;
         }
-        draw_dots(d->page, COLOURS[layer], d->radius);
+        chromosome = m->chromosome > chromosome ? m->chromosome : chromosome;
+        if (is_light == light && m->low <= d->threshold)
+            add_dots(d->page, x, place(&p->y, m->low), place(&p->y, fmin(m->high, d->threshold)));
     }
+    draw_dots(d->page, light ? SKY : NAVY, d->radius);
 }
 
-/* As many names as fit. Long ones are cut short only as far as leaves them recognisable. */
+static void draw_marks(const drawing *d)
+{
+    const panel *p = &d->panel;
+    draw_shade(d, true);
+    draw_shade(d, false);
+    for (const fammm_map_mark *m = d->map->marks; m < d->map->marks + d->map->n_marks; m++)
+        if (m->high >= d->threshold)
+            add_dots(d->page, place(&p->x, m->x / MEGABASE),
+                     place(&p->y, fmax(m->low, d->threshold)), place(&p->y, m->high));
+    draw_dots(d->page, VERMILION, d->radius);
+}
+
+/* As many names as fit. */
 static void name_chromosomes(const drawing *d)
 {
     const size_t n = d->map->n_chromosomes;
@@ -65,7 +83,7 @@ static void name_chromosomes(const drawing *d)
         if (x < free_from)
             continue;
         const lettering style = {
-            .size = SMALL_SIZE, .align = 0.5, .max_width = fmax(right - left, 70.0)};
+            .size = SMALL_SIZE, .align = 0.5, .max_width = fmax(right - left, LABEL_WIDTH)};
         const double half = text_width(d->page, chromosome->name, style) / 2;
         if (x - half < free_from || x + half > d->page->area.right + 4)
             continue;

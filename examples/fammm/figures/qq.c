@@ -42,12 +42,22 @@ static const char *print_count(size_t count, char text[COUNT_ROOM])
     return at;
 }
 
+/* Points that would add nothing to see are left out of the file. */
+static bool is_apart(const canvas *page, double x, double y, double distance)
+{
+    double last_x, last_y;
+    cairo_get_current_point(page->cr, &last_x, &last_y);
+    return !cairo_has_current_point(page->cr) || hypot(x - last_x, y - last_y) > distance;
+}
+
 static void draw_limits(const canvas *page, const panel *p, const curve *c, unsigned colour)
 {
     for (size_t i = 0; i < 2 * c->count; i++) {
         const fammm_qq_point *q = &c->points[i < c->count ? i : 2 * c->count - 1 - i];
-        cairo_line_to(page->cr, place(&p->x, q->expected),
-                      place(&p->y, i < c->count ? q->upper : q->lower));
+        const double x = place(&p->x, q->expected);
+        const double y = place(&p->y, i < c->count ? q->upper : q->lower);
+        if (is_apart(page, x, y, 1.5))
+            cairo_line_to(page->cr, x, y);
     }
     set_colour(page, colour, 0.14);
     cairo_fill(page->cr);
@@ -56,8 +66,10 @@ static void draw_limits(const canvas *page, const panel *p, const curve *c, unsi
 static void draw_points(const canvas *page, const panel *p, const curve *c, unsigned colour)
 {
     for (size_t i = 0; i < c->count; i++) {
+        const double x = place(&p->x, c->points[i].expected);
         const double y = place(&p->y, c->points[i].observed);
-        add_dots(page, place(&p->x, c->points[i].expected), y, y);
+        if (is_apart(page, x, y, 0.4))
+            add_dots(page, x, y, y);
     }
     draw_dots(page, colour, 1.4);
 }

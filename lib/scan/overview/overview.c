@@ -43,6 +43,18 @@ void fammm_overview_free(fammm_overview *overview)
     fammm_free(overview);
 }
 
+/* 23 stays apart from X, as it must for cattle. */
+static fammm_status parse_region(const char *text, fammm_region *region, fammm_error *err)
+{
+    FAMMM_TRY(fammm_region_parse(text, region, err));
+    const char *colon = strrchr(text, ':');
+    char name[sizeof region->chromosome] = "";
+    memcpy(name, text, colon ? (size_t)(colon - text) : strlen(text));
+    const char *trimmed = fammm_chromosome_trim(name);
+    memcpy(region->chromosome, trimmed, strlen(trimmed) + 1);
+    return FAMMM_OK;
+}
+
 fammm_status fammm_overview_choose(fammm_overview *overview, fammm_overview_choice which,
                                    const char *text, fammm_error *err)
 {
@@ -50,7 +62,7 @@ fammm_status fammm_overview_choose(fammm_overview *overview, fammm_overview_choi
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "an overview has no choice %d", (int)which);
     fammm_region region = {0};
     if (which == FAMMM_OVERVIEW_REGION && text)
-        FAMMM_TRY(fammm_region_parse(text, &region, err));
+        FAMMM_TRY(parse_region(text, &region, err));
     char *copy = text ? fammm_strdup(text) : NULL;
     if (text && !copy)
         return fammm_no_memory(err, "an overview");
@@ -66,8 +78,10 @@ static bool is_chosen(const fammm_overview *self, const fammm_site *site, bool p
     const char *marker = self->chosen[FAMMM_OVERVIEW_MARKER];
     if (marker && !(site && site->marker && strcmp(site->marker, marker) == 0))
         return false;
-    return placed ? fammm_region_holds(&self->region, site->chromosome, site->position)
-                  : !self->chosen[FAMMM_OVERVIEW_REGION];
+    const fammm_region *region = &self->region;
+    return !self->chosen[FAMMM_OVERVIEW_REGION] ||
+           (placed && site->position >= region->from && site->position <= region->to &&
+            strcmp(fammm_chromosome_trim(site->chromosome), region->chromosome) == 0);
 }
 
 static fammm_band band_of(double frequency)
@@ -77,8 +91,7 @@ static fammm_band band_of(double frequency)
                         (minor >= 0.05) + (minor >= 0.2));
 }
 
-/* Make the site's chromosome the current one, and stretch it to the site. 23 stays apart from X,
- * as it must for cattle. */
+/* Make the site's chromosome the current one, and stretch it to the site. */
 static fammm_status visit_chromosome(fammm_overview *self, const fammm_site *site, fammm_error *err)
 {
     const char *name = fammm_chromosome_trim(site->chromosome);
