@@ -13,6 +13,9 @@ endif
 
 subdir('include')
 subdir('lib')
+if meson.is_subproject()
+  subdir_done() # a host wants the library alone
+endif
 subdir('examples')
 subdir('tests')
 if get_option('bench')

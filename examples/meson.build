@@ -8,11 +8,13 @@ foreach name : [
   'ascertainment',
   'linkage',
   'z_and_lrt',
+  'embed/c/arrays',
   'trio',
   'gls_solve',
   'igls_steps',
 ]
-  test('example_' + name, executable(name, name + '.c', dependencies: [fammm_dep, libm]),
+  host = executable(name.underscorify(), name + '.c', dependencies: [fammm_dep, libm])
+  test('example_' + name.underscorify(), host,
     suite: 'examples', env: {'OPENBLAS_NUM_THREADS': '1'})
 endforeach
 

@@ -1,6 +1,7 @@
 subdir('project')
 if jansson.found()
   subdir('program')
+  subdir('embed')
 endif
 
 check = dependency('check', required: get_option('tests'))

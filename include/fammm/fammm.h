@@ -13,15 +13,6 @@
 #include <fammm/grm.h>
 #include <fammm/kinship.h>
 #include <fammm/matrix.h>
-#include <fammm/output.h>
-#include <fammm/overview.h>
-#include <fammm/predict.h>
-#include <fammm/sampler.h>
-#include <fammm/saved_fit.h>
-#include <fammm/scan.h>
-#include <fammm/sets.h>
-#include <fammm/simulate.h>
-#include <fammm/status.h>
 
 /* A model from arrays */
 #include <fammm/cov.h>
@@ -43,6 +34,7 @@
 
 /* Scans */
 #include <fammm/genotypes.h>
+#include <fammm/overview.h>
 #include <fammm/scan.h>
 #include <fammm/sets.h>
 

@@ -227,6 +227,7 @@ fammm_status fammm_table_get_numbers(const fammm_table *table, const char *name,
 fammm_status fammm_table_get_text(const fammm_table *table, const char *name, const char **values,
                                   fammm_error *err)
 {
+    FAMMM_REQUIRE(table, name, values);
     fammm_cursor cursor = {0};
     FAMMM_TRY(fammm_table_require(table, name, &cursor.column, err));
     if (cursor.column->numbers)

@@ -325,6 +325,7 @@ fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part, size_t i,
                                const fammm_infer_options *options, size_t count,
                                const double *values, double *deviance, fammm_error *err)
 {
+    FAMMM_REQUIRE(fit, values, deviance);
     const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
     if (part == FAMMM_FIXED || i >= fammm_fit_count(fit, part))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,

@@ -163,6 +163,7 @@ static fammm_status add_rows(reader *self, fammm_progress_fn *progress, void *us
 fammm_status fammm_overview_read(fammm_overview *overview, const char *path,
                                  fammm_progress_fn *progress, void *user, fammm_error *err)
 {
+    FAMMM_REQUIRE(overview, path);
     reader self = {.overview = overview};
     FAMMM_TRY(fammm_rows_open(path, 1, &self.rows, err));
     const fammm_status status = add_rows(&self, progress, user, err);

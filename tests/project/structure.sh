@@ -35,6 +35,8 @@ test_the_umbrella_includes_every_header() {
     done
 }
 
+test_the_c_reference_is_current() { "$root/doc/make-c-api" --check; }
+
 test_no_folder_includes_a_later_one() {
     local allowed='' folder
     for folder in core linalg dist kinship model gls varcomp fit sim infer scan io; do

@@ -1,0 +1,5 @@
+project('host', 'c', default_options: ['buildtype=release'])
+
+# An installed libfammm if there is one, and otherwise that of subprojects/fammm.wrap.
+fammm = dependency('fammm', version: '>=0.1', default_options: ['default_library=static'])
+executable('arrays', '../c/arrays.c', dependencies: fammm)

@@ -1,0 +1,214 @@
+"""Fit and scan from Python through ctypes. All statistics are the library's.
+
+    model = fammm.Fit("y ~ age + (1|gr(id, cov = A))", data, pedigree)
+    model.variance["var(id.A)"].estimate
+    model.scan(dosages, samples).log_p
+
+A table is anything that maps names to columns, such as a dict of lists or a pandas data frame.
+The library is $FAMMM_LIBRARY, or else is found as the system's loader finds it.
+"""
+import ctypes as c
+import math
+import numbers
+import os
+import threading
+import warnings
+import weakref
+from array import array
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, Callable, Iterable, Mapping, NamedTuple, Optional, Sequence
+
+Table = Mapping[str, Sequence[Any]]
+
+_library = c.CDLL(os.environ.get("FAMMM_LIBRARY", "libfammm.so.0"))
+_Progress = c.CFUNCTYPE(c.c_int, c.c_size_t, c.c_size_t, c.c_void_p)
+_NO_MEMORY = 2
+_FAMILIES = ("gaussian", "binomial", "poisson")
+_METHODS = ("default", "REML", "ML", "Laplace", "EP")
+_TESTS = ("default", "lrt", "wald", "score")
+
+
+class Error(Exception):
+    """The library's message, with its fammm_status."""
+
+    def __init__(self, message: str, status: int = 1) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+class Estimate(NamedTuple):
+    estimate: float
+    se: float
+
+
+class Scan(NamedTuple):
+    """One number for each variant; NaN where it cannot be tested."""
+
+    beta: Sequence[float]
+    standard_error: Sequence[float]
+    log_p: Sequence[float]
+
+
+def _get(result: Any, name: str, *arguments: object) -> Any:
+    function = _library["fammm_" + name]
+    function.restype = result
+    return function(*arguments)
+
+
+def _call(name: str, *arguments: object) -> None:
+    message = c.create_string_buffer(256)
+    status = _get(c.c_int, name, *arguments, message)
+    if status:
+        text = message.value.decode(errors="replace")
+        raise MemoryError(text) if status == _NO_MEMORY else Error(text, status)
+
+
+class _Handle:
+    """Owns one of the library's objects, from before it is made, and frees it when collected."""
+
+    def __init__(self, kind: str) -> None:
+        self._as_parameter_ = c.c_void_p()
+        self.out = c.byref(self._as_parameter_)
+        free = weakref.finalize(self, _get, None, kind + "_free", self._as_parameter_)
+        free.atexit = False  # another thread may still be using it
+
+
+def _new(kind: str, *arguments: object, how: str = "new") -> _Handle:
+    handle = _Handle(kind)
+    _call(f"{kind}_{how}", *arguments, handle.out)
+    return handle
+
+
+def _interruptibly(options: _Handle, kind: str, work: Callable[[], None]) -> None:
+    """ctypes loses an exception that is raised in a callback. So the work runs on another thread,
+    and this one, which gets any KeyboardInterrupt, only tells the callback to cancel it."""
+    stop = threading.Event()
+    progress = _Progress(lambda done, total, user: stop.is_set())
+    _get(None, kind + "_options_set_progress", options, progress, None)
+    with ThreadPoolExecutor(1) as worker:
+        try:
+            worker.submit(lambda alive: work(), progress).result()
+        finally:
+            stop.set()
+
+
+def _choice(value: str, choices: Sequence[str]) -> int:
+    if value not in choices:
+        raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
+    return choices.index(value)
+
+
+def _is_missing(value: object) -> bool:
+    return value is None or str(value) in ("nan", "<NA>")
+
+
+def _is_double(value: object) -> bool:
+    """Not an ID with more digits than a double holds."""
+    if isinstance(value, numbers.Integral):
+        return abs(int(value)) < 10**15
+    return isinstance(value, numbers.Real)
+
+
+def _text(value: object) -> Optional[bytes]:
+    """A column of whole numbers turns into floats where one is missing, so 7.0 is the ID 7."""
+    if _is_missing(value):
+        return None
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).encode()
+
+
+def _texts(values: Iterable[object]) -> "c.Array[c.c_char_p]":
+    texts = [_text(value) for value in values]
+    return (c.c_char_p * len(texts))(*texts)
+
+
+def _rows(table: Table) -> c.c_size_t:
+    lengths = {len(table[name]) for name in table}
+    if len(lengths) != 1:
+        raise ValueError("a table needs columns, all of one length")
+    return c.c_size_t(lengths.pop())
+
+
+def _table(data: Table) -> _Handle:
+    table = _new("table", _rows(data))
+    for name in data:
+        column = [math.nan if _is_missing(value) else value for value in data[name]]
+        if all(_is_double(value) for value in column):
+            _call("table_add_numbers", table, _text(name), (c.c_double * len(column))(*column))
+        else:
+            _call("table_add_text", table, _text(name), _texts(column))
+    return table
+
+
+def _pedigree(table: Table) -> _Handle:
+    links = [_texts(table[name]) for name in ("id", "father", "mother")]
+    twins = _texts(table["mztwin"]) if "mztwin" in table else None
+    return _new("pedigree", _rows(table), None, *links, None, twins, how="from_ids")
+
+
+class Fit:
+    """A fitted model. `pedigree` has the columns id, father, mother and optionally mztwin."""
+
+    def __init__(self, formula: str, data: Table, pedigree: Optional[Table] = None,
+                 family: str = "gaussian", method: str = "default") -> None:
+        relatives = None if pedigree is None else _pedigree(pedigree)
+        model, options = _new("formula_options"), _new("fit_options")
+        _get(None, "formula_options_set_pedigree", model, relatives)
+        _get(None, "formula_options_set_family", model, _choice(family, _FAMILIES))
+        _get(None, "fit_options_set_method", options, _choice(method, _METHODS))
+        design, cov, fit = _Handle("design"), _Handle("cov"), _Handle("fit")
+        _call("formula_build", _table(data), formula.encode(), model, design.out, cov.out)
+        _interruptibly(options, "fit", lambda: _call("fit_new", design, cov, options, fit.out))
+        self._fit = fit
+        self.fixed, self.variance, self.shares = (self._estimates(part) for part in range(3))
+        self.loglik: float = _get(c.c_double, "fit_loglik", fit)
+        self.converged: bool = _get(c.c_bool, "fit_converged", fit)
+        self.notes: list[str] = [_get(c.c_char_p, "fit_note", fit, c.c_size_t(i)).decode()
+                                 for i in range(_get(c.c_size_t, "fit_note_count", fit))]
+
+    def _estimates(self, part: int) -> dict[str, Estimate]:
+        def read(result: Any, what: str, i: int) -> Any:
+            return _get(result, "fit_" + what, self._fit, part, c.c_size_t(i))
+
+        return {read(c.c_char_p, "name", i).decode():
+                Estimate(read(c.c_double, "estimate", i), read(c.c_double, "se", i))
+                for i in range(_get(c.c_size_t, "fit_count", self._fit, part))}
+
+    def scan(self, dosages: Sequence[Sequence[float]], samples: Sequence[object],
+             test: str = "default", threads: int = 1) -> Scan:
+        """Test each row of `dosages`, which has a number from 0 to 2, or NaN, for each sample."""
+        values = _dosages(dosages, len(samples))
+        n_samples, n_variants = c.c_size_t(len(samples)), c.c_size_t(len(dosages))
+        ids = _new("ids", n_samples, None, _texts(samples))
+        options = _new("scan_options")
+        _get(None, "scan_options_set_test", options, _choice(test, _TESTS))
+        _get(None, "scan_options_set_threads", options, c.c_size_t(max(threads, 1)))
+        columns = [(c.c_double * len(dosages))() for _ in Scan._fields]
+
+        def work() -> None:
+            genotypes = _new("genotypes", n_samples, n_variants, values, ids, None,
+                             how="from_dosages")
+            scan = c.c_void_p()
+            try:
+                _call("scan_new", self._fit, genotypes, options, c.byref(scan))
+                for i in range(_get(c.c_size_t, "scan_note_count", scan, c.c_size_t(0))):
+                    note = _get(c.c_char_p, "scan_note", scan, c.c_size_t(0), c.c_size_t(i))
+                    warnings.warn(note.decode())
+                _call("scan_collect", scan, n_variants, *columns)
+            finally:
+                _get(None, "scan_free", scan)  # before what it borrows
+
+        _interruptibly(options, "scan", work)
+        return Scan(*(list(column) for column in columns))
+
+
+def _dosages(rows: Any, width: int) -> "c.Array[c.c_double]":
+    """A NumPy array of doubles in C order is used in place; anything else is copied."""
+    if any(len(row) != width for row in rows):
+        raise ValueError(f"each row of dosages needs {width} values, one for each sample")
+    doubles = c.c_double * (len(rows) * width)
+    if getattr(rows, "dtype", None) == "float64" and rows.flags.carray:
+        return doubles.from_buffer(rows)
+    values = array("d")
+    for row in rows:
+        values.extend(iter(row))
+    return doubles.from_buffer(values)

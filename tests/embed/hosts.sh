@@ -1,0 +1,93 @@
+#!/usr/bin/env bash
+# The hosts of examples/embed, built outside the checkout against an installed library, and
+# compared with the installed command. FAMMM_BUILD is a finished build.
+# shellcheck source=tests/embed/common.sh
+source "$(dirname "$0")/common.sh"
+build=$(realpath "${FAMMM_BUILD:-$root/build}")
+FORMULA='y ~ age + sex + (1|gr(id,cov=A)) + (1|id)'
+
+# Install, and then move the files, so that nothing can depend on where they were meant to be.
+install_here() {
+    DESTDIR=$PWD/staged meson install -C "$build" --no-rebuild --quiet
+    local description
+    description=$(find staged -name fammm.pc)
+    sed -i "s|^prefix=.*|prefix=$PWD/prefix|" "$description"
+    mv "$(dirname "$(dirname "$(find staged -path '*/include/fammm')")")" prefix
+    [[ -x prefix/bin/fammm ]] || skip 'the program is not built'
+    use_prefix "$PWD/prefix"
+    cp -r "$root/examples/embed" hosts
+}
+
+# A study, its dosages as text, and the command's numbers in ./expected.
+make_study() {
+    fammm simulate --out study --families 8 --visits 2 --variants 40 --causal 1 --model "$FORMULA"
+    python3 "$root/tests/embed/dosages.py" study >dosages.txt
+    command_numbers variance study.bed --data study.pheno.tsv --pedigree study.pedigree.tsv \
+        --model "$FORMULA" >expected
+}
+
+test_the_installation_names_no_build_folder() {
+    install_here
+    expect_equal "$(readelf -d prefix/bin/* "$(find prefix -type f -name 'libfammm.so*')" | grep PATH)" ''
+    expect_equal "$(grep -F "$root" "$PKG_CONFIG_PATH/fammm.pc")" ''
+    expect_equal "$(env -u LD_LIBRARY_PATH "$FAMMM" --version)" "fammm $(pkg-config --modversion fammm)"
+}
+
+test_c_from_arrays() {
+    install_here
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs fammm)
+    cc -Wall -Wextra -Werror hosts/c/arrays.c "${flags[@]}" -o arrays
+    expect_text <(readelf -d arrays) '[libfammm.so.0]'
+    expect_arrays_output ./arrays
+}
+
+test_c_linked_statically() {
+    install_here
+    local flags
+    read -ra flags < <(pkg-config --static --cflags --libs fammm | sed 's/-lfammm/-l:libfammm.a/')
+    cc hosts/c/arrays.c "${flags[@]}" -o arrays
+    rm "$PKG_CONFIG_PATH"/../libfammm.so*
+    expect_arrays_output ./arrays
+}
+
+test_the_archive_cannot_clash_with_a_hosts_names() {
+    install_here
+    expect_equal "$(nm -g --defined-only "$PKG_CONFIG_PATH/../libfammm.a" | awk 'NF == 3' |
+        grep -iv ' fammm_')" ''
+}
+
+test_cpp_through_cmake_on_several_threads() {
+    need cmake
+    install_here
+    make_study
+    PKG_CONFIG_PATH='' cmake -S hosts/cpp -B cpp -DCMAKE_PREFIX_PATH="$PWD/prefix" \
+        -DCMAKE_CXX_FLAGS='-Wall -Wextra -Werror'
+    cmake --build cpp
+    local host=(cpp/host study.pheno.tsv study.pedigree.tsv)
+    "${host[@]}" "$FORMULA" dosages.txt 4 >got
+    expect_numbers got expected
+    "${host[@]}" "$FORMULA" dosages.txt 1 | cmp - got
+    expect_failure 1 height "${host[@]}" 'y ~ height' dosages.txt 4
+    echo '0 1' >>dosages.txt
+    expect_failure 1 'one dosage for each ID' "${host[@]}" "$FORMULA" dosages.txt 4
+}
+
+test_python() {
+    install_here
+    make_study
+    PYTHONPATH=hosts/python python3 "$root/tests/embed/python_host.py" "$FORMULA" >got
+    expect_numbers got expected
+}
+
+test_r() {
+    need Rscript
+    install_here
+    make_study
+    mkdir library
+    R CMD INSTALL --library=library --no-byte-compile hosts/r
+    R_LIBS=library env -u LD_LIBRARY_PATH Rscript "$root/tests/embed/r_host.R" "$FORMULA" >got
+    expect_numbers got expected
+}
+
+run_tests
