@@ -9,20 +9,22 @@ FAMMM_BEGIN_DECLS
 /** A summary of any number of results, given in any order. A height is -log10 of a p-value. */
 typedef struct fammm_overview fammm_overview;
 
+/** No results yet. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err);
 FAMMM_API void fammm_overview_free(fammm_overview *overview);
 
 /** Which of the results that follow are used. */
-typedef enum fammm_overview_choice {
+typedef enum fammm_overview_text {
     FAMMM_OVERVIEW_REGION = 0, /**< "CHR" or "CHR:FROM-TO"; a "chr" prefix does not matter. */
     FAMMM_OVERVIEW_MARKER = 1, /**< Only the variants of this name. */
     FAMMM_OVERVIEW_TRAIT = 2,  /**< Of a file that holds several. */
     FAMMM_OVERVIEW_COLUMN = 3  /**< A file's column of p-values, such as "p_joint". */
-} fammm_overview_choice;
-/** @param text  NULL for the default. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_choose(fammm_overview *overview,
-                                                             fammm_overview_choice which,
-                                                             const char *text, fammm_error *err);
+} fammm_overview_text;
+/** Set one of them.
+ * @param text  NULL for the default. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_set_text(fammm_overview *overview,
+                                                               fammm_overview_text which,
+                                                               const char *text, fammm_error *err);
 
 /** Add one result.
  * @param site       NULL, or without a chromosome, for a variant that has no place on the map.
@@ -34,10 +36,10 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_add(fammm_overview *overvi
                                                           double log_p, fammm_error *err);
 /** Add the rows of a scan's table, gzipped or not. doc/figures.md lists the columns' names.
  * @param progress  NULL, or told of the rows read. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_read(fammm_overview *overview,
-                                                           const char *path,
-                                                           fammm_progress_fn *progress, void *user,
-                                                           fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_add_file(fammm_overview *overview,
+                                                               const char *path,
+                                                               fammm_progress_fn *progress,
+                                                               void *user, fammm_error *err);
 
 /** Variants by the frequency of the minor allele. A band includes its lower end. */
 typedef enum fammm_band {
@@ -71,20 +73,22 @@ typedef struct fammm_qq_point {
 FAMMM_API size_t fammm_overview_qq(const fammm_overview *overview, fammm_band band, size_t capacity,
                                    fammm_qq_point *points);
 
-/** A chromosome on the map's axis, where a position lies at offset + position. */
+/** A chromosome on the map's axis, where a position lies at offset + position. The layout is
+ * fixed. */
 typedef struct fammm_map_chromosome {
     const char *name;
     int64_t first, last; /**< The extreme positions of its variants. */
     double offset;
 } fammm_map_chromosome;
 
-/** One variant, or a column of variants so close that their dots would touch. */
+/** One variant, or a column of variants so close that their dots would touch. The layout is fixed.
+ */
 typedef struct fammm_map_mark {
     double x, low, high;
     size_t chromosome;
 } fammm_map_mark;
 
-/** The strongest variant within a million bases. */
+/** The strongest variant within a million bases. The layout is fixed. */
 typedef struct fammm_map_lead {
     const char *marker; /**< Empty if it has no name. */
     size_t chromosome;
@@ -101,7 +105,8 @@ typedef struct fammm_map {
     const fammm_map_lead *leads; /**< The strongest first; at least one, and up to 64. */
 } fammm_map;
 
-/** @param[out] out  Its names are valid until the overview changes.
+/** Lay the variants out.
+ * @param[out] out  Its names are valid until the overview changes.
  * @retval FAMMM_ERR_DATA  No variant has both a p-value and a position. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_map_new(const fammm_overview *overview,
                                                      fammm_map **out, fammm_error *err);

@@ -160,8 +160,8 @@ static fammm_status add_rows(reader *self, fammm_progress_fn *progress, void *us
     }
 }
 
-fammm_status fammm_overview_read(fammm_overview *overview, const char *path,
-                                 fammm_progress_fn *progress, void *user, fammm_error *err)
+fammm_status fammm_overview_add_file(fammm_overview *overview, const char *path,
+                                     fammm_progress_fn *progress, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(overview, path);
     reader self = {.overview = overview};

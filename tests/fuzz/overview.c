@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = unpack_files(data, size);
     if (!path || !succeeded(fammm_overview_new(&overview, &err), &err))
         return 0;
-    succeeded(fammm_overview_read(overview, path, NULL, NULL, &err), &err);
+    succeeded(fammm_overview_add_file(overview, path, NULL, NULL, &err), &err);
     (void)fammm_overview_inflation(overview, FAMMM_BAND_ALL);
     (void)fammm_overview_qq(overview, FAMMM_BAND_ALL, 8, points);
     if (succeeded(fammm_map_new(overview, &map, &err), &err))

@@ -144,13 +144,13 @@ static const char TABLE[] = "#CHROM POS ID A1_FREQ P\n"
                             "23 10 d NA 0\n"
                             "NA NA e 0.02 1\n";
 
-static fammm_status read_table(const char *text, fammm_overview_choice which, const char *choice,
+static fammm_status read_table(const char *text, fammm_overview_text which, const char *choice,
                                fammm_overview **out)
 {
     write_text("scan.txt", text);
     ASSERT_OK(fammm_overview_new(out, &err));
-    ASSERT_OK(fammm_overview_choose(*out, which, choice, &err));
-    return fammm_overview_read(*out, "scan.txt", NULL, NULL, &err);
+    ASSERT_OK(fammm_overview_set_text(*out, which, choice, &err));
+    return fammm_overview_add_file(*out, "scan.txt", NULL, NULL, &err);
 }
 
 START_TEST(a_table_is_read_with_its_tiny_and_missing_values)
@@ -210,9 +210,9 @@ static fammm_status read_and_map(void *context, fammm_error *cause)
     fammm_map *map = NULL;
     fammm_status status = fammm_overview_new(&overview, cause);
     if (status == FAMMM_OK)
-        status = fammm_overview_choose(overview, FAMMM_OVERVIEW_COLUMN, "P", cause);
+        status = fammm_overview_set_text(overview, FAMMM_OVERVIEW_COLUMN, "P", cause);
     if (status == FAMMM_OK)
-        status = fammm_overview_read(overview, context, NULL, NULL, cause);
+        status = fammm_overview_add_file(overview, context, NULL, NULL, cause);
     if (status == FAMMM_OK)
         status = fammm_map_new(overview, &map, cause);
     fammm_map_free(map);

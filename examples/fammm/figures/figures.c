@@ -16,13 +16,13 @@ fammm_status read_scans(const plot_arguments *args, const char *region, const ch
                         fammm_overview **out, fammm_error *err)
 {
     TRY(fammm_overview_new(out, err));
-    TRY(fammm_overview_choose(*out, FAMMM_OVERVIEW_REGION, region, err));
-    TRY(fammm_overview_choose(*out, FAMMM_OVERVIEW_MARKER, marker, err));
-    TRY(fammm_overview_choose(*out, FAMMM_OVERVIEW_TRAIT, args->trait, err));
-    TRY(fammm_overview_choose(*out, FAMMM_OVERVIEW_COLUMN, args->column, err));
+    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_REGION, region, err));
+    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_MARKER, marker, err));
+    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_TRAIT, args->trait, err));
+    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_COLUMN, args->column, err));
     start_progress("rows read");
     for (size_t i = 0; i < args->scans.count; i++)
-        TRY(fammm_overview_read(*out, args->scans.items[i], show_progress, NULL, err));
+        TRY(fammm_overview_add_file(*out, args->scans.items[i], show_progress, NULL, err));
     if (fammm_overview_count(*out, FAMMM_BAND_ALL))
         return FAMMM_OK;
     return fail(err, FAMMM_ERR_DATA, "%s%s: no variant%s%s%s%s%s%s has a p-value",

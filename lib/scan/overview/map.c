@@ -150,7 +150,8 @@ static fammm_status fill(const fammm_overview *overview, owned_map *self, fammm_
 
 fammm_status fammm_map_new(const fammm_overview *overview, fammm_map **out, fammm_error *err)
 {
-    *out = NULL;
+    FAMMM_REQUIRE_OUT(out);
+    FAMMM_REQUIRE(overview);
     if (!overview->n_leads)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "no variant has a chromosome, a position and a p-value");

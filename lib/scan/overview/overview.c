@@ -17,6 +17,7 @@ static const double MAX_HEIGHT = 1e15;
 
 fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err)
 {
+    FAMMM_REQUIRE_OUT(out);
     fammm_overview *self = fammm_alloc(1, sizeof *self);
     const fammm_status status =
         self ? fammm_ids_start(false, &self->names, err) : fammm_no_memory(err, "an overview");
@@ -55,9 +56,10 @@ static fammm_status parse_region(const char *text, fammm_region *region, fammm_e
     return FAMMM_OK;
 }
 
-fammm_status fammm_overview_choose(fammm_overview *overview, fammm_overview_choice which,
-                                   const char *text, fammm_error *err)
+fammm_status fammm_overview_set_text(fammm_overview *overview, fammm_overview_text which,
+                                     const char *text, fammm_error *err)
 {
+    FAMMM_REQUIRE(overview);
     if ((unsigned)which >= FAMMM_CHOICES)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "an overview has no choice %d", (int)which);
     fammm_region region = {0};
@@ -149,6 +151,7 @@ static fammm_status offer_lead(fammm_overview *self, const fammm_site *site, dou
 fammm_status fammm_overview_add(fammm_overview *overview, const fammm_site *site, double frequency,
                                 double log_p, fammm_error *err)
 {
+    FAMMM_REQUIRE(overview);
     if (log_p > 0.0)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the p-value is above 1");
     if (frequency < 0.0 || frequency > 1.0)
@@ -176,15 +179,15 @@ fammm_status fammm_overview_add(fammm_overview *overview, const fammm_site *site
 
 size_t fammm_overview_count(const fammm_overview *overview, fammm_band band)
 {
-    return (unsigned)band < FAMMM_BANDS ? overview->ranks[band].count : 0;
+    return overview && (unsigned)band < FAMMM_BANDS ? overview->ranks[band].count : 0;
 }
 
 size_t fammm_overview_untested(const fammm_overview *overview)
 {
-    return overview->untested;
+    return overview ? overview->untested : 0;
 }
 
 size_t fammm_overview_zeros(const fammm_overview *overview)
 {
-    return overview->zeros;
+    return overview ? overview->zeros : 0;
 }

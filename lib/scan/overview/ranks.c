@@ -88,7 +88,7 @@ size_t fammm_overview_qq(const fammm_overview *overview, fammm_band band, size_t
                          fammm_qq_point *points)
 {
     const size_t n = fammm_overview_count(overview, band);
-    if (!n)
+    if (!n || !points)
         return 0;
     descent walk = {overview->ranks[band].bins + BINS - 1, 0};
     size_t count = 0;
