@@ -85,35 +85,45 @@ static void estimate_heritability(experiment *e)
            "an unbiased heritability");
 }
 
+static void print_test(const experiment *e, const char *y, const char *title, model full_model,
+                       model null_model, int simulations)
+{
+    fammm_infer_options *options;
+    check(fammm_infer_options_new(&options, &err));
+    fammm_infer_options_set_simulations(options, (size_t)simulations);
+    fammm_fit *fit = fit_reml(e->study, y, full_model);
+    const fammm_lrt test = test_against(e->study, y, fit, null_model, options);
+    printf("| %s | %.1f | %s | %zu | %.2g |\n", title, test.statistic,
+           fammm_reference_name(test.reference), test.simulations, test.p);
+    expect(test.p < 0.05, "the heritability to be significant");
+    fammm_fit_free(fit);
+    fammm_infer_options_free(options);
+}
+
 static void test_heritability(const experiment *e)
 {
     static const char *const NO_GENES[] = {EFFECT_VALUES, "var(hhid) = 0.08",
                                            "var(residual) = 0.92", NULL};
     char y[NAME_ROOM];
-    fammm_infer_options *options;
-    check(fammm_infer_options_new(&options, &err));
-    printf("\nRestricted likelihood-ratio test of no genetic variance\n\n");
+    printf("\nRestricted likelihood-ratio test of no genetic variance\n\n"
+           "| other term | statistic | null distribution | draws | p |\n"
+           "| --- | --- | --- | --- | --- |\n");
     draw_trait(e->study, POLYGENIC, TRUTH, y);
-    fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
-    for (size_t simulate = 0; simulate < 2; simulate++) {
-        fammm_infer_options_set_simulations(options, simulate * (size_t)e->replicates);
-        const fammm_lrt test = test_against(e->study, y, fit, HOUSEHOLD, options);
-        printf("Statistic %.1f, p = %.2g by %s (%zu simulations).\n", test.statistic, test.p,
-               fammm_reference_name(test.reference), test.simulations);
-        expect(test.p < 0.05, "the heritability to be significant");
-    }
-    fammm_fit_free(fit);
-    fammm_infer_options_free(options);
+    print_test(e, y, "households", POLYGENIC, HOUSEHOLD, 0);
+    print_test(e, y, "households", POLYGENIC, HOUSEHOLD, e->replicates);
+    print_test(e, y, "none", (model){.right_side = MEAN "(1|gr(id,cov=A))"},
+               (model){.right_side = MEAN "1"}, 10 * e->replicates);
     tally rejected = {0}, zero = {0};
     for (int r = 0; r < e->replicates; r++) {
         draw_trait(e->study, HOUSEHOLD, NO_GENES, y);
-        fit = fit_reml(e->study, y, POLYGENIC);
+        fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
         tally_add(&rejected, test_against(e->study, y, fit, HOUSEHOLD, NULL).p < 0.05);
         tally_add(&zero, fammm_fit_state(fit, FAMMM_VARIANCE, 0) == FAMMM_STATE_BOUNDARY);
         fammm_fit_free(fit);
     }
-    printf("Without genetic variance: %.3f (%.3f) rejected at 0.05; %.3f (%.3f) estimated as 0.\n",
-           tally_mean(&rejected), tally_error(&rejected), tally_mean(&zero), tally_error(&zero));
+    printf(
+        "\nWithout genetic variance: %.3f (%.3f) rejected at 0.05; %.3f (%.3f) estimated as 0.\n",
+        tally_mean(&rejected), tally_error(&rejected), tally_mean(&zero), tally_error(&zero));
     expect(is_near(&rejected, 0.05), "the restricted test to hold its level");
 }
 

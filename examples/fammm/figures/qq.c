@@ -7,7 +7,8 @@
 enum {
     BANDS = FAMMM_BAND_VERY_COMMON + 1,
     POINTS = 1500,
-    COUNT_ROOM = 32
+    COUNT_ROOM = 32,
+    KEY_WIDTH = 165
 };
 
 static const char *const BAND_NAMES[BANDS] = {
@@ -21,6 +22,7 @@ typedef struct curve {
 
 typedef struct qq {
     bool all, by_frequency;
+    size_t columns;
     curve curves[BANDS];
 } qq;
 
@@ -82,13 +84,15 @@ static void draw_key(const canvas *page, const panel *p, size_t band, const curv
                    "%s%s\u03BB" SUB "GC" SUB " = %.*f, " ITALIC "n" ITALIC " = %s",
                    BAND_NAMES[band], all ? "" : ": ", c->inflation < 100 ? 3 : 0, c->inflation,
                    print_count(c->variants, count));
-    const double x = p->x.from + 4;
+    const lettering style = {.size = all ? TEXT_SIZE : SMALL_SIZE, .styled = true};
+    const double x = p->x.to - p->x.from < KEY_WIDTH
+                         ? fmax(p->x.to - KEY_WIDTH, page->area.left + 2)
+                         : p->x.from + 4;
     if (!all) {
         add_dots(page, x, y, y);
         draw_dots(page, colour_of(band), 2.0);
     }
-    draw_text(page, all ? x - 2 : x + 5, y, line,
-              (lettering){.size = all ? TEXT_SIZE : SMALL_SIZE, .styled = true});
+    draw_text(page, all ? x - 2 : x + 5, y, line, style);
 }
 
 /* The key stands above the axes, where no curve can run into it. */
@@ -100,7 +104,7 @@ static void draw_panel(const canvas *page, const qq *figure, box area, size_t fi
                .x_title = "Expected " HEIGHT_TITLE,
                .y_title = "Observed " HEIGHT_TITLE};
     size_t lines = 0;
-    for (size_t band = 1; band < BANDS && figure->by_frequency; band++)
+    for (size_t band = 1; band < BANDS && (first || figure->columns > 1); band++)
         lines += figure->curves[band].count > 0;
     area.top += LINE_HEIGHT * (double)(lines ? lines : 1);
     lay_out_panel(page, area, &p);
@@ -125,9 +129,10 @@ static void paint(const canvas *page, const void *context)
     const qq *figure = context;
     const size_t count = (size_t)figure->all + figure->by_frequency;
     if (figure->all)
-        draw_panel(page, figure, grid_cell(page->area, count, count, 0), 0, 1);
+        draw_panel(page, figure, grid_cell(page->area, count, figure->columns, 0), 0, 1);
     if (figure->by_frequency)
-        draw_panel(page, figure, grid_cell(page->area, count, count, count - 1), 1, BANDS);
+        draw_panel(page, figure, grid_cell(page->area, count, figure->columns, count - 1), 1,
+                   BANDS);
 }
 
 static fammm_status paint_overview(const plot_arguments *args, const fammm_overview *overview,
@@ -147,8 +152,11 @@ static fammm_status paint_overview(const plot_arguments *args, const fammm_overv
     figure->by_frequency = !figure->all || (args->panels == PANELS_BOTH && bands > 1);
     describe_scans(overview);
     const double key = LINE_HEIGHT / 72 * (double)(figure->by_frequency ? bands : 1);
-    return paint_figure(args, figure->all && figure->by_frequency ? 7.2 : 3.5, 3.3 + key, paint,
-                        figure, output, err);
+    const bool both = figure->all && figure->by_frequency;
+    const bool stacked = both && args->width > 0 && args->width < 6;
+    figure->columns = both && !stacked ? 2 : 1;
+    return paint_figure(args, both ? 7.2 : 3.5, stacked ? 6.0 + key : 3.3 + key, paint, figure,
+                        output, err);
 }
 
 fammm_status plot_qq(const plot_arguments *args, fammm_output *output, fammm_error *err)
