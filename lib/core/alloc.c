@@ -56,12 +56,14 @@ void *fammm_alloc_aligned(size_t count, size_t size)
 void *fammm_resize(void *block, size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
-    return bytes ? realloc(block, bytes) : NULL;
+    if (!bytes)
+        return NULL;
+    return block ? realloc(block, bytes) : with_huge_pages(malloc(bytes), bytes);
 }
 
 void *fammm_duplicate(const void *block, size_t count, size_t size)
 {
-    void *copy = with_huge_pages(fammm_resize(NULL, count, size), count * size);
+    void *copy = fammm_resize(NULL, count, size);
     if (copy && count)
         memcpy(copy, block, count * size);
     return copy;

@@ -31,7 +31,7 @@ fammm_status fammm_gls_estimate(fammm_solver *solver, size_t size, size_t p, con
 {
     double *py = out->solved + p * size;
     FAMMM_TRY(fammm_solver_solve(solver, p + 1, data, out->solved, err));
-    fammm_gemm(true, false, p, p, size, 1.0, data, size, out->solved, size, 0.0, out->factor, p);
+    fammm_lower_product(p, size, 1.0, data, out->solved, 0.0, out->factor);
     fammm_gemm(true, false, p, 1, size, 1.0, data, size, py, size, 0.0, out->beta, p);
     if (!fammm_cholesky(p, out->factor, p))
         return fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,

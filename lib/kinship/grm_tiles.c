@@ -17,7 +17,9 @@
 #include <string.h>
 
 enum {
-    MAX_BATCH = 512,
+    MAX_BATCH = 1024,
+    WORDS = MAX_BATCH / 64,
+    STRIP = 32, /* rows, which are read even past the last */
     MIN_BATCH = 32,
     BATCH_BYTES = 128 << 20,
     STEPS_PER_PASS = 1000
@@ -38,6 +40,9 @@ typedef struct open_tile {
 typedef struct scratch {
     float *z[2], *product;
     uint32_t *missing[2];
+    /* The missing calls of a batch: a byte for each row, and a bit for each marker. */
+    uint8_t *by_marker;
+    uint64_t (*by_column)[WORDS];
 } scratch;
 
 typedef struct work {
@@ -52,6 +57,11 @@ typedef struct work {
     scratch *scratch;
     size_t threads, pass, passes;
 } work;
+
+static size_t smaller(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
 
 static bool is_wanted(const fammm_grm_job *job, const char *chromosome)
 {
@@ -158,13 +168,35 @@ static void expand_marker(const work *w, size_t k, open_tile *open, const scratc
             m, first[side], count[side], s->z[side] + k * w->side, s->missing[side]);
     if (w->job->options->mean_imputation)
         return;
-    for (size_t a = 0; a < found[0]; a++)
+    for (size_t a = 0; a < found[0]; a++) {
         open->lacking[0][s->missing[0][a]]++;
+        s->by_marker[s->missing[0][a] + k * w->side] = 1;
+    }
     for (size_t b = 0; b < found[last]; b++) {
-        const size_t j = s->missing[last][b];
-        open->lacking[1][j]++;
-        for (size_t a = 0; a < found[0]; a++)
-            tile->count[s->missing[0][a] + j * tile->rows]++;
+        open->lacking[1][s->missing[last][b]]++;
+        s->by_column[s->missing[last][b]][k / 64] |= (uint64_t)1 << k % 64;
+    }
+}
+
+/* For each row, add how many it lacks of the markers whose bits are set. */
+FAMMM_VECTORISED static void count_shared_holes(const uint8_t *by_marker, size_t side,
+                                                const uint64_t *bits, size_t rows, uint32_t *count)
+{
+    typedef uint8_t strip __attribute__((vector_size(STRIP), aligned(1), may_alias));
+    const uint8_t *listed[UINT8_MAX];
+    for (size_t word = 0; word < WORDS;) {
+        size_t n = 0;
+        for (; word < WORDS && n + 64 <= UINT8_MAX; word++)
+            for (uint64_t left = bits[word]; left; left &= left - 1)
+                listed[n++] = by_marker + (64 * word + __builtin_ctzll(left)) * side;
+        for (size_t first = 0; n && first < rows; first += STRIP) {
+            strip sum = {0};
+            for (size_t k = 0; k < n; k++)
+                sum += *(const strip *)(listed[k] + first);
+            const uint8_t *sums = (const uint8_t *)&sum;
+            for (size_t i = 0; i < smaller(STRIP, rows - first); i++)
+                count[first + i] += sums[i];
+        }
     }
 }
 
@@ -181,8 +213,13 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
     const scratch *s = &w->scratch[worker];
     const fammm_grm_tile *tile = &w->tiles[task].tile;
     (void)err;
+    memset(s->by_marker, 0, w->n_markers * w->side);
+    memset(s->by_column, 0, tile->columns * sizeof *s->by_column);
     for (size_t k = 0; k < w->n_markers; k++)
         expand_marker(w, k, &w->tiles[task], s);
+    for (size_t j = 0; j < tile->columns; j++)
+        count_shared_holes(s->by_marker, w->side, s->by_column[j], tile->rows,
+                           tile->count + j * tile->rows);
     fammm_single_products(tile->rows, tile->columns, w->n_markers, s->z[0],
                           s->z[tile->row != tile->column], w->side, s->product);
     add_product(tile->rows * tile->columns, s->product, tile->sum);
@@ -250,11 +287,6 @@ static fammm_status run_pass(work *w, fammm_error *err)
     return FAMMM_OK;
 }
 
-static size_t smaller(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 static fammm_status run_passes(work *w, size_t per_pass, fammm_error *err)
 {
     for (size_t row = 0, column = 0; row < w->n; w->pass++) {
@@ -284,7 +316,7 @@ static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_ar
 {
     const size_t area = w->side * w->side;
     const size_t bytes = per_pass * area * (sizeof(double) + sizeof(uint32_t)) +
-                         w->threads * (area + 2 * w->side * capacity) * sizeof(float) +
+                         w->threads * (area + 3 * w->side * capacity) * sizeof(float) +
                          capacity * fammm_genotypes_variant_bytes(w->genotypes);
     FAMMM_TRY(fammm_memory_require((double)bytes, w->threads, err, "computing a GRM of %zu people",
                                    w->n));
@@ -299,6 +331,8 @@ static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_ar
     }
     for (size_t t = 0; !arena->failed && t < w->threads; t++) {
         w->scratch[t].product = FAMMM_NEW(arena, float, area);
+        w->scratch[t].by_marker = FAMMM_NEW(arena, uint8_t, STRIP + w->side * capacity);
+        w->scratch[t].by_column = fammm_arena_alloc(arena, w->side, WORDS * sizeof(uint64_t));
         for (size_t side = 0; side < 2; side++) {
             w->scratch[t].z[side] = FAMMM_NEW(arena, float, w->side *capacity);
             w->scratch[t].missing[side] = FAMMM_NEW(arena, uint32_t, w->side + 1);

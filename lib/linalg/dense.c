@@ -124,6 +124,28 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
     fammm_blas_leave(locked);
 }
 
+/* Wide enough to repay packing the other operand again. */
+static size_t band_width(size_t n, size_t first)
+{
+    const size_t width = n / 8 > 96 ? n / 8 : 96;
+    return n - first < width + width / 2 ? n - first : width;
+}
+
+void fammm_lower_product(size_t n, size_t k, double alpha, const double *a, const double *b,
+                         double beta, double *c)
+{
+    for (size_t j = 0; j < n; j += band_width(n, j))
+        fammm_gemm(true, false, n - j, band_width(n, j), k, alpha, a + j * k, k, b + j * k, k, beta,
+                   c + j + j * n, n);
+}
+
+void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, double *c)
+{
+    for (size_t j = 0; j < n; j += band_width(n, j))
+        fammm_gemm(false, false, m, band_width(n, j), j + band_width(n, j), 1.0, a, m, u + j * n, n,
+                   0.0, c + j * m, m);
+}
+
 void fammm_gemm_single(size_t m, size_t n, size_t k, const float *a, const float *b, float *c)
 {
     if (!suits_blas(k, m, k) || !suits_blas(k, n, k)) {

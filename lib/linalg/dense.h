@@ -15,6 +15,12 @@ bool fammm_blas_is_concurrent(void);
 void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
                 const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
                 size_t ldc);
+/* Two products that skip about half of the work when n is large; no matrix has gaps. The first
+ * sets at least the lower triangle of C = alpha A'B + beta C, for A and B k by n. The second sets
+ * C = A U, for A m by n and a U that is zero below its diagonal. */
+void fammm_lower_product(size_t n, size_t k, double alpha, const double *a, const double *b,
+                         double beta, double *c);
+void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, double *c);
 /* C = A'B in single precision, at twice the speed, for matrices without gaps. */
 void fammm_gemm_single(size_t m, size_t n, size_t k, const float *a, const float *b, float *c);
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */

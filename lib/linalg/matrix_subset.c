@@ -15,17 +15,18 @@ enum {
 
 static const double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
-static bool resize_entries(fammm_sparse *sparse, size_t capacity)
+static fammm_status make_room(fammm_sparse *a, size_t used, size_t capacity, fammm_error *err)
 {
-    int32_t *index = fammm_resize(sparse->index, capacity, sizeof *index);
-    if (!index)
-        return false;
-    sparse->index = index;
-    double *value = fammm_resize(sparse->value, capacity, sizeof *value);
+    FAMMM_TRY(fammm_memory_require(ENTRY_BYTES * (double)(capacity - used), 0, err,
+                                   "storing a matrix of order %zu", a->n));
+    int32_t *index = fammm_resize(a->index, capacity, sizeof *index);
+    a->index = index ? index : a->index;
+    double *value = index ? fammm_resize(a->value, capacity, sizeof *value) : NULL;
     if (!value)
-        return false;
-    sparse->value = value;
-    return true;
+        return fammm_fail(err, FAMMM_ERR_NO_MEMORY,
+                          "no memory for %zu non-zeros of a matrix of order %zu", capacity, a->n);
+    a->value = value;
+    return FAMMM_OK;
 }
 
 /* What the columns so far predict, within limits: every move copies the entries. */
@@ -48,12 +49,7 @@ fammm_status fammm_collect_column(size_t column, size_t count, const int32_t *in
     const size_t used = a->start[column];
     if (!a->value || used + count > into->capacity) {
         into->capacity = next_capacity(a->n, column + 1, used + count);
-        FAMMM_TRY(fammm_memory_require(ENTRY_BYTES * (double)(into->capacity - used), 0, err,
-                                       "storing a matrix of order %zu", a->n));
-        if (!resize_entries(a, into->capacity))
-            return fammm_fail(err, FAMMM_ERR_NO_MEMORY,
-                              "no memory for a matrix of order %zu with over %zu non-zeros", a->n,
-                              used);
+        FAMMM_TRY(make_room(a, used, into->capacity, err));
     }
     memcpy(a->index + used, index, count * sizeof *index);
     memcpy(a->value + used, value, count * sizeof *value);
@@ -141,7 +137,7 @@ static fammm_status restrict_dense(const fammm_matrix *matrix, size_t count, con
 typedef struct regrouping {
     int32_t *rows;  /* sorted by component, and otherwise as they came; NULL if there is no need */
     int32_t *place; /* where each of those came */
-    int32_t *rank;  /* the inverse of `place` */
+    fammm_sparse *into;
 } regrouping;
 
 static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int32_t *rows,
@@ -162,8 +158,7 @@ static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int3
     }
     if (returns < count / 4)
         return FAMMM_OK;
-    *out = (regrouping){FAMMM_NEW(arena, int32_t, count), FAMMM_NEW(arena, int32_t, count),
-                        FAMMM_NEW(arena, int32_t, count)};
+    *out = (regrouping){FAMMM_NEW(arena, int32_t, count), FAMMM_NEW(arena, int32_t, count), NULL};
     if (arena->failed)
         return fammm_no_memory(err, "the rows of a matrix");
     for (size_t c = 0; c < components; c++)
@@ -172,29 +167,46 @@ static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int3
         const int32_t row = rows ? rows[i] : i, k = next[label[row]]++;
         out->rows[k] = row;
         out->place[k] = i;
-        out->rank[i] = k;
     }
     return FAMMM_OK;
 }
 
-/* A column lies within one component, so its rows stay in order. */
-static fammm_status restore_order(const regrouping *order, fammm_sparse *a, fammm_error *err)
+static fammm_status measure_column(size_t column, size_t count, const int32_t *index,
+                                   const double *value, void *context, fammm_error *err)
 {
-    fammm_sparse grouped = *a;
-    const size_t entries = grouped.start[a->n];
-    *a = (fammm_sparse){.n = a->n, .start = fammm_alloc(a->n + 1, sizeof *a->start)};
-    const bool fits = a->start && resize_entries(a, entries);
-    for (size_t j = 0; fits && j < a->n; j++) {
-        int64_t used = a->start[j];
-        for (int64_t k = grouped.start[order->rank[j]]; k < grouped.start[order->rank[j] + 1];
-             k++) {
-            a->index[used] = order->place[grouped.index[k]];
-            a->value[used++] = grouped.value[k];
-        }
-        a->start[j + 1] = used;
-    }
-    fammm_sparse_release(&grouped);
-    return fits ? FAMMM_OK : fammm_no_memory(err, "a sparse matrix");
+    const regrouping *order = context;
+    (void)index, (void)value, (void)err;
+    order->into->start[order->place[column] + 1] = (int64_t)count;
+    return FAMMM_OK;
+}
+
+/* A column lies within one component, so its rows stay in order. */
+static fammm_status place_column(size_t column, size_t count, const int32_t *index,
+                                 const double *value, void *context, fammm_error *err)
+{
+    const regrouping *order = context;
+    const fammm_sparse *a = order->into;
+    const int64_t start = a->start[order->place[column]];
+    (void)err;
+    for (size_t k = 0; k < count; k++)
+        a->index[start + k] = order->place[index[k]];
+    memcpy(a->value + start, value, count * sizeof *value);
+    return FAMMM_OK;
+}
+
+/* Computing the columns twice is quicker than finding room for a second copy of them. */
+static fammm_status collect_regrouped(const fammm_matrix *matrix, regrouping order, fammm_sparse *a,
+                                      fammm_error *err)
+{
+    order.into = a;
+    a->start = fammm_alloc(a->n + 1, sizeof *a->start);
+    if (!a->start)
+        return fammm_no_memory(err, "a sparse matrix");
+    FAMMM_TRY(fammm_matrix_columns(matrix, a->n, order.rows, measure_column, &order, err));
+    for (size_t j = 0; j < a->n; j++)
+        a->start[j + 1] += a->start[j];
+    FAMMM_TRY(make_room(a, 0, a->start[a->n], err));
+    return fammm_matrix_columns(matrix, a->n, order.rows, place_column, &order, err);
 }
 
 static fammm_status restrict_sparse(const fammm_matrix *matrix, size_t count, const int32_t *rows,
@@ -205,10 +217,9 @@ static fammm_status restrict_sparse(const fammm_matrix *matrix, size_t count, co
     fammm_collector part = {.sparse.n = count};
     fammm_status status = regroup(matrix, count, rows, &arena, &order, err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_columns(matrix, count, order.rows ? order.rows : rows,
-                                      fammm_collect_column, &part, err);
-    if (status == FAMMM_OK && order.rows)
-        status = restore_order(&order, &part.sparse, err);
+        status = order.rows
+                     ? collect_regrouped(matrix, order, &part.sparse, err)
+                     : fammm_matrix_columns(matrix, count, rows, fammm_collect_column, &part, err);
     if (status == FAMMM_OK)
         status = fammm_matrix_store(&part.sparse, NULL, out, err);
     fammm_sparse_release(&part.sparse);

@@ -42,7 +42,7 @@ fammm_lagrangian *fammm_lagrangian_start(fammm_quadratic *model, fammm_arena *ar
         cones[c] = (cone_state){
             FAMMM_NEW(arena, double, order), FAMMM_NEW(arena, double, (order * order)),
             FAMMM_NEW(arena, double, order), FAMMM_NEW(arena, double, (order * order))};
-        scratch = order * order > scratch ? order * order : scratch;
+        scratch = order * (order + 2 * m) > scratch ? order * (order + 2 * m) : scratch;
     }
     *self = (fammm_lagrangian){
         .model = model,
@@ -66,37 +66,43 @@ static void add_outer_product(size_t m, double weight, const double *x, double *
             matrix[i + j * m] += weight * x[i] * x[j];
 }
 
-/* The gradient in the variables of v_a' M v_b, for eigenvectors v. */
-static void cone_gradient(const fammm_lagrangian *self, size_t c, size_t a, size_t b, double *out)
+/* Column j of `out` is the gradient in the variables of (M v_a)_j, for an eigenvector v_a. */
+static void cone_gradients(const fammm_lagrangian *self, size_t c, size_t a, double *out)
 {
     const fammm_cone *cone = &self->space->cones[c];
     const cone_state *state = &self->cones[c];
-    const size_t order = cone->order;
-    memset(out, 0, self->space->n_variables * sizeof *out);
+    const size_t order = cone->order, m = self->space->n_variables;
+    memset(out, 0, m * order * sizeof *out);
     for (size_t j = 0; j < order; j++) {
         for (size_t i = 0; i < order; i++) {
             const size_t k = cone->entry[i + j * order];
             if (k != FAMMM_NONE && !fammm_space_is_fixed(self->space, k))
-                out[self->space->tie[k].variable] +=
-                    self->space->tie[k].factor * state->scale[i] * state->vectors[i + a * order] *
-                    state->scale[j] * state->vectors[j + b * order];
+                out[self->space->tie[k].variable + j * m] += self->space->tie[k].factor *
+                                                             state->scale[i] * state->scale[j] *
+                                                             state->vectors[i + a * order];
         }
     }
 }
 
-/* In the eigenbasis, ( )+ scales entry (a, b) of a change by (l_a+ - l_b+) / (l_a - l_b). */
+/* In the eigenbasis, ( )+ scales entry (a, b) of a change by (l_a+ - l_b+) / (l_a - l_b). Only the
+ * curvature's lower triangle is updated. */
 static void differentiate_cone(fammm_lagrangian *self, size_t c)
 {
-    const size_t m = self->space->n_variables;
+    const size_t m = self->space->n_variables, order = self->space->cones[c].order;
     const double *values = self->cones[c].values;
-    for (size_t a = self->space->cones[c].order; a-- > 0 && values[a] > 0.0;) {
-        for (size_t b = 0; b <= a; b++) {
-            cone_gradient(self, c, a, b, self->scratch);
+    double *by_row = self->scratch, *by_vector = by_row + m * order; /* of v_b'M v_a */
+    for (size_t a = order; a-- > 0 && values[a] > 0.0;) {
+        cone_gradients(self, c, a, by_row);
+        fammm_gemm(false, false, m, a + 1, order, 1.0, by_row, m, self->cones[c].vectors, order,
+                   0.0, by_vector, m);
+        fammm_axpy(m, values[a], by_vector + a * m, self->slope);
+        for (size_t b = 0; b < a; b++) {
             const double kept = values[b] > 0.0 ? 1.0 : values[a] / (values[a] - values[b]);
-            add_outer_product(m, (a == b ? 1.0 : 2.0) * kept * self->penalty, self->scratch,
-                              self->box.curvature);
+            const double root = sqrt(2.0 * kept);
+            for (size_t v = 0; v < m; v++)
+                by_vector[v + b * m] *= root;
         }
-        fammm_axpy(m, values[a], self->scratch, self->slope);
+        fammm_syrk(false, m, a + 1, self->penalty, by_vector, m, 1.0, self->box.curvature, m);
     }
 }
 
@@ -138,6 +144,8 @@ static fammm_status evaluate(fammm_lagrangian *self, const double *variables, bo
         if (derivatives)
             differentiate_cone(self, c);
     }
+    if (derivatives)
+        fammm_mirror(m, self->box.curvature, m);
     return FAMMM_OK;
 }
 

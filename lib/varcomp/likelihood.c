@@ -11,6 +11,7 @@
 
 #include "core/alloc.h"
 #include "core/error.h"
+#include "core/memory.h"
 #include "gls/estimate.h"
 #include "linalg/dense.h"
 
@@ -59,7 +60,7 @@ static void whiten(fammm_likelihood *self)
     for (size_t j = 0; j < p; j++)
         s->whitener[j + j * p] = 1.0;
     fammm_solve_lower(true, p, p, s->factor, p, s->whitener, p);
-    fammm_gemm(false, false, size, p, p, 1.0, self->solved, size, s->whitener, p, 0.0, s->w, size);
+    fammm_times_upper(size, p, self->solved, s->whitener, s->w);
 }
 
 /* tr(P A) for the first `count` kernels. */
@@ -76,7 +77,7 @@ static fammm_status find_traces(fammm_likelihood *self, size_t count, fammm_erro
     return FAMMM_OK;
 }
 
-/* out += outer v'A_k V^-1 A_l v + inner v'A_k W W'A_l v */
+/* In the lower triangle, out += outer v'A_k V^-1 A_l v + inner v'A_k W W'A_l v */
 static fammm_status add_products(fammm_likelihood *self, const double *v, double outer,
                                  double inner, double *out, fammm_error *err)
 {
@@ -86,9 +87,9 @@ static fammm_status add_products(fammm_likelihood *self, const double *v, double
         FAMMM_TRY(
             fammm_solver_apply(self->solver, &s->kernels[k], 1, v, s->applied + k * size, err));
     FAMMM_TRY(fammm_solver_solve(self->solver, n, s->applied, s->solved, err));
-    fammm_gemm(true, false, n, n, size, outer, s->applied, size, s->solved, size, 1.0, out, n);
+    fammm_lower_product(n, size, outer, s->applied, s->solved, 1.0, out);
     fammm_gemm(true, false, p, n, size, 1.0, s->w, size, s->applied, size, 0.0, s->overlap, p);
-    fammm_gemm(true, false, n, n, p, inner, s->overlap, p, s->overlap, p, 1.0, out, n);
+    fammm_lower_product(n, p, inner, s->overlap, s->overlap, 1.0, out);
     return FAMMM_OK;
 }
 
@@ -233,7 +234,11 @@ static void release(fammm_objective *objective)
 fammm_status fammm_likelihood_new(const fammm_plan *plan, size_t p, bool restricted,
                                   fammm_likelihood **out, fammm_error *err)
 {
+    const size_t n = plan->cov->n_theta;
     *out = NULL;
+    FAMMM_TRY(fammm_memory_require(
+        sizeof(double) * (double)(plan->size + p + n) * (double)(3 * p + 2 * n + 2), 0, err,
+        "fitting %zu fixed effects and %zu variance parameters to %zu rows", p, n, plan->cov->n));
     fammm_arena arena = {0};
     fammm_likelihood *self = FAMMM_NEW(&arena, fammm_likelihood, 1);
     scratch *s = FAMMM_NEW(&arena, scratch, 1);
@@ -244,7 +249,7 @@ fammm_status fammm_likelihood_new(const fammm_plan *plan, size_t p, bool restric
         .p = p,
         .restricted = restricted,
         .data = FAMMM_NEW(&arena, double, (p + 1) * plan->size),
-        .theta = FAMMM_NEW(&arena, double, plan->cov->n_theta),
+        .theta = FAMMM_NEW(&arena, double, n),
         .beta = FAMMM_NEW(&arena, double, p),
         .beta_cov = FAMMM_NEW(&arena, double, (p * p)),
         .solved = FAMMM_NEW(&arena, double, (p + 1) * plan->size),

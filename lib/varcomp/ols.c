@@ -36,7 +36,7 @@ fammm_status fammm_ols_start(const fammm_design *design, fammm_ols *out, fammm_e
         return fammm_fail(
             err, FAMMM_ERR_DATA,
             "the fixed effects are too nearly collinear, or too large: centre or scale them");
-    fammm_gemm(false, false, n, p, p, 1.0, design->x, n, out->back, p, 0.0, out->columns, n);
+    fammm_times_upper(n, p, design->x, out->back, out->columns);
     for (size_t i = 0; i < n; i++)
         residual[i] = design->y[i] - (design->offset ? design->offset[i] : 0.0);
     out->total = fammm_dot(n, residual, residual);

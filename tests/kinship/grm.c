@@ -14,7 +14,8 @@ enum {
 static double dosage[M][N];
 static fammm_site sites[M];
 
-/* Some variants are monomorphic, some wholly missing, and some have fractional dosages. */
+/* Some variants are monomorphic, some wholly missing, and some have fractional dosages. Two people
+ * share more missing calls than a byte can count. */
 static fammm_genotypes *draw_genotypes(void)
 {
     static const char *const CHROMOSOMES[] = {"1", "chr2", "3", "X"};
@@ -24,7 +25,7 @@ static fammm_genotypes *draw_genotypes(void)
         sites[k].chromosome = CHROMOSOMES[4 * k / M];
         for (size_t i = 0; i < N; i++) {
             dosage[k][i] = fammm_random_binomial(&random, 2, p) * (k % 7 ? 1.0 : 0.9);
-            if (k == 3 || fammm_random_uniform(&random) < 0.1)
+            if (k == 3 || fammm_random_uniform(&random) < (i < 2 ? 0.9 : 0.1))
                 dosage[k][i] = NAN;
         }
     }

@@ -84,6 +84,28 @@ START_TEST(products)
 }
 END_TEST
 
+START_TEST(half_products_match_whole_ones)
+{
+    const size_t n = SIZES[_i], k = 7;
+    double *a = filled(k * n, 0.2), *b = filled(k * n, 0.7), *upper = filled(n * n, 0.3);
+    double *got = filled(n * (n + k), 0.4), *expected = filled(n * (n + k), 0.4);
+    fammm_lower_product(n, k, -0.5, a, b, 2.0, got);
+    fammm_gemm(true, false, n, n, k, -0.5, a, k, b, k, 2.0, expected, n);
+    for (size_t j = 0; j < n; j++) {
+        assert_close(n - j, got + j + j * n, expected + j + j * n);
+        memset(upper + j + 1 + j * n, 0, (n - j - 1) * sizeof *upper);
+    }
+    fammm_times_upper(k, n, a, upper, got);
+    fammm_gemm(false, false, k, n, n, 1.0, a, k, upper, n, 0.0, expected, k);
+    assert_close(k * n, got, expected);
+    free(a);
+    free(b);
+    free(upper);
+    free(got);
+    free(expected);
+}
+END_TEST
+
 START_TEST(inverses)
 {
     const size_t n = SIZES[_i];
@@ -191,6 +213,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, products, 0, 4);
+    tcase_add_loop_test(tests, half_products_match_whole_ones, 0, N_SIZES);
     tcase_add_loop_test(tests, inverses, 0, N_SIZES);
     tcase_add_loop_test(tests, bad_matrices_are_refused, 1, N_SIZES);
     tcase_add_loop_test(tests, eigenvectors, 0, N_SIZES);
