@@ -21,7 +21,7 @@ static fammm_status climb_from_guess(fammm_attempt *self, fammm_guess guess, fam
         status = climb_from(self, fit->theta, err);
         guess.random /= 8.0;
     }
-    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
+    if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE && fit->design->family == FAMMM_GAUSSIAN)
         return fammm_fail(err, status,
                           "the model's covariance matrix is singular or indefinite at every "
                           "starting value: check the residual%s",

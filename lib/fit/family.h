@@ -35,6 +35,11 @@ static inline fammm_outcome fammm_family_outcome(const fammm_design *design, siz
     return outcome;
 }
 
+static inline double fammm_family_offset(const fammm_design *design, size_t row)
+{
+    return design->offset ? design->offset[row] : 0.0;
+}
+
 fammm_expansion fammm_outcome_expand(fammm_outcome outcome, double eta);
 
 /* The expansion in `mean` of log E p(y | eta) for eta ~ N(mean, variance). Its score and weight

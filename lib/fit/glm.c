@@ -15,16 +15,12 @@ enum {
 
 typedef struct glm {
     const fammm_design *design;
+    const fammm_ols *ols;
     double *fitted;
-    double *gradient, *information, *step; /* in beta */
+    double *gradient, *information, *step; /* for the orthonormal columns */
     double *move;                          /* X step */
     double *weighted;                      /* CHUNK by p + 1 */
 } glm;
-
-static double offset_of(const fammm_design *design, size_t i)
-{
-    return design->offset ? design->offset[i] : 0.0;
-}
 
 /* The log-likelihood, gradient and information at `fitted`. With `detached`, that point is not yet
  * of the form X beta, and the gradient is that of the quadratic model at beta = 0. */
@@ -36,14 +32,14 @@ static double expand(glm *self, bool detached)
     for (size_t first = 0; first < n; first += CHUNK) {
         const size_t count = n - first < CHUNK ? n - first : CHUNK;
         for (size_t r = 0, i = first; r < count; r++, i++) {
-            const fammm_expansion at = fammm_outcome_expand(fammm_family_outcome(design, i),
-                                                            self->fitted[i] + offset_of(design, i));
+            const fammm_expansion at = fammm_outcome_expand(
+                fammm_family_outcome(design, i), self->fitted[i] + fammm_family_offset(design, i));
             value += at.value;
             root[r] = sqrt(at.weight);
             score[r] = at.score + (detached ? at.weight * self->fitted[i] : 0.0);
         }
         for (size_t j = 0; j < p; j++) {
-            const double *x = design->x + first + j * n;
+            const double *x = self->ols->columns + first + j * n;
             self->gradient[j] = (first ? self->gradient[j] : 0.0) + fammm_dot(count, x, score);
             for (size_t r = 0; r < count; r++)
                 self->weighted[r + j * CHUNK] = root[r] * x[r];
@@ -62,7 +58,8 @@ static double propose(glm *self)
         return NAN;
     memcpy(self->step, self->gradient, p * sizeof *self->step);
     fammm_cholesky_solve(p, 1, self->information, p, self->step, p);
-    fammm_gemm(false, false, n, 1, p, 1.0, self->design->x, n, self->step, p, 0.0, self->move, n);
+    fammm_gemm(false, false, n, 1, p, 1.0, self->ols->columns, n, self->step, p, 0.0, self->move,
+               n);
     double largest = 0.0;
     for (size_t i = 0; i < n; i++)
         if (fabs(self->move[i]) > largest)
@@ -76,7 +73,10 @@ static double influence(const glm *self, size_t j)
     double largest = 0.0;
     for (size_t i = 0; i < self->design->n; i++)
         largest = fmax(largest, fabs(self->design->x[i + j * self->design->n]));
-    return largest * fabs(self->step[j]);
+    double step = 0.0;
+    for (size_t k = 0; k < self->design->p; k++)
+        step += self->ols->back[j + k * self->design->p] * self->step[k];
+    return largest * fabs(step);
 }
 
 static fammm_status report_separation(const glm *self, fammm_error *err)
@@ -106,13 +106,12 @@ static fammm_status start(glm *self, fammm_error *err)
     for (size_t i = 0; i < design->n; i++) {
         const fammm_outcome o = fammm_family_outcome(design, i);
         self->fitted[i] = log((o.count + 0.5) / (o.is_poisson ? o.size : o.size - o.count + 0.5)) -
-                          offset_of(design, i);
+                          fammm_family_offset(design, i);
     }
     expand(self, true);
     if (!isfinite(propose(self)))
-        return fammm_fail(
-            err, FAMMM_ERR_NUMERICAL,
-            "the fixed effects are too nearly collinear to fit; centre or scale them");
+        return fammm_fail(err, FAMMM_ERR_NUMERICAL,
+                          "the counts or the offset are too large to fit");
     memcpy(self->fitted, self->move, design->n * sizeof *self->fitted);
     return FAMMM_OK;
 }
@@ -143,7 +142,8 @@ static fammm_status climb(glm *self, fammm_error *err)
                       self->design->family == FAMMM_POISSON ? "log" : "logit");
 }
 
-fammm_status fammm_glm_fit(const fammm_design *design, double *fitted, fammm_error *err)
+fammm_status fammm_glm_fit(const fammm_design *design, const fammm_ols *ols, double *fitted,
+                           fammm_error *err)
 {
     const size_t p = design->p;
     if (p == 0) {
@@ -152,6 +152,7 @@ fammm_status fammm_glm_fit(const fammm_design *design, double *fitted, fammm_err
     }
     fammm_arena arena = {0};
     glm self = {.design = design,
+                .ols = ols,
                 .fitted = fitted,
                 .gradient = FAMMM_NEW(&arena, double, p),
                 .information = FAMMM_NEW(&arena, double, p *p),

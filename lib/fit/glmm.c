@@ -62,6 +62,15 @@ static fammm_status try_theta(trial *t, double *loglik, fammm_error *err)
     return FAMMM_OK;
 }
 
+/* Whether the rows mostly tell only that nothing, or everything, happened. */
+static bool is_sparse(const fammm_design *design)
+{
+    size_t extreme = 0;
+    for (size_t i = 0; i < design->n; i++)
+        extreme += design->y[i] == 0.0 || (design->family == FAMMM_BINOMIAL && design->y[i] == 1.0);
+    return 10 * extreme > 9 * design->n;
+}
+
 /* The term with the most variance. */
 static const char *largest_term(const fammm_fit *fit, double *theta)
 {
@@ -84,12 +93,12 @@ static fammm_status report_runaway(const fammm_fit *fit, trial *t, double varian
                                    fammm_error *err)
 {
     const bool blame_laplace =
-        fit->options.method == FAMMM_METHOD_LAPLACE && fammm_family_is_binary(fit->design);
+        fit->options.method == FAMMM_METHOD_LAPLACE && is_sparse(fit->design);
     return fammm_fail(
         err, FAMMM_ERR_NUMERICAL,
         "the variance of %s runs away: the likelihood still rises at a latent variance of %.0f, %s",
         largest_term(fit, t->theta), variance,
-        blame_laplace ? "as Laplace's approximation can for a 0/1 trait; try expectation "
+        blame_laplace ? "as Laplace's approximation can for a 0/1 or sparse trait; try expectation "
                         "propagation (--approximation ep)"
                       : "as when the trait hardly varies within that term's groups, or the study "
                         "is too small");
@@ -155,7 +164,7 @@ static fammm_status keep_working_model(const fammm_working *working, fammm_fit *
 {
     const size_t n = fit->design->n, p = fit->design->p;
     memcpy(fit->beta, working->beta, p * sizeof *fit->beta);
-    memcpy(fit->beta_cov, working->likelihood->beta_cov, p * p * sizeof *fit->beta_cov);
+    memcpy(fit->beta_cov, working->beta_cov, p * p * sizeof *fit->beta_cov);
     fammm_free(fit->working_y);
     fammm_free(fit->working_variance);
     fit->working_y = fammm_duplicate(working->z, n, sizeof(double));
@@ -168,18 +177,17 @@ static fammm_status add_notes(fammm_fit *fit, fammm_error *err)
 {
     if (fit->cov->n_terms == 0)
         return FAMMM_OK;
-    if (fit->design->family == FAMMM_POISSON)
-        return fammm_notes_add(&fit->notes, err,
-                               "variances and shares are on the latent (log) scale; the shares' "
-                               "total leaves out Poisson noise");
-    FAMMM_TRY(fammm_notes_add(&fit->notes, err,
-                              "variances and shares are on the latent (logit) scale; the shares' "
-                              "total includes the logistic variance pi^2/3"));
-    if (fit->options.method == FAMMM_METHOD_LAPLACE && fammm_family_is_binary(fit->design))
-        return fammm_notes_add(&fit->notes, err,
-                               "Laplace's approximation biases the variances of a 0/1 trait with "
-                               "few records a group or family; expectation propagation does not");
-    return FAMMM_OK;
+    FAMMM_TRY(fammm_notes_add(
+        &fit->notes, err, "variances and shares are on the latent %s",
+        fit->design->family == FAMMM_POISSON
+            ? "(log) scale; the shares' total leaves out Poisson noise"
+            : "(logit) scale; the shares' total includes the logistic variance pi^2/3"));
+    if (fit->options.method != FAMMM_METHOD_LAPLACE || !is_sparse(fit->design))
+        return FAMMM_OK;
+    return fammm_notes_add(
+        &fit->notes, err,
+        "for a trait that is 0/1 or mostly 0, Laplace's variances are biased unless the groups "
+        "are large; compare expectation propagation (--approximation ep)");
 }
 
 fammm_status fammm_glmm_finish(fammm_objective *objective, fammm_fit *fit, fammm_error *err)

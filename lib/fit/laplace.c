@@ -21,14 +21,18 @@ static double shortened(double step)
     return fabs(step) <= 1.0 ? step : copysign(1.0 + log(fabs(step)), step);
 }
 
+/* Only a Poisson mean can overflow on a long step, and its site tells where the step began. */
 static fammm_status laplace_resume(fammm_working *self, const double *theta, fammm_error *err)
 {
+    const fammm_design *design = self->design;
     FAMMM_TRY(fammm_working_solve(self, theta, err));
-    const size_t n = self->design->n, p = self->design->p;
-    fammm_gemm(false, false, n, 1, p, 1.0, self->design->x, n, self->beta, p, 0.0, self->rows, n);
-    for (size_t i = 0; i < n; i++) {
+    for (size_t i = 0; i < design->n; i++) {
+        const fammm_outcome outcome = fammm_family_outcome(design, i);
         const double mode = self->z[i] - self->d[i] * self->score[i];
-        self->state[i] = self->rows[i] + shortened(mode - self->rows[i]);
+        const double from = outcome.is_poisson
+                                ? -log(self->d[i] * outcome.size) - fammm_family_offset(design, i)
+                                : mode;
+        self->state[i] = fmin(mode, from + shortened(mode - from));
     }
     return FAMMM_OK;
 }
@@ -46,7 +50,7 @@ static fammm_status shift_beta(fammm_working *self, fammm_error *err)
     memcpy(score, model->solved + p * size, size * sizeof *score);
     for (size_t j = 0; j < p; j++) {
         shift[j] = fammm_dot(p, model->beta_cov + j * p, pull);
-        self->beta[j] += shift[j];
+        self->own_beta[j] += shift[j];
         fammm_axpy(size, -shift[j], model->solved + j * size, score);
     }
     return fammm_plan_leave(model->plan, 1, score, self->score, err);
@@ -55,7 +59,7 @@ static fammm_status shift_beta(fammm_working *self, fammm_error *err)
 static fammm_status laplace_sweep(fammm_working *self, const double *theta, fammm_sweep *out,
                                   fammm_error *err)
 {
-    const size_t n = self->design->n, p = self->design->p;
+    const size_t n = self->design->n;
     long double sum = 0.0;
     fammm_log_product variances = FAMMM_EMPTY_PRODUCT;
     for (size_t i = 0; i < n; i++) {
@@ -70,7 +74,7 @@ static fammm_status laplace_sweep(fammm_working *self, const double *theta, famm
     FAMMM_TRY(shift_beta(self, err));
 
     /* The value is carried along the Newton step, which leaves an error of second order. */
-    fammm_gemm(false, false, n, 1, p, 1.0, self->design->x, n, self->beta, p, 0.0, self->next, n);
+    fammm_working_fixed_part(self, self->next);
     *out = (fammm_sweep){0};
     for (size_t i = 0; i < n; i++) {
         const double s = self->score[i], weight = 1.0 / self->d[i];

@@ -11,7 +11,6 @@
 
 #include "core/error.h"
 #include "fit/glmm.h"
-#include "linalg/dense.h"
 #include "linalg/log_product.h"
 
 #include <math.h>
@@ -60,10 +59,10 @@ static fammm_status propagation_sweep(fammm_working *self, const double *theta, 
                                       fammm_error *err)
 {
     const fammm_design *design = self->design;
-    const size_t n = design->n, p = design->p;
+    const size_t n = design->n;
     set_sites(self);
     FAMMM_TRY(fammm_working_solve(self, theta, err));
-    fammm_gemm(false, false, n, 1, p, 1.0, design->x, n, self->beta, p, 0.0, self->rows, n);
+    fammm_working_fixed_part(self, self->rows);
 
     /* In l, the squares of z, which can be huge, cancel to -sum s_i (m_i - x_i beta) / 2. */
     long double sum = 0.0;
@@ -72,9 +71,9 @@ static fammm_status propagation_sweep(fammm_working *self, const double *theta, 
     for (size_t i = 0; i < n; i++) {
         const double s = self->score[i], precision = self->inverse_diagonal[i];
         const fammm_cavity cavity = fammm_glmm_cavity(self->z[i], self->d[i], s, precision);
-        fammm_expansion at = fammm_outcome_integrate(
-            fammm_family_outcome(design, i),
-            cavity.mean + (design->offset ? design->offset[i] : 0.0), cavity.variance);
+        fammm_expansion at =
+            fammm_outcome_integrate(fammm_family_outcome(design, i),
+                                    cavity.mean + fammm_family_offset(design, i), cavity.variance);
         if (at.weight < FAMMM_LEAST_WEIGHT)
             at.weight = FAMMM_LEAST_WEIGHT;
         match_site(self, i, cavity, at);

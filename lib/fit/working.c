@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "fit/glm.h"
 #include "fit/glmm.h"
+#include "linalg/dense.h"
 
 #include <math.h>
 #include <string.h>
@@ -26,11 +27,17 @@ double fammm_working_latent_variance(const fammm_working *self, const double *th
            fammm_glmm_link_variance(self->design);
 }
 
+void fammm_working_fixed_part(const fammm_working *self, double *out)
+{
+    const size_t n = self->ols.n, p = self->ols.p;
+    fammm_gemm(false, false, n, 1, p, 1.0, self->ols.columns, n, self->own_beta, p, 0.0, out, n);
+}
+
 fammm_expansion fammm_working_expand(fammm_working *self, size_t i, double fitted)
 {
     const fammm_design *design = self->design;
     fammm_expansion at = fammm_outcome_expand(fammm_family_outcome(design, i),
-                                              fitted + (design->offset ? design->offset[i] : 0.0));
+                                              fitted + fammm_family_offset(design, i));
     if (at.weight < FAMMM_LEAST_WEIGHT) {
         at.weight = FAMMM_LEAST_WEIGHT;
         at.skew = 0.0;
@@ -58,7 +65,7 @@ fammm_status fammm_working_solve(fammm_working *self, const double *theta, fammm
     FAMMM_TRY(fammm_plan_enter(model->plan, 1, self->z, model->data + last, err));
     FAMMM_TRY(model->objective.value(&model->objective, theta, &loglik, err));
     FAMMM_TRY(fammm_plan_leave(model->plan, 1, model->solved + last, self->score, err));
-    memcpy(self->beta, model->beta, model->p * sizeof *self->beta);
+    memcpy(self->own_beta, model->beta, model->p * sizeof *self->own_beta);
     return fammm_solver_inverse_diagonal(model->solver, self->inverse_diagonal, err);
 }
 
@@ -87,6 +94,14 @@ static fammm_status settle(fammm_working *self, const double *theta, fammm_error
     return unsettled(self, theta, err);
 }
 
+static void convert_estimates(fammm_working *self)
+{
+    const size_t p = self->design->p;
+    memcpy(self->small, self->own_beta, p * sizeof *self->small);
+    memcpy(self->small + p, self->likelihood->beta_cov, p * p * sizeof *self->small);
+    fammm_ols_undo(&self->ols, self->small, self->small + p, self->beta, self->beta_cov);
+}
+
 /* Each value starts from the sites of the last one that succeeded. */
 static fammm_status working_value(fammm_objective *objective, const double *theta, double *loglik,
                                   fammm_error *err)
@@ -102,6 +117,7 @@ static fammm_status working_value(fammm_objective *objective, const double *thet
     memcpy(self->state, self->settled, state_bytes(self));
     FAMMM_TRY(settle(self, theta, err));
     memcpy(self->settled, self->next, state_bytes(self));
+    convert_estimates(self);
     *loglik = self->loglik;
     return FAMMM_OK;
 }
@@ -129,6 +145,7 @@ static void working_free(fammm_objective *objective)
     if (!self)
         return;
     fammm_likelihood_free(self->likelihood);
+    fammm_ols_release(&self->ols);
     fammm_free(self->kernel);
     fammm_arena_release(&self->arena);
     fammm_free(self);
@@ -138,7 +155,9 @@ static bool allocate(fammm_working *self, const fammm_plan *plan)
 {
     const size_t n = self->design->n, p = self->design->p, length = n * self->approximation->width;
     fammm_arena *arena = &self->arena;
+    self->own_beta = FAMMM_NEW(arena, double, p);
     self->beta = FAMMM_NEW(arena, double, p);
+    self->beta_cov = FAMMM_NEW(arena, double, (p * p));
     self->z = FAMMM_NEW(arena, double, n);
     self->d = FAMMM_NEW(arena, double, n);
     self->score = FAMMM_NEW(arena, double, n);
@@ -148,7 +167,7 @@ static bool allocate(fammm_working *self, const fammm_plan *plan)
     self->settled = FAMMM_NEW(arena, double, length);
     self->rows = FAMMM_NEW(arena, double, n);
     self->basis = FAMMM_NEW(arena, double, 3 * plan->size);
-    self->small = FAMMM_NEW(arena, double, 2 * p + 3);
+    self->small = FAMMM_NEW(arena, double, (p * p + 2 * p + 3));
     self->anderson = fammm_anderson_start(length, arena);
     self->kernel = fammm_kernels_new(plan->cov, 1);
     return self->kernel && !arena->failed;
@@ -184,7 +203,11 @@ fammm_status fammm_working_new(const fammm_design *design, const fammm_plan *pla
 static fammm_status restart(fammm_working *self, fammm_error *err)
 {
     self->is_resuming = true;
-    return fammm_likelihood_load(self->likelihood, self->design, err);
+    fammm_ols_release(&self->ols);
+    FAMMM_TRY(fammm_ols_start(self->design, &self->ols, err));
+    memset(self->ols.beta, 0, self->ols.p * sizeof *self->ols.beta); /* z keeps its fixed part */
+    return fammm_plan_enter(self->likelihood->plan, self->ols.p, self->ols.columns,
+                            self->likelihood->data, err);
 }
 
 fammm_status fammm_working_resume(fammm_working *self, const double *z, const double *d,
@@ -195,10 +218,26 @@ fammm_status fammm_working_resume(fammm_working *self, const double *z, const do
     return restart(self, err);
 }
 
+/* A count, or a row of many trials, says much of its own eta, and starts near what it says. */
+static double first_guess(fammm_outcome outcome, double eta)
+{
+    if (outcome.is_poisson)
+        return log((outcome.count + 1.0) / (outcome.size + exp(fmin(-eta, 50.0))));
+    if (outcome.size == 1.0)
+        return eta;
+    const double p = 1.0 / (1.0 + exp(fmin(fmax(-eta, -30.0), 30.0)));
+    return log((outcome.count + 2.0 * p) / (outcome.size - outcome.count + 2.0 * (1.0 - p)));
+}
+
 fammm_status fammm_working_begin(fammm_working *self, fammm_error *err)
 {
-    FAMMM_TRY(fammm_glm_fit(self->design, self->rows, err));
-    for (size_t i = 0; i < self->design->n; i++)
-        fammm_working_expand(self, i, self->rows[i]);
-    return restart(self, err);
+    const fammm_design *design = self->design;
+    FAMMM_TRY(restart(self, err));
+    FAMMM_TRY(fammm_glm_fit(design, &self->ols, self->rows, err));
+    for (size_t i = 0; i < design->n; i++) {
+        const double offset = fammm_family_offset(design, i);
+        fammm_working_expand(
+            self, i, first_guess(fammm_family_outcome(design, i), self->rows[i] + offset) - offset);
+    }
+    return FAMMM_OK;
 }

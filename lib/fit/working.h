@@ -10,6 +10,7 @@
 #include "fit/family.h"
 #include "model/quantity.h"
 #include "varcomp/likelihood.h"
+#include "varcomp/ols.h"
 
 /* A mean variance of the random effects beyond this is no estimate: one deviation of them would
  * multiply the odds or the rate by 22,000. */
@@ -49,16 +50,18 @@ struct fammm_working {
     /* Results of the last objective.value. */
     fammm_likelihood *likelihood; /* of the working model */
     double loglik;
-    double *beta;
+    double *beta, *beta_cov;
     double *z, *d;
     double *score;            /* V^-1 (z - X beta), in the rows */
     double *inverse_diagonal; /* of V */
 
+    fammm_ols ols;    /* the work is done on its orthonormal columns, */
+    double *own_beta; /* with these coefficients */
     double constant;  /* of the family */
     bool is_resuming; /* the sites are set, and the state is not */
     double *state, *next, *settled;
     double *rows, *basis; /* scratch: one column, and three */
-    double *small;        /* scratch: 2 p + 3 */
+    double *small;        /* scratch: p^2 + 2 p + 3 */
     fammm_kernel *kernel;
     fammm_anderson anderson;
     fammm_arena arena;
@@ -78,10 +81,13 @@ FAMMM_NODISCARD fammm_status fammm_working_begin(fammm_working *self, fammm_erro
 /* The mean of G's diagonal. */
 double fammm_working_latent_variance(const fammm_working *self, const double *theta);
 
-/* For the approximations: solve with the current sites, for `beta`, `score` and the diagonal. */
+/* For the approximations: solve with the current sites, for `own_beta`, `score` and the diagonal.
+ */
 FAMMM_NODISCARD fammm_status fammm_working_solve(fammm_working *self, const double *theta,
                                                  fammm_error *err);
 
+/* X beta for the current coefficients. */
+void fammm_working_fixed_part(const fammm_working *self, double *out);
 /* Set row i's site to the quadratic expansion at eta = offset + fitted, and give that. */
 fammm_expansion fammm_working_expand(fammm_working *self, size_t i, double fitted);
 

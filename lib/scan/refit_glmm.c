@@ -36,7 +36,7 @@ typedef struct refitter {
 static double wald_statistic(const fammm_working *working, size_t count)
 {
     const size_t p = working->design->p;
-    const double *b = working->beta + p - 1, *c = working->likelihood->beta_cov + p * p - 1;
+    const double *b = working->beta + p - 1, *c = working->beta_cov + p * p - 1;
     if (count == 1)
         return b[0] * b[0] / c[0];
     const double overlap = c[-1] / c[0], rest = b[-1] - overlap * b[0];
@@ -49,15 +49,18 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
 {
     const fammm_fit *fit = self->shared->null->fit;
     fammm_working *working = self->working[g];
-    fammm_status status = fammm_glm_fit(&self->design[g], self->scratch, err);
-    if (status == FAMMM_ERR_NUMERICAL)
-        *fault = "separation";
-    if (status != FAMMM_OK)
-        return *fault ? FAMMM_OK : status;
+    fammm_status status = fammm_working_resume(working, fit->working_y, fit->working_variance, err);
+    if (status == FAMMM_OK)
+        status = fammm_glm_fit(&self->design[g], &working->ols, self->scratch, err);
+    if (status == FAMMM_ERR_NO_MEMORY)
+        return status;
+    if (status != FAMMM_OK) {
+        *fault = status == FAMMM_ERR_NUMERICAL ? "separation" : "collinear";
+        return FAMMM_OK;
+    }
 
     fammm_search search = {.max_iterations = 200, .tolerance = self->shared->gain};
     memcpy(self->theta, fit->theta, fit->cov->n_theta * sizeof *self->theta);
-    FAMMM_TRY(fammm_working_resume(working, fit->working_y, fit->working_variance, err));
     status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
     if (status == FAMMM_OK && !self->shared->is_ratio && wald_statistic(working, g + 1) > HIT) {
         search.tolerance *= 1e-4;
@@ -71,9 +74,8 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
     else if (fammm_working_latent_variance(working, self->theta) > FAMMM_RUNAWAY_VARIANCE)
         *fault = "variance_runs_away";
     else
-        *effect =
-            (fammm_effect){working->beta[p - 1], sqrt(working->likelihood->beta_cov[p * p - 1]),
-                           2.0 * (search.loglik - fit->loglik)};
+        *effect = (fammm_effect){working->beta[p - 1], sqrt(working->beta_cov[p * p - 1]),
+                                 2.0 * (search.loglik - fit->loglik)};
     return FAMMM_OK;
 }
 

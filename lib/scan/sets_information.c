@@ -12,7 +12,7 @@ static void add_weights(const fammm_null *null, fammm_person_information *people
     const fammm_fit *fit = null->fit;
     const fammm_design *design = fit->design;
     for (size_t i = 0; i < design->n; i++) {
-        double eta = design->offset ? design->offset[i] : 0.0;
+        double eta = fammm_family_offset(design, i);
         for (size_t j = 0; j < design->p; j++)
             eta += design->x[i + j * design->n] * fit->beta[j];
         fammm_person_information *person = &people[null->person[i]];

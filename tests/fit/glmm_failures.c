@@ -127,6 +127,41 @@ START_TEST(a_variance_that_runs_away_is_named)
 }
 END_TEST
 
+/* A year and its square span what the centred ones do. */
+START_TEST(nearly_collinear_covariates_change_nothing)
+{
+    fammm_error err;
+    problem centred = ordinary(_i == 2 ? FAMMM_POISSON : FAMMM_BINOMIAL);
+    centred.method = _i ? FAMMM_METHOD_LAPLACE : FAMMM_METHOD_EP;
+    problem raw = centred;
+    for (int i = 0; i < ROWS; i++) {
+        const double years = i * 5 % 7 - 3;
+        for (int power = 1; power <= 2; power++) {
+            centred.x[power * ROWS + i] = pow(years, power);
+            raw.x[power * ROWS + i] = pow(2000 + years, power);
+        }
+    }
+    ASSERT_OK(fit_problem(&centred, &err));
+    ASSERT_OK(fit_problem(&raw, &err));
+    ck_assert_double_eq_tol(raw.loglik, centred.loglik, 1e-7);
+}
+END_TEST
+
+/* Counts from 0 to billions, which the fixed effects miss by as much. */
+START_TEST(wildly_dispersed_counts_are_fitted)
+{
+    fammm_error err;
+    problem p = ordinary(FAMMM_POISSON);
+    for (int i = 0; i < ROWS; i++)
+        p.y[i] += floor(exp(i / GROUP % 25 - 2));
+    ASSERT_OK(fit_problem(&p, &err));
+    const double laplace = p.loglik;
+    p.method = FAMMM_METHOD_EP;
+    ASSERT_OK(fit_problem(&p, &err));
+    ck_assert_double_eq_tol(p.loglik, laplace, 1);
+}
+END_TEST
+
 START_TEST(every_failed_allocation_is_reported)
 {
     problem p = ordinary(FAMMM_BINOMIAL);
@@ -141,5 +176,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, values_must_suit_the_family);
     tcase_add_loop_test(tests, separation_names_the_covariate, 0, 2);
     tcase_add_loop_test(tests, a_variance_that_runs_away_is_named, 0, 2);
+    tcase_add_loop_test(tests, nearly_collinear_covariates_change_nothing, 0, 3);
+    tcase_add_test(tests, wildly_dispersed_counts_are_fitted);
     tcase_add_loop_test(tests, every_failed_allocation_is_reported, 0, 2);
 }
