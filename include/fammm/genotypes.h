@@ -89,6 +89,10 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_field(fammm_genotypes
                                                                  fammm_genotype_field field,
                                                                  fammm_error *err);
 
+/** Reaching a region or a shard can take long, and a job reports nothing meanwhile. @p fn does. */
+FAMMM_API void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn,
+                                            void *user);
+
 /** The number of samples. */
 FAMMM_API size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
 /** The samples' IDs, or NULL if they are known by position only. */

@@ -198,6 +198,17 @@ fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes, fammm_genotyp
     return FAMMM_OK;
 }
 
+void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required)
+{
+    genotypes->index_required = required;
+}
+
+void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn, void *user)
+{
+    genotypes->progress = fn;
+    genotypes->user = user;
+}
+
 size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes)
 {
     return genotypes ? genotypes->sample_count : 0;

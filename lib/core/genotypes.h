@@ -16,8 +16,7 @@ enum {
 typedef struct fammm_variant {
     const char *chromosome, *marker, *effect_allele, *other_allele;
     int64_t position;
-    /* Of its record in the whole source, whatever the region or shard; but a shard of VCF or BCF
-     * cannot count the records that it jumps over. */
+    /* Of its record in the whole source; in a shard, see fammm_genotypes_require_index. */
     size_t index;
     /* After decoding, exactly one of these three is set. */
     const uint8_t *packed;  /* hard calls; padding is undefined; 32 more bytes may be read */
@@ -37,6 +36,9 @@ typedef struct fammm_batch {
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes);
 /* The most memory that one variant of a batch can take, for sizing batches. */
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);
+/* A shard of VCF or BCF has a wrong `index` unless it is required, before rewinding. Then it counts
+ * the earlier records instead of jumping over them. */
+void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required);
 /* How far reading has come, in any unit. */
 void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, size_t *total);
 

@@ -46,8 +46,9 @@ typedef struct fammm_codec {
 
 typedef struct fammm_reader fammm_reader;
 typedef struct fammm_reader_ops {
-    /* Optional: set `extent`, where that takes a pass through the file. Only shards need it. */
-    fammm_status (*measure)(fammm_reader *reader, fammm_error *err);
+    /* Optional: set `records`, where that takes a pass through the file. Only shards need it. Such
+     * a reader numbers records from where it starts. */
+    fammm_status (*count)(fammm_reader *reader, fammm_error *err);
     /* Optional: slow checks, made before a job that will reach this file. */
     fammm_status (*verify)(fammm_reader *reader, fammm_error *err);
     /* Open files, and move to a record at or before the first whose place is `begin` or more. */
@@ -71,7 +72,7 @@ struct fammm_reader {
     size_t sample_count;
     fammm_ids *samples; /* or NULL */
     uint8_t *male;      /* a flag for each sample, or NULL */
-    uint64_t extent;    /* in records or bytes; 0 if not known */
+    uint64_t extent;    /* in records or bytes; 0 to use records once they are counted */
     size_t records;     /* as far as known */
     /* What the file holds, as a log should say it; NULL for what it lacks. */
     const char *calls_name, *dosages_name;

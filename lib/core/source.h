@@ -12,7 +12,7 @@ typedef struct fammm_part {
     fammm_reader *reader;
     int32_t *sample;     /* where each of its samples is in the source; NULL if in the same place */
     uint64_t begin, end; /* its share of the shard, as places */
-    bool verified;
+    bool verified, counted;
 } fammm_part;
 
 struct fammm_genotypes {
@@ -29,6 +29,9 @@ struct fammm_genotypes {
         size_t shard, shards;
     } aside; /* see fammm_genotypes_read_whole */
     fammm_male_coding male_coding;
+    bool index_required;
+    fammm_progress_fn *progress;
+    void *user;
 
     bool rewound, started; /* `started` is about the current part */
     size_t current;

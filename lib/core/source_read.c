@@ -8,6 +8,10 @@
 /* A batch closes early beyond this, so that unusually large records cannot exhaust memory. */
 #define MOST_BATCH_BYTES ((size_t)64 << 20)
 
+enum {
+    PASSED_BETWEEN_REPORTS = 256
+};
+
 static void stop_part(fammm_genotypes *genotypes)
 {
     if (genotypes->started) {
@@ -36,14 +40,26 @@ static uint64_t clamp(uint64_t place, uint64_t first, uint64_t extent)
     return place < first ? 0 : place - first < extent ? place - first : extent;
 }
 
+static fammm_status count_records(fammm_part *part, fammm_error *err)
+{
+    fammm_reader *reader = part->reader;
+    if (part->counted || !reader->ops->count)
+        return FAMMM_OK;
+    FAMMM_TRY(reader->ops->count(reader, err));
+    part->counted = true;
+    if (!reader->extent)
+        reader->extent = reader->records;
+    return FAMMM_OK;
+}
+
 /* A shard is a range of places, with the files laid end to end. */
 static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
 {
     uint64_t total = 0;
     for (size_t i = 0; i < genotypes->part_count; i++) {
         fammm_reader *reader = genotypes->part[i].reader;
-        if (genotypes->shards > 1 && !reader->extent && reader->ops->measure)
-            FAMMM_TRY(reader->ops->measure(reader, err));
+        if (genotypes->shards > 1 && !reader->extent)
+            FAMMM_TRY(count_records(&genotypes->part[i], err));
         total += reader->extent;
     }
     const uint64_t begin = boundary(total, genotypes->shard, genotypes->shards);
@@ -58,6 +74,8 @@ static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
         /* Whoever has a file's last share reads on to its end, where faults show. */
         if (part->end == extent && (part->begin < extent || genotypes->shards == 1))
             part->end = UINT64_MAX;
+        if (genotypes->index_required && extent && part->begin == extent)
+            FAMMM_TRY(count_records(part, err));
         first += extent;
     }
     return FAMMM_OK;
@@ -89,22 +107,42 @@ void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, si
     *done = (size_t)(genotypes->total && reached > genotypes->total ? genotypes->total : reached);
 }
 
+static void note_place(fammm_genotypes *genotypes, const fammm_part *part)
+{
+    const uint64_t within = clamp(genotypes->record.place, part->begin, UINT64_MAX);
+    atomic_store(&genotypes->done, genotypes->passed + within);
+}
+
+static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_part *part,
+                                   fammm_error *err)
+{
+    size_t done, total;
+    note_place(genotypes, part);
+    fammm_genotypes_progress(genotypes, &done, &total);
+    if (genotypes->progress && genotypes->progress(done, total, genotypes->user))
+        return fammm_fail(err, FAMMM_ERR_CANCELLED, "reading %s was cancelled", part->reader->name);
+    return FAMMM_OK;
+}
+
 /* Move to the part's next record in the shard and region; it has no ALT if there is none. */
 static fammm_status next_record(fammm_genotypes *genotypes, const fammm_part *part,
                                 fammm_error *err)
 {
     fammm_record *record = &genotypes->record;
     genotypes->alleles_given = 0;
-    do {
+    for (size_t passed = 1;; passed++) {
         record->alternates = 0;
         FAMMM_TRY(part->reader->ops->next(part->reader, record, err));
         if (record->place >= part->end)
             record->alternates = 0;
-    } while (record->alternates && (record->place < part->begin ||
-                                    !fammm_region_holds(&genotypes->region, record->site.chromosome,
-                                                        record->site.position)));
-    genotypes->next_allele = record->site.effect_allele;
-    return FAMMM_OK;
+        genotypes->next_allele = record->site.effect_allele;
+        if (!record->alternates || (record->place >= part->begin &&
+                                    fammm_region_holds(&genotypes->region, record->site.chromosome,
+                                                       record->site.position)))
+            return FAMMM_OK;
+        if (passed % PASSED_BETWEEN_REPORTS == 0)
+            FAMMM_TRY(report_passing(genotypes, part, err));
+    }
 }
 
 /* A control character would break the rows of a result, so it becomes '?'. */
@@ -173,7 +211,8 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
     bool more = part->begin < part->end;
     if (more && !genotypes->started) {
         genotypes->started = true;
-        FAMMM_TRY(part->reader->ops->start(part->reader, part->begin, err));
+        const bool counts = genotypes->index_required && part->reader->ops->count;
+        FAMMM_TRY(part->reader->ops->start(part->reader, counts ? 0 : part->begin, err));
     }
     batch->storage->part = part;
     while (more && batch->count < batch->capacity &&
@@ -185,7 +224,7 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
             FAMMM_TRY(add_variant(genotypes, part->reader, batch, err));
     }
     if (more)
-        atomic_store(&genotypes->done, genotypes->passed + genotypes->record.place - part->begin);
+        note_place(genotypes, part);
     else
         leave_part(genotypes);
     return FAMMM_OK;

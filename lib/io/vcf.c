@@ -100,7 +100,8 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
                               : describe_binary(self, &record->alternates, err));
     record->site = self->site;
     record->index = self->next++;
-    reader->records = self->next;
+    if (reader->records < self->next)
+        reader->records = self->next;
     if (record->alternates >= FAMMM_MAX_ALLELES)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "%s, variant %.40s: over the limit of %d alleles",
                           reader->name, self->site.marker, FAMMM_MAX_ALLELES);
@@ -220,8 +221,7 @@ static void stop(fammm_reader *reader)
     self->text = (fammm_bytes){0};
 }
 
-/* Where bytes cannot be the measure, records are. */
-static fammm_status measure(fammm_reader *reader, fammm_error *err)
+static fammm_status count(fammm_reader *reader, fammm_error *err)
 {
     fammm_status status = start(reader, 0, err);
     for (bool more = true; status == FAMMM_OK && more;) {
@@ -230,12 +230,10 @@ static fammm_status measure(fammm_reader *reader, fammm_error *err)
         more = record.alternates > 0;
     }
     stop(reader);
-    if (status == FAMMM_OK)
-        reader->extent = reader->records;
     return status;
 }
 
-static const fammm_reader_ops VCF = {.measure = measure,
+static const fammm_reader_ops VCF = {.count = count,
                                      .start = start,
                                      .next = next,
                                      .fetch = fetch,

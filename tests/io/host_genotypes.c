@@ -118,6 +118,24 @@ START_TEST(a_written_bed_is_the_usual_one)
 }
 END_TEST
 
+START_TEST(the_search_for_a_region_can_be_cancelled)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    const fammm_site *site;
+    double dosage[1];
+    supplier host = {draw_genotypes(1, 2000, false), .stop_at = 2000};
+    ASSERT_OK(fammm_genotypes_from_callback(1, 2000, supply, &host, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_set_region(genotypes, "2", &err));
+    fammm_genotypes_set_progress(genotypes, cancel, NULL);
+    ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_CANCELLED,
+                 "cancelled");
+    ck_assert_uint_lt(host.calls, 1000);
+    fammm_genotypes_free(genotypes);
+    free(host.set.dosage);
+}
+END_TEST
+
 START_TEST(regions_are_read_as_people_type_them)
 {
     static const char *const WRONG[] = {"",      ":1-2",    "1:",     "1:5-2",
@@ -142,5 +160,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_callback_is_asked_only_for_its_shard);
     tcase_add_test(tests, arrays_are_read_and_checked);
     tcase_add_test(tests, a_written_bed_is_the_usual_one);
+    tcase_add_test(tests, the_search_for_a_region_can_be_cancelled);
     tcase_add_test(tests, regions_are_read_as_people_type_them);
 }

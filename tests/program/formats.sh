@@ -40,6 +40,18 @@ test_every_format_gives_the_same_scan() {
     cmp got.tsv expected.tsv
 }
 
+test_shards_of_vcf_round_like_a_whole_bed_on_the_spectral_solver() {
+    need plink2
+    fammm simulate --out s --families 30 --variants 300
+    fammm fit --data s.pheno.tsv --pedigree s.pedigree.tsv --model 'y ~ (1 | gr(id, cov = A))' \
+        --backend spectral --ml --save null.fit
+    plink --bfile s --export vcf id-paste=iid --out v
+    scan s.bed >expected.tsv
+    scan v.vcf --shard 1/2 >got.tsv
+    scan v.vcf --shard 2/2 >second.tsv
+    tail -n +2 second.tsv | cat got.tsv - | cmp - expected.tsv
+}
+
 # expect_pgen_equals_vcf KIND SAMPLES VARIANTS [PLINK_MODIFIER]
 expect_pgen_equals_vcf() {
     python3 "$(dirname "$FAMMM_TEST_DATA")/program/make_vcf.py" "$1" "$2" "$3" 1 >a.vcf

@@ -17,7 +17,7 @@ test_the_workflow_resumes_after_a_killed_job() {
     local age="a{g}e's \$(touch ran)" plots=''
     local model="y ~ \`$age\` + (1 | gr(id, cov = A))"
     sed -i "1s/age/$age/" study.pheno.tsv
-    ! fammm plot --help &>/dev/null || plots='manhattan, qq'
+    [[ ! -x $FAMMM-cairo ]] || plots='manhattan, qq'
     cat >logged <<'END'
 #!/usr/bin/env bash
 echo "$*" >>calls.txt
