@@ -72,6 +72,8 @@ foreach name : [
   'scan/saddlepoint',
   'scan/sets',
   'scan/overview',
+  'scan/threads',
+  'scan/variants',
   'scan/skat',
   'fit/boundaries',
   'fit/predictions',

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 
+#include <math.h>
 #include <string.h>
 
 static fammm_status climb_from(fammm_attempt *self, const double *theta, fammm_error *err)
@@ -68,6 +69,11 @@ static size_t starts_for_sample(const fammm_fit *fit)
     return N_OTHERS + (n < 200 && n < 25 * free ? N_SCATTERED : 0);
 }
 
+bool fammm_attempt_has_other_starts(const fammm_fit *fit)
+{
+    return starts_for_sample(fit) > 0 || may_be_saddle(fit);
+}
+
 static fammm_guess other_guess(const fammm_attempt *self, size_t i)
 {
     fammm_guess guess =
@@ -87,6 +93,9 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
     for (size_t i = 0; status == FAMMM_OK && i < count; i++) {
         status = climb_from_guess(self, other_guess(self, i), err);
+        if (status == FAMMM_OK && self->search.converged && best_search.converged &&
+            fabs(self->search.loglik - best_search.loglik) > 1e-5)
+            self->rival = fmax(self->rival, fmin(self->search.loglik, best_search.loglik));
         if (status == FAMMM_OK && self->search.converged &&
             (!best_search.converged || self->search.loglik > best_search.loglik + 1e-7)) {
             best_search = self->search;
@@ -111,7 +120,8 @@ fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start, fammm
     fammm_status status = start ? climb_from(self, start, err) : FAMMM_ERR_NOT_POSITIVE_DEFINITE;
     if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
         status = climb_from_guess(self, self->guess, err);
-    size_t count = start ? 0 : starts_for_sample(fit);
+    size_t count = start && !self->is_thorough ? 0 : starts_for_sample(fit);
+    self->rival = -INFINITY;
     if (count == 0 && self->search.converged && may_be_saddle(fit))
         count = N_OTHERS;
     if (status == FAMMM_OK && count &&

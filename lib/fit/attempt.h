@@ -12,12 +12,17 @@ typedef struct fammm_attempt {
     fammm_objective *objective;
     fammm_guess guess;
     fammm_search search;
-    bool is_local; /* a search that did not converge went higher than the result */
+    bool is_thorough; /* a small sample gets further starts even where one is given */
+    double rival;     /* the highest maximum found besides the result, or -INFINITY */
+    bool is_local;    /* a search that did not converge went higher than the result */
 } fammm_attempt;
 
 /* From `start`, or the guess if that is NULL or invalid. Sets the fit's theta and its outcome, and
  * leaves the objective there. */
 FAMMM_NODISCARD fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start,
                                                  fammm_error *err);
+
+/* Whether a thorough climb to this fit takes more than one start. */
+bool fammm_attempt_has_other_starts(const fammm_fit *fit);
 
 #endif

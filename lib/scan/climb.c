@@ -29,6 +29,7 @@ struct fammm_climber {
     bool is_ratio;
     double tolerance;
     fammm_step *step;
+    double moved; /* the squared length of the last change in xi */
     double *xi, *pull, *last_pull, *gradient, *powers, *jet;
     fammm_arena arena;
 };
@@ -177,13 +178,17 @@ FAMMM_INLINE bool take_step(fammm_climber *self, int stage, double *theta)
             sum += surface->dual[k + j * n] * self->pull[j];
         self->gradient[k] = sum;
     }
-    if (isnan(fammm_step_solve(self->step, self->gradient, theta)))
+    /* Staying put gains nothing, so a loss means that the search went astray. */
+    if (!(fammm_step_solve(self->step, self->gradient, theta) > -1e-7))
         return false;
     for (size_t k = 0; k < n; k++)
         self->gradient[k] = theta[k] - surface->directions.theta[k];
+    self->moved = 0.0;
     for (size_t j = 0, t = 1 + d; j < d; j++) {
         self->last_pull[j] = self->pull[j];
-        self->powers[1 + j] = self->xi[j] = dot(n, surface->dual + j * n, self->gradient);
+        const double xi = dot(n, surface->dual + j * n, self->gradient);
+        self->moved += (xi - self->xi[j]) * (xi - self->xi[j]);
+        self->powers[1 + j] = self->xi[j] = xi;
         for (size_t l = 0; stage == 1 && l <= j; l++)
             self->powers[t++] = self->xi[j] * self->xi[l] * (l == j ? 0.5 : 1.0);
     }
@@ -247,7 +252,7 @@ typedef struct sizes {
     double spread, most_spread; /* |E g|, likewise */
     double moved, most_moved;   /* the same, or the change in beta if that is more */
     double beta_sway, se_sway;  /* the lengths of their gradients */
-    double residual;            /* how far the gradient is from balance */
+    double residual; /* how far the gradient is from balance, with all the steps to come */
 } sizes;
 
 FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *products, int stage,
@@ -275,6 +280,9 @@ FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *prod
     for (size_t k = 0; k < surface->directions.n_theta; k++)
         if (fabs(self->gradient[k]) > bend * surface->span[k])
             bend = fabs(self->gradient[k]) / surface->span[k];
+    /* The steps that are left shrink geometrically, and their sum is what counts. */
+    const double residual = sqrt(sum.residual), next = surface->softness * residual;
+    const double rate = next * next < 0.8 * self->moved ? next / sqrt(self->moved) : 0.9;
     return (sizes){sqrt(sum.z),
                    sqrt(sum.length),
                    bend,
@@ -286,7 +294,7 @@ FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *prod
                    sqrt(sum.most_moved),
                    sqrt(sum.beta_sway),
                    sqrt(sum.se_sway),
-                   sqrt(sum.residual)};
+                   SAFETY[0] * residual / (1.0 - rate)};
 }
 
 /* From the first omitted terms of a, B and the null likelihood, and from their gradients, which
@@ -387,9 +395,9 @@ FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int
         out->effect = find_effect(self, &at, m);
         estimate_doubt(surface, stage, &size, out);
         const double shrink = stage == 0 ? size.ratio : size.ratio * size.ratio;
-        if (size.residual <= 0.1 * size.length * shrink + 1e-9)
+        if (size.residual <= 0.2 * size.length * shrink + 1e-9)
             return true;
-        if (size.residual <= 0.2 * size.length &&
+        if (size.residual <= 0.5 * size.length &&
             effect_suffices(&out->effect, &out->doubt, self->is_ratio, self->tolerance / (double)m))
             return true;
     }

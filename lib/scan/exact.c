@@ -1,10 +1,16 @@
 #include "scan/exact.h"
 
 #include "core/error.h"
-#include "fit/maximise.h"
+#include "fit/attempt.h"
 
 #include <math.h>
 #include <string.h>
+
+/* Refitting never shrinks a standard error this much, unless V becomes singular. */
+static const double COLLAPSED = 0.02;
+/* With fewer rows than this for each free parameter, any variant may raise a maximum of its own. A
+ * constrained correlation makes that easier, since the space is then not convex. */
+static const size_t FEWEST_ROWS = 15, FEWEST_ROWS_IF_POLAR = 25;
 
 fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant, size_t count,
                               fammm_error *err)
@@ -47,22 +53,72 @@ static fammm_effect find_effect(const fammm_exact *exact, size_t m)
                           exact->is_ratio ? 2.0 * gain : joint / scale};
 }
 
-fammm_status fammm_exact_test(fammm_exact *exact, size_t m, bool refit, double *theta,
+/* `fit` is a shallow copy of the null's, whose theta is the caller's own. */
+static fammm_attempt start_attempt(const fammm_null *null, fammm_fit *fit,
+                                   fammm_likelihood *likelihood)
+{
+    return (fammm_attempt){.fit = fit,
+                           .objective = &likelihood->objective,
+                           .guess = fammm_usual_guess(null->residual),
+                           .search = {.max_iterations = fammm_fit_defaults().max_iterations,
+                                      .tolerance = FAMMM_FIT_TOLERANCE}};
+}
+
+fammm_status fammm_exact_lead(const fammm_null *null, double *out, fammm_error *err)
+{
+    const size_t free = fammm_space_dimension(null->fit->space);
+    const size_t fewest = null->fit->space->any_polar ? FEWEST_ROWS_IF_POLAR : FEWEST_ROWS;
+    *out = free > 1 && null->fit->plan->n_obs < fewest * free ? 0.0 : INFINITY;
+    if (*out == 0.0 || !fammm_attempt_has_other_starts(null->fit))
+        return FAMMM_OK;
+    fammm_fit fit = *null->fit;
+    fammm_likelihood *likelihood;
+    FAMMM_TRY(fammm_null_likelihood(null, 0, &likelihood, err));
+    fit.theta = fammm_alloc(fit.cov->n_theta, sizeof *fit.theta);
+    fammm_attempt attempt = start_attempt(null, &fit, likelihood);
+    attempt.is_thorough = true;
+    const fammm_status status = fit.theta ? fammm_attempt_climb(&attempt, null->fit->theta, err)
+                                          : fammm_no_memory(err, "a refit");
+    if (status == FAMMM_OK)
+        *out = attempt.search.loglik - attempt.rival;
+    fammm_free(fit.theta);
+    fammm_likelihood_free(likelihood);
+    return status;
+}
+
+static fammm_status search(fammm_exact *exact, size_t m, fammm_effort effort, double *theta,
+                           fammm_effect *out, fammm_error *err)
+{
+    fammm_fit fit = *exact->null->fit;
+    fit.theta = theta;
+    fammm_attempt attempt = start_attempt(exact->null, &fit, exact->likelihood[m - 1]);
+    attempt.is_thorough = effort == FAMMM_EFFORT_ALL;
+    const fammm_status status =
+        effort == FAMMM_EFFORT_VALUE
+            ? attempt.objective->value(attempt.objective, theta, &fit.loglik, err)
+            : fammm_attempt_climb(&attempt, theta, err);
+    *out =
+        status == FAMMM_OK && fit.converged ? find_effect(exact, m) : (fammm_effect){NAN, NAN, NAN};
+    return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
+}
+
+/* A variant that differs within a study's only pair of identical twins fits their difference
+ * exactly. V can then turn singular, and the standard error vanish with it. That is no evidence. */
+fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_effort effort, double *theta,
                               fammm_effect *out, bool *found, fammm_error *err)
 {
-    fammm_objective *objective = &exact->likelihood[m - 1]->objective;
-    fammm_search search = {.max_iterations = fammm_fit_defaults().max_iterations,
-                           .tolerance = FAMMM_FIT_TOLERANCE,
-                           .converged = true};
-    const fammm_status status =
-        refit ? fammm_maximise(objective, exact->null->fit->space, &search, theta, err)
-              : objective->value(objective, theta, &search.loglik, err);
-    *found = status == FAMMM_OK && search.converged;
-    if (*found) {
-        *out = find_effect(exact, m);
-        *found = isfinite(out->beta) && isfinite(out->joint) && out->se > 0.0;
+    const fammm_fit *fit = exact->null->fit;
+    fammm_effect start = {0};
+    if (effort == FAMMM_EFFORT_ALL)
+        FAMMM_TRY(search(exact, m, FAMMM_EFFORT_VALUE, theta, &start, err));
+    FAMMM_TRY(search(exact, m, effort, theta, out, err));
+    if (effort == FAMMM_EFFORT_ALL && out->se < COLLAPSED * start.se) {
+        memcpy(theta, fit->theta, fit->cov->n_theta * sizeof *theta);
+        FAMMM_TRY(search(exact, m, FAMMM_EFFORT_UPHILL, theta, out, err));
     }
-    return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
+    *found = isfinite(out->beta) && isfinite(out->joint) && out->se > 0.0 &&
+             !(out->se < COLLAPSED * start.se);
+    return FAMMM_OK;
 }
 
 void fammm_exact_release(fammm_exact *exact)

@@ -15,10 +15,19 @@ typedef struct fammm_exact {
 /* Enter a variant into the first `count` nested models. */
 FAMMM_NODISCARD fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant,
                                               size_t count, fammm_error *err);
-/* The model with m columns at `theta`, or with `refit` at the maximum uphill of it. `found` is
- * false if there is no usable value or maximum. */
-FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, bool refit,
+typedef enum fammm_effort {
+    FAMMM_EFFORT_VALUE,  /* stay at theta */
+    FAMMM_EFFORT_UPHILL, /* climb from there */
+    FAMMM_EFFORT_ALL     /* and from as many other starts as a fit would */
+} fammm_effort;
+
+/* The model with m columns. `found` is false if there is no usable value or maximum. */
+FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_effort effort,
                                               double *theta, fammm_effect *out, bool *found,
+                                              fammm_error *err);
+/* How far the null likelihood's second maximum lies below its first; infinite if none is found, and
+ * 0 if the sample is too small to tell. */
+FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_null *null, double *out,
                                               fammm_error *err);
 void fammm_exact_release(fammm_exact *exact);
 

@@ -24,6 +24,9 @@ struct fammm_tables {
     fammm_families families;
     fammm_forms forms[2];
     size_t p, parts;
+    /* For each tested column, a low g'V^-1 g for a unit of g'g. The variant's own can be mere
+     * rounding error, where only probands carry it. */
+    double least_precision[2];
     double *gram;           /* the jet of [X y]'V^-1 [X y] */
     double *slope, *r;      /* the jets of C^-1 X'V^-1 y and of y'P y */
     const double **of_data; /* where each part of X'V^-1 y is in `gram` */
@@ -37,6 +40,7 @@ struct fammm_moments {
     size_t common_from;
     bool is_solver_rounded;
     bool *is_redone; /* at each place */
+    double *squares; /* likewise */
     double *sums[2];
     const fammm_carriers **listed;
     double **listed_sums;
@@ -117,9 +121,24 @@ static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
     return FAMMM_OK;
 }
 
+static void find_least_precision(fammm_tables *tables)
+{
+    const fammm_null *null = tables->null;
+    const fammm_fit *fit = null->fit;
+    const size_t n = fit->cov->n;
+    double variance = fammm_total_variance(fit->quantities, fit->theta, NULL);
+    for (size_t i = 0; fit->working_variance && i < n; i++)
+        variance += fit->working_variance[i] / (double)n;
+    tables->least_precision[0] = 0.01 / variance;
+    if (null->modifier)
+        tables->least_precision[1] =
+            tables->least_precision[0] * dot(n, null->modifier, null->modifier) / (double)n;
+}
+
 static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
 {
     const size_t p = tables->p, d = tables->directions.d;
+    find_least_precision(tables);
     FAMMM_TRY(fammm_families_start(tables->null, &tables->families, err));
     for (int stage = 0; stage < 2; stage++)
         tables->forms[stage] = fammm_forms_shape(tables->null, &tables->families, d, stage);
@@ -206,6 +225,7 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * tables->p));
     self->jets = FAMMM_NEW(&self->arena, double, 5 * tables->parts);
     self->is_redone = FAMMM_NEW(&self->arena, bool, capacity);
+    self->squares = FAMMM_NEW(&self->arena, double, capacity);
     self->common_from = SIZE_MAX;
     self->adder = fammm_adder_new(&tables->families, &tables->null->cohort,
                                   forms[0].stride + forms[1].stride);
@@ -265,7 +285,8 @@ static bool needs_redoing(const fammm_moments *self, const fammm_carriers *varia
         }
         if (!(b > 0.0))
             return true;
-        const double diagonal = forms->pair ? variant->squares * forms->rounded.unit[2 * g] : 0.0;
+        const double diagonal = variant->squares * (forms->pair ? forms->rounded.unit[2 * g]
+                                                                : self->tables->least_precision[g]);
         const double terms = diagonal > sums[2 * g] ? diagonal : sums[2 * g];
         cancelled = terms > cancelled * b ? terms / b : cancelled;
         statistic += a * a / b;
@@ -281,6 +302,7 @@ fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_ca
     double **sums = moments->listed_sums;
     for (size_t v = 0; v < count; v++) {
         listed[v] = &variants[chosen[v]];
+        moments->squares[chosen[v]] = listed[v]->squares;
         sums[v] = moments->sums[stage] + chosen[v] * forms->stride;
     }
     fammm_forms_add(forms, moments->adder, moments->common_from, count, listed, sums);
@@ -334,7 +356,9 @@ fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t 
         gather(moments, stage, place, a, b, 1);
     else
         gather(moments, stage, place, a, b, 2);
-    const double whole[] = {b[0][0], b[2][0]};
+    const double *least = tables->least_precision, squares = moments->squares[place];
+    const double whole[] = {b[0][0] > least[0] * squares ? b[0][0] : least[0] * squares,
+                            b[2][0] > least[1] * squares ? b[2][0] : least[1] * squares};
     for (size_t g = 0; g < m; g++) {
         subtract_product(tables, stage, moments->linear[g], slope_at(tables, stage), a[g]);
         divide(tables, stage, moments->linear[g], moments->quotient);

@@ -8,6 +8,10 @@
 #include <math.h>
 #include <string.h>
 
+enum {
+    SMALL_SAMPLE = 1000
+};
+
 /* The model while it is being changed. */
 typedef struct draft {
     const fammm_fit *fit;
@@ -214,7 +218,8 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
         options.method = FAMMM_METHOD_ML;
     if (options.max_iterations < fammm_fit_defaults().max_iterations)
         options.max_iterations = fammm_fit_defaults().max_iterations;
-    options.start = self->fit->theta;
+    /* Without a start, a small sample gets several, as the same model would by itself. */
+    options.start = self->n < SMALL_SAMPLE ? NULL : self->fit->theta;
     options.progress = changes->progress;
     options.user = changes->user;
     FAMMM_TRY(fammm_fit_new(self->design ? self->design : self->fit->design,
@@ -296,6 +301,10 @@ static fammm_status load(fammm_null *null, fammm_error *err)
         status = fammm_likelihood_new(fit->plan, ols.p, false, &likelihood, err);
     if (status == FAMMM_OK)
         status = fammm_plan_enter(fit->plan, ols.p + 1, ols.columns, likelihood->data, err);
+    if (status == FAMMM_OK) {
+        null->residual = fammm_duplicate(ols.columns + ols.n * ols.p, ols.n, sizeof *ols.columns);
+        status = null->residual ? FAMMM_OK : fammm_no_memory(err, "the null model");
+    }
     fammm_ols_release(&ols);
     if (status == FAMMM_OK)
         status = whiten(null, likelihood, err);
@@ -322,6 +331,7 @@ void fammm_null_release(fammm_null *null)
     fammm_free(null->person);
     fammm_free(null->modifier);
     fammm_free(null->data);
+    fammm_free(null->residual);
     fammm_notes_release(&null->notes);
     *null = (fammm_null){0};
 }

@@ -27,7 +27,8 @@ typedef struct fammm_null {
     /* In the plan's basis, [X y] recombined so that X'V^-1 X = I and X'V^-1 y = 0. A non-Gaussian
      * fit has its working model here. */
     double *data;
-    double loglik; /* of `data` */
+    double loglik;    /* of `data` */
+    double *residual; /* of least squares, for starting values */
     fammm_notes notes;
 } fammm_null;
 

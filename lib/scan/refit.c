@@ -7,6 +7,7 @@
 #include "scan/climb.h"
 #include "scan/exact.h"
 
+#include <math.h>
 #include <pthread.h>
 #include <string.h>
 
@@ -20,6 +21,7 @@ typedef struct refit_test {
     bool is_ratio;
     double tolerance;
     fammm_surface surface; /* left empty at a tolerance of 0 */
+    double lead;           /* of the null's maximum over any other */
     fammm_tables *tables;
     /* Second derivatives are made by the first thread that needs them. */
     pthread_mutex_t lock;
@@ -60,9 +62,23 @@ static void report(const refit_tester *self, size_t count, fammm_scan_result *re
     fammm_result_fill(result, self->shared->is_ratio, count, effects);
 }
 
+/* No expansion sees another maximum. There a variant's z may be larger by about 2, and so its gain
+ * by 2 z + 2. The summits of a climb that went too far are NaN. */
+static bool stays_near(const refit_tester *self, size_t count)
+{
+    if (!self->climber)
+        return false;
+    for (size_t m = 0; m < count; m++) {
+        const double joint = self->summits[m].effect.joint, room = 0.5 * self->shared->lead - 1.0;
+        if (!(room > 0.0 && joint < room * room))
+            return false;
+    }
+    return true;
+}
+
 static bool suffices(const refit_tester *self, size_t count, bool if_exact)
 {
-    return count == 0 || (self->climber &&
+    return count == 0 || (stays_near(self, count) &&
                           fammm_summits_suffice(self->summits, count, if_exact,
                                                 self->shared->is_ratio, self->shared->tolerance));
 }
@@ -89,14 +105,21 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
 static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant, size_t count,
                                    fammm_scan_result *result, fammm_error *err)
 {
-    const bool refit = !suffices(self, count, true);
-    self->tester.tally[refit ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
+    const fammm_effort effort = suffices(self, count, true) ? FAMMM_EFFORT_VALUE
+                                : stays_near(self, count)   ? FAMMM_EFFORT_UPHILL
+                                                            : FAMMM_EFFORT_ALL;
+    self->tester.tally[effort == FAMMM_EFFORT_VALUE ? FAMMM_SCAN_FACTORED : FAMMM_SCAN_REFITTED]++;
     FAMMM_TRY(fammm_exact_load(&self->exact, variant, count, err));
     size_t done = 0;
     for (bool found = true; found && done < count; done += found) {
         fammm_summit *summit = &self->summits[done];
-        fammm_cov_scale(self->shared->null->fit->cov, summit->scale, summit->theta);
-        FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, refit, summit->theta, &summit->effect,
+        const fammm_cov *cov = self->shared->null->fit->cov;
+        if (done == 1 &&
+            effort == FAMMM_EFFORT_ALL) /* so that the larger model is never the lower */
+            memcpy(summit->theta, self->summits[0].theta, cov->n_theta * sizeof *summit->theta);
+        else
+            fammm_cov_scale(cov, summit->scale, summit->theta);
+        FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, effort, summit->theta, &summit->effect,
                                    &found, err));
     }
     if (done < count)
@@ -109,7 +132,7 @@ static fammm_status test_pending(refit_tester *self, const fammm_carriers *varia
                                  fammm_scan_result *results, fammm_error *err)
 {
     int stage = 0;
-    if (self->climber)
+    if (self->climber && self->shared->lead > 0.0)
         FAMMM_TRY(extend(self->shared, &stage, err));
     if (stage == 1)
         FAMMM_TRY(fammm_moments_sum(self->moments, 1, variants, count, self->pending, err));
@@ -202,8 +225,10 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
                          .is_ratio = kind == FAMMM_SCAN_LRT,
                          .tolerance = tolerance,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (tolerance > 0.0)
+    if (tolerance > 0.0) {
         FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
+        FAMMM_TRY(fammm_exact_lead(null, &self->lead, err));
+    }
     FAMMM_TRY(fammm_tables_new(null, &self->surface.directions, &self->tables, err));
     self->procedure.uses_index = fammm_tables_use_index(self->tables);
     self->procedure.common_from = fammm_tables_common_from(self->tables);

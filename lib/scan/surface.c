@@ -10,8 +10,6 @@
 static const double DEPENDENT = 1e-11;
 /* Curvatures in xi, where 1 is typical. */
 static const double FIRM = 0.2, FLAT = 0.01;
-/* How much more it costs to change the scale than to move along a direction. */
-static const double GAUGE_WEIGHT = 1e4;
 /* The relative change in V over which the curvature is differenced. */
 static const double DIFFERENCE = 3e-4;
 
@@ -192,6 +190,8 @@ static fammm_status choose_metric(survey *self, fammm_error *err)
     return FAMMM_OK;
 }
 
+/* The scale gets unit curvature and no slope, so a step leaves it alone: every bound is
+ * homogeneous, and changing the scale eases none to first order. */
 static void fill_step_curvature(survey *self, const double *gauge)
 {
     fammm_surface *surface = self->surface;
@@ -201,7 +201,7 @@ static void fill_step_curvature(survey *self, const double *gauge)
                n);
     fammm_gemm(false, true, n, n, d, 1.0, self->scratch, n, surface->dual, n, 0.0, out, n);
     if (surface->is_profiled)
-        fammm_gemm(false, true, n, n, 1, GAUGE_WEIGHT, gauge, n, gauge, n, 1.0, out, n);
+        fammm_gemm(false, true, n, n, 1, 1.0, gauge, n, gauge, n, 1.0, out, n);
     for (size_t k = 0; k < n; k++)
         out[k + k * n] += self->is_redundant[k] ? 1e-9 * fabs(self->average[k + k * n]) : 0.0;
     fammm_mirror(n, out, n);

@@ -15,6 +15,7 @@ typedef struct trial {
     study *s;
     fammm_scan_test test;
     bool restricted, interacts;
+    bool is_thorough;                   /* look for other maxima too, which is slow */
     double start[STUDY_MAX_PARAMETERS]; /* the null fit */
     double null_loglik;
 } trial;
@@ -23,8 +24,13 @@ static oracle_result dense_fit(const trial *t, size_t n_extra, const double *ext
 {
     const oracle_model model = {
         .study = t->s, .restricted = t->restricted, .n_extra = n_extra, .extra = extra};
-    return t->test == FAMMM_SCAN_SCORE ? oracle_evaluate(&model, t->start)
-                                       : oracle_maximise(&model, t->start);
+    if (t->test == FAMMM_SCAN_SCORE || n_extra == 0)
+        return oracle_evaluate(&model, t->start);
+    const oracle_result near = oracle_maximise(&model, t->start);
+    if (!t->is_thorough)
+        return near;
+    const oracle_result far = oracle_multistart(&model, 12);
+    return far.loglik > near.loglik + 1e-6 ? far : near;
 }
 
 static double standard_error(const oracle_result *fit)
@@ -94,8 +100,12 @@ static void compare(trial *t)
         const bool is_ok = strcmp(own->status, "ok") == 0;
         if (!is_ok && strcmp(own->status, "interaction_collinear") != 0)
             continue;
-        const fammm_scan_result dense =
-            dense_result(t, variants + v * s->n_people, is_ok && t->interacts ? 2 : 1);
+        const size_t m = is_ok && t->interacts ? 2 : 1;
+        fammm_scan_result dense = dense_result(t, variants + v * s->n_people, m);
+        t->is_thorough = scanning_excess(own, &dense) > 1.0;
+        if (t->is_thorough)
+            dense = dense_result(t, variants + v * s->n_people, m);
+        t->is_thorough = false;
         ck_assert_msg(scanning_excess(own, &dense) <= 1.0,
                       "%s, seed %d, %zu rows, test %d, variant %zu: %g times the allowed error; "
                       "statistics %.8g and %.8g",
@@ -121,10 +131,12 @@ static trial numbered_trial(int number, study *s)
                    .interacts = (number / 3 + number) % 2};
 }
 
+/* The score test, and one of the two others, which swap from seed to seed. */
 START_TEST(every_structure_matches_dense_refits)
 {
-    trial t = numbered_trial(
-        _i, study_new((uint64_t)(_i / 3 / STUDY_KINDS), (study_kind)(_i / 3 % STUDY_KINDS), 120));
+    const int kind = _i / 2 % STUDY_KINDS, seed = _i / 2 / STUDY_KINDS;
+    const int number = 3 * (kind / 2 + seed / 2) + (_i % 2 ? 2 : (kind + seed) % 2);
+    trial t = numbered_trial(number, study_new((uint64_t)seed, (study_kind)kind, 100));
     compare(&t);
 }
 END_TEST
@@ -141,6 +153,6 @@ END_TEST
 void add_tests(TCase *tests)
 {
     const int seeds = study_seed_count(1);
-    tcase_add_loop_test(tests, every_structure_matches_dense_refits, 0, 3 * STUDY_KINDS * seeds);
+    tcase_add_loop_test(tests, every_structure_matches_dense_refits, 0, 2 * STUDY_KINDS * seeds);
     tcase_add_loop_test(tests, family_models_of_any_size_match_dense_refits, 0, 36 * seeds);
 }

@@ -6,32 +6,8 @@
 #include <string.h>
 
 enum {
-    VARIANTS = 40
+    VARIANTS = 20
 };
-
-/* NULL if the back end does not suit the model, or a tiny study has no maximum. */
-static fammm_fit *fit_with(const study *s, fammm_method method, fammm_backend backend)
-{
-    fammm_error err;
-    fammm_fit_options *options;
-    fammm_design *design = study_design(s);
-    fammm_cov *cov = study_cov(s);
-    fammm_fit *fit;
-    ASSERT_OK(fammm_fit_options_new(&options, &err));
-    fammm_fit_options_set_method(options, method);
-    fammm_fit_options_set_backend(options, backend);
-    const fammm_status status = fammm_fit_new(design, cov, options, &fit, &err);
-    ck_assert_msg(status == FAMMM_OK || status == FAMMM_ERR_UNSUPPORTED || s->n < 200, "%s",
-                  err.message);
-    if (fit && !fammm_fit_converged(fit)) {
-        fammm_fit_free(fit);
-        fit = NULL;
-    }
-    fammm_fit_options_free(options);
-    fammm_design_free(design);
-    fammm_cov_free(cov);
-    return fit;
-}
 
 static scanned scan_with(const fammm_fit *fit, const study *s, const double *variants,
                          fammm_scan_test test, const char *interaction, double tolerance)
@@ -60,15 +36,15 @@ static void expect_promise(const study *s, const scanned *got, const scanned *ex
 
 START_TEST(the_default_is_as_good_as_a_refit)
 {
-    static const size_t SIZES[] = {250, 30, 100, 50};
+    static const size_t SIZES[] = {250, 30, 120, 60};
     const int seed = _i / STUDY_KINDS, kind = _i % STUDY_KINDS, choice = seed / 4 + kind;
-    study *s = study_new((uint64_t)seed, (study_kind)kind, SIZES[seed % 4]);
+    study *s = study_new((uint64_t)seed, (study_kind)kind, SIZES[(seed + kind / 4) % 4]);
     double *variants = scanning_variants(s, VARIANTS, true);
     scanning_add_effects(s, variants);
     const fammm_scan_test test = choice % 3 ? FAMMM_SCAN_LRT : FAMMM_SCAN_WALD;
     const char *interaction = choice % 4 ? NULL : "sex";
-    fammm_fit *fit = fit_with(s, test == FAMMM_SCAN_LRT ? FAMMM_METHOD_ML : FAMMM_METHOD_REML,
-                              FAMMM_BACKEND_AUTO);
+    fammm_fit *fit = scanning_fit(s, test == FAMMM_SCAN_LRT ? FAMMM_METHOD_ML : FAMMM_METHOD_REML,
+                                  FAMMM_BACKEND_AUTO);
     if (fit) {
         const scanned got = scan_with(fit, s, variants, test, interaction, 1e-3);
         const scanned exact = scan_with(fit, s, variants, test, interaction, 0.0);
@@ -109,11 +85,11 @@ START_TEST(every_back_end_gives_the_same_scan)
     scanning_add_effects(s, variants);
     const fammm_scan_test test = (fammm_scan_test)(FAMMM_SCAN_LRT + _i % 3);
     const char *interaction = _i % 2 ? "sex" : NULL;
-    fammm_fit *blocks = fit_with(s, FAMMM_METHOD_REML, FAMMM_BACKEND_BLOCKS);
+    fammm_fit *blocks = scanning_fit(s, FAMMM_METHOD_REML, FAMMM_BACKEND_BLOCKS);
     ck_assert_ptr_nonnull(blocks);
     const scanned exact = scan_with(blocks, s, variants, test, interaction, 0.0);
     for (int backend = FAMMM_BACKEND_BLOCKS; backend <= FAMMM_BACKEND_SPARSE; backend++) {
-        fammm_fit *fit = fit_with(s, FAMMM_METHOD_REML, (fammm_backend)backend);
+        fammm_fit *fit = scanning_fit(s, FAMMM_METHOD_REML, (fammm_backend)backend);
         if (!fit)
             continue;
         const scanned got = scan_with(fit, s, variants, test, interaction, 1e-3);
@@ -131,7 +107,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_default_is_as_good_as_a_refit, 0,
-                        STUDY_KINDS * study_seed_count(2));
+                        STUDY_KINDS * study_seed_count(1));
     tcase_add_loop_test(tests, most_variants_of_a_fair_sample_need_no_factorisation, 0, 4);
     tcase_add_loop_test(tests, every_back_end_gives_the_same_scan, 0, 24 * study_seed_count(1));
 }

@@ -52,6 +52,29 @@ void scanning_column(const study *s, const double *dosage, const double *modifie
     free(filled);
 }
 
+fammm_fit *scanning_fit(const study *s, fammm_method method, fammm_backend backend)
+{
+    fammm_error err;
+    fammm_fit_options *options;
+    fammm_design *design = study_design(s);
+    fammm_cov *cov = study_cov(s);
+    fammm_fit *fit;
+    ASSERT_OK(fammm_fit_options_new(&options, &err));
+    fammm_fit_options_set_method(options, method);
+    fammm_fit_options_set_backend(options, backend);
+    const fammm_status status = fammm_fit_new(design, cov, options, &fit, &err);
+    ck_assert_msg(status == FAMMM_OK || status == FAMMM_ERR_UNSUPPORTED || s->n < 200, "%s",
+                  err.message);
+    if (fit && !fammm_fit_converged(fit)) {
+        fammm_fit_free(fit);
+        fit = NULL;
+    }
+    fammm_fit_options_free(options);
+    fammm_design_free(design);
+    fammm_cov_free(cov);
+    return fit;
+}
+
 fammm_scan_options *scanning_options(fammm_scan_test test, const char *interaction,
                                      double tolerance)
 {

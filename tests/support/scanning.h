@@ -12,6 +12,9 @@ void scanning_add_effects(study *s, const double *variants);
 /* One variant as a column over the rows, with the analysed people's mean for a missing call. */
 void scanning_column(const study *s, const double *dosage, const double *modifier, double *column);
 
+/* NULL if the back end does not suit the model, or a small study has no maximum. */
+fammm_fit *scanning_fit(const study *s, fammm_method method, fammm_backend backend);
+
 /* `interaction` may be NULL. */
 fammm_scan_options *scanning_options(fammm_scan_test test, const char *interaction,
                                      double tolerance);

@@ -1,0 +1,200 @@
+/* No byte of a scan depends on the threads, the shard or the other variants; and how it stops. */
+#include "support/scanning.h"
+#include "support/testing.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    VARIANTS = 1100 /* three batches */
+};
+
+typedef struct setup {
+    study *s;
+    double *variants;
+    fammm_fit *fit;
+    fammm_genotypes *genotypes;
+    fammm_scan_options *options;
+} setup;
+
+static setup set_up(study_kind kind, size_t size, fammm_backend backend, fammm_scan_test test,
+                    const char *interaction)
+{
+    fammm_error err;
+    setup out = {.s = study_new(2, kind, size),
+                 .options = scanning_options(test, interaction, 0.02)};
+    out.variants = scanning_variants(out.s, VARIANTS, true);
+    scanning_add_effects(out.s, out.variants);
+    out.fit = scanning_fit(out.s, FAMMM_METHOD_REML, backend);
+    ASSERT_OK(fammm_genotypes_from_dosages(out.s->n_people, VARIANTS, out.variants, NULL, NULL,
+                                           &out.genotypes, &err));
+    return out;
+}
+
+static void tear_down(setup *all)
+{
+    fammm_scan_options_free(all->options);
+    fammm_genotypes_free(all->genotypes);
+    fammm_fit_free(all->fit);
+    free(all->variants);
+    study_free(all->s);
+}
+
+static scanned scan_on(const setup *all, size_t threads)
+{
+    fammm_error err;
+    fammm_scan *scan;
+    fammm_scan_options_set_threads(all->options, threads);
+    ASSERT_OK(fammm_scan_new(all->fit, all->genotypes, all->options, &scan, &err));
+    const scanned results = scanning_run(scan);
+    fammm_scan_free(scan);
+    return results;
+}
+
+static void expect_same_bits(const fammm_scan_result *got, const fammm_scan_result *expected)
+{
+    const size_t first = offsetof(fammm_scan_result, effect_allele_frequency);
+    ck_assert_str_eq(got->status, expected->status);
+    ck_assert_mem_eq((const char *)got + first, (const char *)expected + first,
+                     sizeof *got - first);
+}
+
+START_TEST(threads_and_shards_change_no_bit)
+{
+    static const struct {
+        study_kind kind;
+        fammm_backend backend;
+        fammm_scan_test test;
+        const char *interaction;
+    } CASES[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_LRT, NULL},
+                 {STUDY_HOUSEHOLD, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_WALD, "sex"},
+                 {STUDY_SLOPES, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_SCORE, "time"},
+                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_LRT, NULL},
+                 {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, FAMMM_SCAN_LRT, NULL}};
+    fammm_error err;
+    setup all =
+        set_up(CASES[_i].kind, 320, CASES[_i].backend, CASES[_i].test, CASES[_i].interaction);
+    const scanned whole = all.fit ? scan_on(&all, 1) : (scanned){0};
+    for (size_t shards = 1; all.fit && shards <= 3; shards += 2) {
+        size_t seen = 0;
+        for (size_t shard = 0; shard < shards; shard++) {
+            ASSERT_OK(fammm_genotypes_set_shard(all.genotypes, shard, shards, &err));
+            const scanned part = scan_on(&all, 3);
+            ck_assert_uint_le(seen + part.count, VARIANTS);
+            for (size_t v = 0; v < part.count; v++) {
+                ck_assert_uint_eq(part.result[v].variant, v);
+                expect_same_bits(&part.result[v], &whole.result[seen++]);
+            }
+            free(part.result);
+        }
+        ck_assert_uint_eq(seen, VARIANTS);
+    }
+    free(whole.result);
+    tear_down(&all);
+}
+END_TEST
+
+START_TEST(traits_in_one_pass_match_their_own_scans)
+{
+    fammm_error err;
+    setup all = set_up(STUDY_MULTILEVEL, 200, FAMMM_BACKEND_AUTO, FAMMM_SCAN_LRT, NULL);
+    fammm_fit *fits[3] = {all.fit};
+    study_draw_trait(all.s);
+    fits[1] = scanning_fit(all.s, FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO);
+    /* The third has other people: those of the first rows are given somebody else's genotypes. */
+    const int64_t moved = all.s->person[0];
+    for (size_t i = 0; i < all.s->n; i++)
+        all.s->person[i] = all.s->person[i] == moved ? (moved + 1) % 100 : all.s->person[i];
+    fits[2] = scanning_fit(all.s, FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO);
+
+    fammm_scan *scan;
+    fammm_scan_options_set_threads(all.options, 2);
+    ASSERT_OK(fammm_scan_new(fits[0], all.genotypes, all.options, &scan, &err));
+    ASSERT_OK(fammm_scan_add_trait(scan, fits[1], &err));
+    ASSERT_OK(fammm_scan_add_trait(scan, fits[2], &err));
+    const scanned together = scanning_run(scan);
+    fammm_scan_free(scan);
+    ck_assert_uint_eq(together.count, (size_t)3 * VARIANTS);
+    for (size_t t = 0; t < 3; t++) {
+        all.fit = fits[t];
+        const scanned alone = scan_on(&all, 1);
+        for (size_t v = 0; v < VARIANTS; v++) {
+            ck_assert_uint_eq(together.result[3 * v + t].trait, t);
+            expect_same_bits(&together.result[3 * v + t], &alone.result[v]);
+        }
+        free(alone.result);
+    }
+    free(together.result);
+    fammm_fit_free(fits[0]);
+    fammm_fit_free(fits[1]);
+    tear_down(&all);
+}
+END_TEST
+
+typedef struct watcher {
+    pthread_t thread;
+    size_t results, reports, most_results, most_reports;
+} watcher;
+
+static int count_result(const fammm_scan_result *result, void *user)
+{
+    watcher *self = user;
+    ck_assert(pthread_equal(self->thread, pthread_self()));
+    ck_assert_uint_eq(result->variant, self->results);
+    return ++self->results == self->most_results;
+}
+
+static int count_report(size_t done, size_t total, void *user)
+{
+    watcher *self = user;
+    ck_assert(pthread_equal(self->thread, pthread_self()));
+    ck_assert_uint_le(done, total);
+    return ++self->reports == self->most_reports;
+}
+
+START_TEST(either_callback_cancels_and_the_scan_can_run_again)
+{
+    fammm_error err;
+    fammm_scan *scan;
+    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
+    watcher seen = {.thread = pthread_self(), .most_results = 700};
+    fammm_scan_options_set_threads(all.options, (size_t)_i);
+    fammm_scan_options_set_progress(all.options, count_report, &seen);
+    ASSERT_OK(fammm_scan_new(all.fit, all.genotypes, all.options, &scan, &err));
+    ASSERT_FAILS(fammm_scan_run(scan, count_result, &seen, &err), FAMMM_ERR_CANCELLED, "cancelled");
+    ck_assert_uint_eq(seen.results, 700);
+    seen = (watcher){.thread = pthread_self(), .most_reports = 1};
+    ASSERT_FAILS(fammm_scan_run(scan, count_result, &seen, &err), FAMMM_ERR_CANCELLED, "cancelled");
+    ck_assert_uint_lt(seen.results, VARIANTS);
+    seen = (watcher){.thread = pthread_self()};
+    ASSERT_OK(fammm_scan_run(scan, count_result, &seen, &err));
+    ck_assert_uint_eq(seen.results, VARIANTS);
+    fammm_scan_free(scan);
+    tear_down(&all);
+}
+END_TEST
+
+START_TEST(a_bad_dosage_stops_the_scan_after_the_batches_before_it)
+{
+    fammm_error err;
+    fammm_scan *scan;
+    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
+    all.variants[600 * all.s->n_people] = 7.0;
+    watcher seen = {.thread = pthread_self()};
+    fammm_scan_options_set_threads(all.options, (size_t)_i);
+    ASSERT_OK(fammm_scan_new(all.fit, all.genotypes, all.options, &scan, &err));
+    ck_assert_int_ne(fammm_scan_run(scan, count_result, &seen, &err), FAMMM_OK);
+    ck_assert(seen.results > 0 && seen.results <= 600);
+    fammm_scan_free(scan);
+    tear_down(&all);
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+    tcase_add_loop_test(tests, threads_and_shards_change_no_bit, 0, 5);
+    tcase_add_test(tests, traits_in_one_pass_match_their_own_scans);
+    tcase_add_loop_test(tests, either_callback_cancels_and_the_scan_can_run_again, 1, 4);
+    tcase_add_loop_test(tests, a_bad_dosage_stops_the_scan_after_the_batches_before_it, 1, 3);
+}
