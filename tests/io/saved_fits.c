@@ -112,13 +112,13 @@ START_TEST(damage_is_always_noticed)
     for (size_t at = 0; at < file.size; at += 1 + at / 1000) {
         ASSERT_FAILS(fammm_fit_from_bytes(at, file.bytes, NULL, &loaded, &err), FAMMM_ERR_FORMAT,
                      at < 8 ? "not a saved fit" : "truncated");
-        file.bytes[at] ^= 1 << at % 8;
+        file.bytes[at] = (uint8_t)(file.bytes[at] ^ 1 << at % 8);
         ck_assert(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err) && !loaded);
         /* With a matching checksum it may load, but must do no harm. */
         reseal(file);
         if (fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err) == 0)
             fammm_fit_free(loaded);
-        file.bytes[at] ^= 1 << at % 8;
+        file.bytes[at] = (uint8_t)(file.bytes[at] ^ 1 << at % 8);
         reseal(file);
     }
     file.bytes[8] = 2;
