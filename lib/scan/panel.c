@@ -201,8 +201,9 @@ static void decode_tile(fammm_lanes *lanes, const decoder *table, const int32_t 
         const uint64_t calls = all_calls[place_of_sample((size_t)sample[people[i]])];
         for (size_t k = 0; k < VECTORS; k++) {
             const bits half = (bits){0} + (int32_t)(calls >> k / 2 * 32);
-            const bits low_mask = low_bit << (int)(k % 2 * 16), high_mask = low_mask + low_mask;
-            const bits low = (half & low_mask) == low_mask, high = (half & high_mask) == high_mask;
+            const bits low_mask = low_bit << (int)(k % 2 * 16);
+            const bits low = (half & low_mask) == low_mask;
+            const bits high = (half >> 1 & low_mask) == low_mask;
             *out++ = own.always[k] ^ (low & own.if_low[k]) ^
                      (high & (own.if_high[k] ^ (low & own.if_both[k])));
         }

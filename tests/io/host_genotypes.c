@@ -62,8 +62,8 @@ START_TEST(arrays_are_read_and_checked)
     fammm_genotypes_free(genotypes);
 
     const fammm_site described = {"1", "a\tb", NULL, "", 7};
-    ASSERT_OK(fammm_genotypes_from_packed(2, 1, (const uint8_t[]){0xF8}, NULL, &described,
-                                          &genotypes, &err));
+    const uint8_t packed[] = {0xF8};
+    ASSERT_OK(fammm_genotypes_from_packed(2, 1, packed, NULL, &described, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_next(genotypes, &site, dosage, &err));
     ck_assert(strcmp(site->marker, "a?b") == 0 && strcmp(site->effect_allele, ".") == 0);
     ck_assert(dosage[0] == 2 && dosage[1] == 1);
