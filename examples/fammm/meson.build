@@ -65,3 +65,4 @@ if cairo.found()
 endif
 program = executable('fammm', 'plot_elsewhere.c', dependencies: program_dep,
   link_depends: program_helpers, install: true)
+install_man('../../doc/fammm.1')

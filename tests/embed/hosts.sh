@@ -42,6 +42,23 @@ test_c_from_arrays() {
     expect_arrays_output ./arrays
 }
 
+# The manual's fragment, which leaves out the declarations and the checks of its statuses.
+test_c_in_the_manual() {
+    install_here
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs fammm)
+    cc -w -x c - "${flags[@]}" -o fragment <<EOF
+#include <fammm/fammm.h>
+int main(void)
+{
+    fammm_study *study; fammm_genotypes *genotypes; fammm_error err = {""}; uint64_t seed = 1;
+    $(fenced "$root/doc/simulation.md" c)
+    return err.message[0] || !fammm_table_rows(table) || !fammm_genotypes_sample_count(genotypes);
+}
+EOF
+    ./fragment
+}
+
 test_c_linked_statically() {
     install_here
     local flags
@@ -76,7 +93,8 @@ test_cpp_through_cmake_on_several_threads() {
 test_python() {
     install_here
     make_study
-    PYTHONPATH=hosts/python python3 "$root/tests/embed/python_host.py" "$FORMULA" >got
+    PYTHONPATH=hosts/python python3 "$root/tests/embed/python_host.py" "$FORMULA" \
+        "$(fenced "$root/doc/embedding.md" python)" >got
     expect_numbers got expected
 }
 
@@ -85,8 +103,9 @@ test_r() {
     install_here
     make_study
     mkdir library
+    fenced "$root/doc/embedding.md" r >manual.R
     R CMD INSTALL --library=library --no-byte-compile hosts/r
-    R_LIBS=library env -u LD_LIBRARY_PATH Rscript "$root/tests/embed/r_host.R" "$FORMULA" >got
+    R_LIBS=library env -u LD_LIBRARY_PATH Rscript "$root/tests/embed/r_host.R" "$FORMULA" manual.R >got
     expect_numbers got expected
 }
 

@@ -1,7 +1,9 @@
 """Print the Python host's numbers for the study in this folder, and check how it fails."""
 import collections
+import contextlib
 import csv
 import gc
+import io
 import os
 import signal
 import sys
@@ -63,6 +65,9 @@ def main():
     for row in zip(*model.scan(dosages, samples, threads=2)):
         print(*row)
     check_failures(model)
+    with contextlib.redirect_stdout(io.StringIO()) as shown:  # the manual's example
+        exec(sys.argv[2], dict(globals()))
+    check.assertIn("Estimate", shown.getvalue())
 
 
 data, pedigree = read_table("study.pheno.tsv", ("y", "age")), read_table("study.pedigree.tsv")

@@ -10,6 +10,12 @@ fit <- readRDS("fit.rds")
 scan <- fammm_scan(fit, dosages, threads = 2)
 writeLines(format(c(fit$variance$estimate, t(scan[-1])), digits = 10, trim = TRUE))
 
+# The manual's example.
+local({
+  source(commandArgs(TRUE)[2], local = TRUE)
+  stopifnot(nrow(scan) == ncol(dosages), "id.A" %in% rownames(fit$shares))
+})
+
 # A factor keeps R's order of levels, also where its labels are numbers.
 data$visit <- factor(data$visit, levels = 2:1)
 plain <- fammm_fit(y ~ visit + age, data)$fixed

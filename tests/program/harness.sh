@@ -46,6 +46,9 @@ expect_near() {
 # json FILE EXPRESSION: print a value, such as: json fit.json '["fixed"][0]["estimate"]'
 json() { python3 -c "import json, sys; print(json.load(open(sys.argv[1]))$2)" "$1"; }
 
+# fenced PAGE LANGUAGE: print a Markdown page's code blocks in that language.
+fenced() { awk -v fence="\`\`\`$2" '/^```/ { on = $0 == fence; next } on' "$1"; }
+
 # Reports in the Test Anything Protocol.
 run_tests() {
     local name number=0 failed=0

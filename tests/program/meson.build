@@ -3,6 +3,7 @@ foreach name : [
   'grm',
   'inference',
   'kinship',
+  'manual',
   'plot',
   'simulate',
   'usage',
