@@ -71,63 +71,90 @@ static bool is_sparse(const fammm_design *design)
     return 10 * extreme > 9 * design->n;
 }
 
-/* The term with the most variance. */
+static bool may_mislead(const fammm_fit *fit)
+{
+    return fit->options.method == FAMMM_METHOD_LAPLACE && is_sparse(fit->design);
+}
+
+/* The fit's theta for one term, and zero for the others. */
+static void isolate(const fammm_fit *fit, const fammm_term *term, double *theta)
+{
+    memset(theta, 0, fit->cov->n_theta * sizeof *theta);
+    memcpy(theta + term->first, fit->theta + term->first, term->count * sizeof *theta);
+}
+
 static const char *largest_term(const fammm_fit *fit, double *theta)
 {
     const char *name = "";
     double largest = -INFINITY;
     for (size_t t = 0; t < fit->cov->n_terms; t++) {
-        const fammm_term *term = &fit->cov->terms[t];
-        memset(theta, 0, fit->cov->n_theta * sizeof *theta);
-        memcpy(theta + term->first, fit->theta + term->first, term->count * sizeof *theta);
+        isolate(fit, &fit->cov->terms[t], theta);
         const double variance = fammm_total_variance(fit->quantities, theta, NULL);
         if (variance > largest) {
             largest = variance;
-            name = term->name;
+            name = fit->cov->terms[t].name;
         }
     }
     return name;
 }
 
-static fammm_status report_runaway(const fammm_fit *fit, trial *t, double variance,
+static fammm_status report_runaway(const fammm_fit *fit, const char *term, double variance,
                                    fammm_error *err)
 {
-    const bool blame_laplace =
-        fit->options.method == FAMMM_METHOD_LAPLACE && is_sparse(fit->design);
     return fammm_fail(
         err, FAMMM_ERR_NUMERICAL,
         "the variance of %s runs away: the likelihood still rises at a latent variance of %.0f, %s",
-        largest_term(fit, t->theta), variance,
-        blame_laplace ? "as Laplace's approximation can for a 0/1 or sparse trait; try expectation "
-                        "propagation (--approximation ep)"
-                      : "as when the trait hardly varies within that term's groups, or the study "
-                        "is too small");
+        term, variance,
+        may_mislead(fit) ? "as Laplace's can for a trait that is 0/1 or mostly 0; try expectation "
+                           "propagation (--approximation ep)"
+                         : "as when the trait hardly varies within that term's groups, or the "
+                           "study is too small");
 }
 
-/* A binomial likelihood can dip after a local maximum and then climb without end. Follow it along
- * multiples of V, until it leaves the 95% interval, which vouches for the maximum, or passes it. */
-static fammm_status check_runaway(const fammm_fit *fit, trial *t, double loglik, fammm_error *err)
+/* Follow the likelihood along multiples of the trial's theta, from beyond the fit's variance, until
+ * it leaves the 95% interval, which vouches for the fit, or passes the fit's. */
+static fammm_status follow_ray(const fammm_fit *fit, trial *t, const char *term, fammm_error *err)
+{
+    const double first = fmax(1.5 * fammm_working_latent_variance(t->working, fit->theta), 1.0);
+    double variance = fammm_working_latent_variance(t->working, t->theta), passed = 0.0;
+    for (int doublings = 0; variance > 1e-8 && doublings < 11 && passed <= FAMMM_RUNAWAY_VARIANCE;
+         doublings++) {
+        double value;
+        fammm_cov_scale(fit->cov, ldexp(first, doublings) / variance, t->theta);
+        variance = ldexp(first, doublings);
+        FAMMM_TRY(try_theta(t, &value, err));
+        if (!(value > fit->loglik - INTERVAL_DROP))
+            break;
+        if (value > fit->loglik + 0.01)
+            passed = variance;
+    }
+    return passed > 0.0 ? report_runaway(fit, term, passed, err) : FAMMM_OK;
+}
+
+/* A binomial likelihood can dip after a local maximum and then climb without end: as all the
+ * variances grow, or under Laplace's approximation as one term takes over. */
+static fammm_status check_runaway(const fammm_fit *fit, trial *t, fammm_error *err)
 {
     const double variance = fammm_working_latent_variance(t->working, fit->theta);
+    const char *largest = largest_term(fit, t->theta);
     if (variance > FAMMM_RUNAWAY_VARIANCE)
-        return report_runaway(fit, t, variance, err);
-    if (fit->design->family != FAMMM_BINOMIAL || !fit->converged || variance < 1e-8 ||
+        return report_runaway(fit, largest, variance, err);
+    if (fit->design->family != FAMMM_BINOMIAL || !fit->converged ||
         !fammm_space_is_cone(fit->space))
         return FAMMM_OK;
-    double passed = 0.0; /* the largest variance tried that is more likely than the fit's */
     t->working->tolerance = 1e-3;
-    for (int doublings = 0; doublings < 11 && passed <= FAMMM_RUNAWAY_VARIANCE; doublings++) {
-        const double larger = ldexp(fmax(1.5 * variance, 1.0), doublings);
-        double value;
-        memcpy(t->theta, fit->theta, fit->cov->n_theta * sizeof *t->theta);
-        fammm_cov_scale(fit->cov, larger / variance, t->theta);
-        FAMMM_TRY(try_theta(t, &value, err));
-        if (!(value > loglik - INTERVAL_DROP))
-            break;
-        if (value > loglik + 0.01)
-            passed = larger;
+    memcpy(t->theta, fit->theta, fit->cov->n_theta * sizeof *t->theta);
+    FAMMM_TRY(follow_ray(fit, t, largest, err));
+    if (fit->cov->n_terms < 2 || fit->cov->n_constraints > 0 || !may_mislead(fit))
+        return FAMMM_OK;
+    for (const fammm_term *term = fit->cov->terms; term < fit->cov->terms + fit->cov->n_terms;
+         term++) {
+        isolate(fit, term, t->theta);
+        if (term->count == 1)
+            t->theta[term->first] = 1.0; /* in case the estimate is 0 */
+        FAMMM_TRY(follow_ray(fit, t, term->name, err));
     }
-    return passed > 0.0 ? report_runaway(fit, t, passed, err) : FAMMM_OK;
+    return FAMMM_OK;
 }
 
 /* The working model's information takes the sites as data, and so overstates the real one, often
@@ -182,7 +209,7 @@ static fammm_status add_notes(fammm_fit *fit, fammm_error *err)
         fit->design->family == FAMMM_POISSON
             ? "(log) scale; the shares' total leaves out Poisson noise"
             : "(logit) scale; the shares' total includes the logistic variance pi^2/3"));
-    if (fit->options.method != FAMMM_METHOD_LAPLACE || !is_sparse(fit->design))
+    if (!may_mislead(fit))
         return FAMMM_OK;
     return fammm_notes_add(
         &fit->notes, err,
@@ -194,7 +221,7 @@ fammm_status fammm_glmm_finish(fammm_objective *objective, fammm_fit *fit, fammm
 {
     fammm_working *working = (fammm_working *)objective;
     const size_t k = fit->cov->n_theta;
-    const double loglik = working->loglik, tolerance = working->tolerance;
+    const double tolerance = working->tolerance;
     FAMMM_TRY(keep_working_model(working, fit, err));
     FAMMM_TRY(add_notes(fit, err));
     double *room = fammm_alloc(k * (3 + 2 * k), sizeof *room);
@@ -203,7 +230,7 @@ fammm_status fammm_glmm_finish(fammm_objective *objective, fammm_fit *fit, fammm
     trial t = {working, room, room + k, room + 2 * k, room + 3 * k, room + k * (3 + k)};
     fammm_status status = observe_information(fit, &t, err);
     if (status == FAMMM_OK)
-        status = check_runaway(fit, &t, loglik, err);
+        status = check_runaway(fit, &t, err);
     working->tolerance = tolerance;
     fammm_free(room);
     return status;

@@ -79,4 +79,18 @@ test_inference_works_for_a_binary_trait() {
     expect_near "$(json test.json '["statistic"]')" 3.841 0.01
 }
 
+# Laplace's likelihood peaks near a variance of 2, dips a little, and then climbs without end.
+test_a_misleading_local_maximum_is_refused() {
+    local formula='y ~ 1 + (1 | gr(id, cov = A))' variance
+    local fit=(fammm fit --data s.pheno.tsv --pedigree s.pedigree.tsv --family binomial --model "$formula")
+    fammm simulate --out s --seed 8 --families 40 --family-size 6 --variants 0 --family binomial \
+        --model "$formula" --set 'var(id.A) = 4' --set '(Intercept) = -2' 2>/dev/null
+    for variance in 0.5 6 2 90; do
+        "${fit[@]}" --approximation laplace --constrain "var(id.A) = $variance" --json >fit.json 2>/dev/null
+        json fit.json '["loglik"]'
+    done | sort -cg
+    expect_failure 1 'the variance of id.A runs away' "${fit[@]}" --approximation laplace
+    "${fit[@]}" >ep.txt 2>&1
+}
+
 run_tests
