@@ -10,6 +10,7 @@ foreach name : [
   'z_and_lrt',
   'embed/c/arrays',
   'trio',
+  'scan_arrays',
   'gls_solve',
   'igls_steps',
 ]

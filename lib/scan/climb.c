@@ -15,14 +15,13 @@
 #include <string.h>
 
 enum {
-    MOST_STEPS = 12
+    MOST_STEPS = 30
 };
-/* The statistic beyond which p may be below 1e-4, where the promise is a hundred times tighter. */
-static const double TAIL = 15.0;
 /* The relative change in V beyond which no expansion is trusted. */
 static const double TOO_FAR = 0.35;
-/* Factors on each stage's error estimate, which bare is about the worst error that refits find. */
-static const double SAFETY[] = {1.4, 2.2};
+/* Factors on the error estimates, which bare are about the worst errors that refits find. In a
+ * small sample those of the second stage are up to twice as large. */
+static const double SAFETY = 1.4, SMALL_SAMPLE = 60.0;
 
 struct fammm_climber {
     const fammm_surface *surface;
@@ -294,7 +293,7 @@ FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *prod
                    sqrt(sum.most_moved),
                    sqrt(sum.beta_sway),
                    sqrt(sum.se_sway),
-                   SAFETY[0] * residual / (1.0 - rate)};
+                   SAFETY * residual / (1.0 - rate)};
 }
 
 /* From the first omitted terms of a, B and the null likelihood, and from their gradients, which
@@ -302,60 +301,20 @@ FAMMM_INLINE sizes measure(const fammm_climber *self, const fammm_products *prod
 FAMMM_INLINE void estimate_doubt(const fammm_surface *surface, int stage, const sizes *size,
                                  fammm_summit *out)
 {
-    const double further = SAFETY[stage] * (stage == 0 ? 1.0 : size->ratio), z = size->z;
+    const double small = SMALL_SAMPLE / (double)surface->null->fit->plan->n_obs, z = size->z;
+    const double further = stage == 0 ? SAFETY : (SAFETY + small) * size->ratio;
     const double load = z * z + surface->is_restricted, bent = size->spread + size->bend;
     const double in_a = further * size->moved * size->ratio, in_b = further * size->spread * bent;
     const double in_null = further * size->length * size->ratio;
-    const double tilt =
-        size->residual + in_null +
-        further * (z * size->most_moved * size->ratio + load * size->most_spread * bent);
-    const double displaced = surface->softness * tilt;
     const double drift = size->most_moved * size->ratio; /* of the sways, over the move */
-    out->doubt_if_exact = (fammm_doubt){.gain = displaced * tilt,
-                                        .beta = (size->beta_sway + drift) * displaced,
-                                        .se = (size->se_sway + drift) * displaced};
-    out->doubt = out->doubt_if_exact;
-    out->doubt.gain += z * in_a + load * in_b + size->length * in_null;
-    out->doubt.beta += in_a + z * in_b;
-    out->doubt.se += 0.5 * in_b;
-}
-
-FAMMM_INLINE bool statistic_suffices(double statistic, double doubt, double tolerance)
-{
-    return doubt <=
-           tolerance * (statistic + doubt > TAIL ? 0.01 * statistic : larger(1.0, statistic));
-}
-
-FAMMM_INLINE double wald_doubt(double statistic, const fammm_doubt *doubt)
-{
-    return 2.0 * (sqrt(statistic) * doubt->beta + statistic * doubt->se);
-}
-
-FAMMM_INLINE bool effect_suffices(const fammm_effect *effect, const fammm_doubt *doubt,
-                                  bool is_ratio, double tolerance)
-{
-    const double joint_doubt = is_ratio ? doubt->gain : wald_doubt(effect->joint, doubt);
-    return doubt->beta <= 2.0 * tolerance && doubt->se <= tolerance &&
-           statistic_suffices(effect->joint, joint_doubt, tolerance);
-}
-
-bool fammm_summits_suffice(const fammm_summit *summits, size_t count, bool if_exact, bool is_ratio,
-                           double tolerance)
-{
-    double gain_doubt = 0.0;
-    const fammm_doubt *doubt = NULL;
-    for (size_t m = 0; m < count; m++) {
-        doubt = if_exact ? &summits[m].doubt_if_exact : &summits[m].doubt;
-        gain_doubt += doubt->gain;
-        if (!effect_suffices(&summits[m].effect, doubt, is_ratio, tolerance))
-            return false;
-    }
-    if (count < 2)
-        return true;
-    const double z = summits[1].effect.beta / summits[1].effect.se;
-    return is_ratio ? statistic_suffices(summits[1].effect.joint - summits[0].effect.joint,
-                                         gain_doubt, tolerance)
-                    : statistic_suffices(z * z, wald_doubt(z * z, doubt), tolerance);
+    const double soft = surface->softness;
+    out->omitted = (fammm_doubt){.gain = z * in_a + load * in_b + size->length * in_null,
+                                 .beta = in_a + z * in_b,
+                                 .se = 0.5 * in_b};
+    out->tilt = size->residual + in_null +
+                further * (z * size->most_moved * size->ratio + load * size->most_spread * bent);
+    out->per_tilt =
+        (fammm_doubt){soft, soft * (size->beta_sway + drift), soft * (size->se_sway + drift)};
 }
 
 FAMMM_INLINE fammm_effect find_effect(const fammm_climber *self, const point *at, const size_t m)
@@ -394,11 +353,11 @@ FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int
         *scale = at.scale;
         out->effect = find_effect(self, &at, m);
         estimate_doubt(surface, stage, &size, out);
-        const double shrink = stage == 0 ? size.ratio : size.ratio * size.ratio;
-        if (size.residual <= 0.2 * size.length * shrink + 1e-9)
+        if (size.residual <= (stage == 0 ? 0.15 : 0.03) * out->tilt + 1e-9)
             return true;
         if (size.residual <= 0.5 * size.length &&
-            effect_suffices(&out->effect, &out->doubt, self->is_ratio, self->tolerance / (double)m))
+            fammm_summits_suffice(out, 1,
+                                  (fammm_promise){self->is_ratio, self->tolerance / (double)m}))
             return true;
     }
     return false;
@@ -418,7 +377,8 @@ fammm_status fammm_climb(fammm_climber *climber, const fammm_products *products,
     if (arrived)
         return FAMMM_OK;
     out->effect = (fammm_effect){NAN, NAN, NAN};
-    out->doubt = out->doubt_if_exact = (fammm_doubt){INFINITY, INFINITY, INFINITY};
+    out->omitted = out->per_tilt = (fammm_doubt){NAN, NAN, NAN};
+    out->tilt = NAN;
     const fammm_status status = climber->step ? fammm_step_status(climber->step, err) : FAMMM_OK;
     return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
 }

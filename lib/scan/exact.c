@@ -86,35 +86,43 @@ fammm_status fammm_exact_lead(const fammm_null *null, double *out, fammm_error *
     return status;
 }
 
-static fammm_status search(fammm_exact *exact, size_t m, fammm_effort effort, double *theta,
+static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, double *theta,
                            fammm_effect *out, fammm_error *err)
 {
+    const fammm_effort effort = remedy.effort;
     fammm_fit fit = *exact->null->fit;
     fit.theta = theta;
     fammm_attempt attempt = start_attempt(exact->null, &fit, exact->likelihood[m - 1]);
     attempt.is_thorough = effort == FAMMM_EFFORT_ALL;
-    const fammm_status status =
-        effort == FAMMM_EFFORT_VALUE
-            ? attempt.objective->value(attempt.objective, theta, &fit.loglik, err)
-            : fammm_attempt_climb(&attempt, theta, err);
+    attempt.search.tolerance = fmax(remedy.gain, FAMMM_FIT_TOLERANCE);
+    fammm_status status = effort == FAMMM_EFFORT_VALUE
+                              ? attempt.objective->value(attempt.objective, theta, &fit.loglik, err)
+                              : fammm_attempt_climb(&attempt, theta, err);
     *out =
         status == FAMMM_OK && fit.converged ? find_effect(exact, m) : (fammm_effect){NAN, NAN, NAN};
+    /* Another start may converge below the point from which the first one failed to. */
+    if (status == FAMMM_OK && attempt.is_local) {
+        double start;
+        status = attempt.objective->value(attempt.objective, exact->null->fit->theta, &start, err);
+        if (status == FAMMM_OK && start > fit.loglik + 1e-6)
+            out->joint = NAN;
+    }
     return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
 }
 
 /* A variant that differs within a study's only pair of identical twins fits their difference
  * exactly. V can then turn singular, and the standard error vanish with it. That is no evidence. */
-fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_effort effort, double *theta,
+fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy, double *theta,
                               fammm_effect *out, bool *found, fammm_error *err)
 {
     const fammm_fit *fit = exact->null->fit;
     fammm_effect start = {0};
-    if (effort == FAMMM_EFFORT_ALL)
-        FAMMM_TRY(search(exact, m, FAMMM_EFFORT_VALUE, theta, &start, err));
-    FAMMM_TRY(search(exact, m, effort, theta, out, err));
-    if (effort == FAMMM_EFFORT_ALL && out->se < COLLAPSED * start.se) {
+    if (remedy.effort == FAMMM_EFFORT_ALL)
+        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_VALUE, 0.0}, theta, &start, err));
+    FAMMM_TRY(search(exact, m, remedy, theta, out, err));
+    if (out->se < COLLAPSED * start.se) {
         memcpy(theta, fit->theta, fit->cov->n_theta * sizeof *theta);
-        FAMMM_TRY(search(exact, m, FAMMM_EFFORT_UPHILL, theta, out, err));
+        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, theta, out, err));
     }
     *found = isfinite(out->beta) && isfinite(out->joint) && out->se > 0.0 &&
              !(out->se < COLLAPSED * start.se);

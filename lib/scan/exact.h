@@ -2,7 +2,7 @@
 #ifndef FAMMM_SCAN_EXACT_H
 #define FAMMM_SCAN_EXACT_H
 
-#include "scan/tester.h"
+#include "scan/doubt.h"
 
 /* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
 typedef struct fammm_exact {
@@ -15,14 +15,8 @@ typedef struct fammm_exact {
 /* Enter a variant into the first `count` nested models. */
 FAMMM_NODISCARD fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant,
                                               size_t count, fammm_error *err);
-typedef enum fammm_effort {
-    FAMMM_EFFORT_VALUE,  /* stay at theta */
-    FAMMM_EFFORT_UPHILL, /* climb from there */
-    FAMMM_EFFORT_ALL     /* and from as many other starts as a fit would */
-} fammm_effort;
-
 /* The model with m columns. `found` is false if there is no usable value or maximum. */
-FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_effort effort,
+FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
                                               double *theta, fammm_effect *out, bool *found,
                                               fammm_error *err);
 /* How far the null likelihood's second maximum lies below its first; infinite if none is found, and

@@ -76,11 +76,22 @@ static bool stays_near(const refit_tester *self, size_t count)
     return true;
 }
 
-static bool suffices(const refit_tester *self, size_t count, bool if_exact)
+/* Given probands, B is a difference, and only its second derivatives tell how straight it is. */
+static bool can_trust(const refit_tester *self, int stage)
+{
+    return stage == 1 || !self->shared->null->fit->cov->is_proband ||
+           self->shared->surface.directions.d == 0;
+}
+
+static fammm_promise promise_of(const refit_tester *self)
+{
+    return (fammm_promise){self->shared->is_ratio, self->shared->tolerance};
+}
+
+static bool suffices(const refit_tester *self, size_t count)
 {
     return count == 0 || (stays_near(self, count) &&
-                          fammm_summits_suffice(self->summits, count, if_exact,
-                                                self->shared->is_ratio, self->shared->tolerance));
+                          fammm_summits_suffice(self->summits, count, promise_of(self)));
 }
 
 /* Set the summits of the `count` nested models that the variant allows. */
@@ -103,24 +114,27 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
 }
 
 static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant, size_t count,
-                                   fammm_scan_result *result, fammm_error *err)
+                                   bool is_trusted, fammm_scan_result *result, fammm_error *err)
 {
-    const fammm_effort effort = suffices(self, count, true) ? FAMMM_EFFORT_VALUE
-                                : stays_near(self, count)   ? FAMMM_EFFORT_UPHILL
-                                                            : FAMMM_EFFORT_ALL;
-    self->tester.tally[effort == FAMMM_EFFORT_VALUE ? FAMMM_SCAN_FACTORED : FAMMM_SCAN_REFITTED]++;
+    const fammm_cov *cov = self->shared->null->fit->cov;
+    fammm_remedy remedies[2] = {{FAMMM_EFFORT_ALL, 0.0}, {FAMMM_EFFORT_ALL, 0.0}};
+    if (stays_near(self, count) && is_trusted)
+        fammm_summits_remedy(self->summits, count, promise_of(self), remedies);
+    const bool climbs =
+        remedies[0].effort > FAMMM_EFFORT_VALUE || remedies[count - 1].effort > FAMMM_EFFORT_VALUE;
+    self->tester.tally[climbs ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
     FAMMM_TRY(fammm_exact_load(&self->exact, variant, count, err));
     size_t done = 0;
     for (bool found = true; found && done < count; done += found) {
         fammm_summit *summit = &self->summits[done];
-        const fammm_cov *cov = self->shared->null->fit->cov;
-        if (done == 1 &&
-            effort == FAMMM_EFFORT_ALL) /* so that the larger model is never the lower */
+        /* From the smaller model's maximum, the larger one cannot end up lower. */
+        if (done == 1 && remedies[1].effort == FAMMM_EFFORT_ALL)
             memcpy(summit->theta, self->summits[0].theta, cov->n_theta * sizeof *summit->theta);
         else
             fammm_cov_scale(cov, summit->scale, summit->theta);
-        FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, effort, summit->theta, &summit->effect,
-                                   &found, err));
+        if (remedies[done].effort != FAMMM_EFFORT_NONE)
+            FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, remedies[done], summit->theta,
+                                       &summit->effect, &found, err));
     }
     if (done < count)
         result->status = "not_converged";
@@ -134,17 +148,19 @@ static fammm_status test_pending(refit_tester *self, const fammm_carriers *varia
     int stage = 0;
     if (self->climber && self->shared->lead > 0.0)
         FAMMM_TRY(extend(self->shared, &stage, err));
+    const bool is_trusted = can_trust(self, stage);
     if (stage == 1)
         FAMMM_TRY(fammm_moments_sum(self->moments, 1, variants, count, self->pending, err));
     for (size_t v = 0; v < count; v++) {
         const size_t place = self->pending[v];
         size_t models;
         FAMMM_TRY(approximate(self, stage, place, &results[place], &models, err));
-        if (suffices(self, models, false)) {
-            self->tester.tally[FAMMM_SCAN_SECOND_ORDER]++;
+        if (models == 0 || (is_trusted && suffices(self, models))) {
+            self->tester.tally[FAMMM_SCAN_SECOND_ORDER] += models > 0;
             report(self, models, &results[place]);
         } else {
-            FAMMM_TRY(finish_exactly(self, &variants[place], models, &results[place], err));
+            FAMMM_TRY(
+                finish_exactly(self, &variants[place], models, is_trusted, &results[place], err));
         }
     }
     return FAMMM_OK;
@@ -159,7 +175,7 @@ static fammm_status test(fammm_tester *tester, const fammm_carriers *variants, s
     for (size_t v = 0; v < count; v++) {
         size_t models;
         FAMMM_TRY(approximate(self, 0, chosen[v], &results[chosen[v]], &models, err));
-        if (suffices(self, models, false))
+        if (can_trust(self, 0) && suffices(self, models))
             report(self, models, &results[chosen[v]]);
         else
             self->pending[n_pending++] = chosen[v];

@@ -11,6 +11,7 @@ foreach name : [
   'faults',
   'formats',
   'sets',
+  'scan',
   'shards',
   'fit',
 ]
