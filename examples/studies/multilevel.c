@@ -250,7 +250,9 @@ static void check_results(const experiment *e)
     expect(tally_mean(&e->rejected[NULL_TRAIT][2][0][1]) > 0.08, "inflation without kinship");
     expect(tally_mean(&e->rejected[POWER][0][0][2]) > tally_mean(&e->rejected[POWER][1][0][2]),
            "three visits to give more power than one");
-    expect(e->loglik_gap[STEPS - 1].largest < 0.01, "IGLS to approach the fit's maximum");
+    for (size_t step = 1; step < STEPS; step++)
+        expect(tally_mean(&e->loglik_gap[step]) < tally_mean(&e->loglik_gap[step - 1]) / 5,
+               "each IGLS step to close most of the gap to the fit's maximum");
 }
 
 int main(int argc, char **argv)
