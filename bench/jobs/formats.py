@@ -37,7 +37,8 @@ def against_plink(bench: Bench, shape: str, study: Path, kind: str) -> Iterator[
                     "--out", "g"))
     for name, words in (("pgen", ["--pfile", "g"]),
                         ("bgen", ["--bgen", "g.bgen", "ref-first", "--sample", "g.sample"])):
-        yield Row(f"{shape} score scan of {kind} in .{name}", scan(bench, shape, study, f"g.{name}"),
+        yield Row(f"{shape} score scan of {kind} in .{name}",
+                  scan(bench, shape, study, f"g.{name}"),
                   "plink2 --glm", glm(bench, study, *words), must=2)
 
 
@@ -52,7 +53,7 @@ def pgen_and_bgen(bench: Bench) -> Iterator[Row]:
 @job
 def imputed_dosages(bench: Bench) -> Iterator[Row]:
     """Random variants for the same people, with a fifth of the calls uncertain."""
-    for shape, variants in (("gait", 40_000), ("biobank", 1500)):
+    for shape, variants in (("gait", 40_000), ("biobank", 4000)):
         study = bench.study(shape, variants=1)
         people = (study / "geno.fam").read_text()
         bench.run(plink(bench, "--dummy", people.count("\n"), variants, "acgt", "dosage-freq=0.2",

@@ -54,13 +54,14 @@ static bool scan_range(const char *text, fammm_region *region)
 fammm_status fammm_region_parse(const char *text, fammm_region *region, fammm_error *err)
 {
     fammm_region parsed = {.from = INT64_MIN, .to = INT64_MAX};
-    char name[sizeof parsed.chromosome] = "";
+    char name[sizeof parsed.chromosome];
     const char *colon = strrchr(text, ':');
     const size_t length = colon ? (size_t)(colon - text) : strlen(text);
     if (!length || length >= sizeof name || (colon && !scan_range(colon + 1, &parsed)))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "the region '%.80s' is not CHR or CHR:FROM-TO with FROM up to TO", text);
     memcpy(name, text, length);
+    name[length] = '\0';
     const char *chromosome = fammm_chromosome_name(name);
     memcpy(parsed.chromosome, chromosome, strlen(chromosome) + 1);
     *region = parsed;

@@ -32,7 +32,8 @@ static void take_sparse(fammm_intake *in, size_t n, const fammm_ids *ids, fammm_
 
 static void take_dense(fammm_intake *in, size_t n, const fammm_ids *ids, fammm_matrix **out)
 {
-    if (!fammm_intake_expect(in, n + 1 <= (size_t)(in->end - in->at) / 4 / n, "a matrix is cut"))
+    if (!fammm_intake_expect(in, (uint64_t)n * (n + 1) / 2 <= (size_t)(in->end - in->at) / 8,
+                             "a matrix is cut"))
         return;
     double *values = fammm_alloc(n, n * sizeof *values);
     for (size_t j = 0; fammm_intake_allocated(in, values) && values && j < n; j++) {

@@ -10,7 +10,8 @@
 #include <math.h>
 
 enum {
-    CHUNK = 1 << 20
+    CHUNK = 1 << 20,
+    REFIT_ITERATIONS = 10 /* from the optimum; loading cannot be cancelled */
 };
 
 static fammm_status check_header(const char *name, const uint8_t *bytes, size_t size,
@@ -134,8 +135,11 @@ static fammm_status refit(fammm_fit **fit, const double *parameters, fammm_error
     fammm_fit *saved = *fit;
     fammm_fit_options options = saved->options;
     options.start = saved->theta;
+    options.max_iterations = REFIT_ITERATIONS;
     FAMMM_TRY(fammm_cov_to_theta(saved->cov, parameters, saved->theta, err));
     const fammm_status status = fammm_fit_new(saved->design, saved->cov, &options, fit, err);
+    if (status == FAMMM_OK)
+        (*fit)->options = saved->options;
     fammm_fit_free(saved);
     return status;
 }
@@ -167,7 +171,7 @@ static void take_fit(fammm_intake *in, const fammm_design *design, const fammm_c
         fammm_intake_expect(in, parameters[i] >= lower && parameters[i] <= upper,
                             "a parameter is out of range");
     }
-    if (in->status == FAMMM_OK)
+    if (in->status == FAMMM_OK && *fit)
         fammm_intake_built(in, coordinates_agree(*fit, parameters)
                                    ? complete(*fit, &notes, in->err)
                                    : refit(fit, parameters, in->err));

@@ -141,6 +141,8 @@ START_TEST(the_parameters_win_over_the_coordinates)
     reseal(file);
     ASSERT_OK(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err));
     assert_alike(fammm_fit_loglik(fit), fammm_fit_loglik(loaded), 1e-8);
+    ck_assert(fammm_fit_converged(loaded));
+    ck_assert_uint_eq(loaded->options.max_iterations, fit->options.max_iterations);
     for (size_t k = 0; k < fit->cov->n_theta; k++)
         assert_alike(fit->estimate[k], loaded->estimate[k], 1e-4);
     free(file.bytes);

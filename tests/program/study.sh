@@ -1,5 +1,6 @@
 # shellcheck shell=bash
 # A small simulated study, s.*, and its model, for the tests that source this.
+# shellcheck disable=SC2034
 MODEL=(--data s.pheno.tsv --pedigree s.pedigree.tsv
     --model 'y ~ age + sex + (1 | gr(id, cov = A)) + (1 | id)')
 
