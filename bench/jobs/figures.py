@@ -21,7 +21,7 @@ def ten_million_variants(bench: Bench) -> Iterator[Row]:
     with table.open("w") as out:
         out.write(header)
         for c in range(1, CHROMOSOMES + 1):
-            out.writelines(f"{c}\t{300 * (i + 1)}\t{results[i - 20_011 * c]}"
+            out.writelines(f"{c}\t{300 * (i + 1)}\t{results[(i + 20_011 * c) % len(results)]}"
                            for i in range(PER_CHROMOSOME))
     for figure in ("manhattan", "qq"):
         ours = bench.fammm("plot", figure, "--scan", table, "--out", "figure.pdf")

@@ -49,8 +49,9 @@ static fammm_status parse_region(const char *text, fammm_region *region, fammm_e
 {
     FAMMM_TRY(fammm_region_parse(text, region, err));
     const char *colon = strrchr(text, ':');
-    char name[sizeof region->chromosome] = "";
-    memcpy(name, text, colon ? (size_t)(colon - text) : strlen(text));
+    char name[sizeof region->chromosome];
+    (void)snprintf(name, sizeof name, "%.*s", colon ? (int)(colon - text) : (int)sizeof name - 1,
+                   text);
     const char *trimmed = fammm_chromosome_trim(name);
     memcpy(region->chromosome, trimmed, strlen(trimmed) + 1);
     return FAMMM_OK;
