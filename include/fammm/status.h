@@ -15,7 +15,8 @@
  *   result of several files; none gets its name before all are complete.
  * - Threads may share any handle that all of them pass as `const`. Otherwise a handle is for one
  *   thread at a time. The library starts threads only if `_set_threads` asks for more than 1, and
- *   ends them before it returns. No result depends on their number.
+ *   ends them before it returns. A count of 0 means 1, one above 1,024 means 1,024, and no
+ *   result depends on it.
  * - Every callback is made on the caller's thread. It must return, not throw or jump; nonzero
  *   stops the work with FAMMM_ERR_CANCELLED. */
 #ifndef FAMMM_STATUS_H

@@ -4,6 +4,13 @@
 
 #include <fammm/status.h>
 
+/* The count that a host's request for threads stands for. */
+static inline size_t fammm_threads_allowed(size_t asked)
+{
+    const size_t most = 1024;
+    return asked < 1 ? 1 : asked > most ? most : asked;
+}
+
 /* `worker` is below the thread count, for indexing scratch; 0 is the caller's thread. */
 typedef fammm_status fammm_task_fn(size_t task, size_t worker, void *context, fammm_error *err);
 

@@ -2,6 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/error.h"
+#include "core/parallel.h"
 
 fammm_infer_options fammm_infer_options_or_defaults(const fammm_infer_options *options)
 {
@@ -44,7 +45,7 @@ void fammm_infer_options_set_seed(fammm_infer_options *options, uint64_t seed)
 void fammm_infer_options_set_threads(fammm_infer_options *options, size_t count)
 {
     if (options)
-        options->threads = count ? count : 1;
+        options->threads = fammm_threads_allowed(count);
 }
 
 void fammm_infer_options_set_progress(fammm_infer_options *options, fammm_progress_fn *fn,

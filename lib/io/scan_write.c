@@ -113,6 +113,8 @@ fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool 
     FAMMM_REQUIRE(scan, output);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
+    for (size_t t = 0; traits && t < scan->n_traits; t++)
+        FAMMM_REQUIRE(traits[t]);
     writer self = {traits, scan->options.interaction != NULL, output};
     if (with_header) {
         (void)fammm_output_text(output, HEADER, NULL);

@@ -1,6 +1,7 @@
 /* From tiles of sums to a dense or a thresholded GRM. */
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/parallel.h"
 #include "kinship/grm_tiles.h"
 #include "kinship/pedigree.h"
 #include "linalg/dense.h"
@@ -44,7 +45,7 @@ void fammm_grm_options_set_mean_imputation(fammm_grm_options *options, bool impu
 void fammm_grm_options_set_threads(fammm_grm_options *options, size_t count)
 {
     if (options)
-        options->threads = count ? count : 1;
+        options->threads = fammm_threads_allowed(count);
 }
 
 void fammm_grm_options_set_progress(fammm_grm_options *options, fammm_progress_fn *progress,
@@ -127,6 +128,8 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
                             const fammm_grm_options *options, const fammm_loco *whole,
                             fammm_matrix **out, fammm_error *err)
 {
+    if (!(options->min_frequency >= 0.0 && options->min_frequency <= 0.5))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
     const size_t n = fammm_genotypes_sample_count(genotypes);
     result r = {n, fammm_genotypes_samples(genotypes), options->threshold, whole, NULL, {0}};
     if (isnan(options->threshold)) {

@@ -268,6 +268,8 @@ fammm_status fammm_formula_build(const fammm_table *table, const char *formula,
     FAMMM_REQUIRE_OUT(design);
     FAMMM_REQUIRE_OUT(cov);
     FAMMM_REQUIRE(table, formula);
+    if (options && (unsigned)options->unmatched > FAMMM_UNMATCHED_UNRELATED)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the rule for unmatched people is unknown");
     static const fammm_formula_options DEFAULTS;
     model m = {.frame = {.table = table, .options = options ? options : &DEFAULTS, .err = err}};
     fammm_status status = build(&m, formula);

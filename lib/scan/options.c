@@ -1,6 +1,7 @@
 #include "scan/scan.h"
 
 #include "core/error.h"
+#include "core/parallel.h"
 
 #include <math.h>
 
@@ -98,7 +99,7 @@ fammm_status fammm_scan_options_add_condition(fammm_scan_options *options, const
 void fammm_scan_options_set_threads(fammm_scan_options *options, size_t count)
 {
     if (options)
-        options->threads = count ? count : 1;
+        options->threads = fammm_threads_allowed(count);
 }
 
 void fammm_scan_options_set_progress(fammm_scan_options *options, fammm_progress_fn *fn, void *user)

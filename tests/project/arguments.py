@@ -1,6 +1,5 @@
-"""Call every public function with one bad argument at a time: a NULL pointer, an unknown value of
-an enumeration, or an index out of range. None may crash, and a NULL is refused unless the
-function's comment allows it.
+"""Call every public function with one bad argument at a time: a NULL, an unknown enumerator, an
+index out of range, a NaN. None may crash, and a NULL is refused unless the comment allows it.
 
 usage: arguments.py LIBRARY      It reports in the Test Anything Protocol.
 """
@@ -86,6 +85,15 @@ def bad_values(kind, name):
     return [c.c_size_t(2**40), c.c_size_t(-1)] if kind == "size_t" and name in INDICES else []
 
 
+def odd_values(kind):
+    """These may be accepted, or refused with any status."""
+    return {"size_t": [c.c_size_t(0)], "double": [c.c_double(float("nan")), c.c_double(-1)],
+            "int64_t": [c.c_int64(-1), c.c_int64(2**63 - 1)], "int": [c.c_int(-1)],
+            "const char *": [b""], "const char *const *": [(c.c_char_p * ROOM)()],
+            "const int64_t *": [(c.c_int64 * ROOM)(*[value] * ROOM) for value in (-2, 2**40)],
+            "const double *": [(c.c_double * ROOM)(*[float("nan")] * ROOM)]}.get(kind, [])
+
+
 def may_be_null(function, name):
     return name in ("err", "user", "progress", "options") or re.search(r"NULL", function.comment)
 
@@ -109,6 +117,9 @@ def faults(function, known):
                 value is None and may_be_null(function, name))
             if status < 0 or not (allowed or status == ERR_ARGUMENT):
                 yield f"{name} = {value} gives {status}"
+        for value in odd_values(kind):
+            if status_of(function, good[:at] + [value] + good[at + 1:]) < 0:
+                yield f"{name} = {value} crashes"
 
 
 def main():
