@@ -26,7 +26,7 @@ START_TEST(impossible_links_are_named)
     ASSERT_FAILS(fammm_pedigree_new(3, none, none, sex, INDICES(7, 7, 0), NULL, &p, &err),
                  FAMMM_ERR_PEDIGREE, "differ in sex");
     ASSERT_FAILS(fammm_pedigree_new(3, NULL, none, NULL, NULL, NULL, &p, &err), FAMMM_ERR_ARGUMENT,
-                 "fathers");
+                 "'father' is NULL");
     ck_assert_ptr_null(p);
 }
 END_TEST
