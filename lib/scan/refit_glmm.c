@@ -149,9 +149,11 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         self->design[g].x = self->x;
         self->design[g].p = p + g + 1;
         self->design[g].names = NULL;
+        fammm_working *working;
         FAMMM_TRY(fammm_working_new(&self->design[g], fit->plan, fit->quantities,
-                                    fit->options.method, &self->working[g], err));
-        self->working[g]->curvature = fit->information;
+                                    fit->options.method, &working, err));
+        working->curvature = fit->information;
+        self->working[g] = working;
     }
     return fammm_moments_new(shared->tables, capacity, &self->moments, err);
 }

@@ -36,7 +36,7 @@ START_TEST(paired_weights_give_partial_fractions)
 {
     fammm_random random = fammm_random_start(3, _i);
     const size_t pairs = 2 + _i % 6;
-    double weight[16], mean = 0;
+    double weight[16] = {0}, mean = 0;
     for (size_t j = 0; j < pairs; j++) {
         weight[2 * j] = weight[2 * j + 1] =
             j ? weight[2 * j - 1] * 0.8 * pow(fammm_random_uniform(&random), 1 + _i % 4) : 1;

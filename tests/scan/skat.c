@@ -42,7 +42,7 @@ static problem draw_problem(uint64_t seed, size_t m, size_t rank, double linkage
     fammm_error err;
     fammm_random random = fammm_random_start(seed, 0);
     problem p = {.m = m, .rank = rank};
-    double x[MOST], sums[MOST] = {0}, form[MOST * MOST];
+    double x[MOST] = {0}, sums[MOST] = {0}, form[MOST * MOST];
     for (size_t k = 0; k < rank; k++) {
         x[k] = size * fammm_random_normal(&random);
         for (size_t i = 0; i < m; i++) {
