@@ -82,6 +82,21 @@ static fammm_guess other_guess(const fammm_attempt *self, size_t i)
     return guess;
 }
 
+/* A peak at a residual variance of 0 can have too narrow a basin for any start to find. So climb
+ * from `theta` with variance k held there, and then let it go. */
+static fammm_status climb_from_face(fammm_attempt *self, const double *theta, size_t k,
+                                    fammm_error *err)
+{
+    fammm_fit *fit = self->fit;
+    fammm_space *face;
+    FAMMM_TRY(fammm_space_new(fit->cov, fit->quantities, k, 0.0, &face, err));
+    memcpy(fit->theta, theta, fit->cov->n_theta * sizeof *theta);
+    const fammm_status status =
+        fammm_maximise(self->objective, face, &self->search, fit->theta, err);
+    fammm_space_free(face);
+    return status == FAMMM_OK ? climb_from(self, fit->theta, err) : status;
+}
+
 /* Keep the highest search that converges. */
 static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_error *err)
 {
@@ -91,8 +106,12 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     const fammm_search first = self->search;
     fammm_search best_search = first;
     fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
-    for (size_t i = 0; status == FAMMM_OK && i < count; i++) {
-        status = climb_from_guess(self, other_guess(self, i), err);
+    /* The smallest samples, which are Gaussian, also try each of a diagonal residual's faces. */
+    const fammm_term *residual = count > N_OTHERS ? &fit->cov->terms[fit->cov->residual] : NULL;
+    const size_t faces = residual && !fammm_term_correlation_count(residual) ? residual->count : 0;
+    for (size_t i = 0; status == FAMMM_OK && i < count + faces; i++) {
+        status = i < count ? climb_from_guess(self, other_guess(self, i), err)
+                           : climb_from_face(self, best, residual->first + i - count, err);
         if (status == FAMMM_OK && self->search.converged && best_search.converged &&
             fabs(self->search.loglik - best_search.loglik) > 1e-5)
             self->rival = fmax(self->rival, fmin(self->search.loglik, best_search.loglik));

@@ -73,6 +73,18 @@ START_TEST(both_algorithms_reach_the_dense_maximum)
 }
 END_TEST
 
+START_TEST(a_narrow_peak_at_a_residual_of_zero_is_found)
+{
+    study *s = study_new(959, STUDY_SEX_SPECIFIC, 0);
+    const oracle_model model = {.study = s, .restricted = true};
+    fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
+    expect_no_higher(&model, oracle_multistart(&model, 4).parameters, fit);
+    ck_assert(fammm_fit_estimate(fit, FAMMM_VARIANCE, 4) == 0.0);
+    fammm_fit_free(fit);
+    study_free(s);
+}
+END_TEST
+
 static double dense_loglik(const oracle_model *model, const fammm_cov *cov, const double *theta,
                            size_t k, double step)
 {
@@ -139,6 +151,7 @@ void add_tests(TCase *tests)
 {
     const int count = STUDY_KINDS * study_seed_count(2);
     tcase_add_loop_test(tests, both_algorithms_reach_the_dense_maximum, 0, count);
+    tcase_add_test(tests, a_narrow_peak_at_a_residual_of_zero_is_found);
     tcase_add_loop_test(tests, gradients_are_those_of_the_dense_likelihood, 0, count);
     tcase_add_loop_test(tests, a_fit_is_the_same_in_any_units, 0, count);
 }
