@@ -92,10 +92,11 @@ def two_threads(bench: Bench) -> Iterator[Row]:
 @job
 def richer_scans(bench: Bench) -> Iterator[Row]:
     study, plain = bench.study("gaw"), plain_scan(bench, "gaw").cpu
-    for title, formula, words, must in (
-            ("slopes", FAMILIES + " + (1+time|id)", [], 3),
-            ("an ar1 residual", MODELS["gaw"], ["--residual", "ar1(0+factor(visit)|id)"], 3),
-            ("--interact time", MODELS["gaw"], ["--interact", "time"], 5)):
+    cases: list[tuple[str, str, list[str], int]] = [
+        ("slopes", FAMILIES + " + (1+time|id)", [], 3),
+        ("an ar1 residual", MODELS["gaw"], ["--residual", "ar1(0+factor(visit)|id)"], 3),
+        ("--interact time", MODELS["gaw"], ["--interact", "time"], 5)]
+    for title, formula, words, must in cases:
         yield Row(f"gaw lrt scan with {title}", scan(bench, study, formula, *words).cpu,
                   "the plain gaw scan", plain, must=must, at_most=True)
 

@@ -12,6 +12,7 @@
 enum {
     LANES = 4,
     ROW_VECTORS = 6,
+    AHEAD = 12,            /* carriers, whose entries are fetched early */
     SPARSE_GROUP = 256,    /* variants that share each tile of the table while it is in cache */
     TILE_BYTES = 256 << 10 /* of that tile */
 };
@@ -44,7 +45,7 @@ fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort 
     if (!adder)
         return NULL;
     adder->relatives = FAMMM_NEW(&adder->arena, relative, families->n + 1);
-    adder->pairings = FAMMM_NEW(&adder->arena, pairing, families->n + 1);
+    adder->pairings = FAMMM_NEW(&adder->arena, pairing, families->n + 1 + AHEAD);
     adder->last = FAMMM_NEW(&adder->arena, uint64_t, families->n_related + 1);
     adder->unpacked = fammm_carriers_room(cohort, &adder->arena);
     adder->lanes = fammm_lanes_new(families, cohort, most_forms);
@@ -113,6 +114,7 @@ static size_t pair_up(const fammm_forms *forms, fammm_adder *adder, const fammm_
     const uint32_t stride = (uint32_t)forms->pair_stride;
     size_t count = 0;
     for (uint32_t c = 1; c <= own.count; c++) {
+        __builtin_prefetch(&members[own.person[c + AHEAD < own.count ? c + AHEAD : 0]]);
         const fammm_member member = members[own.person[c - 1]];
         const uint64_t last = room.last[member.family];
         const uint32_t is_paired = (last > room.seen) & (member.rank > 0);
@@ -131,6 +133,8 @@ FAMMM_INLINE void add_pairings(const fammm_forms *forms, const fammm_adder *adde
 {
     fammm_quad total[ROW_VECTORS] = {{0}};
     for (const pairing *next = adder->pairings; next < adder->pairings + count; next++) {
+        if (next + AHEAD < adder->pairings + count)
+            __builtin_prefetch(forms->pair + next[AHEAD].row * forms->pair_stride);
         const double *row = forms->pair + next->row * forms->pair_stride + at * LANES;
         const relative *own = adder->relatives + next->carrier, *other = own;
         fammm_quad sum[ROW_VECTORS] = {{0}};
