@@ -205,6 +205,8 @@ void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required)
 
 void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn, void *user)
 {
+    if (!genotypes)
+        return;
     genotypes->progress = fn;
     genotypes->user = user;
 }

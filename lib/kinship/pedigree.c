@@ -224,8 +224,6 @@ fammm_status fammm_pedigree_link(const fammm_pedigree_links *links, fammm_pedigr
                                  fammm_error *err)
 {
     *out = NULL;
-    if (!links->father || !links->mother)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a pedigree needs fathers and mothers");
     if (links->n > INT32_MAX / 2)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "a pedigree has at most %d members", INT32_MAX / 2);
     if (links->ids && fammm_ids_count(links->ids) != links->n)

@@ -128,14 +128,24 @@ def _rows(table: Table) -> c.c_size_t:
     return c.c_size_t(lengths.pop())
 
 
+def _add_column(table: _Handle, name: bytes, values: Any) -> None:
+    if hasattr(values, "cat"):  # a categorical of pandas
+        labels = _texts(values.cat.categories)
+        levels = (c.c_int64 * len(values))(*values.cat.codes)
+        ids = _new("ids", c.c_size_t(len(labels)), None, labels)
+        _call("table_add_factor", table, name, levels, ids)
+        return
+    column = [math.nan if _is_missing(value) else value for value in values]
+    if all(_is_double(value) for value in column):
+        _call("table_add_numbers", table, name, (c.c_double * len(column))(*column))
+    else:
+        _call("table_add_text", table, name, _texts(column))
+
+
 def _table(data: Table) -> _Handle:
     table = _new("table", _rows(data))
     for name in data:
-        column = [math.nan if _is_missing(value) else value for value in data[name]]
-        if all(_is_double(value) for value in column):
-            _call("table_add_numbers", table, _text(name), (c.c_double * len(column))(*column))
-        else:
-            _call("table_add_text", table, _text(name), _texts(column))
+        _add_column(table, str(name).encode(), data[name])
     return table
 
 
@@ -203,6 +213,8 @@ class Fit:
 
 def _dosages(rows: Any, width: int) -> "c.Array[c.c_double]":
     """A NumPy array of doubles in C order is used in place; anything else is copied."""
+    if hasattr(rows, "to_numpy"):  # iterating over a data frame would give its names
+        rows = rows.to_numpy(float)
     if any(len(row) != width for row in rows):
         raise ValueError(f"each row of dosages needs {width} values, one for each sample")
     doubles = c.c_double * (len(rows) * width)
