@@ -17,7 +17,7 @@
 #include <string.h>
 
 enum {
-    MAX_BATCH = 1024,
+    MAX_BATCH = 512,
     WORDS = MAX_BATCH / 64,
     STRIP = 32, /* rows, which are read even past the last */
     MIN_BATCH = 32,
