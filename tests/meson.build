@@ -85,6 +85,7 @@ foreach name : [
   'sim/sampler',
   'gls/blocks',
   'scan/rounding',
+  'scan/crossing',
   'fit/pilot',
   'gls/choose',
   'gls/sparse',

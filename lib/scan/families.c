@@ -3,6 +3,8 @@
 #include "core/alloc.h"
 #include "core/error.h"
 
+#include <math.h>
+
 /* Beyond this, a family's table leaves the cache and the solver's matrix products are faster. */
 enum {
     LARGEST_FAMILY = 1000
@@ -17,10 +19,9 @@ typedef struct census {
     fammm_arena arena;
 } census;
 
-static fammm_status take_census(const fammm_null *null, census *self, fammm_families *out,
-                                fammm_error *err)
+static fammm_status take_census(const fammm_null *null, const fammm_cov *cov, census *self,
+                                fammm_families *out, fammm_error *err)
 {
-    const fammm_cov *cov = null->fit->cov;
     int32_t *label = FAMMM_NEW(&self->arena, int32_t, cov->n);
     self->family = FAMMM_NEW(&self->arena, int32_t, out->n);
     self->size = FAMMM_NEW(&self->arena, uint32_t, out->n);
@@ -68,8 +69,26 @@ static fammm_status arrange(census *self, fammm_families *out, fammm_error *err)
     return FAMMM_OK;
 }
 
-fammm_status fammm_families_start(const fammm_null *null, fammm_families *out, fammm_error *err)
+static bool can_be_tabulated(const fammm_families *families)
 {
+    return families->largest <= LARGEST_FAMILY && families->n_pairs <= MOST_PAIRS;
+}
+
+fammm_status fammm_families_count_pairs(const fammm_null *null, const fammm_cov *cov, double *pairs,
+                                        fammm_error *err)
+{
+    census self = {0};
+    fammm_families families = {.n = null->cohort.n};
+    const fammm_status status = take_census(null, cov, &self, &families, err);
+    fammm_arena_release(&self.arena);
+    *pairs = can_be_tabulated(&families) ? (double)families.n_pairs : INFINITY;
+    return status;
+}
+
+fammm_status fammm_families_start(const fammm_crossing *crossing, fammm_families *out,
+                                  fammm_error *err)
+{
+    const fammm_null *null = crossing->null;
     const size_t n = null->cohort.n;
     *out = (fammm_families){.n = n,
                             .people = fammm_alloc(n, sizeof *out->people),
@@ -81,11 +100,11 @@ fammm_status fammm_families_start(const fammm_null *null, fammm_families *out, f
         out->people[i] = (int32_t)i;
         out->place[i] = (uint32_t)i;
     }
-    if (null->fit->plan->backend != FAMMM_BACKEND_BLOCKS)
+    if (crossing->plan->backend != FAMMM_BACKEND_BLOCKS)
         return FAMMM_OK;
     census self = {0};
-    fammm_status status = take_census(null, &self, out, err);
-    if (status == FAMMM_OK && out->largest <= LARGEST_FAMILY && out->n_pairs <= MOST_PAIRS)
+    fammm_status status = take_census(null, crossing->plan->cov, &self, out, err);
+    if (status == FAMMM_OK && can_be_tabulated(out))
         status = arrange(&self, out, err);
     fammm_arena_release(&self.arena);
     return status;

@@ -19,13 +19,16 @@ static size_t padded(size_t count)
     return (count + VECTOR - 1) / VECTOR * VECTOR;
 }
 
-fammm_forms fammm_forms_shape(const fammm_null *null, const fammm_families *families, size_t d,
-                              int stage)
+fammm_forms fammm_forms_shape(fammm_crossing *crossing, const fammm_families *families, int stage)
 {
+    const fammm_null *null = crossing->null;
+    const size_t d = crossing->directions->d, columns = null->fit->design->p + 1 + crossing->q;
     const size_t parts = fammm_jet_start(d, stage + 1) - fammm_jet_start(d, stage);
     const size_t n_quadratic = parts * (2 * null->m - 1);
-    const size_t n_forms = padded(n_quadratic) + parts * null->m * (null->fit->design->p + 1);
+    const size_t n_forms = padded(n_quadratic) + parts * null->m * columns;
     return (fammm_forms){.families = families,
+                         .crossing = crossing,
+                         .columns = columns,
                          .n_quadratic = n_quadratic,
                          .first_linear = padded(n_quadratic),
                          .n_forms = n_forms,
@@ -78,6 +81,20 @@ static void stop_solving(tabulator *self)
     fammm_arena_release(&self->arena);
 }
 
+/* The jet of the solve, from `count` columns in `by_row`. */
+static fammm_status solve_rows(const tabulator *self, size_t count, fammm_error *err)
+{
+    FAMMM_TRY(fammm_plan_enter(self->plan, count, self->by_row, self->entered, err));
+    return fammm_jets_solve(self->directions, self->plan, self->solver, self->stage, count,
+                            self->entered, self->scratch, self->jet, err);
+}
+
+static fammm_status leave_part(const tabulator *self, size_t t, size_t count, fammm_error *err)
+{
+    return fammm_plan_leave(self->plan, count, self->jet + t * self->plan->size * count,
+                            self->by_row, err);
+}
+
 static double tested_entry(const fammm_null *null, size_t column, size_t row)
 {
     return column ? null->modifier[row] : 1.0;
@@ -86,7 +103,7 @@ static double tested_entry(const fammm_null *null, size_t column, size_t row)
 static void add_linear(const tabulator *self, size_t part, size_t first, size_t count)
 {
     const fammm_null *null = self->null;
-    const size_t columns = null->fit->design->p + 1, stride = self->forms->stride;
+    const size_t columns = self->forms->columns, stride = self->forms->stride;
     for (size_t g = 0; g < null->m; g++) {
         double *form = self->forms->single + self->forms->first_linear +
                        (part * null->m + g) * columns + first;
@@ -110,11 +127,29 @@ static fammm_status tabulate_linear(tabulator *self, double *gram, fammm_error *
             const double *solved = self->jet + t * size * count;
             fammm_gemm(true, false, columns, count, size, 1.0, null->data, size, solved, size, 0.0,
                        gram + (t * columns + first) * columns, columns);
-            FAMMM_TRY(fammm_plan_leave(self->plan, count, solved, self->by_row, err));
+            FAMMM_TRY(leave_part(self, t, count, err));
             add_linear(self, t - self->from, first, count);
         }
     }
     return FAMMM_OK;
+}
+
+static fammm_status tabulate_crossing(tabulator *self, fammm_error *err)
+{
+    fammm_crossing *crossing = self->forms->crossing;
+    const size_t q = crossing->q, before = self->forms->columns - q;
+    FAMMM_TRY(start_solving(self, self->null->fit->working_variance, q, err));
+    for (size_t first = 0; first < q; first += self->width) {
+        const size_t count = q - first < self->width ? q - first : self->width;
+        fammm_crossing_columns(crossing, first, count, self->by_row);
+        FAMMM_TRY(solve_rows(self, count, err));
+        for (size_t t = self->from; t < self->to; t++) {
+            FAMMM_TRY(leave_part(self, t, count, err));
+            fammm_crossing_keep(crossing, t, first, count, self->by_row);
+            add_linear(self, t - self->from, before + first, count);
+        }
+    }
+    return fammm_crossing_weigh(crossing, self->stage, err);
 }
 
 static size_t fit_row(const tabulator *self, size_t i)
@@ -164,13 +199,9 @@ static fammm_status tabulate_ranks(tabulator *self, const double *diagonal, size
         for (size_t first = 0; first < ranks; first += self->width) {
             const size_t count = ranks - first < self->width ? ranks - first : self->width;
             mark_ranks(self, g, first, count);
-            FAMMM_TRY(fammm_plan_enter(self->plan, count, self->by_row, self->entered, err));
-            FAMMM_TRY(fammm_jets_solve(self->directions, self->plan, self->solver, self->stage,
-                                       count, self->entered, self->scratch, self->jet, err));
+            FAMMM_TRY(solve_rows(self, count, err));
             for (size_t t = self->from; t < self->to; t++) {
-                FAMMM_TRY(fammm_plan_leave(self->plan, count,
-                                           self->jet + t * self->plan->size * count, self->by_row,
-                                           err));
+                FAMMM_TRY(leave_part(self, t, count, err));
                 add_quadratic(self, t - self->from, g, first, count);
             }
         }
@@ -191,10 +222,10 @@ static fammm_status tabulate_class(tabulator self, size_t count, size_t ranks, f
         status = diagonal ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");
     }
     if (status == FAMMM_OK && count < fit->cov->n)
-        status = fammm_cov_copy(fit->cov, count, self.rows, &cov, err);
+        status = fammm_cov_copy(self.plan->cov, count, self.rows, &cov, err);
     if (cov)
         status = fammm_plan_new(cov, FAMMM_BACKEND_BLOCKS, diagonal != NULL, &plan, err);
-    self.plan = plan ? plan : fit->plan;
+    self.plan = plan ? plan : self.plan;
     if (status == FAMMM_OK)
         status = tabulate_ranks(&self, diagonal, ranks, err);
     stop_solving(&self);
@@ -247,17 +278,24 @@ fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions
     forms->pair = families->member ? zeroed_table(families->n_pairs * forms->pair_stride) : NULL;
     if (!forms->single || (families->member && !forms->pair))
         return fammm_no_memory(err, "the scan's tables");
-    const tabulator start = {.null = null,
-                             .directions = directions,
-                             .forms = forms,
-                             .stage = stage,
-                             .from = fammm_jet_start(directions->d, stage),
-                             .to = fammm_jet_start(directions->d, stage + 1),
-                             .plan = null->fit->plan};
+    tabulator start = {.null = null,
+                       .directions = directions,
+                       .forms = forms,
+                       .stage = stage,
+                       .from = fammm_jet_start(directions->d, stage),
+                       .to = fammm_jet_start(directions->d, stage + 1),
+                       .plan = null->fit->plan};
     tabulator linear = start;
-    const fammm_status status = tabulate_linear(&linear, gram, err);
+    fammm_status status = tabulate_linear(&linear, gram, err);
     stop_solving(&linear);
     FAMMM_TRY(status);
+    start.plan = forms->crossing->plan;
+    if (forms->crossing->q) {
+        linear = start;
+        status = tabulate_crossing(&linear, err);
+        stop_solving(&linear);
+        FAMMM_TRY(status);
+    }
     if (forms->pair)
         FAMMM_TRY(tabulate_quadratic(start, err));
     return fammm_panel_tabulate(forms, err);

@@ -2,8 +2,7 @@
 #ifndef FAMMM_SCAN_FORMS_H
 #define FAMMM_SCAN_FORMS_H
 
-#include "scan/jets.h"
-#include "scan/null.h"
+#include "scan/crossing.h"
 
 typedef struct fammm_member {
     uint32_t first;  /* where the person's family starts in `people` */
@@ -12,7 +11,7 @@ typedef struct fammm_member {
     uint32_t family; /* from 1; 0 for somebody without relatives */
 } fammm_member;
 
-/* The groups of people that V keeps apart, each in ascending order. */
+/* The groups of people that V keeps apart, less any crossing terms, each in ascending order. */
 typedef struct fammm_families {
     size_t n, largest, n_pairs;
     size_t n_related;     /* the families of two or more */
@@ -25,15 +24,22 @@ typedef struct fammm_families {
 } fammm_families;
 
 /* Release `out` on failure too. */
-FAMMM_NODISCARD fammm_status fammm_families_start(const fammm_null *null, fammm_families *out,
-                                                  fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_families_start(const fammm_crossing *crossing,
+                                                  fammm_families *out, fammm_error *err);
 void fammm_families_release(fammm_families *families);
+/* The related pairs of people under `cov`; infinite if they are too many to tabulate. */
+FAMMM_NODISCARD fammm_status fammm_families_count_pairs(const fammm_null *null,
+                                                        const fammm_cov *cov, double *pairs,
+                                                        fammm_error *err);
 
 /* One stage of the jets of G'V^-1 G and G'V^-1 [X y], for the tested columns G. A variant's sums
  * are laid out as a row of `single`: for each part of the jet the triangle of G'V^-1 G; then for
- * each part and each column of G, the p + 1 products with [X y]. */
+ * each part and each column of G, the p + 1 products with [X y]. With crossing terms, the
+ * triangle is of G'R^-1 G, and G'R^-1 Z follows each of those lists. */
 typedef struct fammm_forms {
     const fammm_families *families;
+    fammm_crossing *crossing;
+    size_t columns;                            /* of [X y] and Z */
     size_t n_quadratic, first_linear, n_forms; /* padding lies between the two kinds */
     size_t stride, pair_stride;
     double *single; /* for each person: the diagonals, then the linear forms */
@@ -45,8 +51,7 @@ typedef struct fammm_forms {
 } fammm_forms;
 
 /* The sizes only. */
-fammm_forms fammm_forms_shape(const fammm_null *null, const fammm_families *families, size_t d,
-                              int stage);
+fammm_forms fammm_forms_shape(fammm_crossing *crossing, const fammm_families *families, int stage);
 double fammm_forms_bytes(const fammm_forms *forms);
 /* Fill the tables, and that stage of the jet of [X y]'V^-1 [X y] in `gram`. */
 FAMMM_NODISCARD fammm_status fammm_forms_tabulate(const fammm_null *null,

@@ -9,6 +9,16 @@
 
 #include <string.h>
 
+fammm_jet_product fammm_jet_factors(size_t d, size_t t)
+{
+    if (t <= d)
+        return (fammm_jet_product){t ? 2 : 1, {t, 0}, {0, t}};
+    size_t j = 1, l = t - d;
+    for (; l > j; j++)
+        l -= j;
+    return (fammm_jet_product){4, {t, 0, j, l}, {0, t, l, j}};
+}
+
 typedef struct expansion {
     const fammm_directions *directions;
     fammm_solver *solver;

@@ -26,6 +26,13 @@ static inline size_t fammm_jet_pair(size_t d, size_t j, size_t l)
     return 1 + d + (j < l ? l * (l + 1) / 2 + j : j * (j + 1) / 2 + l);
 }
 
+/* Part t of a product is the sum of these products of its factors' parts. The first is t by 0. */
+typedef struct fammm_jet_product {
+    size_t count, left[4], right[4];
+} fammm_jet_product;
+
+fammm_jet_product fammm_jet_factors(size_t d, size_t t);
+
 /* The jet of V~^-1 X up to the end of `stage`, as blocks of m columns. The solver is factored at
  * the null fit, and `scratch` is one more block. */
 FAMMM_NODISCARD fammm_status fammm_jets_solve(const fammm_directions *directions,

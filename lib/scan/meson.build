@@ -3,6 +3,7 @@ lib_sources += files(
   'climb.c',
   'cohort.c',
   'conditions.c',
+  'crossing.c',
   'cumulants.c',
   'doubt.c',
   'exact.c',

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/simd.h"
+#include "linalg/dense.h"
 #include "scan/forms.h"
 #include "scan/solved.h"
 
@@ -21,6 +22,7 @@ static const double AFFORDABLE_BYTES = 64e6;
 struct fammm_tables {
     const fammm_null *null;
     fammm_directions directions;
+    fammm_crossing crossing;
     fammm_families families;
     fammm_forms forms[2];
     size_t p, parts;
@@ -44,13 +46,15 @@ struct fammm_moments {
     double *sums[2];
     const fammm_carriers **listed;
     double **listed_sums;
-    const double **linear[2]; /* each part's p + 1 linear forms, for each column */
+    const double **linear[2]; /* each part's linear forms, for each column */
     double *quotient, *jets;
     fammm_arena arena;
 };
 
 FAMMM_INLINE double dot(size_t p, const double *x, const double *y)
 {
+    if (p >= 32)
+        return fammm_dot(p, x, y);
     double sum = 0.0;
     for (size_t i = 0; i < p; i++)
         sum += x[i] * y[i];
@@ -139,9 +143,10 @@ static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
 {
     const size_t p = tables->p, d = tables->directions.d;
     find_least_precision(tables);
-    FAMMM_TRY(fammm_families_start(tables->null, &tables->families, err));
+    FAMMM_TRY(fammm_crossing_start(tables->null, &tables->directions, &tables->crossing, err));
+    FAMMM_TRY(fammm_families_start(&tables->crossing, &tables->families, err));
     for (int stage = 0; stage < 2; stage++)
-        tables->forms[stage] = fammm_forms_shape(tables->null, &tables->families, d, stage);
+        tables->forms[stage] = fammm_forms_shape(&tables->crossing, &tables->families, stage);
     const bool extends = d > 0 && d <= MOST_DIRECTIONS &&
                          fammm_forms_bytes(&tables->forms[1]) <=
                              fmax(AFFORDABLE_BYTES, 2.0 * fammm_forms_bytes(&tables->forms[0]));
@@ -154,6 +159,7 @@ static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
     tables->of_data = FAMMM_NEW(&tables->arena, const double *, tables->parts);
     if (tables->arena.failed)
         return fammm_no_memory(err, "the scan's tables");
+    FAMMM_TRY(fammm_crossing_reserve(&tables->crossing, tables->parts, err));
     return tabulate(tables, 0, err);
 }
 
@@ -182,6 +188,7 @@ void fammm_tables_free(fammm_tables *tables)
     fammm_forms_release(&tables->forms[0]);
     fammm_forms_release(&tables->forms[1]);
     fammm_families_release(&tables->families);
+    fammm_crossing_release(&tables->crossing);
     fammm_arena_release(&tables->arena);
     fammm_free(tables);
 }
@@ -222,7 +229,7 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     }
     self->listed = FAMMM_NEW(&self->arena, const fammm_carriers *, capacity);
     self->listed_sums = FAMMM_NEW(&self->arena, double *, capacity);
-    self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * tables->p));
+    self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * forms->columns));
     self->jets = FAMMM_NEW(&self->arena, double, 5 * tables->parts);
     self->is_redone = FAMMM_NEW(&self->arena, bool, capacity);
     self->squares = FAMMM_NEW(&self->arena, double, capacity);
@@ -269,6 +276,19 @@ void fammm_moments_allow_rounding(fammm_moments *moments)
     moments->is_solver_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
 }
 
+/* Turn the first parts of the triangle G'R^-1 G into G'V^-1 G, given each column's linear forms. */
+static void subtract_crossing(const fammm_moments *self, size_t parts, const double **const *linear,
+                              double *const *b)
+{
+    const fammm_crossing *crossing = &self->tables->crossing;
+    const size_t m = self->tables->null->m == 1 ? 1 : 2, offset = self->tables->p + 1;
+    for (size_t g = 0; g < m; g++) {
+        fammm_crossing_multiply(crossing, parts, linear[g], offset, self->quotient);
+        for (size_t h = g; h < m; h++)
+            fammm_crossing_subtract(crossing, parts, linear[h], offset, self->quotient, b[g + h]);
+    }
+}
+
 /* From the values alone, which is much less work than the jets. */
 static bool needs_redoing(const fammm_moments *self, const fammm_carriers *variant,
                           const double *sums)
@@ -276,12 +296,17 @@ static bool needs_redoing(const fammm_moments *self, const fammm_carriers *varia
     const fammm_forms *forms = &self->tables->forms[0];
     const size_t p = self->tables->p, m = self->tables->null->m;
     const double *c = sums + forms->first_linear;
-    double b = sums[0] - dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
+    const double *other = c + forms->columns;
+    double own[] = {sums[0], sums[1], sums[2]};
+    if (forms->crossing->q)
+        subtract_crossing(self, 1, (const double **[]){&c, &other},
+                          (double *[]){own, own + 1, own + 2});
+    double b = own[0] - dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
     for (size_t g = 0; g < m; g++) {
         if (g == 1) {
-            const double *other = c + p + 1, shared = sums[1] - dot(p, c, other);
+            const double shared = own[1] - dot(p, c, other);
             a = other[p] - shared / b * a;
-            b = sums[2] - dot(p, other, other) - shared / b * shared;
+            b = own[2] - dot(p, other, other) - shared / b * shared;
         }
         if (!(b > 0.0))
             return true;
@@ -337,7 +362,7 @@ FAMMM_INLINE void gather(fammm_moments *self, int last_stage, size_t place, doub
         for (; t < fammm_jet_start(tables->directions.d, stage + 1); t++) {
             for (size_t f = 0; f < 2 * m - 1; f++)
                 b[f][t] = *quadratic++;
-            for (size_t g = 0; g < m; g++, linear += p + 1) {
+            for (size_t g = 0; g < m; g++, linear += tables->forms[0].columns) {
                 self->linear[g][t] = linear;
                 a[g][t] = linear[p];
             }
@@ -356,6 +381,9 @@ fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t 
         gather(moments, stage, place, a, b, 1);
     else
         gather(moments, stage, place, a, b, 2);
+    if (tables->crossing.q)
+        subtract_crossing(moments, fammm_jet_start(tables->directions.d, stage + 1),
+                          moments->linear, b);
     const double *least = tables->least_precision, squares = moments->squares[place];
     const double whole[] = {b[0][0] > least[0] * squares ? b[0][0] : least[0] * squares,
                             b[2][0] > least[1] * squares ? b[2][0] : least[1] * squares};

@@ -22,7 +22,7 @@ fammm_status fammm_projection_start(const fammm_null *null, const fammm_forms *f
     out->people = FAMMM_NEW(&out->arena, int32_t, n);
     out->role = FAMMM_NEW(&out->arena, unsigned char, n);
     out->solved = fammm_alloc_aligned(n, 2 * lanes * sizeof *out->solved);
-    out->linear = FAMMM_NEW(&out->arena, double, (fit->design->p + 1) * lanes);
+    out->linear = FAMMM_NEW(&out->arena, double, (forms->columns + forms->crossing->q) * lanes);
     if (needs_solver) {
         out->rows = FAMMM_NEW(&out->arena, double, (fit->design->n * lanes));
         out->entered = FAMMM_NEW(&out->arena, double, (fit->plan->size * lanes));
@@ -142,7 +142,7 @@ FAMMM_INLINE void add_family(const fammm_projection *self, const int32_t *family
                              const size_t lanes)
 {
     const fammm_forms *forms = self->forms;
-    const size_t columns = self->null->fit->design->p + 1;
+    const size_t columns = forms->columns;
     size_t carriers = 0;
     for (size_t r = 0; r < size; r++) {
         const size_t i = (size_t)family[r];
@@ -176,6 +176,22 @@ FAMMM_VECTORISED static void add_families(const fammm_projection *self)
     }
 }
 
+/* V^-1 g = R^-1 g - R^-1 Z N Z'R^-1 g, which reaches everybody. */
+static void subtract_crossing(fammm_projection *self)
+{
+    const fammm_forms *forms = self->forms;
+    const size_t n = forms->families->n, q = forms->crossing->q, lanes = self->lanes;
+    double *weighted = self->linear + forms->columns * lanes;
+    fammm_gemm(false, false, lanes, q, q, 1.0, weighted - q * lanes, lanes,
+               forms->crossing->weights, q, 0.0, weighted, lanes);
+    fammm_gemm(false, false, lanes, n, q, -1.0, weighted, lanes,
+               forms->single + forms->first_linear + forms->columns - q, forms->stride, 1.0,
+               self->solved, lanes);
+    for (size_t i = 0; i < n; i++)
+        if (self->role[i] == UNLISTED)
+            list_family(self, i);
+}
+
 static fammm_status solve_rows(fammm_projection *self, size_t count, fammm_error *err)
 {
     const fammm_plan *plan = self->null->fit->plan;
@@ -198,11 +214,12 @@ fammm_status fammm_projection_solve(fammm_projection *projection, size_t count,
 {
     clear(projection);
     projection->lanes = count == 1 ? 1 : FAMMM_PANEL;
-    memset(projection->linear, 0,
-           (projection->null->fit->design->p + 1) * projection->lanes * sizeof(double));
+    memset(projection->linear, 0, projection->forms->columns * projection->lanes * sizeof(double));
     for (size_t lane = 0; lane < count; lane++)
         spread(projection, lane, variants[lane]);
     add_families(projection);
+    if (projection->forms->crossing->q)
+        subtract_crossing(projection);
     return projection->forms->pair ? FAMMM_OK : solve_rows(projection, count, err);
 }
 

@@ -18,7 +18,7 @@ typedef struct fammm_projection {
     size_t count; /* the carriers and their relatives, */
     int32_t *people;
     double *solved; /* V^-1 g, with a row for every person, but zero for all others */
-    double *linear; /* g'V^-1 [X y] for the null's data: p + 1 rows */
+    double *linear; /* g'V^-1 [X y] for the null's data: p + 1 rows, and then scratch */
 
     double *dosage;
     unsigned char *role;
