@@ -57,26 +57,6 @@ void fammm_nested_moments(const fammm_solver *solver, const double *a, size_t m,
     }
 }
 
-/* Sigma = B B', by a Cholesky factorisation that passes over zero pivots. False if indefinite. */
-static bool find_root(size_t q, const double *sigma, double *root)
-{
-    memset(root, 0, q * q * sizeof *root);
-    for (size_t j = 0; j < q; j++)
-        for (size_t i = j; i < q; i++) {
-            double left = sigma[i + j * q];
-            for (size_t k = 0; k < j; k++)
-                left -= root[i + k * q] * root[j + k * q];
-            const double noise = 1e-14 * sqrt(sigma[i + i * q]) * sqrt(sigma[j + j * q]);
-            if (i == j && left > noise)
-                root[j + j * q] = sqrt(left);
-            else if (root[j + j * q] > 0.0)
-                root[i + j * q] = left / root[j + j * q];
-            else if (!(fabs(left) <= noise))
-                return false;
-        }
-    return true;
-}
-
 /* Turn a level's Z'R^-1 Z into L^-1 B', and give the gain; or infinity if that fails. */
 static double factor_level(size_t q, const double *root, double *moment,
                            fammm_log_product *determinant)
@@ -105,7 +85,7 @@ static fammm_status factor_nested(fammm_nested_solver *solver, const double *the
     const fammm_term *top = fammm_nested_top(&solver->base);
     const size_t n = plan->base.size, q = top->q;
     double root[FAMMM_WIDEST_TOP * FAMMM_WIDEST_TOP];
-    if (!find_root(q, solver->base.kernels[plan->top].sigma, root))
+    if (!fammm_semidefinite_root(q, solver->base.kernels[plan->top].sigma, root))
         return fammm_not_positive_definite(err);
     FAMMM_TRY(fammm_solver_factor(solver->inner, theta, diagonal, logdet, err));
     FAMMM_TRY(fammm_solver_solve(solver->inner, q, plan->z, solver->w, err));

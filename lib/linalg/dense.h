@@ -53,6 +53,9 @@ void fammm_cholesky_solve(size_t n, size_t m, const double *l, size_t ldl, doubl
 /* Replace L by (L L')^-1, both triangles. */
 void fammm_cholesky_invert(size_t n, double *l, size_t ldl);
 
+/* A = B B', by a Cholesky factorisation that passes over zero pivots. False if A is indefinite. */
+bool fammm_semidefinite_root(size_t n, const double *a, double *root);
+
 /* A pivot below this share of its diagonal entry is rounding error: the matrix is singular. */
 #define FAMMM_SMALLEST_PIVOT 1e-13
 /* As fammm_cholesky, but false for such a pivot too; multiplies `determinant` by |A|. `work` has

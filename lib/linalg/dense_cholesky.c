@@ -6,6 +6,7 @@
 
 #include <limits.h>
 #include <math.h>
+#include <string.h>
 
 /* Up to this order, plain loops beat a call to LAPACK. */
 enum {
@@ -102,6 +103,25 @@ void fammm_cholesky_invert(size_t n, double *l, size_t ldl)
         invert_small(n, l, ldl);
     }
     fammm_mirror(n, l, ldl);
+}
+
+bool fammm_semidefinite_root(size_t n, const double *a, double *root)
+{
+    memset(root, 0, n * n * sizeof *root);
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = j; i < n; i++) {
+            double left = a[i + j * n];
+            for (size_t k = 0; k < j; k++)
+                left -= root[i + k * n] * root[j + k * n];
+            const double noise = 1e-14 * sqrt(a[i + i * n]) * sqrt(a[j + j * n]);
+            if (i == j && left > noise)
+                root[j + j * n] = sqrt(left);
+            else if (root[j + j * n] > 0.0)
+                root[i + j * n] = left / root[j + j * n];
+            else if (!(fabs(left) <= noise))
+                return false;
+        }
+    return true;
 }
 
 bool fammm_cholesky_regular(size_t n, double *a, double *work, fammm_log_product *determinant)

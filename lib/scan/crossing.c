@@ -14,11 +14,17 @@ enum {
 /* Work for a variant, in weights of the tables: a row through the solver, and an entry of N. */
 static const double SOLVED_ROW = 600.0, WEIGHT = 8.0;
 
+static size_t column_count(const fammm_term *term)
+{
+    return term->n_levels * term->q;
+}
+
+/* G must be linear in theta. */
 static bool may_be_apart(const fammm_cov *cov, size_t t)
 {
     const fammm_term *term = &cov->terms[t];
-    return term->count == 1 && term->q == 1 && term->pattern->scales == FAMMM_SCALES_VARIANCE &&
-           !term->matrix && !term->time && t != cov->residual && term->n_levels <= MOST_COLUMNS;
+    return term->pattern->scales == FAMMM_SCALES_VARIANCE && !term->matrix && t != cov->residual &&
+           column_count(term) <= MOST_COLUMNS;
 }
 
 typedef struct chooser {
@@ -44,7 +50,7 @@ static void set_apart(const chooser *self, size_t t, bool is_apart)
     for (size_t u = 0; u < cov->n_terms; u++)
         if (crossing->first[u] != FAMMM_NONE) {
             crossing->first[u] = crossing->q;
-            crossing->q += cov->terms[u].n_levels;
+            crossing->q += column_count(&cov->terms[u]);
         }
 }
 
@@ -70,9 +76,9 @@ static fammm_status choose(const chooser *self, fammm_error *err)
     for (size_t t = 0; t < cov->n_terms; t++)
         set_apart(self, t, may_be_apart(cov, t));
     FAMMM_TRY(estimate_work(crossing, &best, err));
-    for (size_t levels = MOST_COLUMNS; levels > 0; levels--)
+    for (size_t columns = MOST_COLUMNS; columns > 0; columns--)
         for (size_t t = 0; t < cov->n_terms; t++) {
-            if (crossing->first[t] == FAMMM_NONE || cov->terms[t].n_levels != levels)
+            if (crossing->first[t] == FAMMM_NONE || column_count(&cov->terms[t]) != columns)
                 continue;
             set_apart(self, t, false);
             FAMMM_TRY(estimate_work(crossing, &work, err));
@@ -86,17 +92,38 @@ static fammm_status choose(const chooser *self, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* V may be regular where R is not. */
+/* G at some theta, or along a direction. */
+static void fill_variances(const fammm_crossing *self, const double *theta, double *out)
+{
+    const fammm_cov *cov = self->null->fit->cov;
+    memset(out, 0, self->q * self->q * sizeof *out);
+    fammm_cov_kernels(cov, theta, self->kernels);
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        const size_t q = cov->terms[t].q;
+        for (size_t j = 0; self->first[t] != FAMMM_NONE && j < column_count(&cov->terms[t]); j++)
+            memcpy(out + (self->first[t] + j) * (self->q + 1) - j % q,
+                   self->kernels[t].sigma + j % q * q, q * sizeof *out);
+    }
+}
+
+/* V may be regular where R is singular, or G indefinite by rounding; nothing is set apart then. */
 static fammm_status plan_rest(fammm_crossing *self, fammm_error *err)
 {
-    const double *diagonal = self->null->fit->working_variance;
+    const fammm_fit *fit = self->null->fit;
+    const double *diagonal = fit->working_variance;
+    const size_t area = self->q * self->q;
     fammm_solver *solver = NULL;
+    self->scratch = FAMMM_NEW(&self->arena, double, 4 * area);
+    self->kernels = fammm_kernels_new(fit->cov, fit->cov->n_terms);
+    if (!self->scratch || !self->kernels)
+        return fammm_no_memory(err, "the families");
+    fill_variances(self, fit->theta, self->scratch);
     FAMMM_TRY(
         fammm_plan_new(&self->rest, FAMMM_BACKEND_BLOCKS, diagonal != NULL, &self->own_plan, err));
     const fammm_status status =
         fammm_null_solver(self->null, self->own_plan, diagonal, &solver, err);
     fammm_solver_free(solver);
-    if (status == FAMMM_OK)
+    if (status == FAMMM_OK && fammm_semidefinite_root(self->q, self->scratch, self->scratch + area))
         self->plan = self->own_plan;
     else
         self->q = 0;
@@ -109,13 +136,14 @@ fammm_status fammm_crossing_start(const fammm_null *null, const fammm_directions
     const fammm_cov *cov = null->fit->cov;
     *out = (fammm_crossing){
         .null = null, .directions = directions, .rest = *cov, .plan = null->fit->plan};
-    bool any = false;
+    size_t width = 0;
     for (size_t t = 0; t < cov->n_terms; t++)
-        any |= may_be_apart(cov, t);
-    if (!any || cov->is_proband)
+        if (may_be_apart(cov, t) && cov->terms[t].width > width)
+            width = cov->terms[t].width;
+    if (width == 0 || cov->is_proband)
         return FAMMM_OK;
     const chooser self = {out, FAMMM_NEW(&out->arena, int32_t, cov->n),
-                          FAMMM_NEW(&out->arena, double, cov->n)};
+                          FAMMM_NEW(&out->arena, double, (cov->n * width))};
     out->first = FAMMM_NEW(&out->arena, size_t, cov->n_terms);
     out->rest.terms = FAMMM_NEW(&out->arena, fammm_term, cov->n_terms);
     if (out->arena.failed)
@@ -131,6 +159,7 @@ fammm_status fammm_crossing_start(const fammm_null *null, const fammm_directions
 void fammm_crossing_release(fammm_crossing *crossing)
 {
     fammm_plan_free(crossing->own_plan);
+    fammm_free(crossing->kernels);
     fammm_arena_release(&crossing->arena);
     *crossing = (fammm_crossing){0};
 }
@@ -142,8 +171,15 @@ fammm_status fammm_crossing_reserve(fammm_crossing *crossing, size_t parts, famm
         return FAMMM_OK;
     crossing->gram = FAMMM_NEW(&crossing->arena, double, (parts * area));
     crossing->weights = FAMMM_NEW(&crossing->arena, double, (parts * area));
-    crossing->scratch = FAMMM_NEW(&crossing->arena, double, 3 * area + crossing->q);
     return crossing->arena.failed ? fammm_no_memory(err, "the scan's tables") : FAMMM_OK;
+}
+
+/* The column of Z that holds entry w of a term's z. */
+static size_t column_of(const fammm_crossing *self, size_t t, size_t w)
+{
+    const fammm_term *term = &self->null->fit->cov->terms[t];
+    return self->first[t] + (size_t)term->level[w / term->width] * term->q +
+           (size_t)term->column[w];
 }
 
 void fammm_crossing_columns(const fammm_crossing *crossing, size_t first, size_t count,
@@ -151,62 +187,75 @@ void fammm_crossing_columns(const fammm_crossing *crossing, size_t first, size_t
 {
     const fammm_cov *cov = crossing->null->fit->cov;
     memset(rows, 0, cov->n * count * sizeof *rows);
-    for (size_t t = 0; t < cov->n_terms; t++)
-        for (size_t i = 0; crossing->first[t] != FAMMM_NONE && i < cov->n; i++) {
-            const size_t column = crossing->first[t] + (size_t)cov->terms[t].level[i];
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        const fammm_term *term = &cov->terms[t];
+        for (size_t w = 0; crossing->first[t] != FAMMM_NONE && w < cov->n * term->width; w++) {
+            const size_t column = column_of(crossing, t, w);
             if (column >= first && column < first + count)
-                rows[i + (column - first) * cov->n] = cov->terms[t].z[i];
+                rows[w / term->width + (column - first) * cov->n] = term->z[w];
         }
+    }
 }
 
 void fammm_crossing_keep(fammm_crossing *crossing, size_t t, size_t first, size_t count,
                          const double *solved)
 {
     const fammm_cov *cov = crossing->null->fit->cov;
-    for (size_t c = 0; c < count; c++, solved += cov->n) {
-        double *column = crossing->gram + (t * crossing->q + first + c) * crossing->q;
-        memset(column, 0, crossing->q * sizeof *column);
-        for (size_t u = 0; u < cov->n_terms; u++)
-            for (size_t i = 0; crossing->first[u] != FAMMM_NONE && i < cov->n; i++)
-                column[crossing->first[u] + (size_t)cov->terms[u].level[i]] +=
-                    cov->terms[u].z[i] * solved[i];
+    const size_t q = crossing->q;
+    double *out = crossing->gram + (t * q + first) * q;
+    memset(out, 0, count * q * sizeof *out);
+    for (size_t u = 0; u < cov->n_terms; u++) {
+        const fammm_term *term = &cov->terms[u];
+        for (size_t w = 0; crossing->first[u] != FAMMM_NONE && w < cov->n * term->width; w++) {
+            const size_t column = column_of(crossing, u, w), row = w / term->width;
+            for (size_t c = 0; c < count; c++)
+                out[column + c * q] += term->z[w] * solved[row + c * cov->n];
+        }
     }
 }
 
-/* Part t of the jet of G's diagonal. */
-static void find_variances(const fammm_crossing *self, size_t t, double *out)
+/* Part t of the jet of G; false for a second derivative, which is zero. */
+static bool find_variances(const fammm_crossing *self, size_t t, double *out)
 {
-    const fammm_fit *fit = self->null->fit;
-    const double *theta = t == 0 ? fit->theta
-                          : t <= self->directions->d
-                              ? self->directions->basis + (t - 1) * fit->cov->n_theta
-                              : NULL;
-    for (size_t u = 0; u < fit->cov->n_terms; u++) {
-        const fammm_term *term = &fit->cov->terms[u];
-        for (size_t l = 0; self->first[u] != FAMMM_NONE && l < term->n_levels; l++)
-            *out++ = theta ? theta[term->first] : 0.0;
-    }
+    const fammm_directions *directions = self->directions;
+    if (t <= directions->d)
+        fill_variances(
+            self, t ? directions->basis + (t - 1) * directions->n_theta : self->null->fit->theta,
+            out);
+    return t <= directions->d;
 }
 
-/* With S = G^1/2, N = S (I + S H S)^-1 S, which holds at a variance of zero too. `inverse` is then
- * (I + H G)^-1 = I - H N. */
-static bool weigh_value(fammm_crossing *self, double *root, double *inverse)
+static void set_identity(size_t q, double *out)
+{
+    for (size_t e = 0; e < q * q; e++)
+        out[e] = e % (q + 1) == 0;
+}
+
+/* out = alpha a b + beta out */
+static void multiply(size_t q, double alpha, const double *a, const double *b, double beta,
+                     double *out)
+{
+    fammm_gemm(false, false, q, q, q, alpha, a, q, b, q, beta, out, q);
+}
+
+/* With G = B B', N = B (I + B'H B)^-1 B', which holds where G is singular too. The scratch then
+ * starts with (I + H G)^-1 = I - H N. */
+static bool weigh_value(fammm_crossing *self)
 {
     const size_t q = self->q;
-    double *n = self->weights;
-    find_variances(self, 0, root);
-    for (size_t j = 0; j < q; j++)
-        root[j] = sqrt(root[j]);
-    for (size_t e = 0; e < q * q; e++) {
-        inverse[e] = e % q == e / q;
-        n[e] = inverse[e] + root[e % q] * self->gram[e] * root[e / q];
-    }
-    if (!fammm_cholesky(q, n, q))
+    double *inverse = self->scratch, *root = inverse + q * q, *half = root + q * q;
+    find_variances(self, 0, half);
+    if (!fammm_semidefinite_root(q, half, root))
         return false;
-    fammm_cholesky_invert(q, n, q);
-    for (size_t e = 0; e < q * q; e++)
-        n[e] *= root[e % q] * root[e / q];
-    fammm_gemm(false, false, q, q, q, -1.0, self->gram, q, n, q, 1.0, inverse, q);
+    multiply(q, 1.0, self->gram, root, 0.0, half);
+    set_identity(q, inverse);
+    fammm_gemm(true, false, q, q, q, 1.0, root, q, half, q, 1.0, inverse, q);
+    if (!fammm_cholesky(q, inverse, q))
+        return false;
+    fammm_divide_by_lower(true, q, q, inverse, q, root, q);
+    fammm_gemm(false, true, q, q, q, 1.0, root, q, root, q, 0.0, self->weights, q);
+    set_identity(q, inverse);
+    multiply(q, -1.0, self->gram, self->weights, 1.0, inverse);
     return true;
 }
 
@@ -215,12 +264,9 @@ static void scale_gram(const fammm_crossing *self, size_t t, double *variances, 
 {
     const size_t q = self->q;
     const fammm_jet_product product = fammm_jet_factors(self->directions->d, t);
-    memset(out, 0, q * q * sizeof *out);
-    for (size_t k = 0; k < product.count; k++) {
-        find_variances(self, product.right[k], variances);
-        for (size_t j = 0; j < q; j++)
-            fammm_axpy(q, variances[j], self->gram + (product.left[k] * q + j) * q, out + j * q);
-    }
+    for (size_t k = 0; k < product.count; k++)
+        if (find_variances(self, product.right[k], variances))
+            multiply(q, 1.0, self->gram + product.left[k] * q * q, variances, k ? 1.0 : 0.0, out);
 }
 
 /* Each part of N (I + H G) = G gives that of N from the earlier ones. */
@@ -228,23 +274,18 @@ fammm_status fammm_crossing_weigh(fammm_crossing *crossing, int stage, fammm_err
 {
     const size_t q = crossing->q, area = q * q, d = crossing->directions->d;
     double *inverse = crossing->scratch, *known = inverse + area, *scaled = known + area;
-    double *variances = scaled + area;
-    if (stage == 0 && !weigh_value(crossing, variances, inverse))
+    if (stage == 0 && !weigh_value(crossing))
         return fammm_fail(err, FAMMM_ERR_NUMERICAL,
                           "the covariance matrix is numerically singular");
     for (size_t t = stage ? 1 + d : 1; t < fammm_jet_start(d, stage + 1); t++) {
         const fammm_jet_product product = fammm_jet_factors(d, t);
-        find_variances(crossing, t, variances);
-        memset(known, 0, area * sizeof *known);
-        for (size_t j = 0; j < q; j++)
-            known[j + j * q] = variances[j];
+        if (!find_variances(crossing, t, known))
+            memset(known, 0, area * sizeof *known);
         for (size_t k = 1; k < product.count; k++) {
-            scale_gram(crossing, product.right[k], variances, scaled);
-            fammm_gemm(false, false, q, q, q, -1.0, crossing->weights + product.left[k] * area, q,
-                       scaled, q, 1.0, known, q);
+            scale_gram(crossing, product.right[k], scaled + area, scaled);
+            multiply(q, -1.0, crossing->weights + product.left[k] * area, scaled, 1.0, known);
         }
-        fammm_gemm(false, false, q, q, q, 1.0, known, q, inverse, q, 0.0,
-                   crossing->weights + t * area, q);
+        multiply(q, 1.0, known, inverse, 0.0, crossing->weights + t * area);
     }
     return FAMMM_OK;
 }

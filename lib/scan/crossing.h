@@ -1,4 +1,4 @@
-/* Random intercepts with few levels, such as centres, which would join all the families into one.
+/* Random terms with few levels, such as centres, which would join all the families into one.
  * They are set apart, as V = R + Z G Z', so that only R need be tabulated family by family:
  *
  *     g'V^-1 h = g'R^-1 h - (Z'R^-1 g)' N (Z'R^-1 h),      N = G (I + Z'R^-1 Z G)^-1. */
@@ -16,8 +16,9 @@ typedef struct fammm_crossing {
     fammm_cov rest;         /* R, with V's own terms and theta; those set apart are zero */
     const fammm_plan *plan; /* of R */
     fammm_plan *own_plan;
-    double *gram, *weights; /* the jets of Z'R^-1 Z and N */
+    double *gram, *weights; /* the jets of H = Z'R^-1 Z and of N */
     double *scratch;
+    fammm_kernel *kernels;
     fammm_arena arena;
 } fammm_crossing;
 

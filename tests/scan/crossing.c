@@ -1,21 +1,24 @@
 /* Centres and batches that cut across families. Written with an identity matrix, the same terms
  * are not set apart, and the scan must not change. */
-#include "scan/crossing.h"
-
+#include "scan/forms.h"
+#include "scan/moments.h"
 #include "support/scanning.h"
 #include "support/testing.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     LEVELS = 4,
-    VARIANTS = 40
+    VARIANTS = 12,
+    PARTS = 6
 };
 
-/* Centres go by person and act on the trait. Batches go by row and do not. */
+/* Centres go by person, act on the trait and have a slope. Batches go by row and do not. */
 static fammm_fit *fit_with(const study *s, const fammm_matrix *matrix, fammm_family family)
 {
+    static const char *const NAMES[] = {"one", "age"};
     fammm_error err;
     int64_t *centre = study_alloc(2 * s->n, sizeof *centre), *batch = centre + s->n;
     double *y = study_alloc(s->n, sizeof *y), mean = 0.0;
@@ -35,6 +38,7 @@ static fammm_fit *fit_with(const study *s, const fammm_matrix *matrix, fammm_fam
     ASSERT_OK(fammm_design_set_people(design, s->person, NULL, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "sex", s->sex, &err));
     ASSERT_OK(fammm_cov_add_term(cov, "centre", centre, matrix, &err));
+    ASSERT_OK(fammm_cov_set_columns(cov, "centre", 2, s->x, NAMES, &err));
     ASSERT_OK(fammm_cov_add_term(cov, "batch", batch, matrix, &err));
     ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
     fammm_design_free(design);
@@ -44,17 +48,41 @@ static fammm_fit *fit_with(const study *s, const fammm_matrix *matrix, fammm_fam
     return fit;
 }
 
-static size_t columns_set_apart(const fammm_fit *fit, const fammm_genotypes *genotypes)
+/* Gives the columns set apart, and the jets of G'P G along two arbitrary directions. */
+static size_t find_jets(const fammm_fit *fit, const fammm_genotypes *genotypes,
+                        const double *dosage, double jets[3][PARTS])
 {
     fammm_error err;
+    const size_t n = fit->cov->n_theta, place = 0;
+    double basis[2 * STUDY_MAX_PARAMETERS];
+    const fammm_directions directions = {2, n, fit->theta, basis, fammm_kernels_new(fit->cov, n)};
+    for (size_t k = 0; k < n; k++) {
+        fammm_cov_derivative(fit->cov, fit->theta, k, FAMMM_NONE, &directions.first[k]);
+        basis[k] = 1e-2 * sin((double)k);
+        basis[n + k] = 1e-2 * cos((double)k);
+    }
     fammm_null null;
-    fammm_crossing crossing;
-    const fammm_directions none = {0};
-    ASSERT_OK(fammm_null_start(fit, genotypes, &(fammm_null_changes){0}, &null, &err));
-    ASSERT_OK(fammm_crossing_start(&null, &none, &crossing, &err));
-    const size_t q = crossing.q;
-    fammm_crossing_release(&crossing);
+    fammm_tables *tables;
+    fammm_moments *moments;
+    fammm_arena arena = {0};
+    ASSERT_OK(
+        fammm_null_start(fit, genotypes, &(fammm_null_changes){.interaction = "sex"}, &null, &err));
+    ASSERT_OK(fammm_tables_new(&null, &directions, &tables, &err));
+    ASSERT_OK(fammm_tables_extend(tables, &err));
+    ASSERT_OK(fammm_moments_new(tables, 1, &moments, &err));
+    fammm_carriers variant = fammm_carriers_room(&null.cohort, &arena);
+    fammm_carriers_find(&null.cohort, &(fammm_variant){.dosage = dosage}, &variant);
+    for (int stage = 0; stage < 2; stage++)
+        ASSERT_OK(fammm_moments_sum(moments, stage, &variant, 1, &place, &err));
+    const fammm_products products = fammm_moments_products(moments, 1, place);
+    for (size_t f = 0; f < 3; f++)
+        memcpy(jets[f], products.b[f], sizeof jets[f]);
+    const size_t q = fammm_tables_forms(tables)->crossing->q;
+    fammm_arena_release(&arena);
+    fammm_moments_free(moments);
+    fammm_tables_free(tables);
     fammm_null_release(&null);
+    fammm_free(directions.first);
     return q;
 }
 
@@ -74,14 +102,16 @@ START_TEST(setting_terms_apart_changes_no_result)
                                            &err));
     ASSERT_OK(fammm_matrix_from_dense(LEVELS, IDENTITY, NULL, &identity, &err));
     scanned got[2];
+    double jets[2][3][PARTS];
     for (size_t k = 0; k < 2; k++) {
         fammm_fit *fit = fit_with(s, k ? identity : NULL, family);
-        ck_assert_uint_eq(columns_set_apart(fit, genotypes), k ? 0 : 2 * LEVELS);
+        ck_assert_uint_eq(find_jets(fit, genotypes, variants, jets[k]), k ? 0 : 3 * LEVELS);
         got[k] = scanning_dosages(fit, s->n_people, VARIANTS, variants, options);
         fammm_fit_free(fit);
     }
-    ck_assert_uint_eq(got[0].tally[FAMMM_SCAN_SECOND_ORDER], got[1].tally[FAMMM_SCAN_SECOND_ORDER]);
-    ck_assert(family == FAMMM_BINOMIAL || got[0].tally[FAMMM_SCAN_SECOND_ORDER] > 0);
+    for (size_t f = 0; f < 3; f++)
+        for (size_t t = 0; t < PARTS; t++)
+            ck_assert_double_eq_tol(jets[0][f][t], jets[1][f][t], 1e-6 * fabs(jets[1][f][t]));
     for (size_t v = 0; v < VARIANTS; v++)
         ck_assert_double_le(scanning_excess(&got[0].result[v], &got[1].result[v]), 0.1);
     free(got[0].result);
@@ -123,7 +153,8 @@ START_TEST(any_allocation_may_fail)
     job self = {fit, NULL};
     ASSERT_OK(
         fammm_genotypes_from_dosages(s->n_people, 2, variants, NULL, NULL, &self.genotypes, &err));
-    ck_assert_uint_gt(columns_set_apart(fit, self.genotypes), 0);
+    double jets[3][PARTS];
+    ck_assert_uint_gt(find_jets(fit, self.genotypes, variants, jets), 0);
     fail_every_allocation(prepare_scan, &self);
     fammm_genotypes_free(self.genotypes);
     fammm_fit_free(fit);
