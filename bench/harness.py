@@ -158,12 +158,12 @@ class Bench:
         self.once(f"build {name}", lambda: self.run(["ninja", "-C", self.build, f"bench/{name}"]))
         return (self.measure if repeat else self.run)([self.build / "bench" / name, *words])
 
-    def r(self, package: str, code: str, *words: Word) -> Usage:
+    def r(self, package: str, code: str, *words: Word, repeat: bool = True) -> Usage:
         """Measure R code, with the package loaded and `words` in the vector `args`."""
         script = self.scratch / "job.R"
         script.write_text(f"suppressMessages(library({package}))\n"
                           f"args <- commandArgs(TRUE)\n{code}\n")
-        return self.measure([self.rscript(package), script, *words])
+        return (self.measure if repeat else self.run)([self.rscript(package), script, *words])
 
 
 Rows = Callable[[Bench], Iterator[Row]]
@@ -180,6 +180,6 @@ JOBS: list[Job] = []
 
 
 def job(rows: Rows) -> Rows:
-    """Register a function that yields rows. Its file in bench/jobs/ names the area."""
-    JOBS.append(Job(rows.__module__.split(".")[-1], rows.__name__, rows))
+    """Register a function that yields rows. Its file is bench/jobs/AREA[_PART].py."""
+    JOBS.append(Job(rows.__module__.split(".")[-1].split("_")[0], rows.__name__, rows))
     return rows

@@ -3,6 +3,7 @@ foreach name : [
   'backends',
   'fit',
   'genotypes',
+  'host',
   'kinship',
   'table',
 ]

@@ -1,0 +1,51 @@
+"""The sweep: relationship matrices, and the calls that a host makes on its own arrays."""
+import random
+from collections.abc import Iterator
+
+from harness import Bench, Row, job
+from jobs.formats import plink
+from jobs.relatedness import KINSHIP2
+from studies import Study, shuffle_rows
+
+ON_X = """
+d <- read.delim(args[1])
+cat("seconds", sum(system.time(
+    with(d, kinship(pedigree(id, father, mother, sex, famid = fam), chrtype = "X")))[1:2]), "\\n")
+"""
+
+
+@job
+def shuffled_pedigree(bench: Bench) -> Iterator[Row]:
+    pedigree = shuffle_rows(bench.data("minnbreast.ped.tsv"), bench.scratch / "shuffled.tsv",
+                            random.Random(bench.seed))
+    yield Row("minnbreast kinship, shuffled rows, in the library",
+              bench.program("kinship", pedigree).printed(),
+              "kinship2", bench.r("kinship2", KINSHIP2, pedigree).printed(), must=20)
+
+
+@job
+def other_kinships(bench: Bench) -> Iterator[Row]:
+    pedigree = Study(300, 60, shuffled=True).pedigree(bench)
+    x, d = (bench.fammm("kinship", "--pedigree", pedigree, "--kind", kind, "--out", "k.tsv").cpu
+            for kind in "XD")
+    yield Row("X-linked kinship of 18,000 people, written", x, "kinship2, not written",
+              bench.r("kinship2", ON_X, pedigree).printed(), must=2)
+    yield Row("dominance of 18,000 people, written", d)
+
+
+@job
+def grm_with_holes(bench: Bench) -> Iterator[Row]:
+    study = Study(500, 4, variants=10_000, options=("--missing-rate", 0.1))
+    ours = bench.fammm("grm", "--genotypes", study.bed(bench), "--out", "ours.grm.bin")
+    theirs = bench.measure(plink(bench, "--bfile", study.prefix(bench), "--nonfounders",
+                                 "--make-grm-bin", "--out", "theirs"))
+    yield Row("GRM, 10% missing calls", ours.cpu, "plink2", theirs.cpu, must=2)
+
+
+@job
+def host_arrays(bench: Bench) -> Iterator[Row]:
+    small, large = (bench.program("host", families, bench.seed, repeat=False)
+                    for families in (100, 400))
+    for call in (line.split()[0] for line in small.output.splitlines()):
+        yield Row(f"{call}, in the library, 4 × the families", large.printed(call), "1 ×",
+                  small.printed(call), must=6, at_most=True)
