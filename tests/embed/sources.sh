@@ -39,7 +39,7 @@ test_a_minimal_build_links_into_a_wholly_static_program() {
     read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$(find prefix -name fammm.pc)") \
         pkg-config --static --cflags --libs fammm)
     # Debian's lapack.pc names libgfortran, but not the libquadmath that it needs.
-    [[ $(cc -print-file-name=libquadmath.a) != /* ]] || flags+=(-lquadmath)
+    [[ $(cc -print-file-name=libquadmath.a) != /* ]] || flags+=(-lquadmath -lm)
     cc -static "$root/examples/embed/c/arrays.c" "${flags[@]}" -o arrays
     expect_arrays_output ./arrays
 }
