@@ -113,9 +113,11 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
     return FAMMM_OK;
 }
 
-static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant, size_t count,
-                                   bool is_trusted, fammm_scan_result *result, fammm_error *err)
+static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant,
+                                   bool interacts, bool is_trusted, fammm_scan_result *result,
+                                   fammm_error *err)
 {
+    const size_t count = interacts ? 2 : 1;
     const fammm_cov *cov = self->shared->null->fit->cov;
     fammm_remedy remedies[2] = {{FAMMM_EFFORT_ALL, 0.0}, {FAMMM_EFFORT_ALL, 0.0}};
     if (stays_near(self, count) && is_trusted)
@@ -159,8 +161,8 @@ static fammm_status test_pending(refit_tester *self, const fammm_carriers *varia
             self->tester.tally[FAMMM_SCAN_SECOND_ORDER] += models > 0;
             report(self, models, &results[place]);
         } else {
-            FAMMM_TRY(
-                finish_exactly(self, &variants[place], models, is_trusted, &results[place], err));
+            FAMMM_TRY(finish_exactly(self, &variants[place], models == 2, is_trusted,
+                                     &results[place], err));
         }
     }
     return FAMMM_OK;
