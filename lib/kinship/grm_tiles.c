@@ -17,7 +17,7 @@
 #include <string.h>
 
 enum {
-    MAX_BATCH = 512,
+    MAX_BATCH = 256, /* longer sums lose too much where BLAS adds them in order */
     WORDS = MAX_BATCH / 64,
     STRIP = 32, /* rows, which are read even past the last */
     MIN_BATCH = 32,

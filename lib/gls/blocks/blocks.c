@@ -92,22 +92,27 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
 static void solve_block(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t, double *out)
 {
+    enum {
+        COLUMNS = 8
+    }; /* that share a visit to a unit */
     const size_t n = block->tile.order, size = solver->base.plan->size;
     double *s = t + n * m;
-    for (size_t j = 0; j < m; j++) {
+    for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < block->n_plain; i++)
             t[i + j * n] = x[block->rows[i] + j * size];
-        fammm_units_gather(solver, block, x + j * size, t + j * n);
-    }
+    for (size_t j = 0; j < m; j += COLUMNS)
+        fammm_units_gather(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
+                           t + j * n);
     if (n < FAMMM_LARGE_CORE)
         fammm_gemm(false, false, n, m, n, 1.0, core_of(solver, block), n, t, n, 0.0, s, n);
     else
         fammm_cholesky_solve(n, m, core_of(solver, block), n, memcpy(s, t, n * m * sizeof *s), n);
-    for (size_t j = 0; j < m; j++) {
+    for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < block->n_plain; i++)
             out[block->rows[i] + j * size] = s[i + j * n];
-        fammm_units_scatter(solver, block, x + j * size, t + j * n, s + j * n, out + j * size);
-    }
+    for (size_t j = 0; j < m; j += COLUMNS)
+        fammm_units_scatter(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
+                            t + j * n, s + j * n, out + j * size);
 }
 
 static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out,

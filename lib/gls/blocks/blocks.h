@@ -107,9 +107,9 @@ FAMMM_NODISCARD fammm_status fammm_unit_factor(fammm_blocks_solver *solver, cons
                                                const double *diagonal, double *core, size_t ld,
                                                fammm_log_product *determinant, fammm_error *err);
 /* For all of a block's units and one column: t = F'x; and then out = H (x - Q t) + F s. */
-void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block,
+void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t);
-void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block,
+void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                          const double *x, const double *t, const double *s, double *out);
 /* The unit's own part of V^-1, from S^-1: all of it, or its diagonal. It lasts to the next call. */
 const double *fammm_unit_inverse(const fammm_blocks_solver *solver, const fammm_unit *unit,

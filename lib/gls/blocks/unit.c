@@ -180,18 +180,20 @@ FAMMM_VECTORISED fammm_status fammm_unit_factor(fammm_blocks_solver *solver, con
                                                              : fammm_not_positive_definite(err);
 }
 
-void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block,
+void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t)
 {
+    const size_t size = solver->base.plan->size, order = block->tile.order;
     for (size_t u = block->first_unit; u < block->first_unit + block->n_units; u++) {
         const fammm_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
         const double *f = solver->values + unit->offset;
-        for (size_t c = 0; c < unit->rank; c++, f += unit->n) {
-            double sum = 0.0;
-            for (size_t i = 0; i < unit->n; i++)
-                sum += f[i] * x[unit->rows[i]];
-            t[unit->first + c] = sum;
-        }
+        for (size_t c = 0; c < unit->rank; c++, f += unit->n)
+            for (size_t j = 0; j < m; j++) {
+                double sum = 0.0;
+                for (size_t i = 0; i < unit->n; i++)
+                    sum += f[i] * x[unit->rows[i] + j * size];
+                t[unit->first + c + j * order] = sum;
+            }
     }
 }
 
@@ -215,19 +217,37 @@ FAMMM_INLINE void scatter(const fammm_unit *unit, size_t rank, factors own, cons
         out[unit->rows[i]] += rest[n + i];
 }
 
-void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block,
+/* The usual unit, a person with intercepts and independent errors, takes each row across the
+ * columns. */
+FAMMM_INLINE void scatter_intercept(const fammm_unit *unit, factors own, size_t m, size_t size,
+                                    size_t order, const double *x, const double *t, const double *s,
+                                    double *out)
+{
+    for (size_t i = 0; i < unit->n; i++) {
+        const double q = unit->q[i], f = own.f[i], h = own.h[i];
+        for (size_t j = 0, e = unit->rows[i]; j < m; j++, e += size)
+            out[e] = f * s[j * order] + h * (x[e] - q * t[j * order]);
+    }
+}
+
+void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                          const double *x, const double *t, const double *s, double *out)
 {
+    const size_t size = solver->base.plan->size, order = block->tile.order;
     for (size_t u = block->first_unit; u < block->first_unit + block->n_units; u++) {
         const fammm_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
         const factors own = factors_of(solver, unit);
         const double *own_t = t + unit->first, *own_s = s + unit->first;
-        if (unit->rank == 1)
-            scatter(unit, 1, own, x, own_t, own_s, solver->unit_work, out);
-        else if (unit->rank == 2)
-            scatter(unit, 2, own, x, own_t, own_s, solver->unit_work, out);
+        if (unit->rank == 1 && !own.is_dense)
+            scatter_intercept(unit, own, m, size, order, x, own_t, own_s, out);
         else
-            scatter(unit, unit->rank, own, x, own_t, own_s, solver->unit_work, out);
+            for (size_t j = 0; j < m; j++)
+                if (unit->rank == 2)
+                    scatter(unit, 2, own, x + j * size, own_t + j * order, own_s + j * order,
+                            solver->unit_work, out + j * size);
+                else
+                    scatter(unit, unit->rank, own, x + j * size, own_t + j * order,
+                            own_s + j * order, solver->unit_work, out + j * size);
     }
 }
 
