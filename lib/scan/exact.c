@@ -11,6 +11,9 @@ static const double COLLAPSED = 0.02;
 /* With fewer rows than this for each free parameter, any variant may raise a maximum of its own. A
  * constrained correlation makes that easier, since the space is then not convex. */
 static const size_t FEWEST_ROWS = 15, FEWEST_ROWS_IF_POLAR = 25;
+/* So it may with a few more, if one standard error changes V by this share. */
+static const size_t FEW_ROWS = 100;
+static const double VAGUE = 0.45;
 
 fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant, size_t count,
                               fammm_error *err)
@@ -64,11 +67,21 @@ static fammm_attempt start_attempt(const fammm_null *null, fammm_fit *fit,
                                       .tolerance = FAMMM_FIT_TOLERANCE}};
 }
 
-fammm_status fammm_exact_lead(const fammm_null *null, double *out, fammm_error *err)
+static bool is_too_vague(const fammm_surface *surface)
 {
-    const size_t free = fammm_space_dimension(null->fit->space);
-    const size_t fewest = null->fit->space->any_polar ? FEWEST_ROWS_IF_POLAR : FEWEST_ROWS;
-    *out = free > 1 && null->fit->plan->n_obs < fewest * free ? 0.0 : INFINITY;
+    const fammm_fit *fit = surface->null->fit;
+    const size_t free = fammm_space_dimension(fit->space);
+    const size_t fewest = fit->space->any_polar ? FEWEST_ROWS_IF_POLAR : FEWEST_ROWS;
+    bool is_vague = fit->plan->n_obs < fewest * free;
+    for (size_t j = 0; fit->plan->n_obs < FEW_ROWS * free && j < surface->directions.d; j++)
+        is_vague |= surface->reach[j] * sqrt(surface->softness) > VAGUE;
+    return is_vague;
+}
+
+fammm_status fammm_exact_lead(const fammm_surface *surface, double *out, fammm_error *err)
+{
+    const fammm_null *null = surface->null;
+    *out = surface->directions.d > 0 && is_too_vague(surface) ? 0.0 : INFINITY;
     if (*out == 0.0 || !fammm_attempt_has_other_starts(null->fit))
         return FAMMM_OK;
     fammm_fit fit = *null->fit;

@@ -3,6 +3,7 @@
 #define FAMMM_SCAN_EXACT_H
 
 #include "scan/doubt.h"
+#include "scan/surface.h"
 
 /* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
 typedef struct fammm_exact {
@@ -20,8 +21,8 @@ FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, famm
                                               double *theta, fammm_effect *out, bool *found,
                                               fammm_error *err);
 /* How far the null likelihood's second maximum lies below its first; infinite if none is found, and
- * 0 if the sample is too small to tell. */
-FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_null *null, double *out,
+ * 0 if the sample is too small or its likelihood too flat to tell. */
+FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_surface *surface, double *out,
                                               fammm_error *err);
 void fammm_exact_release(fammm_exact *exact);
 

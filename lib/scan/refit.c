@@ -62,14 +62,14 @@ static void report(const refit_tester *self, size_t count, fammm_scan_result *re
     fammm_result_fill(result, self->shared->is_ratio, count, effects);
 }
 
-/* No expansion sees another maximum. There a variant's z may be larger by about 2, and so its gain
- * by 2 z + 2. The summits of a climb that went too far are NaN. */
+/* No expansion sees another maximum. There a variant's z may be larger by up to 3, and so its gain
+ * by 3 z + 4.5. The summits of a climb that went too far are NaN. */
 static bool stays_near(const refit_tester *self, size_t count)
 {
     if (!self->climber)
         return false;
     for (size_t m = 0; m < count; m++) {
-        const double joint = self->summits[m].effect.joint, room = 0.5 * self->shared->lead - 1.0;
+        const double joint = self->summits[m].effect.joint, room = (self->shared->lead - 4.5) / 3.0;
         if (!(room > 0.0 && joint < room * room))
             return false;
     }
@@ -245,7 +245,7 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     if (tolerance > 0.0) {
         FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
-        FAMMM_TRY(fammm_exact_lead(null, &self->lead, err));
+        FAMMM_TRY(fammm_exact_lead(&self->surface, &self->lead, err));
     }
     FAMMM_TRY(fammm_tables_new(null, &self->surface.directions, &self->tables, err));
     self->procedure.uses_index = fammm_tables_use_index(self->tables);

@@ -225,6 +225,9 @@ static fammm_status describe(survey *self, fammm_error *err)
                surface->slope, directions->d);
     FAMMM_TRY(find_curvature(self, surface->curvature, err));
     FAMMM_TRY(choose_metric(self, err));
+    /* A constrained correlation curves the space, which can take curvature away. */
+    if (fit->space->any_polar || fit->space->n_equations)
+        surface->softness *= 2.0;
     fill_step_curvature(self, self->duals);
     return fammm_surface_measure(surface, self->likelihood->solver, err);
 }

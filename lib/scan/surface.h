@@ -22,7 +22,7 @@ typedef struct fammm_surface {
     double *metric;
     double *step_curvature; /* the same in theta, with the scale held */
     bool is_stiffened;
-    double softness; /* the largest eigenvalue of the metric's inverse */
+    double softness; /* how far a unit of slope can move the maximum */
 
     /* For each direction, the ends of the spectrum of V^-1 dV, and the larger in size. */
     double *lowest, *highest, *reach;
