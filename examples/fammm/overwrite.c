@@ -2,6 +2,8 @@
 
 #include "report.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 
@@ -29,11 +31,28 @@ static const char *file_of(const option *o, const char *group, size_t k)
     return sign ? sign + 1 : list->items[k];
 }
 
+static bool same_node(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* The last part of the path; NULL if its folder does not exist. */
+static const char *find_folder(const char *path, struct stat *folder)
+{
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    char text[PATH_MAX];
+    const int length = snprintf(text, sizeof text, "%.*s.", (int)(name - path), path);
+    return length < PATH_MAX && stat(text, folder) == 0 ? name : NULL;
+}
+
+/* Two results may share a name that no file has yet. */
 static bool same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+    if (stat(a, &first) == 0)
+        return stat(b, &second) == 0 && S_ISREG(first.st_mode) && same_node(&first, &second);
+    const char *a_name = find_folder(a, &first), *b_name = find_folder(b, &second);
+    return a_name && b_name && strcmp(a_name, b_name) == 0 && same_node(&first, &second);
 }
 
 static fammm_status check_result(const command *chosen, const char *arguments, const option *writer,

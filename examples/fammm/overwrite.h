@@ -1,4 +1,4 @@
-/* Keeping a result from replacing the command's own input. */
+/* Keeping a result from replacing the command's own input, or another result. */
 #ifndef FAMMM_PROGRAM_OVERWRITE_H
 #define FAMMM_PROGRAM_OVERWRITE_H
 
