@@ -2,6 +2,8 @@
  * has no name meanwhile, so that even a killed process leaves nothing. */
 #include "io/destination.h"
 
+#include "io/path.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -18,17 +20,10 @@ enum {
     LINK_SIZE = 32
 };
 
-/* With the final slash. */
-static int folder_length(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? (int)(slash - path) + 1 : 0;
-}
-
 /* N for /dev/fd/N, where /dev/stdout and a shell's >(...) lead; else -1. */
 static int named_descriptor(const char *path)
 {
-    const int folder = folder_length(path);
+    const int folder = fammm_path_folder_length(path);
     if (strncmp(path, "/dev/fd/", folder) != 0 && strncmp(path, "/proc/self/fd/", folder) != 0)
         return -1;
     char *end;
@@ -45,7 +40,7 @@ static int follow_links(char path[PATH_MAX])
         const ssize_t length = named_descriptor(path) < 0 ? readlink(path, next, PATH_MAX) : -1;
         if (length <= 0)
             return 0;
-        const int kept = next[0] == '/' ? 0 : folder_length(path);
+        const int kept = next[0] == '/' ? 0 : fammm_path_folder_length(path);
         if (kept + length >= PATH_MAX)
             return ENAMETOOLONG;
         memcpy(path + kept, next, length);
@@ -79,7 +74,8 @@ static int take_temporary_name(fammm_destination *to)
     int code = EEXIST;
     for (int attempt = 0; code == EEXIST && attempt < MOST_NAMES; attempt++) {
         if (snprintf(to->temporary, PATH_MAX, "%.*s.fammm-%ld-%d.partial",
-                     folder_length(to->target), to->target, (long)getpid(), attempt) >= PATH_MAX)
+                     fammm_path_folder_length(to->target), to->target, (long)getpid(),
+                     attempt) >= PATH_MAX)
             code = ENAMETOOLONG;
         else
             code = to->owned ? link_unnamed(to, to->temporary) : create_named(to, to->temporary);
@@ -93,7 +89,8 @@ static int create(fammm_destination *to)
 {
 #ifdef O_TMPFILE
     char folder[PATH_MAX + 1], link[LINK_SIZE];
-    (void)snprintf(folder, sizeof folder, "%.*s.", folder_length(to->target), to->target);
+    (void)snprintf(folder, sizeof folder, "%.*s.", fammm_path_folder_length(to->target),
+                   to->target);
     to->descriptor = open(folder, O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
     link_to(to->descriptor, link);
     to->owned = to->descriptor >= 0 && access(link, F_OK) == 0;

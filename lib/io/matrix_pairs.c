@@ -184,7 +184,7 @@ static fammm_status read_table(fammm_rows *rows, fammm_matrix_draft *draft, famm
         return FAMMM_OK;
     if (!king || by_plink)
         return complete_king(path, NULL, by_plink, draft, err);
-    char *partner = fammm_format("%.*s%s", (int)(strlen(path) - strlen(king[0])), path, king[1]);
+    char *partner = fammm_path_swap_ending(path, king[0], king[1]);
     const fammm_status status = partner ? complete_king(path, partner, false, draft, err)
                                         : fammm_no_memory(err, "a file name");
     fammm_free(partner);

@@ -109,8 +109,7 @@ static fammm_status read_by_name(const char *path, const char *name, fammm_matri
     for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++) {
         if (!fammm_path_ends_with(name, f->suffix))
             continue;
-        char *id_path =
-            fammm_format("%.*s%s", (int)(strlen(name) - strlen(f->suffix)), name, f->id_suffix);
+        char *id_path = fammm_path_swap_ending(name, f->suffix, f->id_suffix);
         const fammm_status status = id_path ? read_with_ids(f, path, id_path, draft, err)
                                             : fammm_no_memory(err, "a file name");
         fammm_free(id_path);

@@ -5,6 +5,7 @@
 #include "core/ids.h"
 #include "io/lines.h"
 #include "io/matrix_formats.h"
+#include "io/path.h"
 
 #include <string.h>
 
@@ -23,8 +24,7 @@ typedef struct layout {
 static fammm_status open_beside(const char *path, const char *name, fammm_lines **out,
                                 fammm_error *err)
 {
-    const char *slash = strrchr(path, '/');
-    char *beside = fammm_format("%.*s%s", slash ? (int)(slash + 1 - path) : 0, path, name);
+    char *beside = fammm_format("%.*s%s", fammm_path_folder_length(path), path, name);
     if (!beside)
         return fammm_no_memory(err, "a file name");
     const fammm_status status = fammm_lines_open(beside, out, err);

@@ -5,6 +5,7 @@
 #include "io/path.h"
 
 #include "core/alloc.h"
+#include "core/cell.h"
 #include "core/error.h"
 
 #include <string.h>
@@ -12,19 +13,24 @@
 bool fammm_path_ends_with(const char *path, const char *suffix)
 {
     const size_t length = strlen(path), wanted = strlen(suffix);
-    if (length < wanted)
-        return false;
-    for (const char *at = path + length - wanted; *at; at++, suffix++)
-        if (*at != *suffix && !(*at >= 'A' && *at <= 'Z' && *at - 'A' + 'a' == *suffix))
-            return false;
-    return true;
+    return length >= wanted && fammm_same_word(path + length - wanted, suffix);
+}
+
+int fammm_path_folder_length(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? (int)(slash - path) + 1 : 0;
+}
+
+char *fammm_path_swap_ending(const char *path, const char *ending, const char *other)
+{
+    return fammm_format("%.*s%s", (int)(strlen(path) - strlen(ending)), path, other);
 }
 
 char *fammm_path_sibling(const char *path, const char *suffix)
 {
     const char *dot = strrchr(path, '.');
-    const size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
-    return fammm_format("%.*s%s", (int)stem, path, suffix);
+    return fammm_path_swap_ending(path, dot && !strchr(dot, '/') ? dot : "", suffix);
 }
 
 void fammm_error_system(fammm_error *err, int code, const char *action, const char *name)

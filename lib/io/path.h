@@ -6,6 +6,10 @@
 
 /* In any letter case. */
 bool fammm_path_ends_with(const char *path, const char *suffix);
+/* With the final slash; 0 for a bare name. */
+int fammm_path_folder_length(const char *path);
+/* `path`, which ends with `ending`, with `other` in its place; NULL without memory. */
+char *fammm_path_swap_ending(const char *path, const char *ending, const char *other);
 /* `path` with its last extension replaced by `suffix`; NULL without memory. */
 char *fammm_path_sibling(const char *path, const char *suffix);
 
