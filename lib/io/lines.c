@@ -283,3 +283,14 @@ size_t fammm_split_blanks(char *line, size_t most, char **fields)
     }
     return count;
 }
+
+fammm_status fammm_lines_fields(fammm_lines *lines, size_t most, char **fields, size_t *count,
+                                fammm_error *err)
+{
+    char *line;
+    do {
+        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
+        *count = line ? fammm_split_blanks(line, most, fields) : 0;
+    } while (line && !*count);
+    return FAMMM_OK;
+}

@@ -34,5 +34,8 @@ const char *fammm_lines_path(const fammm_lines *lines);
 
 /* Cut a line in place at runs of spaces and tabs, up to `most` fields, and count those. */
 size_t fammm_split_blanks(char *line, size_t most, char **fields);
+/* The same for the next line that has any fields; a count of 0 is the end. */
+FAMMM_NODISCARD fammm_status fammm_lines_fields(fammm_lines *lines, size_t most, char **fields,
+                                                size_t *count, fammm_error *err);
 
 #endif

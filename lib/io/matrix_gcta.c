@@ -88,18 +88,6 @@ static fammm_status parse_entry(const fammm_lines *lines, const char *text, doub
                       fammm_lines_path(lines), fammm_lines_number(lines), text);
 }
 
-/* The fields of the next line that has any; a count of 0 is the end. */
-static fammm_status next_fields(fammm_lines *lines, size_t most, char **field, size_t *count,
-                                fammm_error *err)
-{
-    char *line;
-    do {
-        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
-        *count = line ? fammm_split_blanks(line, most, field) : 0;
-    } while (line && !*count);
-    return FAMMM_OK;
-}
-
 static fammm_status read_rows(fammm_lines *lines, char **field, fammm_matrix_draft *draft,
                               fammm_error *err)
 {
@@ -109,7 +97,7 @@ static fammm_status read_rows(fammm_lines *lines, char **field, fammm_matrix_dra
     FAMMM_TRY(fammm_draft_start_square(path, draft, err));
     for (size_t i = 0; i <= n; i++) {
         size_t count;
-        FAMMM_TRY(next_fields(lines, n + 1, field, &count, err));
+        FAMMM_TRY(fammm_lines_fields(lines, n + 1, field, &count, err));
         is_square |= i == 0 && count > 1;
         if ((i < n) != (count > 0))
             return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has %s rows than its %zu IDs", path,
@@ -160,7 +148,7 @@ static fammm_status read_pairs(fammm_lines *lines, int base, size_t value_field,
         char *field[4];
         size_t count;
         fammm_pair p;
-        FAMMM_TRY(next_fields(lines, 4, field, &count, err));
+        FAMMM_TRY(fammm_lines_fields(lines, 4, field, &count, err));
         if (!count)
             return FAMMM_OK;
         if (count <= value_field)

@@ -54,13 +54,11 @@ static fammm_status read_id_lines(fammm_lines *lines, fammm_matrix_draft *draft,
     const char *path = fammm_lines_path(lines);
     size_t width = 0;
     for (;;) {
-        char *line, *field[2];
-        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
-        if (!line)
-            break;
-        const size_t count = fammm_split_blanks(line, 2, field);
+        char *field[2];
+        size_t count;
+        FAMMM_TRY(fammm_lines_fields(lines, 2, field, &count, err));
         if (!count)
-            continue;
+            break;
         if (!width) {
             const bool only_iid = fammm_same_word(field[0], "#IID");
             width = only_iid ? 1 : count;

@@ -36,12 +36,12 @@ static fammm_status open_beside(const char *path, const char *name, fammm_lines 
 static fammm_status read_layout(fammm_lines *lines, layout *fields, fammm_error *err)
 {
     for (size_t start = 0;;) {
-        char *line, *word[16];
+        char *word[16];
+        size_t count;
         double width;
-        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
-        if (!line)
+        FAMMM_TRY(fammm_lines_fields(lines, 16, word, &count, err));
+        if (!count)
             break;
-        const size_t count = fammm_split_blanks(line, 16, word);
         if (count < 3 || !fammm_cell_number(word[0], &width) || width < 1 || width > MAX_FIELD)
             continue;
         const span here = {start, (size_t)width};

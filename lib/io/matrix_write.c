@@ -26,8 +26,7 @@ struct writer {
 
 static void write_cells(fammm_output *output, const char *first, const char *second)
 {
-    (void)fammm_output_cell(output, first, NULL);
-    (void)fammm_output_write(output, "\t", 1, NULL);
+    fammm_output_leading_cell(output, first);
     (void)fammm_output_cell(output, second, NULL);
 }
 

@@ -183,6 +183,12 @@ fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_err
     return fammm_output_text(output, "\"", err);
 }
 
+void fammm_output_leading_cell(fammm_output *output, const char *text)
+{
+    (void)fammm_output_cell(output, text, NULL);
+    (void)fammm_output_text(output, "\t", NULL);
+}
+
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err)
 {
     char text[FAMMM_NUMBER_ROOM];

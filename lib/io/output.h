@@ -9,6 +9,9 @@ fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_err
 /* Append a user's text, such as an ID, as one cell of a tab-separated table: in quotes if it
  * holds a tab, a line break or a quote. */
 fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err);
+/* The same, and a tab. A failure stays with the output, for the row's last write to report. */
+void fammm_output_leading_cell(fammm_output *output, const char *text);
+
 /* Append a number as "%g" would in the C locale, with NaN as NA.
  * `digits` is 1 to 17 significant digits, or 0 for as many as read back to the same value. */
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err);

@@ -14,12 +14,6 @@ static fammm_status require_ids(const fammm_pedigree *pedigree, const fammm_outp
     return FAMMM_OK;
 }
 
-static void write_cell(fammm_output *output, const char *text)
-{
-    (void)fammm_output_cell(output, text, NULL);
-    (void)fammm_output_text(output, "\t", NULL);
-}
-
 static fammm_status write_coefficients(const fammm_ids *ids, const double *inbreeding,
                                        fammm_output *output, fammm_error *err)
 {
@@ -27,7 +21,7 @@ static fammm_status write_coefficients(const fammm_ids *ids, const double *inbre
     FAMMM_TRY(fammm_output_text(output,
                                 with_families ? "id\tinbreeding\tfam\n" : "id\tinbreeding\n", err));
     for (size_t i = 0; i < fammm_ids_count(ids); i++) {
-        write_cell(output, fammm_ids_id(ids, i));
+        fammm_output_leading_cell(output, fammm_ids_id(ids, i));
         (void)fammm_output_number(output, inbreeding[i], 15, NULL);
         if (with_families) {
             (void)fammm_output_text(output, "\t", NULL);
@@ -57,15 +51,17 @@ static fammm_status write_members(const fammm_pedigree *pedigree, const int32_t 
 {
     const fammm_ids *ids = pedigree->ids;
     if (fammm_ids_has_families(ids))
-        write_cell(output, "fam");
+        fammm_output_leading_cell(output, "fam");
     FAMMM_TRY(fammm_output_text(output, "id\tfather\tmother\tsex\tmztwin\n", err));
     for (size_t i = 0; i < pedigree->n; i++) {
         if (fammm_ids_has_families(ids))
-            write_cell(output, fammm_ids_family(ids, i));
-        write_cell(output, fammm_ids_id(ids, i));
-        write_cell(output, pedigree->father[i] < 0 ? "NA" : fammm_ids_id(ids, pedigree->father[i]));
-        write_cell(output, pedigree->mother[i] < 0 ? "NA" : fammm_ids_id(ids, pedigree->mother[i]));
-        write_cell(output, (const char *[]){"NA", "1", "2"}[pedigree->sex[i]]);
+            fammm_output_leading_cell(output, fammm_ids_family(ids, i));
+        fammm_output_leading_cell(output, fammm_ids_id(ids, i));
+        fammm_output_leading_cell(
+            output, pedigree->father[i] < 0 ? "NA" : fammm_ids_id(ids, pedigree->father[i]));
+        fammm_output_leading_cell(
+            output, pedigree->mother[i] < 0 ? "NA" : fammm_ids_id(ids, pedigree->mother[i]));
+        fammm_output_leading_cell(output, (const char *[]){"NA", "1", "2"}[pedigree->sex[i]]);
         (void)fammm_output_number(output, twin_group[pedigree->node[i]], 0, NULL);
         FAMMM_TRY(fammm_output_text(output, "\n", err));
     }

@@ -10,12 +10,6 @@ enum {
     DIGITS = 10
 };
 
-static void write_cell(const char *text, fammm_output *output, fammm_error *err)
-{
-    fammm_output_cell(output, text, err);
-    fammm_output_text(output, "\t", err);
-}
-
 static fammm_status end_row(size_t count, const double *values, size_t stride, fammm_output *output,
                             fammm_error *err)
 {
@@ -32,9 +26,9 @@ fammm_status fammm_blups_write(const fammm_blups *blups, fammm_output *output, f
     FAMMM_TRY(fammm_output_text(output, "term\tlevel\tcolumn\testimate\tse\n", err));
     for (size_t i = 0; i < fammm_blups_count(blups); i++) {
         const fammm_blup *effect = fammm_blups_get(blups, i);
-        write_cell(effect->term, output, err);
-        write_cell(effect->level, output, err);
-        write_cell(effect->column, output, err);
+        fammm_output_leading_cell(output, effect->term);
+        fammm_output_leading_cell(output, effect->level);
+        fammm_output_leading_cell(output, effect->column);
         FAMMM_TRY(end_row(2, (double[]){effect->estimate, effect->se}, 1, output, err));
     }
     return FAMMM_OK;
@@ -55,13 +49,12 @@ static fammm_status write_residuals(const fammm_fit *fit, double *values, fammm_
                       err);
     for (size_t i = 0; i < n; i++) {
         values[i] = design->y[i];
-        fammm_output_number(output, 1.0 + (design->table_row ? design->table_row[i] : (double)i), 0,
-                            err);
+        fammm_output_number(output, 1.0 + (double)fammm_design_table_row(design, i), 0, err);
         fammm_output_text(output, "\t", err);
         if (with_families)
-            write_cell(fammm_ids_family(people, (size_t)design->person[i]), output, err);
+            fammm_output_leading_cell(output, fammm_ids_family(people, (size_t)design->person[i]));
         if (people)
-            write_cell(fammm_ids_id(people, (size_t)design->person[i]), output, err);
+            fammm_output_leading_cell(output, fammm_ids_id(people, (size_t)design->person[i]));
         FAMMM_TRY(end_row(5, values + i, n, output, err));
     }
     return FAMMM_OK;

@@ -23,12 +23,7 @@ typedef struct sample_file {
 
 static fammm_status next_line(sample_file *file, fammm_error *err)
 {
-    char *line;
-    do {
-        FAMMM_TRY(fammm_lines_next(file->lines, &line, NULL, err));
-        file->count = line ? fammm_split_blanks(line, MOST_FIELDS, file->field) : 0;
-    } while (line && !file->count);
-    return FAMMM_OK;
+    return fammm_lines_fields(file->lines, MOST_FIELDS, file->field, &file->count, err);
 }
 
 static int find_field(const sample_file *file, const char *name)
