@@ -111,7 +111,7 @@ static fammm_status write_variants(fammm_genotypes *genotypes, fammm_batch *batc
 
 static fammm_status open_files(const char *path, fammm_output *file[FILES], fammm_error *err)
 {
-    if (!path || !fammm_path_ends_with(path, ".bed"))
+    if (!fammm_path_ends_with(path, ".bed"))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the name of a .bed file must end in .bed");
     fammm_status status = fammm_output_open(path, &file[BED], err);
     for (size_t k = FAM; status == FAMMM_OK && k <= BIM; k++) {

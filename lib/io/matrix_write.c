@@ -101,12 +101,10 @@ static fammm_status take_column(size_t row, size_t count, const int32_t *index, 
     return w->write_row(w, row, 1, &(int32_t){(int32_t)row}, &(double){0.0}, err);
 }
 
-static fammm_status require_ids(const fammm_matrix *matrix, const void *destination,
-                                fammm_error *err)
+static fammm_status require_ids(const fammm_matrix *matrix, fammm_error *err)
 {
-    if (!matrix || !fammm_matrix_ids(matrix) || !destination)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "writing needs a matrix with IDs and a destination");
+    if (!fammm_matrix_ids(matrix))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a matrix with IDs");
     return FAMMM_OK;
 }
 
@@ -114,7 +112,7 @@ fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output
                                 fammm_progress_fn *progress, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(matrix, output);
-    FAMMM_TRY(require_ids(matrix, output, err));
+    FAMMM_TRY(require_ids(matrix, err));
     writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
     FAMMM_TRY(fammm_output_text(
         output, fammm_ids_repeat(w.ids) ? "id1\tid2\tvalue\tfam1\tfam2\n" : "id1\tid2\tvalue\n",
@@ -163,7 +161,7 @@ fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
                                fammm_progress_fn *progress, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(matrix, path);
-    FAMMM_TRY(require_ids(matrix, path, err));
+    FAMMM_TRY(require_ids(matrix, err));
     const bool is_binary = fammm_path_ends_with(path, ".grm.bin");
     writer w = {fammm_matrix_ids(matrix), NULL, is_binary ? write_binary_row : write_sparse_row,
                 progress, user};

@@ -76,9 +76,6 @@ static fammm_status outcome(const fammm_output *output, fammm_error *err)
 
 static fammm_status output_new(const char *name, fammm_output **out, fammm_error *err)
 {
-    *out = NULL;
-    if (!name)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the output's name is NULL");
     fammm_output *output = fammm_alloc(1, sizeof *output);
     if (output)
         output->name = fammm_strdup(name);

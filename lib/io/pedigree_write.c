@@ -5,12 +5,10 @@
 #include "io/output.h"
 #include "kinship/pedigree.h"
 
-static fammm_status require_ids(const fammm_pedigree *pedigree, const fammm_output *output,
-                                fammm_error *err)
+static fammm_status require_ids(const fammm_pedigree *pedigree, fammm_error *err)
 {
-    if (!pedigree || !pedigree->ids || !output)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "writing needs a pedigree with IDs and an output");
+    if (!pedigree->ids)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a pedigree with IDs");
     return FAMMM_OK;
 }
 
@@ -36,7 +34,7 @@ fammm_status fammm_pedigree_write_inbreeding(const fammm_pedigree *pedigree, fam
                                              fammm_error *err)
 {
     FAMMM_REQUIRE(pedigree, output);
-    FAMMM_TRY(require_ids(pedigree, output, err));
+    FAMMM_TRY(require_ids(pedigree, err));
     double *inbreeding = fammm_alloc(pedigree->n, sizeof *inbreeding);
     fammm_status status = inbreeding ? fammm_pedigree_inbreeding(pedigree, inbreeding, err)
                                      : fammm_no_memory(err, "inbreeding");
@@ -72,7 +70,7 @@ fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree, fammm_output *
                                   fammm_error *err)
 {
     FAMMM_REQUIRE(pedigree, output);
-    FAMMM_TRY(require_ids(pedigree, output, err));
+    FAMMM_TRY(require_ids(pedigree, err));
     int32_t *twin_group = fammm_alloc(pedigree->n_nodes, sizeof *twin_group);
     if (!twin_group)
         return fammm_no_memory(err, "a pedigree's twins");

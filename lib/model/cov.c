@@ -34,8 +34,6 @@ static fammm_status check_indices(const char *term, const char *what, size_t n,
                                   const int64_t *index, size_t limit, size_t *count,
                                   fammm_error *err)
 {
-    if (!index)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the term '%s' is given no %ss", term, what);
     *count = 0;
     for (size_t i = 0; i < n; i++) {
         if (index[i] < 0 || (size_t)index[i] >= limit)
@@ -52,8 +50,6 @@ static fammm_status check_indices(const char *term, const char *what, size_t n,
 static fammm_status check_finite(const char *term, size_t n, size_t q, const double *values,
                                  fammm_error *err)
 {
-    if (!values)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the term '%s' is given no values", term);
     for (size_t i = 0; i < n * q; i++)
         if (!isfinite(values[i]))
             return fammm_fail(err, FAMMM_ERR_DATA,
@@ -120,12 +116,12 @@ void fammm_cov_free(fammm_cov *cov)
 
 static fammm_status find_term(fammm_cov *cov, const char *name, fammm_term **out, fammm_error *err)
 {
-    for (size_t t = 0; name && t < cov->n_terms; t++) {
+    for (size_t t = 0; t < cov->n_terms; t++) {
         *out = &cov->terms[t];
         if (strcmp((*out)->name, name) == 0)
             return FAMMM_OK;
     }
-    return fammm_fail(err, FAMMM_ERR_MODEL, "there is no term '%s'", name ? name : "");
+    return fammm_fail(err, FAMMM_ERR_MODEL, "there is no term '%s'", name);
 }
 
 fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t *level,
@@ -300,7 +296,7 @@ fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term, const fammm_
     FAMMM_REQUIRE(cov, term, labels);
     fammm_term *found;
     FAMMM_TRY(find_term(cov, term, &found, err));
-    const size_t count = labels ? fammm_ids_count(labels) : 0;
+    const size_t count = fammm_ids_count(labels);
     if (count < found->n_levels || (found->matrix && count != found->n_levels))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the term '%s' has %zu levels, but %zu labels",
                           term, found->n_levels, count);
