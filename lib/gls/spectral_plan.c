@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "model/levels.h"
 
 /* What the analysis finds beyond the plan's own fields. */
 typedef struct analysis {
@@ -42,21 +43,6 @@ static size_t count_levels(const analysis *a, const fammm_term *term)
     for (size_t i = 0; i < a->cov->n; i++)
         used += a->tally[term->level[i]]++ == 0;
     return used;
-}
-
-static void group_rows(const analysis *a)
-{
-    fammm_spectral_plan *plan = a->plan;
-    const fammm_term *term = &a->cov->terms[a->term];
-    count_levels(a, term);
-    for (size_t l = 0; l < term->n_levels; l++)
-        if (a->tally[l] > 0) {
-            a->levels[plan->order] = (int32_t)l;
-            plan->start[plan->order + 1] = plan->start[plan->order] + a->tally[l];
-            a->tally[l] = (int32_t)plan->start[plan->order++];
-        }
-    for (size_t i = 0; i < a->cov->n; i++)
-        plan->rows[a->tally[term->level[i]]++] = (int32_t)i;
 }
 
 /* False if a row has no residual at all. */
@@ -170,7 +156,8 @@ static fammm_status analyse(analysis *a, bool with_diagonal, bool *is_possible, 
     plan->spectra = FAMMM_NEW(&plan->arena, double, cov->n_terms * cov->n);
     if (plan->arena.failed)
         return fammm_no_memory(err, "the plan");
-    group_rows(a);
+    plan->order = fammm_group_by_level(&cov->terms[a->term], cov->n, a->tally, a->levels,
+                                       plan->start, plan->rows);
     if (scale_rows(a)) {
         find_directions(a);
         *is_possible = diagonalise_others(a);

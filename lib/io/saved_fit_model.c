@@ -3,6 +3,7 @@
 #include "core/ids.h"
 #include "io/saved_fit.h"
 #include "linalg/matrix.h"
+#include "model/levels.h"
 
 #include <string.h>
 
@@ -61,7 +62,7 @@ static void take_levels(fammm_intake *in, fammm_cov *cov, size_t t)
     /* A structure for a subset of rows keeps all its levels, so the rows cannot bound them. */
     const bool sized =
         term->matrix ? fammm_matrix_order(term->matrix) == term->n_levels
-                     : form == FAMMM_SAVED_ABSENT && term->n_levels <= 16 * cov->n + (1U << 24);
+                     : form == FAMMM_SAVED_ABSENT && term->n_levels <= fammm_most_levels(cov->n);
     fammm_intake_expect(in,
                         sized && (!term->labels || fammm_ids_count(term->labels) >= term->n_levels),
                         "a term has the wrong number of levels");

@@ -7,6 +7,7 @@
 #include "core/rows.h"
 #include "linalg/matrix.h"
 #include "model/constraint.h"
+#include "model/levels.h"
 
 #include <math.h>
 #include <string.h>
@@ -60,10 +61,7 @@ static fammm_status check_finite(const char *term, size_t n, size_t q, const dou
 
 static fammm_status set_levels(size_t n, const int64_t *level, fammm_term *term, fammm_error *err)
 {
-    /* Levels index arrays, so they cannot be arbitrary codes. */
-    const size_t limit = term->matrix         ? fammm_matrix_order(term->matrix)
-                         : n < INT32_MAX / 32 ? 16 * n + (1U << 24)
-                                              : INT32_MAX;
+    const size_t limit = term->matrix ? fammm_matrix_order(term->matrix) : fammm_most_levels(n);
     size_t count;
     FAMMM_TRY(check_indices(term->name, "level", n, level, limit, &count, err));
     term->n_levels = term->matrix ? limit : count;

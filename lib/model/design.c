@@ -3,6 +3,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/rows.h"
 
 #include <math.h>
 #include <string.h>
@@ -197,15 +198,8 @@ typedef struct selection {
 /* The selected rows of some columns; NULL stays NULL. */
 static inline void *select_rows(selection *s, const void *from, size_t columns, size_t size)
 {
-    if (!from)
-        return NULL;
-    char *to = s->rows ? fammm_alloc(columns, s->count * size)
-                       : fammm_duplicate(from, columns, s->n * size);
-    s->failed |= !to;
-    for (size_t j = 0; to && s->rows && j < columns; j++)
-        for (size_t i = 0; i < s->count; i++)
-            memcpy(to + (i + j * s->count) * size,
-                   (const char *)from + (s->rows[i] + j * s->n) * size, size);
+    void *to = from ? fammm_pick_from_columns(from, size, s->n, columns, s->count, s->rows) : NULL;
+    s->failed |= from && !to;
     return to;
 }
 

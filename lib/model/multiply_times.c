@@ -6,6 +6,7 @@
 #include "core/simd.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "model/levels.h"
 
 #include <string.h>
 
@@ -70,19 +71,11 @@ typedef struct timeline {
     double *entries;
 } timeline;
 
-static void sort_rows(const fammm_term *term, const double *x, size_t *next, timeline *line)
+static void sort_rows(const fammm_term *term, const double *x, int32_t *tally, timeline *line)
 {
-    for (size_t i = 0; i < line->n; i++)
-        next[term->level[i]]++;
-    for (size_t l = 0; l < term->n_levels; l++)
-        if (next[l] > 0) {
-            line->used[line->n_used] = (int32_t)l;
-            line->start[line->n_used + 1] = line->start[line->n_used] + next[l];
-            next[l] = line->start[line->n_used++];
-        }
-    for (size_t i = 0; i < line->n; i++) {
-        const size_t place = next[term->level[i]]++;
-        line->rows[place] = (int32_t)i;
+    line->n_used = fammm_group_by_level(term, line->n, tally, line->used, line->start, line->rows);
+    for (size_t place = 0; place < line->n; place++) {
+        const size_t i = line->rows[place];
         line->time[place] = term->time[i];
         for (size_t j = 0; j < line->m; j++)
             line->x[place + j * line->n] = term->z[i] * x[i + j * line->n];
@@ -172,7 +165,7 @@ fammm_status fammm_multiply_over_times(const fammm_term *term, const fammm_kerne
 {
     fammm_arena arena = {0};
     timeline line = {.kernel = kernel, .n = n, .m = m, .per_unit = 1.0 / term->time_unit};
-    size_t *next = FAMMM_NEW(&arena, size_t, term->n_levels);
+    int32_t *tally = FAMMM_NEW(&arena, int32_t, term->n_levels);
     line.used = FAMMM_NEW(&arena, int32_t, term->n_levels);
     line.start = FAMMM_NEW(&arena, size_t, term->n_levels + 1);
     line.rows = FAMMM_NEW(&arena, int32_t, n);
@@ -182,7 +175,7 @@ fammm_status fammm_multiply_over_times(const fammm_term *term, const fammm_kerne
     line.entries = FAMMM_NEW(&arena, double, n > PIECE ? n : PIECE);
     fammm_status status = arena.failed ? fammm_no_memory(err, "a term over times") : FAMMM_OK;
     if (status == FAMMM_OK) {
-        sort_rows(term, x, next, &line);
+        sort_rows(term, x, tally, &line);
         if (term->matrix)
             status = add_all_levels(&line, term->matrix, err);
         else

@@ -56,7 +56,7 @@ static fammm_status open_sources(fammm_tiler *tiler, fammm_error *err)
         k->level = term->level;
         if (!term->matrix)
             continue;
-        if (!fammm_matrix_sparse(term->matrix) && !fammm_matrix_dense(term->matrix))
+        if (fammm_matrix_is_implied(term->matrix))
             FAMMM_TRY(form_implied(tiler, term, k, err));
         const fammm_matrix *stored = k->formed ? k->formed : term->matrix;
         k->sparse = fammm_matrix_sparse(stored);
