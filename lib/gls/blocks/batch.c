@@ -41,7 +41,8 @@ FAMMM_INLINE void sweep(size_t n, size_t k, double *a)
         a[place(k, k) + l] = -reciprocal[l];
 }
 
-FAMMM_VECTORISED bool fammm_batch_invert(size_t order, double *a, fammm_log_product *determinant)
+FAMMM_VECTORISED bool fammm_lane_batch_invert(size_t order, double *a,
+                                              fammm_log_product *determinant)
 {
     double least[FAMMM_LARGEST_BATCHED][LANES];
     for (size_t k = 0; k < order; k++)
@@ -105,15 +106,15 @@ FAMMM_INLINE void multiply_all(const fammm_blocks_plan *plan, const double *valu
 {
     const size_t ld = plan->base.size;
     for (size_t b = 0; b < plan->n_batches; b++) {
-        const fammm_batch *batch = &plan->batches[b];
+        const fammm_lane_batch *batch = &plan->batches[b];
         for (size_t l = 0; l < LANES; l += 4)
             multiply(batch->tile.order, width, batch->rows + l, values + batch->offset + l, ld, x,
                      out);
     }
 }
 
-FAMMM_VECTORISED void fammm_batches_solve(const fammm_blocks_plan *plan, const double *values,
-                                          size_t m, const double *x, double *out)
+FAMMM_VECTORISED void fammm_lane_batches_solve(const fammm_blocks_plan *plan, const double *values,
+                                               size_t m, const double *x, double *out)
 {
     for (size_t done = 0, width = 0; done < m; done += width) {
         const size_t left = m - done, offset = done * plan->base.size;

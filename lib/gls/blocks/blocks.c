@@ -75,11 +75,11 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
     solver->has_inverses = false;
     solver->spill_length = 0;
     for (size_t b = 0; b < plan->n_batches; b++) {
-        const fammm_batch *batch = &plan->batches[b];
+        const fammm_lane_batch *batch = &plan->batches[b];
         double *a = solver->values + batch->offset;
         fammm_tile_assemble(&batch->tile, plan->base.cov, base->kernels, batch->tile.order,
                             batch->rows, diagonal, a);
-        if (!fammm_batch_invert(batch->tile.order, a, &determinant))
+        if (!fammm_lane_batch_invert(batch->tile.order, a, &determinant))
             return fammm_not_positive_definite(err);
     }
     for (size_t b = 0; b < plan->n_blocks; b++)
@@ -122,7 +122,7 @@ static fammm_status solve(fammm_solver *base, size_t m, const double *x, double 
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     const size_t size = plan->base.size, step = fammm_columns_at_once(plan->largest_core, m);
     FAMMM_TRY(fammm_solver_scratch(base, 2 * plan->largest_core * step, err));
-    fammm_batches_solve(plan, solver->values, m, x, out);
+    fammm_lane_batches_solve(plan, solver->values, m, x, out);
     for (size_t first = 0; first < m; first += step)
         for (size_t b = 0; b < plan->n_blocks; b++)
             solve_block(solver, &plan->blocks[b], m - first < step ? m - first : step,

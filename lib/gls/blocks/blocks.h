@@ -27,11 +27,11 @@ enum {
 
 /* Offsets below are into a solver's `values`. */
 
-typedef struct fammm_batch {
+typedef struct fammm_lane_batch {
     fammm_tile tile;
     const int32_t *rows; /* order by lanes, lanes fastest */
     size_t offset;       /* of the inverses */
-} fammm_batch;
+} fammm_lane_batch;
 
 typedef struct fammm_unit {
     size_t n, rank;
@@ -56,7 +56,7 @@ typedef struct fammm_blocks_plan {
     bool *is_local; /* for each term */
     bool has_dense_units;
     size_t n_batches, n_blocks, n_units;
-    fammm_batch *batches;
+    fammm_lane_batch *batches;
     fammm_block *blocks;
     fammm_unit *units;
     size_t n_values, largest_batch, largest_core, largest_unit;
@@ -96,9 +96,9 @@ fammm_status fammm_blocks_plan_new(const fammm_cov *cov, bool with_diagonal, fam
 void fammm_blocks_plan_free(fammm_plan *base);
 
 /* batch.c: invert in place, as fammm_invert does; and solve on the batches' rows of m columns. */
-bool fammm_batch_invert(size_t order, double *a, fammm_log_product *determinant);
-void fammm_batches_solve(const fammm_blocks_plan *plan, const double *values, size_t m,
-                         const double *x, double *out);
+bool fammm_lane_batch_invert(size_t order, double *a, fammm_log_product *determinant);
+void fammm_lane_batches_solve(const fammm_blocks_plan *plan, const double *values, size_t m,
+                              const double *x, double *out);
 
 /* unit.c. `core` is the unit's own corner of a core's matrix, whose order is `ld`. */
 

@@ -53,7 +53,7 @@ static void assign_places(components *found, size_t batch_rows, const int32_t *r
         }
         if (found->batched[size]-- % FAMMM_LANES == 0) {
             plan->batches[n_batches++] =
-                (fammm_batch){.tile = {size, FAMMM_LANES, NULL}, .rows = rows + batch_rows};
+                (fammm_lane_batch){.tile = {size, FAMMM_LANES, NULL}, .rows = rows + batch_rows};
             open[size] = batch_rows;
             batch_rows += size * FAMMM_LANES;
         }
@@ -93,7 +93,8 @@ static size_t larger(size_t a, size_t b)
 
 static void assign_offsets(fammm_blocks_plan *plan)
 {
-    for (fammm_batch *batch = plan->batches; batch < plan->batches + plan->n_batches; batch++) {
+    for (fammm_lane_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
+         batch++) {
         batch->offset = plan->n_values;
         plan->n_values += fammm_tile_length(batch->tile.order, FAMMM_LANES);
         plan->largest_batch = larger(plan->largest_batch, batch->tile.order);

@@ -12,7 +12,8 @@ static bool add_sheets(fammm_pool *pool, const fammm_cov *cov, fammm_tile *tile)
 static bool describe_batches(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_tiler *tiler)
 {
     const fammm_tile *latest[FAMMM_LARGEST_BATCHED + 1] = {0};
-    for (fammm_batch *batch = plan->batches; batch < plan->batches + plan->n_batches; batch++) {
+    for (fammm_lane_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
+         batch++) {
         fammm_tile *tile = &batch->tile;
         if (!add_sheets(&plan->pool, cov, tile))
             return false;

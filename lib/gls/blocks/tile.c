@@ -7,7 +7,7 @@ enum {
     PIECE = 512
 };
 
-FAMMM_INLINE size_t place(const fammm_tile *tile, size_t lanes, fammm_pair pair)
+FAMMM_INLINE size_t place(const fammm_tile *tile, size_t lanes, fammm_tile_pair pair)
 {
     return fammm_tile_place(tile->order, lanes, pair.i, pair.j);
 }
@@ -113,7 +113,7 @@ void fammm_tile_assemble(const fammm_tile *tile, const fammm_cov *cov, const fam
 }
 
 /* An entry below the diagonal stands for two. */
-FAMMM_INLINE double multiplicity(fammm_pair pair)
+FAMMM_INLINE double multiplicity(fammm_tile_pair pair)
 {
     static const double twice_unless[] = {2.0, 1.0};
     return twice_unless[pair.i == pair.j];
@@ -125,7 +125,7 @@ FAMMM_INLINE double moment(const fammm_tile *tile, size_t lanes, const fammm_she
 {
     double sums[FAMMM_LANES] = {0}, total = 0.0;
     for (size_t p = 0; p < sheet->count; p++) {
-        const fammm_pair pair = sheet->pairs[p];
+        const fammm_tile_pair pair = sheet->pairs[p];
         const double *entry = w + place(tile, lanes, pair), times = multiplicity(pair);
 #pragma omp simd
         for (size_t l = 0; l < lanes; l++) {
@@ -148,7 +148,7 @@ FAMMM_INLINE double trace_over_times(const fammm_tile *tile, size_t lanes,
     for (size_t first = 0, count = 0; first < sheet->count; first += count) {
         count = at_gaps(sheet, lanes, kernel, first, values);
         for (size_t p = 0; p < count; p++) {
-            const fammm_pair pair = sheet->pairs[first + p];
+            const fammm_tile_pair pair = sheet->pairs[first + p];
             double own = 0.0;
 #pragma omp simd reduction(+ : own)
             for (size_t l = 0; l < lanes; l++)

@@ -14,14 +14,14 @@ enum {
     FAMMM_LARGEST_TILE = UINT16_MAX
 };
 
-typedef struct fammm_pair {
+typedef struct fammm_tile_pair {
     uint16_t i, j; /* i >= j */
-} fammm_pair;
+} fammm_tile_pair;
 
 /* One term in a tile: the pairs of rows that covary. Arrays of numbers have a value per lane. */
 typedef struct fammm_sheet {
     size_t count;
-    const fammm_pair *pairs;
+    const fammm_tile_pair *pairs;
     const double *weight; /* K, times z_i z_j in a term of width 1 */
     union {
         const double *gap;   /* over times: for each pair */

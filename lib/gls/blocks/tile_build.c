@@ -21,7 +21,7 @@ struct fammm_tiler {
     double *spread; /* a column of a sparse K; zero between uses */
     int32_t *level; /* of the tile's rows */
     double *z;
-    fammm_pair *pairs;
+    fammm_tile_pair *pairs;
     double *weight; /* for each pair; the sheet's other array passes through it too */
 };
 
@@ -145,7 +145,7 @@ FAMMM_INLINE size_t find_pairs(fammm_tiler *tiler, const source *k, size_t order
                 size += __builtin_fabs(weight[l]);
             }
             memcpy(tiler->weight + count * lanes, weight, lanes * sizeof *weight);
-            tiler->pairs[count] = (fammm_pair){(uint16_t)i, (uint16_t)j};
+            tiler->pairs[count] = (fammm_tile_pair){(uint16_t)i, (uint16_t)j};
             count += size != 0.0;
         }
     }
@@ -210,7 +210,8 @@ bool fammm_tiler_describe(fammm_tiler *tiler, size_t t, const int32_t *rows, con
     const size_t count = sheet->count = list_pairs(tiler, k, tile, width == 1);
     const fammm_sheet none = {0};
     const fammm_sheet *like = twin && twin->sheets[t].count == count ? &twin->sheets[t] : &none;
-    sheet->pairs = fammm_pool_keep(pool, tiler->pairs, count * sizeof(fammm_pair), like->pairs);
+    sheet->pairs =
+        fammm_pool_keep(pool, tiler->pairs, count * sizeof(fammm_tile_pair), like->pairs);
     sheet->weight =
         fammm_pool_keep(pool, tiler->weight, count * lanes * sizeof(double), like->weight);
     if (width > 1)

@@ -163,7 +163,8 @@ fammm_status fammm_blocks_inverse_diagonal(fammm_solver *base, double *out, famm
     fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     invert_large_cores(solver);
-    for (const fammm_batch *batch = plan->batches; batch < plan->batches + plan->n_batches; batch++)
+    for (const fammm_lane_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
+         batch++)
         for (size_t i = 0; i < batch->tile.order; i++)
             for (size_t l = 0; l < FAMMM_LANES; l++)
                 out[batch->rows[i * FAMMM_LANES + l]] =
