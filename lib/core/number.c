@@ -2,21 +2,18 @@
  * strtod without a decimal mark, which is all that a locale could change. */
 #include "core/number.h"
 
+#include "core/powers.h"
+
 #include <math.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 enum {
-    EXACT_POWER = 22,     /* 10^22 is the last power of ten that a double holds */
     WORD_DIGITS = 19,     /* fit in 64 bits */
     WORD_POWER = 27,      /* so does 5^27 */
     DECIDING_DIGITS = 780 /* no tie between two doubles has more */
 };
-
-static const double POWERS[EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                               1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                               1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 
 static bool is_digit(char c)
 {
@@ -107,8 +104,9 @@ const char *fammm_number_scan(const char *text, char point, double *value)
         return NULL;
     const char *after = scan_exponent(end, &exponent);
     double size;
-    if (digits <= WORD_DIGITS && m <= 1ULL << 53 && llabs(exponent) <= EXACT_POWER)
-        size = exponent < 0 ? (double)m / POWERS[-exponent] : (double)m * POWERS[exponent];
+    if (digits <= WORD_DIGITS && m <= 1ULL << 53 && llabs(exponent) <= FAMMM_LAST_POWER)
+        size =
+            exponent < 0 ? (double)m / FAMMM_POWERS[-exponent] : (double)m * FAMMM_POWERS[exponent];
     else
         size = convert(start, end, m, exponent);
     *value = *text == '-' ? -size : size;

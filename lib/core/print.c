@@ -2,6 +2,8 @@
  * is too near a tie to be trusted does the C library round it. */
 #include "core/print.h"
 
+#include "core/bytes.h"
+#include "core/powers.h"
 #include "core/simd.h"
 
 #include <float.h>
@@ -13,13 +15,9 @@
 #include <string.h>
 
 enum {
-    MOST_EXACT_POWER = 22,
     MOST_SCALED_DIGITS = 15
 };
 
-static const double POWER[MOST_EXACT_POWER + 1] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
-                                                   1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
-                                                   1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
 static const uint64_t ASCII_ZEROS = 0x3030303030303030U;
 
 /* d.ddd * 10^exponent, with the digits as one integer. */
@@ -41,10 +39,7 @@ FAMMM_INLINE uint64_t spread(uint64_t value)
 
 FAMMM_INLINE void put_word(char *at, uint64_t word)
 {
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-    word = __builtin_bswap64(word);
-#endif
-    memcpy(at, &word, sizeof word);
+    fammm_store((uint8_t *)at, word, sizeof word);
 }
 
 FAMMM_INLINE char *put_short(char *at, uint64_t value)
@@ -86,9 +81,9 @@ char *fammm_print_integer(char *at, int64_t value)
 
 FAMMM_INLINE double times_ten_to(double value, int power)
 {
-    if (power < -MOST_EXACT_POWER || power > MOST_EXACT_POWER)
+    if (power < -FAMMM_LAST_POWER || power > FAMMM_LAST_POWER)
         return value * pow(10, power);
-    return power >= 0 ? value * POWER[power] : value / POWER[-power];
+    return power >= 0 ? value * FAMMM_POWERS[power] : value / FAMMM_POWERS[-power];
 }
 
 static decimal round_slowly(double value, int digits)
@@ -111,14 +106,14 @@ FAMMM_INLINE double scale(double value, int digits, int *exponent)
     memcpy(&bits, &value, sizeof bits);
     /* floor(log10(2) * the binary exponent), which is right or one too low */
     const int low = (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400;
-    *exponent = low + (times_ten_to(value, digits - 1 - low) >= POWER[digits]);
+    *exponent = low + (times_ten_to(value, digits - 1 - low) >= FAMMM_POWERS[digits]);
     return times_ten_to(value, digits - 1 - *exponent);
 }
 
 FAMMM_INLINE decimal carry(int64_t rounded, int64_t exponent, int digits)
 {
-    return (double)rounded < POWER[digits] ? (decimal){rounded, exponent}
-                                           : (decimal){rounded / 10, exponent + 1};
+    return (double)rounded < FAMMM_POWERS[digits] ? (decimal){rounded, exponent}
+                                                  : (decimal){rounded / 10, exponent + 1};
 }
 
 FAMMM_INLINE decimal round_to(double value, int digits)
@@ -187,7 +182,7 @@ char *fammm_print_real(char *at, double value, int digits)
 static bool reads_back(decimal number, int digits, double value)
 {
     const int power = (int)number.exponent - digits + 1;
-    if (number.digits <= 1ULL << 53 && abs(power) <= MOST_EXACT_POWER)
+    if (number.digits <= 1ULL << 53 && abs(power) <= FAMMM_LAST_POWER)
         return times_ten_to((double)number.digits, power) == value;
     char text[FAMMM_NUMBER_ROOM]; /* with no decimal point, any locale reads it */
     (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", number.digits, power);
@@ -221,7 +216,7 @@ char *fammm_print_exp(char *at, double log_value, int digits)
     if (!(log_value < -700 && log_value > -1e18))
         return fammm_print_real(at, exp(log_value), digits);
     const double log10_value = log_value * M_LOG10E, exponent = floor(log10_value);
-    const double scaled = pow(10, log10_value - exponent) * POWER[digits - 1];
+    const double scaled = pow(10, log10_value - exponent) * FAMMM_POWERS[digits - 1];
     return lay_out(at, carry((int64_t)(scaled + 0.5), (int64_t)exponent, digits), digits);
 }
 

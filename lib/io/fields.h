@@ -3,6 +3,8 @@
 #ifndef FAMMM_IO_FIELDS_H
 #define FAMMM_IO_FIELDS_H
 
+#include "core/bytes.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -37,11 +39,7 @@ static inline const char *fammm_find_field_end(const char *at, char separator)
 {
     const uint64_t ones = 0x0101010101010101U, marks = ones << 7;
     for (;; at += sizeof ones) {
-        uint64_t word;
-        memcpy(&word, at, sizeof word);
-#if __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__
-        word = __builtin_bswap64(word);
-#endif
+        const uint64_t word = fammm_load((const uint8_t *)at, sizeof word);
         const uint64_t a = word ^ ones * (unsigned char)separator;
         const uint64_t b = separator == ' ' ? word ^ ones * '\t' : a;
         const uint64_t found = ((word - ones) & ~word) | ((a - ones) & ~a) | ((b - ones) & ~b);
