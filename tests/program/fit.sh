@@ -127,6 +127,7 @@ test_bad_usage_and_bad_input_have_their_own_statuses() {
     expect_failure 2 'NAME=FILE' "${fit[@]}" --matrix k.tsv
     expect_failure 2 'needs --family' "${fit[@]}" --approximation ep
     expect_failure 2 'would replace the data' "${fit[@]}" --rows-used ./balanced.tsv
+    expect_failure 2 'would replace' "${fit[@]}" --out new.tsv --residuals ./new.tsv
     expect_failure 1 'var(residual)' "${fit[@]}" --constrain 'var(id) = 1'
     expect_failure 1 'cannot open absent.ped' "${fit[@]}" --pedigree absent.ped
 }
