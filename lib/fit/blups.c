@@ -7,6 +7,7 @@
 #include "fit/solution.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "model/multiply.h"
 #include <fammm/predict.h>
 
 #include <math.h>
@@ -36,25 +37,18 @@ typedef struct predictor {
     size_t n_terms;
     term_effects *terms;
     double *column, *ones; /* n each */
+    fammm_workspace work;
     fammm_arena arena;
 } predictor;
 
 /* Over times, z is 1 outside the residual, so the effects are the term's part of each row. */
-static fammm_status multiply_g_zt(const term_effects *self, size_t n, const double *x, double *out,
-                                  fammm_error *err)
+static fammm_status multiply_g_zt(predictor *self, const term_effects *effects, const double *x,
+                                  double *out, fammm_error *err)
 {
-    const fammm_term *term = self->term;
-    if (term->time)
-        return fammm_kernel_multiply(term, self->kernel, n, 1, x, out, err);
-    const size_t levels = term->n_levels, q = term->q;
-    double *sums = term->matrix ? out : self->scratch, *mixed = term->matrix ? self->scratch : out;
-    memset(sums, 0, self->count * sizeof *sums);
-    for (size_t w = 0; w < n * term->width; w++)
-        sums[term->level[w / term->width] + term->column[w] * levels] +=
-            term->z[w] * x[w / term->width];
-    fammm_gemm(false, false, levels, q, q, 1.0, sums, levels, self->kernel->sigma, q, 0.0, mixed,
-               levels);
-    return term->matrix ? fammm_matrix_multiply(term->matrix, q, mixed, out, err) : FAMMM_OK;
+    const size_t n = self->cov->n;
+    if (effects->term->time)
+        return fammm_kernel_multiply(effects->term, effects->kernel, n, 1, x, out, err);
+    return fammm_kernel_effects(&self->work, effects->term, effects->kernel, n, x, out, err);
 }
 
 /* The diagonal of G - G V^-1 G. V's blocks are independent, so one solve serves a row of each. */
@@ -72,11 +66,11 @@ static fammm_status variances_over_times(predictor *self, term_effects *effects,
     for (size_t done = 0, k = 0; done < n; k++) {
         for (size_t i = 0; i < n; i++)
             self->ones[i] = (size_t)place[i] == k;
-        FAMMM_TRY(multiply_g_zt(effects, n, self->ones, effects->scratch, err));
+        FAMMM_TRY(multiply_g_zt(self, effects, self->ones, effects->scratch, err));
         memcpy(self->column, effects->scratch, n * sizeof *self->column);
         FAMMM_TRY(
             fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
-        FAMMM_TRY(multiply_g_zt(effects, n, self->column, effects->product, err));
+        FAMMM_TRY(multiply_g_zt(self, effects, self->column, effects->product, err));
         for (size_t i = 0; i < n; i++) {
             effects->variance[i] += self->ones[i] * (effects->scratch[i] - effects->product[i]);
             done += (size_t)place[i] == k;
@@ -96,7 +90,7 @@ static fammm_status predict_term(predictor *self, size_t t, fammm_error *err)
     term_effects *effects = &self->terms[t];
     *effects = (term_effects){
         term, &self->kernels[t], count, block, block + count, block + 2 * count, block + 3 * count};
-    FAMMM_TRY(multiply_g_zt(effects, cov->n, self->solution.solved, effects->estimate, err));
+    FAMMM_TRY(multiply_g_zt(self, effects, self->solution.solved, effects->estimate, err));
     if (term->time)
         return variances_over_times(self, effects, err);
     return fammm_solver_conditional_variances(self->solution.solver, t, effects->variance, err);
@@ -121,7 +115,7 @@ static fammm_status allow_for_beta(predictor *self, fammm_error *err)
             fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
         for (term_effects *effects = self->terms; effects < self->terms + self->n_terms;
              effects++) {
-            FAMMM_TRY(multiply_g_zt(effects, n, self->column, effects->product, err));
+            FAMMM_TRY(multiply_g_zt(self, effects, self->column, effects->product, err));
             for (size_t e = 0; e < effects->count; e++)
                 effects->variance[e] += effects->product[e] * effects->product[e];
         }
@@ -230,6 +224,7 @@ fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out, fammm_erro
     const fammm_status status = predict(&self, blups, err);
     fammm_solution_release(&self.solution);
     fammm_free(self.kernels);
+    fammm_free(self.work.values);
     fammm_arena_release(&self.arena);
     if (status == FAMMM_OK)
         *out = blups;
