@@ -44,24 +44,24 @@ FAMMM_NODISCARD fammm_status fammm_flow_columns(const void *data, size_t count, 
 
 /* Several columns of K at once, on only those nodes that matter to them. */
 enum {
-    FAMMM_PANEL = 16
+    FAMMM_FLOW_PANEL = 16
 };
 
-typedef struct fammm_panel {
+typedef struct fammm_flow_panel {
     const fammm_flow *flow;
     fammm_marks pending;
     size_t count;
     int32_t *order; /* the nodes in use, ascending */
     int32_t *slot;  /* each node's row of `value`; row 0 is zero, and serves the others and -1 */
-    double (*value)[FAMMM_PANEL];
-} fammm_panel;
+    double (*value)[FAMMM_FLOW_PANEL];
+} fammm_flow_panel;
 
 /* Check `arena` afterwards, and release `value` with fammm_free. */
-fammm_panel fammm_panel_start(const fammm_flow *flow, fammm_arena *arena);
+fammm_flow_panel fammm_flow_panel_start(const fammm_flow *flow, fammm_arena *arena);
 /* Use the nodes that are `pending`, and all their ancestors. */
-void fammm_panel_use_ancestors(fammm_panel *panel);
+void fammm_flow_panel_use_ancestors(fammm_flow_panel *panel);
 /* Column c of `value` becomes K[., nodes[c]], on the nodes in use. Among them must be the ancestors
  * of `nodes`; a value is right if every path to it from those is in use too. */
-void fammm_panel_compute(fammm_panel *panel, size_t width, const int32_t *nodes);
+void fammm_flow_panel_compute(fammm_flow_panel *panel, size_t width, const int32_t *nodes);
 
 #endif

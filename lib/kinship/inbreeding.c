@@ -9,7 +9,7 @@
 
 typedef struct work {
     fammm_flow *flow;
-    fammm_panel panel;
+    fammm_flow_panel panel;
     int32_t *depth;
     int32_t *linked; /* sets of nodes that the generations so far connect */
     /* Linked lists of nodes plus 1, ending in 0: each generation's, and each father's children in
@@ -59,14 +59,14 @@ static size_t open_generation(work *w, size_t depth)
 static void inbreed_children(work *w, size_t width, const int32_t *fathers)
 {
     const fammm_flow_node *node = w->flow->node;
-    fammm_panel *panel = &w->panel;
+    fammm_flow_panel *panel = &w->panel;
     for (size_t c = 0; c < width; c++) {
         fammm_marks_add(&panel->pending, fathers[c]);
         for (int32_t j = w->first_child[fathers[c]] - 1; j >= 0; j = w->next_child[j] - 1)
             fammm_marks_add(&panel->pending, node[j].mother);
     }
-    fammm_panel_use_ancestors(panel);
-    fammm_panel_compute(panel, width, fathers);
+    fammm_flow_panel_use_ancestors(panel);
+    fammm_flow_panel_compute(panel, width, fathers);
     for (size_t c = 0; c < width; c++) {
         for (int32_t j = w->first_child[fathers[c]] - 1; j >= 0; j = w->next_child[j] - 1)
             w->flow->diagonal[j] += 2.0 * node[j].weight * node[j].weight *
@@ -81,8 +81,8 @@ static void inbreed(work *w)
     fammm_union_start(w->flow->n, w->linked);
     for (size_t depth = 0; w->first_of_depth[depth]; depth++) {
         const size_t count = open_generation(w, depth);
-        for (size_t first = 0; first < count; first += FAMMM_PANEL)
-            inbreed_children(w, count - first < FAMMM_PANEL ? count - first : FAMMM_PANEL,
+        for (size_t first = 0; first < count; first += FAMMM_FLOW_PANEL)
+            inbreed_children(w, count - first < FAMMM_FLOW_PANEL ? count - first : FAMMM_FLOW_PANEL,
                              w->fathers + first);
         for (int32_t j = w->first_of_depth[depth] - 1; j >= 0; j = w->next_of_depth[j] - 1) {
             const fammm_flow_node *node = &w->flow->node[j];
@@ -97,7 +97,7 @@ static void inbreed(work *w)
 fammm_status fammm_flow_inbreed(fammm_flow *flow, fammm_error *err)
 {
     fammm_arena arena = {0};
-    work w = {.flow = flow, .panel = fammm_panel_start(flow, &arena)};
+    work w = {.flow = flow, .panel = fammm_flow_panel_start(flow, &arena)};
     w.depth = FAMMM_NEW(&arena, int32_t, flow->n);
     w.linked = FAMMM_NEW(&arena, int32_t, flow->n);
     w.first_of_depth = FAMMM_NEW(&arena, int32_t, flow->n + 1);

@@ -5,9 +5,9 @@
 
 #include <string.h>
 
-fammm_panel fammm_panel_start(const fammm_flow *flow, fammm_arena *arena)
+fammm_flow_panel fammm_flow_panel_start(const fammm_flow *flow, fammm_arena *arena)
 {
-    fammm_panel panel = {.flow = flow, .pending = fammm_marks_start(arena, flow->n)};
+    fammm_flow_panel panel = {.flow = flow, .pending = fammm_marks_start(arena, flow->n)};
     int32_t *slots = FAMMM_NEW(arena, int32_t, flow->n + 1);
     panel.order = FAMMM_NEW(arena, int32_t, flow->n);
     panel.slot = slots ? slots + 1 : NULL;
@@ -17,7 +17,7 @@ fammm_panel fammm_panel_start(const fammm_flow *flow, fammm_arena *arena)
     return panel;
 }
 
-void fammm_panel_use_ancestors(fammm_panel *panel)
+void fammm_flow_panel_use_ancestors(fammm_flow_panel *panel)
 {
     int32_t *order = panel->order;
     for (size_t k = 0; k < panel->count; k++)
@@ -41,9 +41,10 @@ void fammm_panel_use_ancestors(fammm_panel *panel)
     panel->count = count;
 }
 
-FAMMM_VECTORISED void fammm_panel_compute(fammm_panel *panel, size_t width, const int32_t *nodes)
+FAMMM_VECTORISED void fammm_flow_panel_compute(fammm_flow_panel *panel, size_t width,
+                                               const int32_t *nodes)
 {
-    double(*value)[FAMMM_PANEL] = panel->value;
+    double(*value)[FAMMM_FLOW_PANEL] = panel->value;
     int32_t *slot = panel->slot;
     size_t last = 0;
     for (size_t k = 0; k < panel->count; k++)
@@ -59,7 +60,7 @@ FAMMM_VECTORISED void fammm_panel_compute(fammm_panel *panel, size_t width, cons
         if (father == mother)
             continue; /* both are row 0 */
 #pragma omp simd
-        for (size_t c = 0; c < FAMMM_PANEL; c++) {
+        for (size_t c = 0; c < FAMMM_FLOW_PANEL; c++) {
             father[c] += node.weight * value[k][c];
             mother[c] += node.weight * value[k][c];
         }
@@ -69,7 +70,7 @@ FAMMM_VECTORISED void fammm_panel_compute(fammm_panel *panel, size_t width, cons
         const fammm_flow_node node = panel->flow->node[panel->order[k - 1]];
         const double *father = value[slot[node.father]], *mother = value[slot[node.mother]];
 #pragma omp simd
-        for (size_t c = 0; c < FAMMM_PANEL; c++)
+        for (size_t c = 0; c < FAMMM_FLOW_PANEL; c++)
             value[k][c] = node.sampling * value[k][c] + node.weight * (father[c] + mother[c]);
     }
 }
@@ -108,7 +109,7 @@ static void link_selection(const fammm_flow *flow, size_t count, const int32_t *
 }
 
 /* Add the descendants of the nodes in use, and list the wanted rows among them all. */
-static size_t use_descendants(fammm_panel *panel, selection *s)
+static size_t use_descendants(fammm_flow_panel *panel, selection *s)
 {
     fammm_marks pending = panel->pending, present = s->present;
     size_t count = 0;
@@ -127,7 +128,7 @@ static size_t use_descendants(fammm_panel *panel, selection *s)
 
 /* The non-zeros of GATHERED columns from `first` on, each `reached` apart. Together, since one
  * alone would wait on its own count at every step. */
-static void gather_columns(const fammm_panel *panel, size_t first, size_t reached,
+static void gather_columns(const fammm_flow_panel *panel, size_t first, size_t reached,
                            const selection *s, size_t *used)
 {
     int32_t *restrict index = s->index;
@@ -152,22 +153,22 @@ static void gather_columns(const fammm_panel *panel, size_t first, size_t reache
 
 /* A column is non-zero just on the descendants of its node's ancestors, so the sweeps cost in
  * proportion to the non-zeros of the pedigree that is left when pruned to the rows' ancestors. */
-static fammm_status emit_columns(fammm_panel *panel, size_t count, const int32_t *rows,
+static fammm_status emit_columns(fammm_flow_panel *panel, size_t count, const int32_t *rows,
                                  selection *s, fammm_column_fn *receive, void *context,
                                  fammm_error *err)
 {
     const fammm_flow *flow = panel->flow;
     link_selection(flow, count, rows, s);
-    for (size_t first = 0; first < count; first += FAMMM_PANEL) {
-        const size_t width = count - first < FAMMM_PANEL ? count - first : FAMMM_PANEL;
-        int32_t nodes[FAMMM_PANEL];
+    for (size_t first = 0; first < count; first += FAMMM_FLOW_PANEL) {
+        const size_t width = count - first < FAMMM_FLOW_PANEL ? count - first : FAMMM_FLOW_PANEL;
+        int32_t nodes[FAMMM_FLOW_PANEL];
         for (size_t c = 0; c < width; c++) {
             nodes[c] = flow->node_of[rows[first + c]];
             fammm_marks_add(&panel->pending, nodes[c]);
         }
-        fammm_panel_use_ancestors(panel);
+        fammm_flow_panel_use_ancestors(panel);
         const size_t reached = use_descendants(panel, s);
-        fammm_panel_compute(panel, width, nodes);
+        fammm_flow_panel_compute(panel, width, nodes);
         for (size_t k = 0; k < reached; k++)
             s->slot[k] = panel->slot[flow->node_of[rows[s->place[k]]]];
         for (size_t c = 0, used[GATHERED]; c < width; c++) {
@@ -186,7 +187,7 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
 {
     const fammm_flow *flow = data;
     fammm_arena arena = {0};
-    fammm_panel panel = fammm_panel_start(flow, &arena);
+    fammm_flow_panel panel = fammm_flow_panel_start(flow, &arena);
     selection s = {.present = fammm_marks_start(&arena, count)};
     s.first_place = FAMMM_NEW(&arena, int32_t, flow->n);
     s.next_place = FAMMM_NEW(&arena, int32_t, count);
