@@ -2,24 +2,13 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/source.h"
+#include "core/walk.h"
 
-enum {
-    BATCH = 16
-};
-
-static fammm_status list(fammm_genotypes *genotypes, fammm_batch *batch, fammm_ids *names,
-                         fammm_error *err)
+static fammm_status add_name(void *names, fammm_batch *batch, size_t i, fammm_error *err)
 {
-    FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
-    do {
-        FAMMM_TRY(fammm_genotypes_read(genotypes, batch, err));
-        for (size_t i = 0; i < batch->count; i++) {
-            int32_t position;
-            FAMMM_TRY(fammm_ids_intern(
-                names, "", fammm_chromosome_name(batch->variant[i].chromosome), &position, err));
-        }
-    } while (batch->count);
-    return fammm_genotypes_rewind(genotypes, err);
+    int32_t position;
+    return fammm_ids_intern(names, "", fammm_chromosome_name(batch->variant[i].chromosome),
+                            &position, err);
 }
 
 fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_ids **out,
@@ -27,12 +16,11 @@ fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(genotypes);
-    fammm_batch *batch = NULL;
     FAMMM_TRY(fammm_ids_start(false, out, err));
-    fammm_status status = fammm_batch_new(genotypes, BATCH, &batch, err);
+    const fammm_walk walk = {.visit = add_name, .context = *out};
+    fammm_status status = fammm_genotypes_walk(genotypes, &walk, err);
     if (status == FAMMM_OK)
-        status = list(genotypes, batch, *out, err);
-    fammm_batch_free(batch);
+        status = fammm_genotypes_rewind(genotypes, err);
     if (status != FAMMM_OK) {
         fammm_ids_free(*out);
         *out = NULL;

@@ -20,4 +20,5 @@ lib_sources += files(
   'source_read.c',
   'source_samples.c',
   'table.c',
+  'walk.c',
 )

@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/print.h"
+#include "core/walk.h"
 #include "io/genotype_files.h"
 #include "io/output.h"
 #include "io/path.h"
@@ -10,8 +11,7 @@ enum {
     FAM,
     BIM,
     BED,
-    FILES,
-    BATCH_BYTES = 1 << 20
+    FILES
 };
 
 static fammm_status put_line(fammm_output *output, const char *const field[6], fammm_error *err)
@@ -69,9 +69,18 @@ static fammm_status write_samples(size_t n, const fammm_ids *samples,
     return FAMMM_OK;
 }
 
-static fammm_status write_variant(size_t n, const fammm_variant *variant,
-                                  fammm_output *const file[FILES], fammm_error *err)
+typedef struct writer {
+    const fammm_genotypes *genotypes;
+    fammm_output *const *file;
+} writer;
+
+static fammm_status write_variant(void *context, fammm_batch *batch, size_t i, fammm_error *err)
 {
+    const writer *self = context;
+    fammm_output *const *file = self->file;
+    const size_t n = fammm_genotypes_sample_count(self->genotypes);
+    const fammm_variant *variant = &batch->variant[i];
+    FAMMM_TRY(fammm_genotypes_decode(self->genotypes, batch, i, err));
     if (!variant->packed)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "a .bed holds only diploid hard calls, and variant %s has other values",
@@ -86,27 +95,6 @@ static fammm_status write_variant(size_t n, const fammm_variant *variant,
     const uint8_t unpadded = variant->packed[last] & 0xFF >> 2 * (4 * last + 4 - n);
     fammm_output_write(file[BED], variant->packed, last, NULL);
     return fammm_output_write(file[BED], &unpadded, 1, err);
-}
-
-static fammm_status write_variants(fammm_genotypes *genotypes, fammm_batch *batch,
-                                   fammm_output *const file[FILES], fammm_progress_fn *progress,
-                                   void *user, fammm_error *err)
-{
-    FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
-    FAMMM_TRY(fammm_output_text(file[BED], FAMMM_BED_MAGIC, err));
-    do {
-        FAMMM_TRY(fammm_genotypes_read(genotypes, batch, err));
-        for (size_t i = 0; i < batch->count; i++) {
-            FAMMM_TRY(fammm_genotypes_decode(genotypes, batch, i, err));
-            FAMMM_TRY(write_variant(fammm_genotypes_sample_count(genotypes), &batch->variant[i],
-                                    file, err));
-        }
-        size_t done, total;
-        fammm_genotypes_progress(genotypes, &done, &total);
-        if (progress && progress(done, total, user))
-            return fammm_fail(err, FAMMM_ERR_CANCELLED, "writing genotypes was cancelled");
-    } while (batch->count);
-    return fammm_output_commit_all(FILES, file, err);
 }
 
 static fammm_status open_files(const char *path, fammm_output *file[FILES], fammm_error *err)
@@ -129,17 +117,19 @@ fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigr
 {
     FAMMM_REQUIRE(genotypes, path);
     fammm_output *file[FILES] = {0};
-    fammm_batch *batch = NULL;
-    const size_t capacity = 1 + BATCH_BYTES / fammm_genotypes_variant_bytes(genotypes);
+    writer self = {genotypes, file};
+    const fammm_walk walk = {write_variant, &self, progress, user,
+                             "writing genotypes was cancelled"};
     fammm_status status = open_files(path, file, err);
     if (status == FAMMM_OK)
         status = write_samples(fammm_genotypes_sample_count(genotypes),
                                fammm_genotypes_samples(genotypes), pedigree, file[FAM], err);
     if (status == FAMMM_OK)
-        status = fammm_batch_new(genotypes, capacity, &batch, err);
+        status = fammm_output_text(file[BED], FAMMM_BED_MAGIC, err);
     if (status == FAMMM_OK)
-        status = write_variants(genotypes, batch, file, progress, user, err);
-    fammm_batch_free(batch);
+        status = fammm_genotypes_walk(genotypes, &walk, err);
+    if (status == FAMMM_OK)
+        status = fammm_output_commit_all(FILES, file, err);
     for (size_t k = 0; k < FILES; k++)
         fammm_output_free(file[k]);
     return status;
