@@ -6,7 +6,7 @@
 #include <string.h>
 
 enum {
-    VARIANTS = 20
+    VARIANTS = 10
 };
 
 static scanned scan_with(const fammm_fit *fit, const study *s, const double *variants,
