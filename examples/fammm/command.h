@@ -69,6 +69,9 @@ fammm_status open_result(const common_arguments *common, fammm_output **out, fam
 fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
                           fammm_error *err);
 
+/* Read a pedigree, and name the parents who had no row. */
+fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err);
+
 /* Fill `arguments`, which start as zeros. `words` are those after the command's name. */
 fammm_status parse_options(const command *chosen, int count, char **words, void *arguments,
                            fammm_error *err);

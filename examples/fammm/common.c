@@ -4,7 +4,8 @@
 #include "report.h"
 
 enum {
-    MAX_THREADS = 1024
+    MAX_THREADS = 1024,
+    MAX_NAMED = 5
 };
 
 const option COMMON_OPTIONS[] = {
@@ -32,6 +33,25 @@ fammm_status open_result(const common_arguments *common, fammm_output **out, fam
 {
     return common->out ? fammm_output_open(common->out, out, err)
                        : fammm_output_from_stream(stdout, "standard output", out, err);
+}
+
+fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err)
+{
+    TRY(fammm_pedigree_read(path, out, err));
+    const size_t count = fammm_pedigree_unlisted_count(*out);
+    const size_t first = fammm_pedigree_count(*out) - count;
+    char names[MAX_NAMED * 48] = "";
+    size_t length = 0;
+    for (size_t k = 0; k < count && k < MAX_NAMED; k++)
+        length +=
+            (size_t)snprintf(names + length, sizeof names - length, "%s'%.40s'", k ? ", " : "",
+                             fammm_ids_id(fammm_pedigree_ids(*out), first + k));
+    if (count)
+        note("%s: %zu %s: %s%s", path, count,
+             count == 1 ? "parent has no row, and is taken as a founder"
+                        : "parents have no row, and are taken as founders",
+             names, count > MAX_NAMED ? ", ..." : "");
+    return FAMMM_OK;
 }
 
 /* A bar would mix with rows that go to the same terminal. */

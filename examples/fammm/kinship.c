@@ -59,7 +59,7 @@ static fammm_status run(const void *arguments, fammm_error *err)
     fammm_pedigree *pedigree = NULL;
     fammm_matrix *matrix = NULL;
     fammm_status status = args->matrix ? fammm_matrix_read(args->matrix, &matrix, err)
-                                       : fammm_pedigree_read(args->pedigree, &pedigree, err);
+                                       : read_pedigree(args->pedigree, &pedigree, err);
     if (status == FAMMM_OK && pedigree)
         status = args->inbreeding ? write_inbreeding(&args->common, pedigree, err)
                                   : fammm_pedigree_matrix(pedigree, (fammm_relationship)args->kind,

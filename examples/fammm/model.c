@@ -212,7 +212,7 @@ fammm_status open_model(const model_arguments *arguments, model *m, fammm_error 
     for (size_t k = 0; k < arguments->covariates.count; k++)
         TRY(join_covariates(m, arguments->covariates.items[k], err));
     if (arguments->pedigree)
-        TRY(fammm_pedigree_read(arguments->pedigree, &m->pedigree, err));
+        TRY(read_pedigree(arguments->pedigree, &m->pedigree, err));
     fammm_formula_options_set_pedigree(m->options, m->pedigree);
     for (size_t k = 0; k < arguments->matrices.count; k++)
         TRY(add_matrix(m->options, arguments->matrices.items[k], err));

@@ -104,7 +104,7 @@ static fammm_status make_study(const simulate_arguments *args, fammm_study **stu
     for (int k = 0; status == FAMMM_OK && k < SETTINGS; k++)
         status = fammm_study_options_set(options, (fammm_study_setting)k, args->setting[k], err);
     if (status == FAMMM_OK && args->pedigree)
-        status = fammm_pedigree_read(args->pedigree, &pedigree, err);
+        status = read_pedigree(args->pedigree, &pedigree, err);
     if (status == FAMMM_OK)
         status = fammm_study_new(pedigree, options, args->seed, study, err);
     if (status == FAMMM_ERR_ARGUMENT)

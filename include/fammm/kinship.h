@@ -55,6 +55,9 @@ FAMMM_API void fammm_pedigree_free(fammm_pedigree *pedigree);
 
 /** The number of members. */
 FAMMM_API size_t fammm_pedigree_count(const fammm_pedigree *pedigree);
+/** How many of the last members were named as parents but had no row. Tell the user of them: a
+ * mistyped parent is one. */
+FAMMM_API size_t fammm_pedigree_unlisted_count(const fammm_pedigree *pedigree);
 /** The members' IDs, or NULL. */
 FAMMM_API const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree);
 /** The index of the father of member @p i, or FAMMM_NO_PARENT. */

@@ -266,6 +266,11 @@ size_t fammm_pedigree_count(const fammm_pedigree *pedigree)
     return pedigree ? pedigree->n : 0;
 }
 
+size_t fammm_pedigree_unlisted_count(const fammm_pedigree *pedigree)
+{
+    return pedigree ? pedigree->n_unlisted : 0;
+}
+
 const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree)
 {
     return pedigree ? pedigree->ids : NULL;

@@ -10,6 +10,7 @@
 struct fammm_pedigree {
     fammm_arena arena;
     size_t n, n_nodes;
+    size_t n_unlisted;        /* the last members, who were named as parents but had no row */
     int32_t *father, *mother; /* members, or FAMMM_NO_PARENT */
     fammm_sex *sex;
     int32_t *node;   /* of each member */

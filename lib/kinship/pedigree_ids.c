@@ -191,7 +191,9 @@ static fammm_status resolve(resolver *r, fammm_pedigree **out, fammm_error *err)
     if (rows->twin)
         FAMMM_TRY(find_twins(r, err));
     const fammm_pedigree_links links = {n, r->father, r->mother, r->twin, r->sex, r->ids, r->line};
-    return fammm_pedigree_link(&links, out, err);
+    FAMMM_TRY(fammm_pedigree_link(&links, out, err));
+    (*out)->n_unlisted = n - r->listed;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_pedigree_resolve(const fammm_pedigree_rows *rows, fammm_pedigree **out,

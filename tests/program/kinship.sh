@@ -17,6 +17,15 @@ test_matrices_and_inbreeding() {
     expect_failure 2 'would replace the pedigree' fammm kinship --pedigree p.fam --out ./p.fam
 }
 
+test_parents_without_a_row_are_named() {
+    write_pedigree
+    fammm kinship --pedigree p.fam >a.tsv 2>log.txt
+    expect_text log.txt "p.fam: 1 parent has no row, and is taken as a founder: 'mum'"
+    echo 'f mum 0 0 2 -9' >>p.fam
+    fammm kinship --pedigree p.fam >a.tsv 2>log.txt
+    expect_equal "$(<log.txt)" ''
+}
+
 test_formats_convert_without_loss_when_ids_repeat() {
     write_pedigree
     sed 's/^f/g/' p.fam | cat p.fam - >both.fam
