@@ -79,7 +79,8 @@ const option MODEL_OPTIONS[] = {
      .kind = OPTION_CHOICE,
      .offset = offsetof(model_arguments, unmatched),
      .value = "error|drop|unrelated",
-     .help = "What to do with people whom a matrix lacks",
+     .help = "What to do with people whom a matrix lacks, and with pairs that it has no "
+             "estimate for",
      .preset = "error"},
     {.name = "--rows-used",
      .kind = OPTION_TEXT,

@@ -12,7 +12,7 @@ FAMMM_BEGIN_DECLS
 /** All that a model needs beside its formula. A setter given NULL restores the default. */
 typedef struct fammm_formula_options fammm_formula_options;
 
-/** What to do with people in the data whom a matrix lacks. */
+/** What to do with people in the data whom a matrix lacks, or pairs that it has no estimate for. */
 typedef enum fammm_unmatched {
     FAMMM_UNMATCHED_ERROR = 0,    /**< Fail, naming them. */
     FAMMM_UNMATCHED_DROP = 1,     /**< Leave their rows out. */

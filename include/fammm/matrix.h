@@ -29,6 +29,10 @@ FAMMM_API void fammm_matrix_free(fammm_matrix *matrix);
 FAMMM_API size_t fammm_matrix_order(const fammm_matrix *matrix);
 /** The people that the rows stand for, or NULL. */
 FAMMM_API const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
+/** The number of pairs that a KING table had no estimate for (nan or -inf). Their entries are 0.
+ * A formula treats such a pair among its rows as fammm_unmatched says; a host that builds the term
+ * itself should check this count. */
+FAMMM_API size_t fammm_matrix_unknown_count(const fammm_matrix *matrix);
 /** One entry, or NaN for an index out of range. A matrix that is implied by a pedigree computes
  * the entry anew (NaN if memory runs out): for many entries, walk it or take a subset. */
 FAMMM_API double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column);

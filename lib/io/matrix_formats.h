@@ -9,7 +9,8 @@
 typedef struct fammm_matrix_draft {
     fammm_ids *ids;
     fammm_pairs pairs;
-    double *square; /* if set, used instead of `pairs` */
+    fammm_pairs unknown; /* listed without an estimate */
+    double *square;      /* if set, used instead of `pairs` */
 } fammm_matrix_draft;
 
 typedef fammm_status fammm_matrix_reader(const char *path, fammm_matrix_draft *draft,

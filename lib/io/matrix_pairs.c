@@ -61,15 +61,16 @@ static bool find_columns(const fammm_rows *rows, bool named_king, columns *c)
     return true;
 }
 
+/* KING's estimator divides by a count of heterozygous calls, which may be 0. */
+static bool is_no_estimate(const char *text)
+{
+    text += *text == '-';
+    return fammm_same_word(text, "nan") || fammm_same_word(text, "inf");
+}
+
 static fammm_status read_value(const fammm_rows *rows, const columns *c, double *value,
                                fammm_error *err)
 {
-    const char *text = rows->field[c->value];
-    if (c->is_king && !fammm_cell_number(text, value))
-        return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
-                               "the kinship is '%.20s', as for a pair with too few heterozygous "
-                               "calls; delete such lines to take those pairs as unrelated",
-                               text);
     FAMMM_TRY(fammm_rows_number(rows, c->value, value, err));
     if (c->is_solar && *value == -1.0)
         return fammm_rows_fail(rows, err, FAMMM_ERR_FORMAT,
@@ -92,6 +93,8 @@ static fammm_status add_row(const fammm_rows *rows, const columns *c, fammm_matr
         FAMMM_TRY(
             fammm_ids_intern(draft->ids, family, rows->field[c->id[side]], &person[side], err));
     }
+    if (c->is_king && is_no_estimate(rows->field[c->value]))
+        return fammm_pairs_add(&draft->unknown, person[0], person[1], 0.0, err);
     FAMMM_TRY(read_value(rows, c, &value, err));
     return fammm_pairs_add(&draft->pairs, person[0], person[1], value, err);
 }

@@ -126,7 +126,9 @@ static fammm_status finish(const char *path, fammm_matrix_draft *draft, fammm_ma
                                     ? fammm_square_to_matrix(n, draft->square, draft->ids, out, err)
                                     : fammm_pairs_to_matrix(&draft->pairs, n, draft->ids, out, err);
     draft->square = NULL;
-    if (status != FAMMM_OK)
+    if (status == FAMMM_OK)
+        fammm_matrix_set_unknown(*out, &draft->unknown);
+    else
         fammm_error_name_source(err, path);
     return status;
 }
@@ -145,6 +147,7 @@ fammm_status fammm_matrix_read(const char *path, fammm_matrix **out, fammm_error
     fammm_free(name);
     fammm_ids_free(draft.ids);
     fammm_free(draft.pairs.pair);
+    fammm_free(draft.unknown.pair);
     fammm_free(draft.square);
     return status;
 }

@@ -17,6 +17,7 @@ struct fammm_matrix {
     void *data;
     fammm_ids *ids;
     double *diagonal;
+    fammm_pairs unknown;
 };
 
 fammm_status fammm_matrix_adopt(size_t n, const fammm_matrix_form *form, void *data,
@@ -58,6 +59,7 @@ void fammm_matrix_free(fammm_matrix *matrix)
     matrix->form->free(matrix->data);
     fammm_ids_free(matrix->ids);
     fammm_free(matrix->diagonal);
+    fammm_free(matrix->unknown.pair);
     fammm_free(matrix);
 }
 
@@ -66,6 +68,22 @@ void fammm_matrix_set_ids(fammm_matrix *matrix, const fammm_ids *ids)
     fammm_ids *old = matrix->ids;
     matrix->ids = fammm_ids_retain(ids);
     fammm_ids_free(old);
+}
+
+void fammm_matrix_set_unknown(fammm_matrix *matrix, fammm_pairs *unknown)
+{
+    matrix->unknown = *unknown;
+    *unknown = (fammm_pairs){0};
+}
+
+const fammm_pairs *fammm_matrix_unknown(const fammm_matrix *matrix)
+{
+    return &matrix->unknown;
+}
+
+size_t fammm_matrix_unknown_count(const fammm_matrix *matrix)
+{
+    return matrix ? matrix->unknown.count : 0;
 }
 
 const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form)

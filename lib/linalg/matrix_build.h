@@ -37,6 +37,9 @@ typedef struct fammm_pairs {
 
 FAMMM_NODISCARD fammm_status fammm_pairs_add(fammm_pairs *pairs, int32_t row, int32_t column,
                                              double value, fammm_error *err);
+/* Hand a matrix that is not shared yet the pairs that its file had no estimate for. */
+void fammm_matrix_set_unknown(fammm_matrix *matrix, fammm_pairs *unknown);
+const fammm_pairs *fammm_matrix_unknown(const fammm_matrix *matrix);
 /* Both triangles by column. Repeats of an entry stay, next to each other. */
 FAMMM_NODISCARD fammm_status fammm_pairs_sort(const fammm_pairs *pairs, size_t n, fammm_sparse *out,
                                               fammm_error *err);

@@ -1,5 +1,5 @@
 /* A term's groups: loading them, and finding them in its matrix. */
-#include "linalg/matrix.h"
+#include "linalg/matrix_build.h"
 #include "model/formula_random.h"
 
 enum {
@@ -103,6 +103,87 @@ static fammm_status add_unrelated(fammm_frame *frame, fammm_random_term *term,
                            frame->err);
 }
 
+/* The pairs without an estimate whose two levels are both in use. Arrays are by matrix row. */
+typedef struct gaps {
+    size_t count;
+    fammm_pair example;
+    bool *used, *leaving;
+    size_t *degree; /* how many such pairs each is in */
+} gaps;
+
+static void find_gaps(const fammm_pairs *unknown, gaps *g)
+{
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t k = 0; k < unknown->count; k++) {
+            const fammm_pair p = unknown->pair[k];
+            if (!g->used[p.row] || !g->used[p.column])
+                continue;
+            if (pass == 0) {
+                g->example = g->count++ ? g->example : p;
+                g->degree[p.row]++;
+                g->degree[p.column]++;
+            } else { /* both leave on a tie, so that no order matters */
+                g->leaving[p.row] |= g->degree[p.row] >= g->degree[p.column];
+                g->leaving[p.column] |= g->degree[p.column] >= g->degree[p.row];
+            }
+        }
+}
+
+static int64_t matrix_row(const fammm_frame *frame, const fammm_random_term *term, size_t i)
+{
+    return term->position[term->groups[0]->level[frame->rows[i]]];
+}
+
+static fammm_status settle_gaps(fammm_frame *frame, const fammm_random_term *term, const gaps *g,
+                                const char *matrix)
+{
+    const fammm_ids *ids = fammm_matrix_ids(term->matrix);
+    const char *pairs = fammm_arena_format(
+        &frame->arena, "%zu pair%s of those analysed, such as '%.24s' and '%.24s'", g->count,
+        g->count == 1 ? "" : "s", fammm_ids_id(ids, g->example.row),
+        fammm_ids_id(ids, g->example.column));
+    if (frame->arena.failed)
+        return fammm_frame_no_memory(frame);
+    if (frame->options->unmatched == FAMMM_UNMATCHED_UNRELATED)
+        return fammm_frame_note(frame, "taken as unrelated, for having no estimate in %s: %s",
+                                matrix, pairs);
+    if (frame->options->unmatched != FAMMM_UNMATCHED_DROP)
+        return fammm_fail(frame->err, FAMMM_ERR_DATA,
+                          "%s has nan or -inf, as from too few heterozygous calls, for %s; give "
+                          "--unmatched unrelated or --unmatched drop",
+                          matrix, pairs);
+    for (size_t i = 0; i < frame->n; i++)
+        frame->leaving[frame->rows[i]] =
+            matrix_row(frame, term, i) >= 0 && g->leaving[matrix_row(frame, term, i)];
+    return fammm_frame_drop(
+        frame,
+        fammm_arena_format(&frame->arena, "for lacking estimates in %s (%s)", matrix, pairs));
+}
+
+static fammm_status check_unknown_pairs(fammm_frame *frame, const fammm_random_term *term,
+                                        const char *matrix)
+{
+    const fammm_pairs *unknown = fammm_matrix_unknown(term->matrix);
+    const size_t n = fammm_matrix_order(term->matrix);
+    if (!unknown->count)
+        return FAMMM_OK;
+    gaps g = {.used = FAMMM_NEW(&frame->arena, bool, n),
+              .leaving = FAMMM_NEW(&frame->arena, bool, n),
+              .degree = FAMMM_NEW(&frame->arena, size_t, n)};
+    if (frame->arena.failed)
+        return fammm_frame_no_memory(frame);
+    for (size_t i = 0; i < frame->n; i++)
+        if (matrix_row(frame, term, i) >= 0)
+            g.used[matrix_row(frame, term, i)] = true;
+    find_gaps(unknown, &g);
+    if (g.count)
+        return settle_gaps(frame, term, &g, matrix);
+    return fammm_frame_note(frame,
+                            "the pairs that %s has no estimate for (%zu) are not among those "
+                            "analysed; BLUPs of others take them as unrelated",
+                            matrix, unknown->count);
+}
+
 fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term)
 {
     const fammm_source *group = term->groups[0];
@@ -113,6 +194,7 @@ fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term
         return fammm_frame_no_memory(frame);
     FAMMM_TRY(fammm_ids_match(group->labels, fammm_matrix_ids(term->matrix), matrix, term->position,
                               frame->err));
+    FAMMM_TRY(check_unknown_pairs(frame, term, matrix));
     FAMMM_TRY(list_absent(frame, term, &absent));
     const size_t count = fammm_ids_count(absent);
     if (!count)
@@ -129,7 +211,7 @@ fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term
                           "or --unmatched unrelated",
                           matrix, count, group->column->name, names);
     for (size_t i = 0; i < frame->n; i++)
-        frame->leaving[frame->rows[i]] = term->position[group->level[frame->rows[i]]] < 0;
+        frame->leaving[frame->rows[i]] = matrix_row(frame, term, i) < 0;
     return fammm_frame_drop(
         frame, fammm_arena_format(&frame->arena, "for not being in %s (%s)", matrix, names));
 }

@@ -135,9 +135,7 @@ static const struct {
     {{{"k.kin0", "FID1 ID1 FID2 ID2 Kinship\nf a g c 0\nf b g c 0\n"}},
      FAMMM_ERR_FORMAT,
      ".kin file"},
-    {{{"k.kin0", "#IID1 IID2 KINSHIP\nb a 0\nc a -inf\n"}},
-     FAMMM_ERR_FORMAT,
-     "line 3: the kinship is '-inf'"},
+    {{{"k.kin0", "#IID1 IID2 KINSHIP\nb a 0\nc a high\n"}}, FAMMM_ERR_FORMAT, "line 3"},
 };
 
 START_TEST(faults_are_named)

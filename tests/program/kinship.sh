@@ -53,6 +53,23 @@ test_a_fit_is_the_same_from_a_pedigree_and_its_matrix_in_any_order() {
     expect_near "$(fit_loglik --model "$model" --matrix A=k.tsv)" "$expected" 1e-7
 }
 
+test_pairs_that_king_could_not_estimate() {
+    printf '%s\n' '#IID1 IID2 KINSHIP' 'a b 0.25' 'c d 0.25' 'e f 0.1' 'x a -inf' 'x c nan' >k.kin0
+    printf '%s\n' 'id y' 'a 1' 'b 1.8' 'c 4' 'd 3' 'e 2.5' 'f 0.3' >s.pheno.tsv
+    local model=(--model 'y ~ (1|gr(id,cov=K))') without
+    without=$(fit_loglik "${model[@]}" --matrix K=k.kin0)
+    expect_text fit.json 'no estimate for (2) are not among those analysed'
+    echo 'x 2' >>s.pheno.tsv
+    expect_failure 1 "2 pairs of those analysed, such as 'x' and 'a'" \
+        fammm fit --data s.pheno.tsv "${model[@]}" --matrix K=k.kin0
+    expect_equal "$(fit_loglik "${model[@]}" --matrix K=k.kin0 --unmatched drop)" "$without"
+    sed 's/-inf/0/; s/nan/0/' k.kin0 >zeros.kin0
+    expect_equal "$(fit_loglik "${model[@]}" --matrix K=k.kin0 --unmatched unrelated)" \
+        "$(fit_loglik "${model[@]}" --matrix K=zeros.kin0)"
+    fammm kinship --matrix k.kin0 >k.tsv 2>log.txt
+    expect_text log.txt 'written as unrelated: 2'
+}
+
 # Taking 0.5 off the diagonal makes A indefinite, but only moves variance into the residual.
 test_an_indefinite_matrix_is_used_as_given() {
     fammm simulate --out s --families 10 --variants 0 --model 'y ~ (1|gr(id,cov=A))'
