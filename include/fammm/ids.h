@@ -30,7 +30,8 @@ FAMMM_API const char *fammm_ids_family(const fammm_ids *ids, size_t i);
 FAMMM_API bool fammm_ids_repeat(const fammm_ids *ids);
 
 /** Find each of @p wanted in @p list. The key is (family, ID) when both lists have families, and
- * otherwise the ID alone.
+ * otherwise the ID alone. If that finds nobody and only @p wanted has families, the key is
+ * FAMILY_ID, as PLINK names the samples of a VCF.
  * @param list_name      What to call @p list in a message, such as its file's name.
  * @param[out] position  One for each of @p wanted: its place in @p list, or FAMMM_ABSENT.
  * @retval FAMMM_ERR_DATA  The lists share nobody, or an ID alone is ambiguous. */

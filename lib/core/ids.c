@@ -228,6 +228,32 @@ static void append_examples(const fammm_ids *ids, bool with_families, fammm_erro
                            fammm_ids_id(ids, i));
 }
 
+/* A VCF has one name for each sample, which PLINK makes by joining the family and the ID. */
+static fammm_status match_joined(const fammm_ids *wanted, const fammm_ids *list,
+                                 const char *list_name, int64_t *position, size_t *found,
+                                 fammm_error *err)
+{
+    bool *taken = fammm_alloc(list->count, sizeof *taken);
+    fammm_status status = taken ? FAMMM_OK : fammm_no_memory(err, "matching people");
+    for (size_t i = 0; taken && status == FAMMM_OK && i < wanted->count; i++) {
+        char *joined = fammm_format("%s_%s", fammm_ids_family(wanted, i), fammm_ids_id(wanted, i));
+        position[i] = joined ? fammm_ids_find(list, NULL, joined) : FAMMM_ABSENT;
+        if (!joined)
+            status = fammm_no_memory(err, "matching people");
+        fammm_free(joined);
+        if (position[i] == FAMMM_ABSENT)
+            continue;
+        if (taken[position[i]])
+            status =
+                fammm_fail(err, FAMMM_ERR_DATA, "'%s' in %s fits two pairs of a family and an ID",
+                           fammm_ids_id(list, (size_t)position[i]), list_name);
+        taken[position[i]] = true;
+        ++*found;
+    }
+    fammm_free(taken);
+    return status;
+}
+
 fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, const char *list_name,
                              int64_t *position, fammm_error *err)
 {
@@ -248,6 +274,8 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
                               list_name);
         found += position[i] != FAMMM_ABSENT;
     }
+    if (!found && wanted->with_families && !list->with_families)
+        FAMMM_TRY(match_joined(wanted, list, list_name, position, &found, err));
     if (found || !wanted->count)
         return FAMMM_OK;
     const bool by_family = wanted->with_families && list->with_families;
@@ -256,5 +284,8 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
     fammm_error_append(err, ") is among those (");
     append_examples(list, by_family, err);
     fammm_error_append(err, ") of %s", list_name);
+    if (!wanted->with_families && !list->with_families && list->count &&
+        strchr(fammm_ids_id(list, 0), '_'))
+        fammm_error_append(err, "; if those are FAMILY_ID, give --family-id");
     return FAMMM_ERR_DATA;
 }

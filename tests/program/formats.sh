@@ -40,6 +40,17 @@ test_every_format_gives_the_same_scan() {
     cmp got.tsv expected.tsv
 }
 
+test_a_vcf_from_plink_is_matched_by_family_and_id() {
+    need plink2
+    simulate --variants 20
+    plink --bfile s --export vcf --out v
+    fammm fit "${MODEL[@]}" --family-id fam --ml --save null.fit
+    scan s.bed >expected.tsv
+    scan v.vcf >got.tsv
+    cmp got.tsv expected.tsv
+    expect_failure 1 'give --family-id' fammm scan "${MODEL[@]}" --genotypes v.vcf
+}
+
 test_shards_of_vcf_round_like_a_whole_bed_on_the_spectral_solver() {
     need plink2
     fammm simulate --out s --families 30 --variants 300
