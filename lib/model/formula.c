@@ -51,8 +51,13 @@ static fammm_status load_columns(model *m)
     FAMMM_TRY(fammm_response_need(frame, m->response));
     FAMMM_TRY(fammm_frame_need_effects(frame, &m->fixed));
     bool id_is_key = options->people;
+    /* Terms with a matrix come first, since it tells whether their column needs the family. */
+    for (fammm_random_term *term = m->terms; term; term = term->next)
+        if (term->matrix_name)
+            FAMMM_TRY(fammm_random_term_need(frame, term));
     for (fammm_random_term *term = m->terms; term; term = term->next) {
-        FAMMM_TRY(fammm_random_term_need(frame, term));
+        if (!term->matrix_name)
+            FAMMM_TRY(fammm_random_term_need(frame, term));
         id_is_key |= term->n_groups == 1 && groups_by_people(frame, term);
     }
     const fammm_notes *modifiers = &options->text[FAMMM_FORMULA_MODIFIER];

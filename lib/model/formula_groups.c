@@ -15,6 +15,14 @@ static fammm_status load_matrix(fammm_frame *frame, fammm_random_term *term)
     return FAMMM_OK;
 }
 
+static bool is_keyed_by_family(const fammm_frame *frame, const fammm_column *column)
+{
+    for (const fammm_source *source = frame->sources; source; source = source->next)
+        if (source->column == column && source->family)
+            return true;
+    return false;
+}
+
 /* The family is part of the key for people, and for whatever a matrix lists by family. */
 static fammm_status load_groups(fammm_frame *frame, fammm_random_term *term)
 {
@@ -23,7 +31,7 @@ static fammm_status load_groups(fammm_frame *frame, fammm_random_term *term)
     for (size_t k = 0; k < term->n_groups; k++) {
         const fammm_column *column;
         FAMMM_TRY(fammm_table_require(frame->table, term->group_names[k], &column, frame->err));
-        const bool is_people = frame->people && column == frame->people->column;
+        const bool is_people = is_keyed_by_family(frame, column);
         const bool keyed = term->n_groups == 1 && (is_people || by_family);
         has_people |= is_people;
         has_family |= column == frame->family;

@@ -53,6 +53,21 @@ test_a_fit_is_the_same_from_a_pedigree_and_its_matrix_in_any_order() {
     expect_near "$(fit_loglik --model "$model" --matrix A=k.tsv)" "$expected" 1e-7
 }
 
+# The column id only numbers the rows, so it is the pedigree that shows whose IDs repeat.
+test_a_column_is_keyed_by_family_in_every_term() {
+    awk 'BEGIN {
+        print "id fam who y" >"s.pheno.tsv"
+        for (f = 1; f <= 12; f++)
+            for (p = 1; p <= 4; p++) {
+                print f, p, (p > 2 ? "1 2" : "0 0"), 2 - p % 2, -9 >"s.fam"
+                for (v = 0; v < 2; v++)
+                    print ++row, f, p, sin(f) + sin(f * p * 7) + sin(row * row) / 2 >"s.pheno.tsv"
+            }
+    }'
+    local model=(--model 'y ~ (1|who) + (1|gr(who,cov=A))' --pedigree s.fam --family-id fam)
+    expect_near "$(fit_loglik "${model[@]}")" "$(fit_loglik "${model[@]}" --id who)" 1e-8
+}
+
 test_pairs_that_king_could_not_estimate() {
     printf '%s\n' '#IID1 IID2 KINSHIP' 'a b 0.25' 'c d 0.25' 'e f 0.1' 'x a -inf' 'x c nan' >k.kin0
     printf '%s\n' 'id y' 'a 1' 'b 1.8' 'c 4' 'd 3' 'e 2.5' 'f 0.3' >s.pheno.tsv
