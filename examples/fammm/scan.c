@@ -71,6 +71,7 @@ static fammm_status set_options(job *self, fammm_error *err)
     TRY(split_names("--traits", &a->traits, &self->traits, err));
     TRY(open_scan_options(&a->variants, &a->common, &self->options, err));
     fammm_scan_options_set_test(self->options, (fammm_scan_test)a->test);
+    fammm_scan_options_set_ml(self->options, a->model.ml);
     fammm_scan_options_set_tolerance(self->options, a->tolerance);
     return fammm_scan_options_set_interaction(self->options, a->interact, err);
 }

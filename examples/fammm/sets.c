@@ -85,6 +85,7 @@ static fammm_status do_job(job *self, fammm_error *err)
 {
     const sets_arguments *a = self->arguments;
     TRY(open_scan_options(&a->variants, &a->common, &self->options, err));
+    fammm_scan_options_set_ml(self->options, a->model.ml);
     TRY(open_sets(self, err));
     TRY(open_result(&a->common, &self->output, err));
     TRY(open_genotypes(&a->genotypes, &self->genotypes, err));

@@ -39,6 +39,9 @@ FAMMM_API void fammm_scan_options_set_test(fammm_scan_options *options, fammm_sc
  * within 1e-3 max(1, statistic), and a relative 1e-5 below p = 1e-4; beta within 0.002 standard
  * errors; the standard error within 0.1%. All scale with @p tolerance; 0 refits every variant. */
 FAMMM_API void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance);
+/** Whether every test refits a REML null by ML, as a likelihood-ratio test always does. By default
+ * the others keep the fit's criterion. */
+FAMMM_API void fammm_scan_options_set_ml(fammm_scan_options *options, bool use);
 /** Whether the score test of a binomial or Poisson trait gets a saddlepoint tail; the default. */
 FAMMM_API void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use);
 /** By default every variant passes.

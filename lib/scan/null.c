@@ -130,8 +130,9 @@ static fammm_status find_modifier(const fammm_design *design, const char *name, 
     fammm_error_set(err, "the fit has no column '%s' to test an interaction with; it has", name);
     for (size_t j = 0; j < design->n_modifiers; j++)
         fammm_error_append(err, " %s", design->modifier_names[j]);
-    for (size_t j = 0; j < design->p; j++)
+    for (size_t j = 0; !design->n_modifiers && j < design->p; j++)
         fammm_error_append(err, " %s", design->names[j]);
+    fammm_error_append(err, "; a saved fit keeps a further column with fit --interact %s", name);
     return FAMMM_ERR_MODEL;
 }
 

@@ -39,6 +39,12 @@ void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test te
         options->test = test;
 }
 
+void fammm_scan_options_set_ml(fammm_scan_options *options, bool use)
+{
+    if (options)
+        options->ml = use;
+}
+
 void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance)
 {
     if (options)

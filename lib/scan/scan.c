@@ -22,7 +22,7 @@ static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fa
     fammm_scan_test test = options->test;
     if (test == FAMMM_SCAN_DEFAULT)
         test = is_gaussian ? FAMMM_SCAN_LRT : FAMMM_SCAN_SCORE;
-    const fammm_null_changes changes = {.needs_ml = test == FAMMM_SCAN_LRT,
+    const fammm_null_changes changes = {.needs_ml = test == FAMMM_SCAN_LRT || options->ml,
                                         .interaction = options->interaction,
                                         .n_conditions = scan->n_conditions,
                                         .conditions = scan->conditions,

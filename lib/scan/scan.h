@@ -7,7 +7,7 @@
 struct fammm_scan_options {
     fammm_scan_test test;
     double tolerance;
-    bool saddlepoint;
+    bool saddlepoint, ml;
     double filter[FAMMM_SCAN_MAX_FREQUENCY + 1];
     char *interaction;
     size_t n_conditions, condition_capacity;

@@ -51,6 +51,17 @@ test_a_saved_fit_scans_like_its_model() {
         awk 'NR > 1 { sum += ($12 - $26) ^ 2 } END { printf "%.12f", sum }')" 0 1e-6
 }
 
+test_a_saved_reml_fit_is_refitted_for_ml() {
+    simulate --variants 20
+    fammm fit "${MODEL[@]}" --family-id fam --save reml.fit
+    local options=(--genotypes s.bed --test score --ml --family-id fam)
+    fammm scan "${MODEL[@]}" "${options[@]}" >direct.tsv
+    fammm scan --null reml.fit "${options[@]}" >refitted.tsv
+    expect_near "$(paste direct.tsv refitted.tsv |
+        awk 'NR > 1 { sum += ($12 - $26) ^ 2 } END { printf "%.12f", sum }')" 0 1e-8
+    expect_failure 1 'fit --interact time' fammm scan --null reml.fit "${options[@]}" --interact time
+}
+
 test_a_saved_binary_trait_scans_like_its_model() {
     simulate --variants 100 --family binomial
     fammm fit "${MODEL[@]}" --family binomial --save null.fit
