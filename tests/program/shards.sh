@@ -91,7 +91,7 @@ test_misuse_is_refused() {
         expect_failure 2 'I from 1 to N' "${scan[@]}" --shard $shard
     done
     expect_failure 2 'region' "${scan[@]}" --region 1:9-1
-    expect_failure 2 '--ml cannot go with --null' "${scan[@]}" --ml
+    expect_failure 2 '--weights cannot go with --null' "${scan[@]}" --weights age
     expect_failure 2 '--interact needs --save' fammm fit "${MODEL[@]}" --interact age
     expect_failure 1 'not a saved fit' fammm scan --null s.bim --genotypes s.bed
 }
