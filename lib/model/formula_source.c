@@ -213,10 +213,11 @@ fammm_status fammm_source_truths(fammm_frame *frame, fammm_source *source, const
         const char *label = fammm_ids_id(source->labels, source->level[i]);
         const int truth = label == *yes ? 1 : label == *no ? 0 : fammm_cell_truth(label);
         if (truth < 0)
-            return fammm_column_fail(source->column, i, frame->err,
-                                     "'%.40s' in the column '%s' is not %s", label,
-                                     source->column->name,
-                                     *yes || *no ? "a yes or a no, as the others are" : "a number");
+            return fammm_column_fail(
+                source->column, i, frame->err, "'%.40s' in the column '%s' is not %s", label,
+                source->column->name,
+                *yes || *no ? "a yes or a no, as the others are"
+                            : "a number, nor a word such as yes, no, case or control");
         *(truth ? yes : no) = label;
         source->values[i] = truth;
     }

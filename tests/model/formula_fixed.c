@@ -107,7 +107,7 @@ static const char *const MISTAKES[][2] = {
     {"y ~ log(a)", "line 2: 'u' in the column 'a' is not a number"},
     {"y ~ log(x - 1)", "line 5: log(x - 1) is not finite (x is 1)"},
     {"y ~ scale(x - x)", "does not vary"},
-    {"a ~ x", "'u' in the column 'a' is not a number"},
+    {"a ~ x", "'u' in the column 'a' is not a number, nor a word such as yes"},
     {"cbind(y, x) ~ z", "--family binomial"},
 };
 
