@@ -46,7 +46,7 @@ static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
         group_component[l] = -1;
     }
     if (term->matrix)
-        FAMMM_TRY(fammm_matrix_components(term->matrix, level_group, &n_groups, err));
+        n_groups = fammm_matrix_components(term->matrix, level_group);
     for (size_t i = 0; i < r->n; i++)
         row_group[i] = level_group[term->level[i]];
     FAMMM_TRY(fammm_cov_components(r->solver->plan->cov, n_groups, row_group, r->row_component,

@@ -115,14 +115,11 @@ double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column)
     return matrix->form->get(matrix->data, row, column);
 }
 
-fammm_status fammm_matrix_components(const fammm_matrix *matrix, int32_t *label, size_t *count,
-                                     fammm_error *err)
+size_t fammm_matrix_components(const fammm_matrix *matrix, int32_t *label)
 {
-    (void)err;
     fammm_union_start(matrix->n, label);
     matrix->form->link(matrix->data, label);
-    *count = fammm_union_label(matrix->n, label);
-    return FAMMM_OK;
+    return fammm_union_label(matrix->n, label);
 }
 
 fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, size_t m, const double *x, double *y,

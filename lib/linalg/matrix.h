@@ -29,16 +29,20 @@ fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix);
 /* The stored form; both are NULL for an implied matrix. Dense holds both triangles. */
 const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix);
 const double *fammm_matrix_dense(const fammm_matrix *matrix);
+/* NULL is neither stored nor implied. */
+static inline bool fammm_matrix_is_stored(const fammm_matrix *matrix)
+{
+    return matrix && (fammm_matrix_sparse(matrix) || fammm_matrix_dense(matrix));
+}
 static inline bool fammm_matrix_is_implied(const fammm_matrix *matrix)
 {
-    return !fammm_matrix_sparse(matrix) && !fammm_matrix_dense(matrix);
+    return matrix && !fammm_matrix_is_stored(matrix);
 }
 
 /* These never form an implied matrix. */
 const double *fammm_matrix_diagonal(const fammm_matrix *matrix);
-/* Label the rows from 0 so that rows with different labels have a zero entry. */
-FAMMM_NODISCARD fammm_status fammm_matrix_components(const fammm_matrix *matrix, int32_t *label,
-                                                     size_t *count, fammm_error *err);
+/* Label the rows from 0 so that rows with different labels have a zero entry; count the labels. */
+size_t fammm_matrix_components(const fammm_matrix *matrix, int32_t *label);
 /* Y = K X, for m columns. */
 FAMMM_NODISCARD fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, size_t m,
                                                    const double *x, double *y, fammm_error *err);

@@ -144,13 +144,13 @@ static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int3
                             fammm_arena *arena, regrouping *out, fammm_error *err)
 {
     const size_t n = fammm_matrix_order(matrix);
-    if (count < LARGE || fammm_matrix_sparse(matrix) || fammm_matrix_dense(matrix))
+    if (count < LARGE || fammm_matrix_is_stored(matrix))
         return FAMMM_OK;
     int32_t *label = FAMMM_NEW(arena, int32_t, n), *next = FAMMM_NEW(arena, int32_t, n + 1);
     if (arena->failed)
         return fammm_no_memory(err, "the rows of a matrix");
-    size_t components, returns = 0;
-    FAMMM_TRY(fammm_matrix_components(matrix, label, &components, err));
+    const size_t components = fammm_matrix_components(matrix, label);
+    size_t returns = 0;
     for (int32_t i = 0, previous = -1; (size_t)i < count; i++) {
         const int32_t here = label[rows ? rows[i] : i];
         returns += next[here + 1]++ && here != previous;

@@ -28,11 +28,10 @@ static fammm_status join_term(size_t n, const fammm_term *term, int32_t *parent,
     if (!term->matrix)
         return join(n, term->level, NULL, term->n_levels, parent, err);
     int32_t *merged = fammm_alloc(term->n_levels, sizeof *merged);
-    size_t count = 0;
-    fammm_status status = merged ? fammm_matrix_components(term->matrix, merged, &count, err)
-                                 : fammm_no_memory(err, "finding the families");
-    if (status == FAMMM_OK)
-        status = join(n, term->level, merged, count, parent, err);
+    if (!merged)
+        return fammm_no_memory(err, "finding the families");
+    const size_t count = fammm_matrix_components(term->matrix, merged);
+    const fammm_status status = join(n, term->level, merged, count, parent, err);
     fammm_free(merged);
     return status;
 }

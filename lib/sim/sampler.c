@@ -80,23 +80,17 @@ static fammm_status root_over_rows(fammm_sampler *self, size_t first, size_t end
 static fammm_status root_over_levels(fammm_sampler *self, const fammm_term *term, fammm_root *out,
                                      fammm_error *err)
 {
-    size_t count;
     int32_t *label = FAMMM_NEW(&self->arena, int32_t, term->n_levels);
     bool *has_rows = FAMMM_NEW(&self->arena, bool, term->n_levels);
     if (self->arena.failed)
         return fammm_no_memory(err, "drawing a trait");
-    FAMMM_TRY(fammm_matrix_components(term->matrix, label, &count, err));
+    const size_t count = fammm_matrix_components(term->matrix, label);
     for (size_t i = 0; i < self->cov->n; i++)
         has_rows[term->level[i]] = true;
     for (size_t v = 0; v < term->n_levels; v++)
         label[v] = has_rows[v] ? label[v] : -1;
     return fammm_root_build(term->n_levels, label, count, matrix_entry, term->matrix, term->name,
                             &self->arena, out, err);
-}
-
-static bool is_stored(const fammm_matrix *matrix)
-{
-    return matrix && (fammm_matrix_sparse(matrix) || fammm_matrix_dense(matrix));
 }
 
 static fammm_status prepare_terms(fammm_sampler *self, fammm_error *err)
@@ -116,7 +110,7 @@ static fammm_status prepare_terms(fammm_sampler *self, fammm_error *err)
         const fammm_term *term = &self->cov->terms[t];
         if (term->time)
             status = root_over_rows(self, t, t + 1, &self->terms[t].own, err);
-        else if (is_stored(term->matrix))
+        else if (fammm_matrix_is_stored(term->matrix))
             status = root_over_levels(self, term, &self->terms[t].own, err);
     }
     if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
@@ -214,7 +208,7 @@ void fammm_sampler_free(fammm_sampler *sampler)
 static void draw_levels(const fammm_term *term, const term_roots *roots, fammm_random *random,
                         double *effect)
 {
-    if (is_stored(term->matrix)) {
+    if (fammm_matrix_is_stored(term->matrix)) {
         memset(effect, 0, term->n_levels * sizeof *effect);
         fammm_root_add_draw(&roots->own, random, effect);
         return;

@@ -121,7 +121,7 @@ static void check_products_and_components(const study *s, const fammm_matrix *k)
     for (int i = 0; i < N; i++)
         identity[i][i] = 1.0;
     ASSERT_OK(fammm_matrix_multiply(k, N, identity[0], product[0], &err));
-    ASSERT_OK(fammm_matrix_components(k, label, &count, &err));
+    count = fammm_matrix_components(k, label);
     double worst = 0.0;
     for (int i = 0; i < N; i++) {
         worst = worse(worst, fammm_matrix_diagonal(k)[s->row[i]], s->k[i][i]);

@@ -80,7 +80,7 @@ START_TEST(pairs_in_any_order_give_sorted_columns)
                  "twice");
     ASSERT_OK(fammm_matrix_subset(m, 2, INDICES(2, 0), &part, &err));
     assert_values(4, fammm_matrix_dense(part), VALUES(3, 5, 5, 1));
-    ASSERT_OK(fammm_matrix_components(m, label, &count, &err));
+    count = fammm_matrix_components(m, label);
     ck_assert(count == 3 && label[0] == 0 && label[1] == 1 && label[2] == 0 && label[3] == 2);
     ASSERT_OK(fammm_matrix_multiply(m, 1, VALUES(1, 1, 2, 1), y, &err));
     assert_values(4, y, VALUES(11, 2, 11, 4));

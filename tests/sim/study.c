@@ -44,7 +44,7 @@ START_TEST(families_have_the_size_asked_and_hang_together)
     ck_assert_uint_eq(fammm_pedigree_count(fammm_study_pedigree(study)), (size_t)_i * 10);
     ck_assert_uint_eq(fammm_table_rows(fammm_study_table(study)), (size_t)_i * 20);
     ASSERT_OK(fammm_pedigree_matrix(fammm_study_pedigree(study), FAMMM_ADDITIVE, &a, &err));
-    ASSERT_OK(fammm_matrix_components(a, label, &families, &err));
+    families = fammm_matrix_components(a, label);
     ck_assert_uint_eq(families, _i == 2 ? 20 : 10); /* two people are a couple */
     fammm_matrix_free(a);
     fammm_study_free(study);

@@ -256,7 +256,7 @@ static fammm_status bound_cost(const fammm_cov *cov, fammm_arena *scratch, fammm
             continue;
         }
         const double count = (double)(term->q * term->n_levels);
-        const bool is_dense = term->matrix && !fammm_matrix_is_implied(term->matrix);
+        const bool is_dense = fammm_matrix_is_stored(term->matrix);
         k += (double)term->q;
         effects += count;
         slots += count * (is_dense ? count / 2 : term->matrix ? 2 : 1);

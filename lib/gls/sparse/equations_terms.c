@@ -17,7 +17,7 @@ void fammm_equations_split(const fammm_cov *cov, bool *is_inner)
 {
     for (size_t t = 0; t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
-        const bool is_stored = term->matrix && !fammm_matrix_is_implied(term->matrix);
+        const bool is_stored = fammm_matrix_is_stored(term->matrix);
         const bool is_small =
             term->n_levels <= MOST_INVERTED && term->n_levels * ROWS_PER_LEVEL <= cov->n;
         is_inner[t] = t == cov->residual || term->time || (is_stored && !is_small);
@@ -61,7 +61,7 @@ static bool invert_stored(const fammm_matrix *matrix, fammm_precision *precision
 static fammm_status find_precision(const fammm_term *term, fammm_precision *precision,
                                    bool *is_inner, fammm_error *err)
 {
-    if (term->matrix && fammm_matrix_is_implied(term->matrix))
+    if (fammm_matrix_is_implied(term->matrix))
         return fammm_matrix_precision(term->matrix, precision, err);
     FAMMM_TRY(
         start_precision(term->n_levels, term->matrix ? term->n_levels : 1, &precision->q, err));

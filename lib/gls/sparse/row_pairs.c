@@ -28,15 +28,14 @@ static fammm_status bound_pairs(const fammm_term *term, size_t n, double *count,
     if (!size)
         return fammm_no_memory(err, "the pairs of related rows");
     int32_t *label = size + term->n_levels;
-    size_t n_components;
-    const bool is_implied = term->matrix && fammm_matrix_is_implied(term->matrix);
-    const fammm_status status =
-        is_implied ? fammm_matrix_components(term->matrix, label, &n_components, err) : FAMMM_OK;
-    for (size_t i = 0; status == FAMMM_OK && i < n; i++)
+    const bool is_implied = fammm_matrix_is_implied(term->matrix);
+    if (is_implied)
+        (void)fammm_matrix_components(term->matrix, label);
+    for (size_t i = 0; i < n; i++)
         size[is_implied ? label[term->level[i]] : term->level[i]]++;
     *count = (count_stored(is_implied ? NULL : term->matrix, term->n_levels, size) + (double)n) / 2;
     fammm_free(size);
-    return status;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen, double *count,
