@@ -93,7 +93,6 @@ FAMMM_NODISCARD fammm_status fammm_frame_source(fammm_frame *frame, const fammm_
                                                 const fammm_column *family, fammm_source **out);
 FAMMM_NODISCARD fammm_status fammm_frame_named(fammm_frame *frame, const char *name,
                                                fammm_source **out);
-FAMMM_NODISCARD fammm_status fammm_source_values(fammm_frame *frame, fammm_source *source);
 FAMMM_NODISCARD fammm_status fammm_source_levels(fammm_frame *frame, fammm_source *source);
 /* Load a column that every row must have. */
 FAMMM_NODISCARD fammm_status fammm_source_need(fammm_frame *frame, fammm_source *source,

@@ -134,7 +134,7 @@ static bool may_hold_codes(const fammm_frame *frame, const fammm_source *source)
     return !frame->codes && !source->column->numbers && !source->column->levels;
 }
 
-fammm_status fammm_source_values(fammm_frame *frame, fammm_source *source)
+static fammm_status load_values(fammm_frame *frame, fammm_source *source)
 {
     if (source->values)
         return FAMMM_OK;
@@ -177,7 +177,7 @@ fammm_status fammm_source_need(fammm_frame *frame, fammm_source *source, fammm_r
     if (role == FAMMM_AS_EITHER && source->column->levels)
         role = FAMMM_AS_FACTOR;
     if (role != FAMMM_AS_FACTOR) {
-        FAMMM_TRY(fammm_source_values(frame, source));
+        FAMMM_TRY(load_values(frame, source));
         if (!census->words) {
             source->needs_values = true;
             return FAMMM_OK;
@@ -201,7 +201,7 @@ fammm_status fammm_source_truths(fammm_frame *frame, fammm_source *source, const
                                  const char **no)
 {
     *yes = *no = NULL;
-    FAMMM_TRY(fammm_source_values(frame, source));
+    FAMMM_TRY(load_values(frame, source));
     if (!source->census.words)
         return FAMMM_OK;
     if (source->census.numbers >= source->census.words)

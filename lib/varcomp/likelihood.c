@@ -12,13 +12,12 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/memory.h"
+#include "dist/tails.h"
 #include "gls/estimate.h"
 #include "linalg/dense.h"
 
 #include <math.h>
 #include <string.h>
-
-static const double LOG_2PI = 1.8378770664093454835606594728112;
 
 typedef struct fammm_likelihood_scratch {
     double *factor, *whitener; /* L and L'^-1 */
@@ -42,9 +41,9 @@ static fammm_status evaluate(fammm_objective *objective, const double *theta, do
                                0.0};
     FAMMM_TRY(fammm_gls_estimate(self->solver, self->plan->size, p, self->data, &estimate, err));
     self->rss = estimate.rss;
-    double deviance = (double)self->plan->n_obs * LOG_2PI + self->logdet + self->rss;
+    double deviance = (double)self->plan->n_obs * FAMMM_LOG_TWO_PI + self->logdet + self->rss;
     if (self->restricted)
-        deviance += fammm_cholesky_logdet(p, estimate.factor, p) - (double)p * LOG_2PI;
+        deviance += fammm_cholesky_logdet(p, estimate.factor, p) - (double)p * FAMMM_LOG_TWO_PI;
     *loglik = self->loglik = self->constant - 0.5 * deviance;
     if (!isfinite(*loglik) || self->rss < -1.0)
         return fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,

@@ -9,7 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-static bool find_axes(fammm_pair *pair, const double *covariance)
+static bool find_axes(fammm_pair_cone *pair, const double *covariance)
 {
     double l[9], form[9];
     memcpy(l, covariance, sizeof l);
@@ -72,7 +72,7 @@ static bool is_free_pair(const fammm_space *space, const fammm_cone *cone, size_
     return variable[0] != variable[1];
 }
 
-bool fammm_pair_project(fammm_pair *pair, fammm_quadratic *model, const fammm_cone *cone,
+bool fammm_pair_project(fammm_pair_cone *pair, fammm_quadratic *model, const fammm_cone *cone,
                         double *variables)
 {
     fammm_box *box = &model->box;

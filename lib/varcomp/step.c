@@ -11,7 +11,7 @@
 struct fammm_step {
     fammm_quadratic model;
     fammm_lagrangian *lagrangian; /* NULL if bounds are all there is */
-    fammm_pair pair;
+    fammm_pair_cone pair;
     double *variables, *ones, *matrix;
     fammm_status prepared, solved;
     fammm_error failure;
