@@ -150,6 +150,21 @@ void *fammm_arena_alloc(fammm_arena *arena, size_t count, size_t size)
     return with_huge_pages(block->data, bytes);
 }
 
+const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    const size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    va_end(args);
+    char *text = FAMMM_NEW(arena, char, size);
+    if (!text)
+        return "";
+    va_start(args, format);
+    (void)vsnprintf(text, size, format, args);
+    va_end(args);
+    return text;
+}
+
 void fammm_arena_release(fammm_arena *arena)
 {
     struct fammm_arena_block *block = arena->blocks;

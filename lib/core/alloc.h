@@ -32,6 +32,9 @@ typedef struct fammm_arena {
 
 void *fammm_arena_alloc(fammm_arena *arena, size_t count, size_t size); /* zeroed */
 void fammm_arena_release(fammm_arena *arena);
+/* Text in an arena. If that fails, the arena says so and the text is empty. */
+const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
 #define FAMMM_NEW(arena, type, count) ((type *)fammm_arena_alloc(arena, count, sizeof(type)))
 
 #endif

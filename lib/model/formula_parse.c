@@ -3,7 +3,6 @@
 #include "core/number.h"
 #include "model/formula_syntax.h"
 
-#include <stdio.h>
 #include <string.h>
 
 typedef enum precedence {
@@ -35,21 +34,6 @@ typedef struct parser {
 } parser;
 
 static fammm_status parse(parser *p, precedence level, fammm_node **out);
-
-const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
-{
-    va_list args;
-    va_start(args, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
-    va_end(args);
-    char *text = FAMMM_NEW(arena, char, size);
-    if (!text)
-        return "";
-    va_start(args, format);
-    (void)vsnprintf(text, size, format, args);
-    va_end(args);
-    return text;
-}
 
 static char peek(parser *p)
 {

@@ -66,8 +66,4 @@ FAMMM_NODISCARD fammm_status fammm_effects_expand(const fammm_node *node, fammm_
 /* Whether R codes a factor in an effect by contrasts: the effect without it is in the model. */
 bool fammm_effects_have_margin(const fammm_effects *effects, size_t effect, size_t position);
 
-/* Text in an arena. If that fails, the arena says so and the text is empty. */
-const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
-
 #endif
