@@ -41,7 +41,7 @@ FAMMM_VECTORISED bool fammm_calls_from_dosages(size_t n, const double *dosage, u
 /* 00, 01, 10, 11 become 11, 10, 00, 01. */
 FAMMM_INLINE uint64_t recode(uint64_t word)
 {
-    const uint64_t low = 0x5555555555555555U;
+    const uint64_t low = FAMMM_LOW_BITS;
     return (~word & ~low) | (~(word ^ word >> 1) & low);
 }
 

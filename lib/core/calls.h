@@ -6,6 +6,9 @@
 
 #include <string.h>
 
+/* The low bit of each of a word's 32 calls. */
+#define FAMMM_LOW_BITS UINT64_C(0x5555555555555555)
+
 static inline size_t fammm_calls_size(size_t samples)
 {
     return (samples + 3) / 4;
@@ -14,6 +17,11 @@ static inline size_t fammm_calls_size(size_t samples)
 static inline unsigned fammm_call_get(const uint8_t *calls, size_t i)
 {
     return calls[i / 4] >> 2 * (i % 4) & 3;
+}
+
+static inline size_t fammm_calls_word_count(size_t samples)
+{
+    return (samples + 31) / 32;
 }
 
 /* The calls of samples 32 w to 32 w + 31, the first lowest. */

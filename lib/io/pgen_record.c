@@ -13,7 +13,6 @@ enum {
     DOSAGE_ONE = 16384,
     DOSAGE_MISSING = 65535
 };
-static const uint64_t LOW_BITS = 0x5555555555555555U;
 
 typedef struct cursor {
     const uint8_t *at, *end;
@@ -108,8 +107,8 @@ static bool take_two_codes(cursor *in, uint8_t *calls)
         word = (word | word << 8) & 0x00FF00FF00FF00FFU;
         word = (word | word << 4) & 0x0F0F0F0F0F0F0F0FU;
         word = (word | word << 2) & 0x3333333333333333U;
-        word = (word | word << 1) & LOW_BITS;
-        fammm_store(calls + i / 4, lower * LOW_BITS + step * word, 8);
+        word = (word | word << 1) & FAMMM_LOW_BITS;
+        fammm_store(calls + i / 4, lower * FAMMM_LOW_BITS + step * word, 8);
     }
     return true;
 }
@@ -118,7 +117,7 @@ static void swap_homozygotes(size_t n, uint8_t *calls)
 {
     for (size_t at = 0; at < fammm_calls_size(n); at += 8) {
         const uint64_t word = fammm_load(calls + at, 8);
-        fammm_store(calls + at, word ^ (~word & LOW_BITS) << 1, 8);
+        fammm_store(calls + at, word ^ (~word & FAMMM_LOW_BITS) << 1, 8);
     }
 }
 
@@ -150,8 +149,8 @@ static size_t count_code(size_t n, const uint8_t *calls, unsigned code)
 {
     size_t count = 0;
     for (size_t i = 0; i < n; i += 32) {
-        const uint64_t differs = fammm_load(calls + i / 4, 8) ^ code * LOW_BITS;
-        const uint64_t wanted = n - i < 32 ? LOW_BITS >> 2 * (32 - (n - i)) : LOW_BITS;
+        const uint64_t differs = fammm_load(calls + i / 4, 8) ^ code * FAMMM_LOW_BITS;
+        const uint64_t wanted = n - i < 32 ? FAMMM_LOW_BITS >> 2 * (32 - (n - i)) : FAMMM_LOW_BITS;
         count += __builtin_popcountll(~(differs | differs >> 1) & wanted);
     }
     return count;

@@ -2,6 +2,7 @@
 #include "gls/blocks/blocks.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 
 typedef struct components {
     size_t count;
@@ -86,31 +87,26 @@ static fammm_status arrange(const fammm_cov *cov, fammm_arena *arena, components
     return fammm_blocks_reduce(cov, start, rows, plan, err);
 }
 
-static size_t larger(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
-
 static void assign_offsets(fammm_blocks_plan *plan)
 {
     for (fammm_lane_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
          batch++) {
         batch->offset = plan->n_values;
         plan->n_values += fammm_tile_length(batch->tile.order, FAMMM_LANES);
-        plan->largest_batch = larger(plan->largest_batch, batch->tile.order);
+        plan->largest_batch = fammm_most(plan->largest_batch, batch->tile.order);
     }
     for (fammm_block *block = plan->blocks; block < plan->blocks + plan->n_blocks; block++) {
         const size_t order = block->tile.order;
         block->offset = plan->n_values;
         plan->n_values += (order < FAMMM_LARGE_CORE ? 1 : 2) * order * order;
-        plan->largest_core = larger(plan->largest_core, order);
+        plan->largest_core = fammm_most(plan->largest_core, order);
     }
     for (size_t u = 0; u < plan->n_units; u++) {
         fammm_unit *unit = &plan->units[u];
         unit->offset = plan->n_values;
         plan->n_values += (unit->n + unit->rank) * unit->rank;
         plan->n_values += plan->has_dense_units ? unit->n * unit->n : unit->n;
-        plan->largest_unit = larger(plan->largest_unit, unit->n);
+        plan->largest_unit = fammm_most(plan->largest_unit, unit->n);
     }
 }
 
