@@ -117,11 +117,10 @@ static void check_products_and_components(const study *s, const fammm_matrix *k)
     static double identity[N][N], product[N][N];
     fammm_error err;
     int32_t label[N];
-    size_t count;
     for (int i = 0; i < N; i++)
         identity[i][i] = 1.0;
     ASSERT_OK(fammm_matrix_multiply(k, N, identity[0], product[0], &err));
-    count = fammm_matrix_components(k, label);
+    (void)fammm_matrix_components(k, label);
     double worst = 0.0;
     for (int i = 0; i < N; i++) {
         worst = worse(worst, fammm_matrix_diagonal(k)[s->row[i]], s->k[i][i]);
