@@ -2,6 +2,9 @@
 #include "timing.h"
 
 #include <fammm/fammm.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum {
     FAMILY_SIZE = 12,
@@ -121,6 +124,11 @@ int main(int argc, char **argv)
                  {"fammm_scan_collect", scan_dosages}};
     if (argc != 3)
         return 2;
+#ifdef __GLIBC__
+    /* Otherwise only the larger study's memory goes back to the system between repeats. */
+    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    (void)mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
     const size_t families = strtoul(argv[1], NULL, 10), people = families * FAMILY_SIZE;
     const long seed = strtol(argv[2], NULL, 10);
     double *dosages = calloc(people, (VARIANTS + VISITS) * sizeof *dosages);

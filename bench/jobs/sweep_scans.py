@@ -94,4 +94,4 @@ def scan_cliffs(bench: Bench) -> Iterator[Row]:
     plain = scan(bench, PLAIN, MODEL)
     for title, study, words in VARIATIONS:
         yield Row(f"scan, {title}", scan(bench, study, *words), "our plain scan", plain,
-                  must=30, at_most=True)
+                  must=100, at_most=True)

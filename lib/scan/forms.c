@@ -63,7 +63,7 @@ typedef struct tabulator {
 static fammm_status start_solving(tabulator *self, const double *diagonal, size_t columns,
                                   fammm_error *err)
 {
-    const size_t size = self->plan->size, most = 1 + BLOCK_BUDGET / (size * self->to);
+    const size_t size = self->plan->size, most = 1 + BLOCK_BUDGET / (1 + size * self->to);
     self->n = self->plan->cov->n;
     self->width = columns < most ? columns : most;
     self->by_row = FAMMM_NEW(&self->arena, double, (self->n * self->width));

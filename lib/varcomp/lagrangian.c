@@ -234,17 +234,17 @@ static void settle_cones(fammm_lagrangian *self, double *variables)
             continue;
         signed_part(state, cone->order, -1.0, self->scratch);
         const double limit = cone->entry[0] == FAMMM_NONE ? 1.0 : INFINITY;
-        for (size_t e = 0; e < cone->order * cone->order; e++) {
-            if (cone->entry[e] == FAMMM_NONE || fammm_space_is_fixed(space, cone->entry[e]))
-                continue;
-            const fammm_tie *tie = &space->tie[cone->entry[e]];
-            const size_t v = tie->variable;
-            const double value =
-                tie->factor * self->scratch[e] /
-                (self->penalty * state->scale[e % cone->order] * state->scale[e / cone->order]);
-            variables[v] =
-                fmin(fmax(value, fmax(space->lower[v], -limit)), fmin(space->upper[v], limit));
-        }
+        for (size_t j = 0, e = 0; j < cone->order; j++)
+            for (size_t i = 0; i < cone->order; i++, e++) {
+                if (cone->entry[e] == FAMMM_NONE || fammm_space_is_fixed(space, cone->entry[e]))
+                    continue;
+                const fammm_tie *tie = &space->tie[cone->entry[e]];
+                const size_t v = tie->variable;
+                const double value = tie->factor * self->scratch[e] /
+                                     (self->penalty * state->scale[i] * state->scale[j]);
+                variables[v] =
+                    fmin(fmax(value, fmax(space->lower[v], -limit)), fmin(space->upper[v], limit));
+            }
     }
 }
 
