@@ -55,6 +55,23 @@ static bool same_file(const char *a, const char *b)
     return a_name && b_name && strcmp(a_name, b_name) == 0 && same_node(&first, &second);
 }
 
+/* Genotype files and matrices are read with the lists of samples and variants beside them. */
+static bool lies_beside(const char *result, const option *o, const char *file)
+{
+    static const char *const ENDINGS[] = {".bim",  ".fam",    ".pvar", ".pvar.zst",
+                                          ".psam", ".sample", ".id"};
+    const char *dot = strrchr(file, '.');
+    if (!dot || (!strstr(o->name, "genotypes") && strcmp(o->name, "--matrix") != 0))
+        return false;
+    for (size_t k = 0; k < sizeof ENDINGS / sizeof *ENDINGS; k++) {
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%.*s%s", (int)(dot - file), file, ENDINGS[k]) < PATH_MAX &&
+            same_file(result, path))
+            return true;
+    }
+    return false;
+}
+
 static fammm_status check_result(const command *chosen, const char *arguments, const option *writer,
                                  const char *result, fammm_error *err)
 {
@@ -62,9 +79,9 @@ static fammm_status check_result(const command *chosen, const char *arguments, c
         for (const option *o = chosen->groups[g].options; o->name; o++) {
             const char *group = arguments + chosen->groups[g].offset, *file;
             for (size_t k = 0; o != writer && (file = file_of(o, group, k)) != NULL; k++)
-                if (same_file(result, file))
+                if (same_file(result, file) || lies_beside(result, o, file))
                     return usage_error(err, "%s would replace the %s file, %s", writer->name,
-                                       o->name + 2, file);
+                                       o->name + 2, result);
         }
     return FAMMM_OK;
 }

@@ -48,4 +48,12 @@ test_a_loco_scan_is_one_scan_for_each_chromosome() {
     expect_failure 2 'with the matrix GRM' fammm scan --data s.pheno.tsv --genotypes s.bed --loco --model 'y ~ 1'
 }
 
+test_a_result_never_replaces_the_lists_beside_the_genotypes() {
+    fammm simulate --out small --families 2 --variants 20
+    cp small.bim kept.bim
+    expect_failure 2 'would replace the genotypes file, small.bim' \
+        fammm grm --genotypes small.bed --out small.bim
+    cmp small.bim kept.bim
+}
+
 run_tests
