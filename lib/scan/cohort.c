@@ -11,13 +11,6 @@
 enum {
     WORDS_AT_ONCE = 256
 };
-static const uint64_t LOW_BITS = 0x5555555555555555U;
-
-static size_t word_count(size_t n_samples)
-{
-    return (n_samples + 31) / 32;
-}
-
 fammm_status fammm_cohort_start(size_t n_samples, size_t count, const int32_t *sample,
                                 fammm_cohort *out, fammm_error *err)
 {
@@ -25,7 +18,7 @@ fammm_status fammm_cohort_start(size_t n_samples, size_t count, const int32_t *s
         .n_samples = n_samples,
         .sample = fammm_alloc(count < n_samples ? count : n_samples, sizeof *out->sample),
         .person = fammm_alloc(n_samples, sizeof *out->person),
-        .mask = fammm_alloc(word_count(n_samples), sizeof *out->mask),
+        .mask = fammm_alloc(fammm_calls_word_count(n_samples), sizeof *out->mask),
     };
     if (!out->sample || !out->person || !out->mask)
         return fammm_no_memory(err, "the genotyped people");
@@ -87,7 +80,7 @@ FAMMM_VECTORISED
 static void count_calls(const fammm_cohort *cohort, fammm_carriers *out)
 {
     size_t low = 0, high = 0, both = 0;
-    for (size_t w = 0; w < word_count(cohort->n_samples); w++) {
+    for (size_t w = 0; w < fammm_calls_word_count(cohort->n_samples); w++) {
         const uint64_t word = fammm_calls_word(out->calls, w), mask = cohort->mask[w];
         low += (size_t)__builtin_popcountll(word & mask);
         high += (size_t)__builtin_popcountll(word >> 1 & mask);
@@ -117,7 +110,7 @@ FAMMM_INLINE uint64_t differing(const fammm_carriers *variant, uint64_t common, 
 FAMMM_INLINE size_t list_samples(const fammm_carriers *variant, size_t from, size_t to,
                                  int32_t *listed, const int at_once)
 {
-    const uint64_t common = LOW_BITS * fammm_call_of((unsigned)variant->base);
+    const uint64_t common = FAMMM_LOW_BITS * fammm_call_of((unsigned)variant->base);
     uint64_t found[WORDS_AT_ONCE + 1];
     uint32_t first[WORDS_AT_ONCE + 1];
     size_t n_found = 0, count = 0;
@@ -142,7 +135,7 @@ FAMMM_VECTORISED
 static void list_calls(fammm_carriers *out)
 {
     const fammm_carriers own = *out;
-    const size_t words = word_count(own.cohort->n_samples);
+    const size_t words = fammm_calls_word_count(own.cohort->n_samples);
     const int32_t *person = own.cohort->person;
     double value[4];
     fammm_carriers_levels(&own, value);

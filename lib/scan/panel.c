@@ -7,6 +7,7 @@
 #include "core/calls.h"
 #include "core/error.h"
 #include "core/simd.h"
+#include "core/sizes.h"
 
 #include <math.h>
 #include <string.h>
@@ -32,11 +33,6 @@ struct fammm_lanes {
     lane_row *dosage; /* of a tile */
     double *sums;     /* LANES for each form */
 };
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 /* Forms are stored in groups. Each group holds, person by person, the weights of its forms: for a
  * quadratic one those of the earlier relatives and then the person's own. */
@@ -90,7 +86,7 @@ fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err)
     for (size_t f = 0; forms->pair && f < forms->n_quadratic; f += GROUP)
         for (size_t place = 0; place < families->n; place++) {
             const size_t i = (size_t)families->people[place];
-            const size_t count = least(GROUP, forms->n_quadratic - f);
+            const size_t count = fammm_least(GROUP, forms->n_quadratic - f);
             const fammm_member own = families->member[i];
             for (size_t pair = own.row; pair < own.row + own.rank; pair++)
                 out = round_weights(forms->pair + pair * forms->pair_stride + f, unit + f, count,
@@ -100,13 +96,8 @@ fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err)
     for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
         for (size_t place = 0; place < families->n; place++)
             out = round_weights(forms->single + (size_t)families->people[place] * forms->stride + f,
-                                unit + f, least(GROUP, forms->n_forms - f), out);
+                                unit + f, fammm_least(GROUP, forms->n_forms - f), out);
     return FAMMM_OK;
-}
-
-static size_t word_count(const fammm_cohort *cohort)
-{
-    return (cohort->n_samples + 31) / 32;
 }
 
 fammm_lanes *fammm_lanes_new(const fammm_families *families, const fammm_cohort *cohort,
@@ -115,10 +106,11 @@ fammm_lanes *fammm_lanes_new(const fammm_families *families, const fammm_cohort 
     fammm_lanes *lanes = fammm_alloc(1, sizeof *lanes);
     if (!lanes)
         return NULL;
-    *lanes =
-        (fammm_lanes){cohort, fammm_alloc_aligned(32 * (word_count(cohort) + 3), sizeof(uint64_t)),
-                      fammm_alloc_aligned(families->n, sizeof(lane_row)),
-                      fammm_alloc_aligned(most_forms * LANES, sizeof(double))};
+    *lanes = (fammm_lanes){
+        cohort,
+        fammm_alloc_aligned(32 * (fammm_calls_word_count(cohort->n_samples) + 3), sizeof(uint64_t)),
+        fammm_alloc_aligned(families->n, sizeof(lane_row)),
+        fammm_alloc_aligned(most_forms * LANES, sizeof(double))};
     if (lanes->calls && lanes->dosage && lanes->sums)
         return lanes;
     fammm_lanes_free(lanes);
@@ -142,7 +134,7 @@ static void transpose_calls(fammm_lanes *lanes, size_t count, const fammm_carrie
 {
     static const uint64_t KEPT[] = {0x00000000FFFFFFFFU, 0x0000FFFF0000FFFFU, 0x00FF00FF00FF00FFU,
                                     0x0F0F0F0F0F0F0F0FU, 0x3333333333333333U};
-    for (size_t w = 0; w < word_count(lanes->cohort); w += 4) {
+    for (size_t w = 0; w < fammm_calls_word_count(lanes->cohort->n_samples); w += 4) {
         words *square = (words *)(lanes->calls + 32 * w);
         for (size_t v = 0; v < LANES; v++) {
             const uint8_t *calls = variants[v < count ? v : 0]->calls;
@@ -319,7 +311,7 @@ void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
         transpose_calls(lanes, count, variants);
     }
     for (size_t from = 0, to, entry = 0; from < families->n; from = to) {
-        to = least(from + ROWS, families->n);
+        to = fammm_least(from + ROWS, families->n);
         while (to < families->n && families->rank[to] > 0)
             to++;
         if (are_calls)
@@ -330,7 +322,8 @@ void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
                      length = 1 + (to - from - 1) / (parts + !parts);
         for (size_t place = from; place < to; place += length) {
             const stretch rows = {(const lane_row *)lanes->dosage + place - from,
-                                  families->rank + place, least(length, to - place), place, entry};
+                                  families->rank + place, fammm_least(length, to - place), place,
+                                  entry};
             add_stretch(forms, &rows, lanes->sums);
             for (size_t i = 0; i < rows.count; i++)
                 entry += rows.rank[i] + 1U;

@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/sizes.h"
 #include "dist/tails.h"
 #include "scan/pipeline.h"
 
@@ -48,16 +49,6 @@ typedef struct pass {
     slot *slots;
     worker *workers;
 } pass;
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
-static size_t most(size_t a, size_t b)
-{
-    return a > b ? a : b;
-}
 
 static fammm_status fill(void *context, size_t index, bool *filled, fammm_error *err)
 {
@@ -190,7 +181,7 @@ static size_t listing_limit(const fammm_scan *scan, size_t leader)
     for (size_t t = leader; t < scan->n_traits; t++) {
         const size_t own = scan->traits[t]->procedure->common_from;
         if (scan->traits[t]->leader == leader)
-            limit = most(limit, own ? own : SIZE_MAX);
+            limit = fammm_most(limit, own ? own : SIZE_MAX);
     }
     return limit;
 }
@@ -268,12 +259,13 @@ static fammm_status drain(void *context, size_t index, fammm_error *err)
 static size_t batch_capacity(const fammm_scan *scan)
 {
     const size_t bytes = fammm_genotypes_variant_bytes(scan->genotypes);
-    const size_t enough = least(ENOUGH_VARIANTS, MOST_BATCH_BYTES / bytes);
-    size_t capacity = least(most(BATCH_BYTES / bytes, enough), MOST_RESULTS / scan->n_traits);
-    capacity = least(most(capacity, FEWEST_VARIANTS), MOST_VARIANTS);
+    const size_t enough = fammm_least(ENOUGH_VARIANTS, MOST_BATCH_BYTES / bytes);
+    size_t capacity =
+        fammm_least(fammm_most(BATCH_BYTES / bytes, enough), MOST_RESULTS / scan->n_traits);
+    capacity = fammm_least(fammm_most(capacity, FEWEST_VARIANTS), MOST_VARIANTS);
     for (size_t t = 0; t < scan->n_traits; t++)
         if (scan->traits[t]->procedure->most_variants)
-            capacity = least(capacity, scan->traits[t]->procedure->most_variants);
+            capacity = fammm_least(capacity, scan->traits[t]->procedure->most_variants);
     return capacity;
 }
 
@@ -281,8 +273,8 @@ static size_t pool_size(const fammm_scan *scan, size_t capacity)
 {
     size_t room = 0;
     for (size_t t = 0; t < scan->n_traits; t++)
-        room = most(room, scan->traits[t]->null.cohort.n + FAMMM_CARRIERS_SLACK);
-    return least(most(POOL_COHORTS * room, POOL_CARRIERS), capacity * room);
+        room = fammm_most(room, scan->traits[t]->null.cohort.n + FAMMM_CARRIERS_SLACK);
+    return fammm_least(fammm_most(POOL_COHORTS * room, POOL_CARRIERS), capacity * room);
 }
 
 static fammm_status run_pass(pass *self, fammm_error *err)
