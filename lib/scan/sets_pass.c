@@ -178,8 +178,7 @@ static fammm_status run(pass *self, size_t threads, fammm_error *err)
     const size_t n = self->cohort->n + FAMMM_CARRIERS_SLACK;
     self->held = FAMMM_NEW(&self->arena, held *, self->selection->n_variants);
     self->users = FAMMM_NEW(&self->arena, uint32_t, self->selection->n_variants);
-    self->found.person = FAMMM_NEW(&self->arena, int32_t, n);
-    self->found.value = FAMMM_NEW(&self->arena, double, n);
+    self->found = fammm_carriers_room(self->cohort, &self->arena);
     self->set_in_slot = FAMMM_NEW(&self->arena, size_t, fammm_pipeline_slots(threads));
     self->testers = FAMMM_NEW(&self->arena, fammm_set_tester, threads);
     const fammm_score_test *shared = (const fammm_score_test *)self->scan->traits[0]->procedure;
