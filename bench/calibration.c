@@ -1,4 +1,5 @@
-/* Not a timing: the type I error of the variant and set tests, and the bias of the genetic variance.
+/* Not a timing: the type I error of the variant and set tests, and the bias of the genetic
+ * variance.
  *
  *   calibration [variants|sets|variance|all [SEED [SCALE]]]
  *
@@ -72,7 +73,8 @@ static fammm_study_options *study_options(double families, double size, int visi
 }
 
 /* Consumes the options. */
-static fammm_study *make_study(const fammm_pedigree *pedigree, fammm_study_options *options, uint64_t seed)
+static fammm_study *make_study(const fammm_pedigree *pedigree, fammm_study_options *options,
+                               uint64_t seed)
 {
     fammm_error err;
     fammm_study *study;
@@ -94,13 +96,16 @@ typedef struct pool {
     fammm_genotypes *genotypes;
 } pool;
 
-static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t count, uint64_t seed)
+static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t count,
+                      uint64_t seed)
 {
     fammm_error err;
     fammm_study_options *options = study_options(1, 1, 1);
     OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_VARIANTS, 50.0 * (double)count, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_MIN_FREQUENCY, wanted->least_frequency, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_MAX_FREQUENCY, wanted->most_frequency, &err));
+    OR_EXIT(
+        fammm_study_options_set(options, FAMMM_STUDY_MIN_FREQUENCY, wanted->least_frequency, &err));
+    OR_EXIT(
+        fammm_study_options_set(options, FAMMM_STUDY_MAX_FREQUENCY, wanted->most_frequency, &err));
     fammm_study *study = make_study(pedigree, options, seed);
     fammm_genotypes *source;
     OR_EXIT(fammm_study_genotypes(study, &source, &err));
@@ -119,10 +124,12 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
         if (copies < wanted->least_count || copies > wanted->most_count)
             continue;
         for (size_t i = 0; i < n; i++)
-            made.calls[kept * bytes + i / 4] |= (uint8_t)((dosage[i] > 1 ? 0U : 3U - (unsigned)dosage[i]) << (i % 4 * 2));
+            made.calls[kept * bytes + i / 4] |=
+                (uint8_t)((dosage[i] > 1 ? 0U : 3U - (unsigned)dosage[i]) << (i % 4 * 2));
         kept++;
     }
-    OR_EXIT(fammm_genotypes_from_packed(n, count, made.calls, fammm_pedigree_ids(pedigree), NULL, &made.genotypes, &err));
+    OR_EXIT(fammm_genotypes_from_packed(n, count, made.calls, fammm_pedigree_ids(pedigree), NULL,
+                                        &made.genotypes, &err));
     free(dosage);
     fammm_genotypes_free(source);
     fammm_study_free(study);
@@ -137,7 +144,8 @@ static void free_pool(pool *made)
 
 /* Draw trait number `index` from the model, and add its mean to `total`. */
 static void draw_trait(fammm_study *study, fammm_family family, const char *model, size_t count,
-                       const char *const *values, int index, double *total, fammm_design **design, fammm_cov **cov)
+                       const char *const *values, int index, double *total, fammm_design **design,
+                       fammm_cov **cov)
 {
     fammm_error err;
     fammm_formula_options *options;
@@ -173,7 +181,8 @@ static fammm_fit *fit_by(const fammm_design *design, const fammm_cov *cov, fammm
     return fit;
 }
 
-static fammm_fit *fit_null_trait(fammm_study *study, const scenario *setting, int index, double *total)
+static fammm_fit *fit_null_trait(fammm_study *study, const scenario *setting, int index,
+                                 double *total)
 {
     const bool is_count = setting->family == FAMMM_POISSON, repeats = setting->visits > 1;
     const char *const values[] = {setting->intercept, "scale(age) = 0.5", "sexM = 0.3",
@@ -182,7 +191,8 @@ static fammm_fit *fit_null_trait(fammm_study *study, const scenario *setting, in
     fammm_design *design;
     fammm_cov *cov;
     draw_trait(study, setting->family,
-               repeats ? "scale(age) + sex + (1 | gr(id, cov = A)) + (1 | id)" : "scale(age) + sex + (1 | gr(id, cov = A))",
+               repeats ? "scale(age) + sex + (1 | gr(id, cov = A)) + (1 | id)"
+                       : "scale(age) + sex + (1 | gr(id, cov = A))",
                4 + repeats, values, index, total, &design, &cov);
     fammm_fit *fit = fit_by(design, cov, FAMMM_METHOD_DEFAULT);
     fammm_design_free(design);
@@ -205,13 +215,15 @@ static int count_variant(const fammm_scan_result *result, void *counts)
 
 static int count_set(const fammm_set_result *result, void *counts)
 {
-    const double log_p[SET_TESTS] = {result->log_p_burden, result->log_p_skat, result->log_p_skato, result->log_p_acat};
+    const double log_p[SET_TESTS] = {result->log_p_burden, result->log_p_skat, result->log_p_skato,
+                                     result->log_p_acat};
     for (int k = 0; k < SET_TESTS; k++)
         count_test((tally *)counts + k, log_p[k]);
     return 0;
 }
 
-static void print_row(const scenario *setting, double mean, const char *what, const tally *t, int levels)
+static void print_row(const scenario *setting, double mean, const char *what, const tally *t,
+                      int levels)
 {
     printf("| %s | %.2f | %s | %.0f |", setting->name, mean, what, t->tests);
     for (int k = 0; k < levels; k++) {
@@ -230,9 +242,11 @@ static void calibrate_variants(const fammm_pedigree *pedigree, uint64_t seed, in
     pool pools[BANDS];
     for (int b = 0; b < BANDS; b++)
         pools[b] = make_pool(pedigree, &BAND[b], POOL, seed + 100 + b);
-    puts("| trait | mean | minor alleles | tests | 1e-2 | 1e-3 | 1e-4 |\n| --- | --- | --- | --- | --- | --- | --- |");
+    puts("| trait | mean | minor alleles | tests | 1e-2 | 1e-3 | 1e-4 |\n| --- | --- | --- | --- | "
+         "--- | --- | --- |");
     for (const scenario *setting = SCENARIOS; setting->family != FAMMM_GAUSSIAN; setting++) {
-        fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits), seed + (uint64_t)(setting - SCENARIOS));
+        fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits),
+                                        seed + (uint64_t)(setting - SCENARIOS));
         tally counts[BANDS] = {0};
         double total = 0;
         int drawn = 0;
@@ -279,7 +293,8 @@ static void calibrate_sets(const fammm_pedigree *pedigree, uint64_t seed, int tr
     fammm_sets *sets = make_sets();
     puts("| trait | mean | test | sets | 1e-2 | 1e-3 |\n| --- | --- | --- | --- | --- | --- |");
     for (const scenario *setting = SCENARIOS; setting < SCENARIOS + N_SCENARIOS; setting++) {
-        fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits), seed + 50 + (uint64_t)(setting - SCENARIOS));
+        fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits),
+                                        seed + 50 + (uint64_t)(setting - SCENARIOS));
         tally counts[SET_TESTS] = {0};
         double total = 0;
         int drawn = 0;
@@ -305,15 +320,19 @@ static void calibrate_sets(const fammm_pedigree *pedigree, uint64_t seed, int tr
 /* Each study has 400 families of six, with one 0/1 record for each person. */
 static void calibrate_variance(uint64_t seed, int studies)
 {
-    puts("| genetic variance | cases | studies | mean by EP | mean by Laplace |\n| --- | --- | --- | --- | --- |");
+    puts("| genetic variance | cases | studies | mean by EP | mean by Laplace |\n| --- | --- | --- "
+         "| --- | --- |");
     for (int truth = 1; truth <= 3; truth += 2) {
-        const char *const values[] = {"(Intercept) = -1.2", "scale(age) = 0.5", truth == 1 ? "var(id.A) = 1" : "var(id.A) = 3"};
+        const char *const values[] = {"(Intercept) = -1.2", "scale(age) = 0.5",
+                                      truth == 1 ? "var(id.A) = 1" : "var(id.A) = 3"};
         double total = 0, sum[2] = {0}, fits[2] = {0};
         for (int s = 0; s < studies; s++) {
-            fammm_study *study = make_study(NULL, study_options(400, 6, 1), 1000 * seed + (uint64_t)(truth * studies + s));
+            fammm_study *study = make_study(NULL, study_options(400, 6, 1),
+                                            1000 * seed + (uint64_t)(truth * studies + s));
             fammm_design *design;
             fammm_cov *cov;
-            draw_trait(study, FAMMM_BINOMIAL, "scale(age) + (1 | gr(id, cov = A))", 3, values, 0, &total, &design, &cov);
+            draw_trait(study, FAMMM_BINOMIAL, "scale(age) + (1 | gr(id, cov = A))", 3, values, 0,
+                       &total, &design, &cov);
             for (int k = 0; k < 2; k++) {
                 fammm_fit *fit = fit_by(design, cov, k ? FAMMM_METHOD_LAPLACE : FAMMM_METHOD_EP);
                 sum[k] += fit ? fammm_fit_estimate(fit, FAMMM_VARIANCE, 0) : 0;
@@ -324,7 +343,8 @@ static void calibrate_variance(uint64_t seed, int studies)
             fammm_cov_free(cov);
             fammm_study_free(study);
         }
-        printf("| %d | %.2f | %.0f | %.2f | %.2f |\n", truth, total / studies, fits[0], sum[0] / fits[0], sum[1] / fits[1]);
+        printf("| %d | %.2f | %.0f | %.2f | %.2f |\n", truth, total / studies, fits[0],
+               sum[0] / fits[0], sum[1] / fits[1]);
         is_calibrated &= fabs(sum[0] / fits[0] / truth - 1) < 0.1;
     }
 }
@@ -335,7 +355,8 @@ int main(int argc, char **argv)
     const uint64_t seed = 1000 * (argc > 2 ? strtoull(argv[2], NULL, 10) : 1);
     const double scale = argc > 3 ? strtod(argv[3], NULL) : 1;
     const bool all = strcmp(part, "all") == 0, variants = all || strcmp(part, "variants") == 0;
-    const bool sets = all || strcmp(part, "sets") == 0, variance = all || strcmp(part, "variance") == 0;
+    const bool sets = all || strcmp(part, "sets") == 0,
+               variance = all || strcmp(part, "variance") == 0;
     if (!(variants || sets || variance) || !(scale >= 0.01 && scale <= 100)) {
         (void)fputs("usage: calibration [variants|sets|variance|all [SEED [SCALE]]]\n", stderr);
         return 2;

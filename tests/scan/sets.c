@@ -20,7 +20,7 @@ enum {
 typedef struct example {
     study *s;
     double *dosage;
-    char names[VARIANTS][8];
+    char names[VARIANTS][16];
     fammm_site sites[VARIANTS];
     fammm_fit *fit;
     fammm_genotypes *genotypes;
