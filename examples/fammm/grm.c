@@ -90,7 +90,7 @@ static fammm_status run(const void *given, fammm_error *err)
 const command GRM_COMMAND = {
     .name = "grm",
     .summary = "A genomic relationship matrix from genotypes, dense or sparse",
-    .usage = "--genotypes FILE [--threshold X] [--out FILE] [options]",
+    .usage = "--genotypes FILE [--threshold X] [--out FILE] [OPTION]...",
     .description = "Computes GCTA's and PLINK's estimator from the polymorphic autosomal variants. "
                    "An --out name that ends in .grm.bin or .grm.sp gives GCTA's format, with a "
                    ".grm.id beside it; otherwise the result is the table 'id1 id2 value'. Give it "

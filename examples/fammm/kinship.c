@@ -77,7 +77,7 @@ static fammm_status run(const void *arguments, fammm_error *err)
 const command KINSHIP_COMMAND = {
     .name = "kinship",
     .summary = "Relationship matrices and inbreeding from a pedigree",
-    .usage = "--pedigree FILE [--kind A|D|X | --inbreeding] [options]",
+    .usage = "--pedigree FILE [--kind A|D|X | --inbreeding] [OPTION]...",
     .description = "Writes the non-zeros of one triangle as the table 'id1 id2 value', with 'fam1 "
                    "fam2' added if IDs repeat across families. An --out name that ends in .grm.bin "
                    "or .grm.sp gives GCTA's format, with a .grm.id beside it.",

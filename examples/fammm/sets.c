@@ -125,8 +125,7 @@ static fammm_status run_sets(const void *arguments, fammm_error *err)
 const command SETS_COMMAND = {
     .name = "sets",
     .summary = "Test sets of rare variants: burden, SKAT, SKAT-O and ACAT",
-    .usage = "(--data FILE --model FORMULA | --null FILE) --genotypes FILE (--sets FILE | --window "
-             "N) [OPTION]...",
+    .usage = "(--data FILE --model FORMULA | --null FILE) --genotypes FILE [OPTION]...",
     .description =
         "Fits the model once, then gives each set four score tests. A weight multiplies the effect "
         "allele's dosage; without weights, the minor allele's is multiplied by the Beta(1, 25) "

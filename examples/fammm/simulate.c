@@ -152,7 +152,7 @@ static fammm_status run(const void *arguments, fammm_error *err)
 const command SIMULATE_COMMAND = {
     .name = "simulate",
     .summary = "A family study with a known truth: pedigree, visits, genotypes and a trait",
-    .usage = "--out PREFIX [--model FORMULA] [--set NAME=VALUE]... [options]",
+    .usage = "--out PREFIX [--model FORMULA] [--set NAME=VALUE]... [OPTION]...",
     .description =
         "Writes PREFIX.pedigree.tsv, PREFIX.pheno.tsv, PREFIX.bed with its .bim and .fam, "
         "and PREFIX.truth.tsv, which holds the model's true values and the effects of the "

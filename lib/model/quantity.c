@@ -48,8 +48,9 @@ static double *measure(fammm_quantities *self, size_t count, const int32_t *set)
     size_t rows[FAMMM_MAX_COLUMNS] = {set ? 0 : cov->n};
     for (size_t i = 0; set && i < cov->n; i++)
         rows[set[i]]++;
-    for (size_t i = 0; i < count * length; i++)
-        moments[i] /= (double)rows[i / length];
+    for (size_t s = 0; s < count; s++)
+        for (size_t i = 0; i < length; i++)
+            moments[i + s * length] /= (double)rows[s];
     return moments;
 }
 

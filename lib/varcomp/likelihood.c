@@ -71,8 +71,9 @@ static fammm_status find_traces(fammm_likelihood *self, size_t count, fammm_erro
         return FAMMM_OK;
     FAMMM_TRY(fammm_solver_quadratics(self->solver, count, s->kernels, self->p, s->w, s->quadratics,
                                       err));
-    for (size_t i = 0; i < count * self->p; i++)
-        s->traces[i / self->p] -= s->quadratics[i];
+    for (size_t k = 0; k < count; k++)
+        for (size_t j = 0; j < self->p; j++)
+            s->traces[k] -= s->quadratics[j + k * self->p];
     return FAMMM_OK;
 }
 
