@@ -64,7 +64,7 @@ def imputed_dosages(bench: Bench) -> Iterator[Row]:
 
 @job
 def vcf_and_bcf(bench: Bench) -> Iterator[Row]:
-    for shape, variants in (("gait", 20_000), ("biobank", 300)):
+    for shape, variants in (("gait", 20_000), ("biobank", 1500)):
         study = bench.study(shape, variants=variants)
         bench.run(plink(bench, "--bfile", study / "geno", "--export", "vcf", "bgz", "id-paste=iid",
                         "--out", "g"))

@@ -153,55 +153,59 @@ static void list_calls(fammm_carriers *out)
     }
 }
 
-/* The four values from i on; those past the end are `filler`. */
-FAMMM_INLINE void load_quad(const double *value, size_t i, size_t n, double filler, fammm_quad *out)
+/* The dosages of four samples from s on; NaN past the end, and for those who are not analysed. */
+FAMMM_INLINE void load_quad(const fammm_cohort *cohort, const double *dosage, size_t s,
+                            fammm_quad *out)
 {
-    if (i + 4 <= n)
-        *out = FAMMM_READ_QUAD(value + i);
-    else
-        *out = (fammm_quad){value[i], i + 1 < n ? value[i + 1] : filler,
-                            i + 2 < n ? value[i + 2] : filler, filler};
+    const int32_t *person = cohort->person + s;
+    if (s + 4 <= cohort->n_samples) {
+        const fammm_verdicts bit = {1, 1 << 2, 1 << 4, 1 << 6};
+        const fammm_verdicts absent = (bit & (int64_t)(cohort->mask[s / 32] >> s % 32 * 2)) == 0;
+        *out = (fammm_quad)((fammm_verdicts)FAMMM_READ_QUAD(dosage + s) | absent);
+        return;
+    }
+    double last[4];
+    for (size_t k = 0; k < 4; k++)
+        last[k] = s + k < cohort->n_samples && person[k] >= 0 ? dosage[s + k] : NAN;
+    *out = FAMMM_READ_QUAD(last);
 }
 
 #define ADD_LANES(vector) ((vector)[0] + (vector)[1] + (vector)[2] + (vector)[3])
 
+/* In one pass: sums are taken about somebody's dosage, and moved to the base once it is known. */
 FAMMM_VECTORISED
-static void count_dosages(const fammm_cohort *cohort, const double *value, fammm_carriers *out)
+static void count_dosages(const fammm_cohort *cohort, const double *dosage, fammm_carriers *out)
 {
     const size_t n = cohort->n;
     size_t first = 0;
-    while (first + 1 < n && isnan(value[first]))
+    while (first + 1 < n && isnan(dosage[cohort->sample[first]]))
         first++;
-    const double example = value[first];
-    fammm_quad sum = {0};
-    fammm_verdicts zeros = {0}, ones = {0}, twos = {0}, called = {0}, varies = {0};
-    for (size_t i = 0; i < n; i += 4) {
+    const double example = dosage[cohort->sample[first]];
+    fammm_quad sums = {0}, squares = {0};
+    fammm_verdicts zeros = {0}, ones = {0}, twos = {0}, calls = {0};
+    for (size_t s = 0; s < cohort->n_samples; s += 4) {
         fammm_quad x;
-        load_quad(value, i, n, NAN, &x);
+        load_quad(cohort, dosage, s, &x);
         const fammm_verdicts has_call = (fammm_verdicts)(x < INFINITY);
-        sum += (fammm_quad)((fammm_verdicts)x & has_call);
-        called -= has_call;
+        const fammm_quad apart = (fammm_quad)((fammm_verdicts)(x - example) & has_call);
+        sums += apart;
+        squares += apart * apart;
+        calls -= has_call;
         zeros -= x == 0.0;
         ones -= x == 1.0;
         twos -= x == 2.0;
-        varies |= has_call & (x != example);
     }
-    out->n_missing = n - (size_t)ADD_LANES(called);
     const size_t exact[3] = {ADD_LANES(zeros), ADD_LANES(ones), ADD_LANES(twos)};
-    summarise(cohort, exact, ADD_LANES(sum), ADD_LANES(varies) != 0, out);
+    const double called = (double)ADD_LANES(calls), sum = ADD_LANES(sums);
+    out->n_missing = n - (size_t)called;
+    summarise(cohort, exact, called > 0.0 ? sum + called * example : 0.0, ADD_LANES(squares) > 0.0,
+              out);
     if (out->untestable)
         return;
-    const double base = out->base;
-    fammm_quad squares = {0};
-    for (size_t i = 0; i < n; i += 4) {
-        fammm_quad x;
-        load_quad(value, i, n, NAN, &x);
-        x = (fammm_quad)((fammm_verdicts)(x - base) & (x < INFINITY));
-        squares += x * x;
-    }
-    out->count = n - exact[(int)base];
-    out->squares =
-        ADD_LANES(squares) + (double)out->n_missing * (out->mean - base) * (out->mean - base);
+    const double shift = example - out->base, filled = out->mean - out->base;
+    out->count = n - exact[(int)out->base];
+    out->squares = ADD_LANES(squares) + shift * (2.0 * sum + called * shift) +
+                   (double)out->n_missing * filled * filled;
 }
 
 static void list_dosages(fammm_carriers *out)
@@ -266,10 +270,7 @@ void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *
     if (variant->packed) {
         count_calls(cohort, out);
     } else if (variant->dosage) {
-        const bool everybody = cohort->n == cohort->n_samples;
-        for (size_t i = 0; !everybody && i < cohort->n; i++)
-            out->value[i] = variant->dosage[cohort->sample[i]];
-        count_dosages(cohort, everybody ? variant->dosage : out->value, out);
+        count_dosages(cohort, variant->dosage, out);
         if (variant->haploid)
             allow_for_haploids(cohort, variant, out);
     }

@@ -66,7 +66,8 @@ static fammm_status start_solving(tabulator *self, const double *diagonal, size_
     const size_t size = self->plan->size, most = 1 + BLOCK_BUDGET / (1 + size * self->to);
     self->n = self->plan->cov->n;
     self->width = columns < most ? columns : most;
-    self->by_row = FAMMM_NEW(&self->arena, double, (self->n * self->width));
+    self->by_row =
+        FAMMM_NEW(&self->arena, double, (self->n * self->width * (self->to - self->from)));
     self->entered = FAMMM_NEW(&self->arena, double, (size * self->width));
     self->scratch = FAMMM_NEW(&self->arena, double, (size * self->width));
     self->jet = FAMMM_NEW(&self->arena, double, (size * self->width * self->to));
@@ -89,10 +90,11 @@ static fammm_status solve_rows(const tabulator *self, size_t count, fammm_error 
                             self->entered, self->scratch, self->jet, err);
 }
 
-static fammm_status leave_part(const tabulator *self, size_t t, size_t count, fammm_error *err)
+/* All the stage's parts go to `by_row` together, so that one pass over the tables adds them. */
+static fammm_status leave_parts(const tabulator *self, size_t count, fammm_error *err)
 {
-    return fammm_plan_leave(self->plan, count, self->jet + t * self->plan->size * count,
-                            self->by_row, err);
+    return fammm_plan_leave(self->plan, count * (self->to - self->from),
+                            self->jet + self->from * self->plan->size * count, self->by_row, err);
 }
 
 static double tested_entry(const fammm_null *null, size_t column, size_t row)
@@ -100,17 +102,21 @@ static double tested_entry(const fammm_null *null, size_t column, size_t row)
     return column ? null->modifier[row] : 1.0;
 }
 
-static void add_linear(const tabulator *self, size_t part, size_t first, size_t count)
+static void add_linear(const tabulator *self, size_t first, size_t count)
 {
     const fammm_null *null = self->null;
     const size_t columns = self->forms->columns, stride = self->forms->stride;
+    const size_t n = self->n, parts = self->to - self->from;
     for (size_t g = 0; g < null->m; g++) {
-        double *form = self->forms->single + self->forms->first_linear +
-                       (part * null->m + g) * columns + first;
-        for (size_t i = 0; i < self->n; i++)
-            for (size_t c = 0; c < count; c++)
-                form[(size_t)null->person[i] * stride + c] +=
-                    tested_entry(null, g, i) * self->by_row[i + c * self->n];
+        double *forms = self->forms->single + self->forms->first_linear + g * columns + first;
+        for (size_t i = 0; i < n; i++) {
+            double *own = forms + (size_t)null->person[i] * stride;
+            const double entry = tested_entry(null, g, i);
+            for (size_t part = 0; part < parts; part++)
+                for (size_t c = 0; c < count; c++)
+                    own[part * null->m * columns + c] +=
+                        entry * self->by_row[i + (part * count + c) * n];
+        }
     }
 }
 
@@ -127,9 +133,9 @@ static fammm_status tabulate_linear(tabulator *self, double *gram, fammm_error *
             const double *solved = self->jet + t * size * count;
             fammm_gemm(true, false, columns, count, size, 1.0, null->data, size, solved, size, 0.0,
                        gram + (t * columns + first) * columns, columns);
-            FAMMM_TRY(leave_part(self, t, count, err));
-            add_linear(self, t - self->from, first, count);
         }
+        FAMMM_TRY(leave_parts(self, count, err));
+        add_linear(self, first, count);
     }
     return FAMMM_OK;
 }
@@ -143,11 +149,11 @@ static fammm_status tabulate_crossing(tabulator *self, fammm_error *err)
         const size_t count = q - first < self->width ? q - first : self->width;
         fammm_crossing_columns(crossing, first, count, self->by_row);
         FAMMM_TRY(solve_rows(self, count, err));
-        for (size_t t = self->from; t < self->to; t++) {
-            FAMMM_TRY(leave_part(self, t, count, err));
-            fammm_crossing_keep(crossing, t, first, count, self->by_row);
-            add_linear(self, t - self->from, before + first, count);
-        }
+        FAMMM_TRY(leave_parts(self, count, err));
+        for (size_t t = self->from; t < self->to; t++)
+            fammm_crossing_keep(crossing, t, first, count,
+                                self->by_row + (t - self->from) * count * self->n);
+        add_linear(self, before + first, count);
     }
     return fammm_crossing_weigh(crossing, self->stage, err);
 }
@@ -169,11 +175,11 @@ static void mark_ranks(const tabulator *self, size_t g, size_t first, size_t cou
     }
 }
 
-static void add_quadratic(const tabulator *self, size_t part, size_t g, size_t first, size_t count)
+static void add_quadratic(const tabulator *self, size_t g, size_t first, size_t count)
 {
     const fammm_forms *forms = self->forms;
     const fammm_families *families = forms->families;
-    const size_t m = self->null->m, form = part * (2 * m - 1) + g;
+    const size_t m = self->null->m, parts = self->to - self->from;
     for (size_t i = 0; i < self->n; i++) {
         const size_t row = fit_row(self, i), person = (size_t)self->null->person[row];
         const fammm_member own = families->member[person];
@@ -184,9 +190,11 @@ static void add_quadratic(const tabulator *self, size_t part, size_t g, size_t f
                     : families->member[families->people[own.first + rank]].row + own.rank;
             double *entry = rank == own.rank ? forms->single + person * forms->stride
                                              : forms->pair + pair * forms->pair_stride;
+            const double *solved = self->by_row + i + (rank - first) * self->n;
             for (size_t h = g; h < m; h++)
-                entry[form + h] +=
-                    tested_entry(self->null, h, row) * self->by_row[i + (rank - first) * self->n];
+                for (size_t part = 0; part < parts; part++)
+                    entry[part * (2 * m - 1) + g + h] +=
+                        tested_entry(self->null, h, row) * solved[part * count * self->n];
         }
     }
 }
@@ -200,10 +208,8 @@ static fammm_status tabulate_ranks(tabulator *self, const double *diagonal, size
             const size_t count = ranks - first < self->width ? ranks - first : self->width;
             mark_ranks(self, g, first, count);
             FAMMM_TRY(solve_rows(self, count, err));
-            for (size_t t = self->from; t < self->to; t++) {
-                FAMMM_TRY(leave_part(self, t, count, err));
-                add_quadratic(self, t - self->from, g, first, count);
-            }
+            FAMMM_TRY(leave_parts(self, count, err));
+            add_quadratic(self, g, first, count);
         }
     return FAMMM_OK;
 }

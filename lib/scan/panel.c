@@ -205,7 +205,8 @@ static void decode_tile(fammm_lanes *lanes, const decoder *table, const int32_t 
 /* The same from dosages, four lanes at a time. The base comes off before they are rounded. */
 FAMMM_VECTORISED
 static void spread_tile(fammm_lanes *lanes, size_t n_variants,
-                        const fammm_carriers *const *variants, const int32_t *people, size_t count)
+                        const fammm_carriers *const *variants, const int32_t *people, size_t count,
+                        const int32_t *end)
 {
     const int32_t *sample = lanes->cohort->sample;
     for (size_t v = 0; v < LANES; v += 4) {
@@ -217,6 +218,10 @@ static void spread_tile(fammm_lanes *lanes, size_t n_variants,
             base[k] = variant->base;
             mean[k] = variant->mean;
         }
+        /* The processor cannot foresee so many short streams, so ask for the next tile's part. */
+        for (size_t i = 0; i < count && count + i < (size_t)(end - people); i += 4)
+            for (size_t k = 0; k < 4; k++)
+                __builtin_prefetch(from[k] + sample[people[count + i]], 0, 2);
         four_floats *out = (four_floats *)lanes->dosage + v / 4;
         for (size_t i = 0; i < count; i++, out += LANES / 4) {
             const int32_t s = sample[people[i]];
@@ -317,7 +322,8 @@ void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
         if (are_calls)
             decode_tile(lanes, &table, families->people + from, to - from);
         else
-            spread_tile(lanes, count, variants, families->people + from, to - from);
+            spread_tile(lanes, count, variants, families->people + from, to - from,
+                        families->people + families->n);
         const size_t parts = (to - from + ROWS / 2) / ROWS,
                      length = 1 + (to - from - 1) / (parts + !parts);
         for (size_t place = from; place < to; place += length) {
