@@ -254,6 +254,24 @@ static fammm_status match_joined(const fammm_ids *wanted, const fammm_ids *list,
     return status;
 }
 
+/* Files usually list people in one order, and the next few entries are cheaper to try than a hash
+ * table that is out of cache. `position` holds the places of those before i. */
+static int32_t find_in_order(const fammm_ids *wanted, size_t i, const fammm_ids *list,
+                             const int64_t *position)
+{
+    enum {
+        NEAR = 4
+    };
+    const char *id = fammm_ids_id(wanted, i), *family = fammm_ids_family(wanted, i);
+    const bool in_order = i > 1 && (uint64_t)(position[i - 1] - position[i - 2]) <= NEAR;
+    if (in_order && !fammm_ids_repeat(list) && !(family && list->with_families))
+        for (int64_t at = position[i - 1] + 1;
+             at <= position[i - 1] + NEAR && at < (int64_t)list->count; at++)
+            if (strcmp(fammm_ids_id(list, at), id) == 0)
+                return (int32_t)at;
+    return fammm_ids_find(list, family, id);
+}
+
 fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, const char *list_name,
                              int64_t *position, fammm_error *err)
 {
@@ -261,13 +279,13 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
     size_t found = 0;
     for (size_t i = 0; i < wanted->count; i++) {
         const char *id = fammm_ids_id(wanted, i);
-        position[i] = fammm_ids_find(list, fammm_ids_family(wanted, i), id);
+        position[i] = find_in_order(wanted, i, list, position);
         if (position[i] == FAMMM_AMBIGUOUS)
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "the ID '%s' repeats across families in %s: name the data's family "
                               "column (--family-id)",
                               id, list_name);
-        if (position[i] != FAMMM_ABSENT && !list->with_families &&
+        if (position[i] != FAMMM_ABSENT && !list->with_families && fammm_ids_repeat(wanted) &&
             fammm_ids_find(wanted, NULL, id) == FAMMM_AMBIGUOUS)
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "the ID '%s' repeats across families, but %s names no families", id,

@@ -8,6 +8,15 @@
 /* A batch closes early beyond this, so that unusually large records cannot exhaust memory. */
 #define MOST_BATCH_BYTES ((size_t)64 << 20)
 
+/* Records of a byte or more for each sample, as in VCF, end a batch while it still fits in a cache,
+ * at a count that fills whole vectors. */
+static bool is_full(const fammm_batch *batch, size_t samples)
+{
+    const size_t bytes = batch->storage->raw.size + batch->storage->text.size;
+    const bool may_end = bytes >= batch->count * samples && batch->count % 32 == 0;
+    return bytes >= (may_end ? MOST_BATCH_BYTES / 8 : MOST_BATCH_BYTES);
+}
+
 enum {
     PASSED_BETWEEN_REPORTS = 256
 };
@@ -207,7 +216,6 @@ static void leave_part(fammm_genotypes *genotypes)
 static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_error *err)
 {
     const fammm_part *part = &genotypes->part[genotypes->current];
-    const struct fammm_batch_storage *storage = batch->storage;
     bool more = part->begin < part->end;
     if (more && !genotypes->started) {
         genotypes->started = true;
@@ -215,8 +223,7 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
         FAMMM_TRY(part->reader->ops->start(part->reader, counts ? 0 : part->begin, err));
     }
     batch->storage->part = part;
-    while (more && batch->count < batch->capacity &&
-           storage->raw.size + storage->text.size < MOST_BATCH_BYTES) {
+    while (more && batch->count < batch->capacity && !is_full(batch, genotypes->sample_count)) {
         if (genotypes->alleles_given == genotypes->record.alternates)
             FAMMM_TRY(next_record(genotypes, part, err));
         more = genotypes->record.alternates > 0;

@@ -17,7 +17,8 @@
 enum {
     MOST_LINKS = 40,
     MOST_NAMES = 10000,
-    LINK_SIZE = 32
+    LINK_SIZE = 32,
+    SEND_BYTES = 2 << 20
 };
 
 /* N for /dev/fd/N, where /dev/stdout and a shell's >(...) lead; else -1. */
@@ -157,6 +158,19 @@ static int write_all(const fammm_destination *to, const char *bytes, size_t size
     return 0;
 }
 
+/* A file that replaces another is synced at the end. Starting that early leaves little to wait for.
+ */
+static void send_ahead(fammm_destination *to, size_t size)
+{
+    to->unsent += size;
+    if (!to->replaces || to->unsent < SEND_BYTES)
+        return;
+    to->unsent = 0;
+#ifdef SYNC_FILE_RANGE_WRITE
+    (void)sync_file_range(to->descriptor, 0, 0, SYNC_FILE_RANGE_WRITE);
+#endif
+}
+
 /* A closed pipe and a file size limit each raise a fatal signal. It is blocked in this thread and
  * taken back, which leaves the host's handlers alone. */
 int fammm_destination_write(fammm_destination *to, const char *bytes, size_t size)
@@ -171,6 +185,7 @@ int fammm_destination_write(fammm_destination *to, const char *bytes, size_t siz
     if (code && sigpending(&pending) == 0 && sigismember(&pending, raised))
         (void)sigwait(&blocked, &raised);
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    send_ahead(to, size);
     return code;
 }
 

@@ -10,6 +10,7 @@ typedef struct fammm_destination {
     FILE *stream; /* the host's, or NULL to use the descriptor */
     int descriptor;
     bool owned, replaces;
+    size_t unsent;            /* bytes written since the disk was last set to work */
     char target[PATH_MAX];    /* the name to take when complete; empty if written directly */
     char temporary[PATH_MAX]; /* the name until then; empty while it has none */
 } fammm_destination;

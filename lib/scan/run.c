@@ -19,6 +19,7 @@ enum {
     /* Where variants are large, fewer than these would leave many vector lanes empty. */
     ENOUGH_VARIANTS = 256,
     MOST_BATCH_BYTES = 48 << 20,
+    BATCH_BYTES_A_SAMPLE = 130, /* so that hard calls fill a batch at any size */
     /* A thread tests a group of variants once their carriers nearly fill its pool. */
     POOL_CARRIERS = 1 << 18,
     POOL_COHORTS = 8
@@ -259,7 +260,9 @@ static fammm_status drain(void *context, size_t index, fammm_error *err)
 static size_t batch_capacity(const fammm_scan *scan)
 {
     const size_t bytes = fammm_genotypes_variant_bytes(scan->genotypes);
-    const size_t enough = fammm_least(ENOUGH_VARIANTS, MOST_BATCH_BYTES / bytes);
+    const size_t samples = fammm_genotypes_sample_count(scan->genotypes);
+    const size_t budget = fammm_most(MOST_BATCH_BYTES, BATCH_BYTES_A_SAMPLE * samples);
+    const size_t enough = fammm_least(ENOUGH_VARIANTS, budget / bytes);
     size_t capacity =
         fammm_least(fammm_most(BATCH_BYTES / bytes, enough), MOST_RESULTS / scan->n_traits);
     capacity = fammm_least(fammm_most(capacity, FEWEST_VARIANTS), MOST_VARIANTS);

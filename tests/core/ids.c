@@ -68,8 +68,28 @@ START_TEST(positions_survive_growth_and_failed_allocations)
 }
 END_TEST
 
+START_TEST(matching_does_not_depend_on_the_order)
+{
+    static const char *const LETTERS[] = {"a", "b", "c", "d", "e", "f",
+                                          "g", "h", "i", "j", "k", "l"};
+    static const char *const SOUGHT[] = {"b", "c", "d", "f", "x", "y",
+                                         "a", "g", "h", "l", "z", "e"};
+    static const int64_t EXPECTED[] = {1, 2, 3, 5, -1, -1, 0, 6, 7, 11, -1, 4};
+    fammm_error err;
+    fammm_ids *list, *wanted;
+    int64_t position[12];
+    ASSERT_OK(fammm_ids_new(12, NULL, LETTERS, &list, &err));
+    ASSERT_OK(fammm_ids_new(12, NULL, SOUGHT, &wanted, &err));
+    ASSERT_OK(fammm_ids_match(wanted, list, "letters", position, &err));
+    ck_assert_mem_eq(position, EXPECTED, sizeof position);
+    fammm_ids_free(list);
+    fammm_ids_free(wanted);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, matching_does_not_depend_on_the_order);
     tcase_add_test(tests, an_id_alone_is_the_key_where_it_is_unique);
     tcase_add_test(tests, matching_explains_why_it_cannot);
     tcase_add_test(tests, positions_survive_growth_and_failed_allocations);
