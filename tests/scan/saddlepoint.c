@@ -134,7 +134,7 @@ static double peak(const rows *r, double s, double penalty)
         for (int k = 0; k < 160; k++) {
             t += step;
             const double value =
-                t * s - generating(r, t) + (penalty ? penalty * log(curvature(r, t)) : 0);
+                t * s - generating(r, t) + (penalty != 0 ? penalty * log(curvature(r, t)) : 0);
             const bool fell = value < best;
             best = value;
             if (fell)
