@@ -168,8 +168,8 @@ START_TEST(the_tests_match_a_dense_computation)
     fammm_gemm(true, false, SIZE, 1, n, 1, pg, n, e->s->y, n, 0, u, SIZE);
 
     const double n_rarest = fammm_dot(SIZE, ones, rarest);
-    double total = n_rarest ? fammm_dot(SIZE, share, rarest) / n_rarest : 0;
-    double combined = n_rarest ? total * cauchy(sum_statistic(rarest, u, phi)) : 0;
+    double total = n_rarest > 0 ? fammm_dot(SIZE, share, rarest) / n_rarest : 0;
+    double combined = n_rarest > 0 ? total * cauchy(sum_statistic(rarest, u, phi)) : 0;
     for (size_t v = 0; v < SIZE; v++) {
         total += (1 - rarest[v]) * share[v];
         combined += (1 - rarest[v]) * share[v] * cauchy(u[v] * u[v] / phi[v + v * SIZE]);
