@@ -147,7 +147,7 @@ static fammm_status prepare_scan(void *context, fammm_error *err)
 START_TEST(any_allocation_may_fail)
 {
     fammm_error err;
-    study *s = study_new(1, STUDY_POLYGENIC, 120);
+    study *s = study_new(1, STUDY_POLYGENIC, 200);
     double *variants = scanning_variants(s, 2, false);
     fammm_fit *fit = fit_with(s, NULL, FAMMM_GAUSSIAN);
     job self = {fit, NULL};
