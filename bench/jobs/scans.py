@@ -84,9 +84,21 @@ def score_scan(bench: Bench) -> Iterator[Row]:
 
 @job
 def two_threads(bench: Bench) -> Iterator[Row]:
-    two = scan(bench, bench.study("gait"), MODELS["gait"], threads=2)
-    yield Row("gait lrt scan on two threads, wall time", two.wall,
-              "one thread", plain_scan(bench, "gait").wall, must=1.7)
+    """A result that replaces an earlier one also waits for the disk, on any number of threads."""
+    study = bench.study("gait")
+
+    def wall(threads: int, replacing: bool) -> float:
+        if not replacing:
+            (bench.scratch / "scan.tsv").unlink(missing_ok=True)
+        return bench.run([bench.build / "examples/fammm/fammm", "scan",
+                          *model(study, MODELS["gait"]), "--genotypes", study / "geno.bed",
+                          "--out", "scan.tsv", "--threads", threads]).wall
+
+    for replacing, title, must in ((False, "", 1.7), (True, ", replacing a result", None)):
+        one, two = (min(wall(threads, replacing) for _ in range(bench.repeats))
+                    for threads in (1, 2))
+        yield Row(f"gait lrt scan on two threads{title}, wall time", two, "one thread", one,
+                  must=must)
 
 
 @job
