@@ -226,19 +226,20 @@ fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length, f
 {
     char *ending = NULL;
     *line = NULL;
-    for (size_t searched = 0; !ending;) {
+    for (size_t searched = 0;;) {
         const size_t held = lines->end - lines->start;
         if (held > searched)
             ending = memchr(lines->buffer + lines->start + searched, '\n', held - searched);
         searched = held;
         if (ending)
             break;
-        if (!lines->finished)
-            FAMMM_TRY(refill(lines, err));
-        else if (held)
-            ending = lines->buffer + lines->end++;
-        else
+        if (lines->finished && !held)
             return FAMMM_OK;
+        if (lines->finished) {
+            ending = lines->buffer + lines->end++;
+            break;
+        }
+        FAMMM_TRY(refill(lines, err));
     }
     *ending = '\0';
     *line = lines->buffer + lines->start;

@@ -89,9 +89,9 @@ test_pairs_that_king_could_not_estimate() {
 test_an_indefinite_matrix_is_used_as_given() {
     fammm simulate --out s --families 10 --variants 0 --model 'y ~ (1|gr(id,cov=A))'
     fammm kinship --pedigree s.pedigree.tsv | awk -v OFS='\t' '$1 == $2 { $3 -= 0.5 } 1' >k.tsv
-    local model='y ~ (1|gr(id,cov=A))'
-    expect_near "$(fit_loglik --model "$model" --matrix A=k.tsv)" \
-        "$(fit_loglik --model "$model" --pedigree s.pedigree.tsv)" 1e-6
+    local formula='y ~ (1|gr(id,cov=A))'
+    expect_near "$(fit_loglik --model "$formula" --matrix A=k.tsv)" \
+        "$(fit_loglik --model "$formula" --pedigree s.pedigree.tsv)" 1e-6
 }
 
 run_tests
