@@ -19,15 +19,19 @@ fammm_status fammm_notes_add(fammm_notes *notes, fammm_error *err, const char *f
     return FAMMM_OK;
 }
 
+bool fammm_notes_have(const fammm_notes *notes, const char *text)
+{
+    for (size_t i = 0; i < notes->count; i++)
+        if (strcmp(notes->text[i], text) == 0)
+            return true;
+    return false;
+}
+
 fammm_status fammm_notes_extend(fammm_notes *notes, const fammm_notes *more, fammm_error *err)
 {
-    for (size_t i = 0; i < more->count; i++) {
-        size_t same = 0;
-        while (same < notes->count && strcmp(notes->text[same], more->text[i]) != 0)
-            same++;
-        if (same == notes->count)
+    for (size_t i = 0; i < more->count; i++)
+        if (!fammm_notes_have(notes, more->text[i]))
             FAMMM_TRY(fammm_notes_add(notes, err, "%s", more->text[i]));
-    }
     return FAMMM_OK;
 }
 

@@ -102,13 +102,19 @@ fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out, fa
     return status;
 }
 
-fammm_status fammm_fit_likelihood(const fammm_fit *fit, fammm_likelihood **out, fammm_error *err)
+fammm_design fammm_fit_working_design(const fammm_fit *fit)
 {
     fammm_design working = *fit->design;
     if (fit->working_y) {
         working.y = fit->working_y;
         working.offset = NULL;
     }
+    return working;
+}
+
+fammm_status fammm_fit_likelihood(const fammm_fit *fit, fammm_likelihood **out, fammm_error *err)
+{
+    const fammm_design working = fammm_fit_working_design(fit);
     FAMMM_TRY(fammm_likelihood_new(fit->plan, working.p, fit->options.method == FAMMM_METHOD_REML,
                                    out, err));
     (*out)->diagonal = fit->working_variance;

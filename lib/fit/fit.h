@@ -56,6 +56,8 @@ FAMMM_NODISCARD fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err
 /* The fit's own criterion, whatever its family, for one thread. */
 FAMMM_NODISCARD fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out,
                                                  fammm_error *err);
+/* The design, with a non-Gaussian fit's working response. It borrows the fit's arrays. */
+fammm_design fammm_fit_working_design(const fammm_fit *fit);
 /* The Gaussian likelihood, or a non-Gaussian fit's working one, evaluated at the optimum. */
 struct fammm_likelihood;
 FAMMM_NODISCARD fammm_status fammm_fit_likelihood(const fammm_fit *fit,

@@ -203,14 +203,6 @@ static fammm_status add_conditions(draft *self, const fammm_null_changes *change
     return FAMMM_OK;
 }
 
-static bool has_note(const fammm_notes *notes, const char *text)
-{
-    for (size_t i = 0; i < notes->count; i++)
-        if (strcmp(notes->text[i], text) == 0)
-            return true;
-    return false;
-}
-
 static fammm_status refit(const draft *self, const fammm_null_changes *changes, fammm_null *null,
                           fammm_error *err)
 {
@@ -229,7 +221,7 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
     null->fit = null->refit;
     const fammm_notes *notes = &null->fit->notes;
     for (size_t i = 0; i < notes->count; i++)
-        if (!has_note(&self->fit->notes, notes->text[i]))
+        if (!fammm_notes_have(&self->fit->notes, notes->text[i]))
             FAMMM_TRY(fammm_notes_add(&null->notes, err, "after refitting: %s", notes->text[i]));
     return FAMMM_OK;
 }
@@ -288,11 +280,7 @@ static fammm_status whiten(fammm_null *null, fammm_likelihood *likelihood, fammm
 static fammm_status load(fammm_null *null, fammm_error *err)
 {
     const fammm_fit *fit = null->fit;
-    fammm_design working = *fit->design;
-    if (fit->working_y) {
-        working.y = fit->working_y;
-        working.offset = NULL;
-    }
+    const fammm_design working = fammm_fit_working_design(fit);
     fammm_ols ols;
     fammm_likelihood *likelihood = NULL;
     fammm_status status = fammm_ols_start(&working, &ols, err);
