@@ -99,4 +99,4 @@ def wide_table(bench: Bench) -> Iterator[Row]:
     study = Study(100, 10, covariates=3000)
     yield Row("fit from a table of 3,000 columns", fit(bench, study, f"y ~ x2999 + {ADDITIVE}"),
               "fread, only reading",
-              in_r(bench, "data.table", study, "fread(args[1], nThread = 1)"))
+              in_r(bench, "data.table", study, "fread(args[1], nThread = 1)"), must=2)

@@ -27,7 +27,8 @@ void fammm_table_truncate(fammm_table *table, size_t count)
         fammm_free(column->name);
         fammm_free(column->numbers);
         fammm_ids_free(column->levels);
-        fammm_free(column->text);
+        if (!column->lodged)
+            fammm_free(column->text);
     }
 }
 
@@ -41,6 +42,7 @@ void fammm_table_free(fammm_table *table)
         table->origins = origin->next;
         fammm_free(origin->path);
         fammm_free(origin->line);
+        fammm_free(origin->block);
         fammm_free(origin);
     }
     fammm_free(table->columns);
@@ -72,6 +74,44 @@ fammm_status fammm_table_add_origin(fammm_table *table, const char *path, fammm_
     table->origins = *out;
     (*out)->path = fammm_strdup(path);
     return (*out)->path ? FAMMM_OK : fammm_no_memory(err, "a table");
+}
+
+/* An odd number of cache lines, or the ends of like columns would compete for a few of them. */
+static size_t lodging_size(const fammm_column *column, double factor)
+{
+    return ((size_t)(factor * (double)column->used) / 64 | 1) * 64 + 128;
+}
+
+bool fammm_table_lodge(fammm_table *table, double factor)
+{
+    fammm_column *const end = table->columns + table->n_columns;
+    size_t size = 0;
+    for (const fammm_column *column = table->columns; column < end; column++)
+        size += lodging_size(column, factor);
+    char *room = table->origins->block = fammm_resize(NULL, size, 1);
+    if (!room)
+        return false;
+    for (fammm_column *column = table->columns; column < end; column++) {
+        memcpy(room, column->text, column->used);
+        fammm_free(column->text);
+        column->text = room;
+        column->capacity = lodging_size(column, factor);
+        column->lodged = true;
+        room += column->capacity;
+    }
+    return true;
+}
+
+bool fammm_column_grow(fammm_column *column, size_t needed)
+{
+    char *text = column->lodged ? NULL : column->text;
+    if (!fammm_reserve(&text, &column->capacity, needed, 1))
+        return false;
+    if (column->lodged)
+        memcpy(text, column->text, column->used);
+    column->text = text;
+    column->lodged = false;
+    return true;
 }
 
 static fammm_status add_new_column(fammm_table *table, const char *name, fammm_column **out,

@@ -21,6 +21,7 @@ typedef struct fammm_origin {
     char *path;
     uint32_t *line; /* one for each row of the table */
     bool semicolons;
+    char *block; /* NULL, or the text of those columns that are `lodged` */
 } fammm_origin;
 
 typedef struct fammm_column {
@@ -30,6 +31,7 @@ typedef struct fammm_column {
     fammm_ids *levels;          /* of a host's factor, in its order; else NULL */
     char *text;
     size_t used, capacity;
+    bool lodged; /* the text is in its origin's block */
 } fammm_column;
 
 struct fammm_table {
@@ -52,11 +54,16 @@ void fammm_table_truncate(fammm_table *table, size_t count);
 FAMMM_NODISCARD fammm_status fammm_table_add_origin(fammm_table *table, const char *path,
                                                     fammm_origin **out, fammm_error *err);
 
+/* Move the text of a table from one file into one block, with room for `factor` times as much.
+ * Many small blocks, grown page by page, cost more than reading them. */
+FAMMM_NODISCARD bool fammm_table_lodge(fammm_table *table, double factor);
+FAMMM_NODISCARD bool fammm_column_grow(fammm_column *column, size_t needed);
+
 /* Add a cell that ends in NUL. False if there is no memory. */
 static inline bool fammm_column_append(fammm_column *column, const char *cell, size_t length)
 {
     const size_t needed = column->used + length + 1;
-    if (needed > column->capacity && !fammm_reserve(&column->text, &column->capacity, needed, 1))
+    if (needed > column->capacity && !fammm_column_grow(column, needed))
         return false;
     memcpy(column->text + column->used, cell, length + 1);
     column->used = needed;

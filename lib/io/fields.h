@@ -48,6 +48,35 @@ static inline const char *fammm_find_field_end(const char *at, char separator)
     }
 }
 
+enum {
+    FAMMM_WINDOW = 64 /* bytes, within FAMMM_LINE_PADDING */
+};
+
+/* A bit for each byte of a window that would end a field, the first lowest. Masked, each byte of a
+ * word has a bit of its own, and the product adds the eight up in its top byte. */
+static inline uint64_t fammm_mark_field_ends(const char *window, char separator)
+{
+    typedef signed char strip __attribute__((vector_size(16), aligned(1), may_alias));
+    const strip own_bit = {1, 2, 4, 8, 16, 32, 64, -128, 1, 2, 4, 8, 16, 32, 64, -128};
+    const signed char one = (signed char)separator, other = separator == ' ' ? '\t' : one;
+    uint64_t marks = 0;
+    for (size_t at = 0; at < FAMMM_WINDOW; at += sizeof(strip)) {
+        const strip bytes = *(const strip *)(window + at);
+        const strip found = (strip)((bytes == 0) | (bytes == one) | (bytes == other)) & own_bit;
+        uint64_t words[2];
+        memcpy(words, &found, sizeof words);
+        for (size_t w = 0; w < 2; w++)
+            marks |= words[w] * 0x0101010101010101U >> 56 << (at + 8 * w);
+    }
+    return marks;
+}
+
+/* Whether the text up to the first such byte is the field as it stands. */
+static inline bool fammm_is_bare_field(const char *start, const char *end)
+{
+    return start == end || ((unsigned char)*start > '"' && (unsigned char)end[-1] > ' ');
+}
+
 /* What follows a field in quotes, or NULL if text follows the closing quote, which makes the quotes
  * plain characters. A quote inside is doubled or, as R writes it, follows a backslash. */
 static inline const char *fammm_scan_quoted(const char *quote, char separator, fammm_field *field)
@@ -60,6 +89,15 @@ static inline const char *fammm_scan_quoted(const char *quote, char separator, f
         return at;
     const char *after = separator == ' ' ? at + 1 : fammm_skip_padding(at + 1, separator);
     return fammm_ends_field(*after, separator) ? after : NULL;
+}
+
+/* Where the next field starts, given what ends this one; or NULL after the last. */
+static inline const char *fammm_next_field(const char *after, char separator)
+{
+    if (separator != ' ')
+        return *after ? after + 1 : NULL;
+    after = fammm_skip_padding(after, separator);
+    return *after ? after : NULL;
 }
 
 /* Find the field at `at`, and give where the next one starts, or NULL after the last. */
@@ -75,10 +113,7 @@ static inline const char *fammm_scan_field(const char *at, char separator, fammm
     }
     while (field->end > field->start && fammm_is_blank(field->end[-1]))
         field->end--;
-    if (separator != ' ')
-        return *after ? after + 1 : NULL;
-    after = fammm_skip_padding(after, separator);
-    return *after ? after : NULL;
+    return fammm_next_field(after, separator);
 }
 
 #endif

@@ -12,8 +12,8 @@ typedef struct shape {
     size_t line;
     size_t count;  /* fields */
     size_t extent; /* up to the last that is not empty */
-    size_t filled, numbers;
-    bool starts_quoted;
+    size_t filled;
+    bool has_number, starts_quoted;
 } shape;
 
 typedef struct view {
@@ -41,8 +41,10 @@ static shape measure(const char *line, char separator)
             continue;
         s.extent = s.count;
         s.filled++;
+        if (s.has_number)
+            continue;
         const char *end = fammm_number_scan(field.start, '.', &value);
-        s.numbers += end && (end >= field.end || *end == ',');
+        s.has_number = end && (end >= field.end || *end == ',');
     }
     return s;
 }
@@ -107,16 +109,16 @@ static bool could_head(const view *v, size_t i)
 static bool is_title(const view *v, size_t i, bool commented)
 {
     const shape *s = &v->shapes[i], *next = s + 1;
-    const bool data_has_numbers = v->shapes[v->count - 1].numbers > 0;
+    const bool data_has_numbers = v->shapes[v->count - 1].has_number;
     if (commented)
-        return !could_head(v, i) || s->numbers > 0 || (!next->numbers && data_has_numbers);
-    if (s->filled == 1 && !s->numbers && v->width > 2)
+        return !could_head(v, i) || s->has_number || (!next->has_number && data_has_numbers);
+    if (s->filled == 1 && !s->has_number && v->width > 2)
         return true;
     for (size_t j = i + 1; j < v->count; j++) {
         const shape *below = &v->shapes[j];
         if (!could_head(v, j) || (below->filled == 1 && v->width > 1))
             continue;
-        if (below->numbers)
+        if (below->has_number)
             return false;
         /* Words below: a header, unless the data are all words. */
         if (!could_head(v, i))
@@ -170,7 +172,7 @@ fammm_layout fammm_layout_detect(size_t count, char *const *lines, size_t min_wi
         first++;
     const shape *top = &v.shapes[first];
     const bool row_names =
-        (!top->numbers || top->starts_quoted || heads_square(&v, lines, first)) &&
+        (!top->has_number || top->starts_quoted || heads_square(&v, lines, first)) &&
         has_row_names(&v, first);
     return (fammm_layout){.separator = v.separator,
                           .width = row_names || fits(top, v.width) ? v.width : top->count,

@@ -4,8 +4,8 @@
 
 #include <fammm/status.h>
 
-/* Bytes that may be read past a line's end, so that it can be searched a word at a time. */
-#define FAMMM_LINE_PADDING 16
+/* Bytes that may be read past a line's end, so that it can be searched many at a time. */
+#define FAMMM_LINE_PADDING 64
 #define FAMMM_MAX_LINE ((size_t)64 << 20)
 
 typedef struct fammm_lines fammm_lines;

@@ -2,6 +2,7 @@
 
 #include "core/alloc.h"
 #include "core/cell.h"
+#include "core/simd.h"
 #include "core/table.h"
 #include "io/fields.h"
 #include "io/layout.h"
@@ -68,26 +69,40 @@ static fammm_status next_line(state *s, char **line, fammm_error *err)
     return fammm_lines_next(s->lines, line, NULL, err);
 }
 
-/* Fill the fields from number `first` on. The line is not changed yet. */
-static inline split split_at(fammm_rows *rows, const char *line, char separator, size_t first)
+/* Fill the fields from number `first` on. The line is not changed yet. The ends of a window's
+ * fields are found together, so that no field waits for the search of the one before. */
+FAMMM_INLINE split split_at(fammm_rows *rows, const char *line, char separator, size_t first)
 {
     split found = {.count = first};
     char **fields = rows->state->field;
     size_t *lengths = rows->length;
     const size_t width = rows->width;
-    fammm_field field = {0};
-    for (const char *at = line; at; found.count++) {
-        at = fammm_scan_field(at, separator, &field);
-        found.quoted |= field.quoted;
-        if (field.start != field.end)
-            found.extent = found.count + 1;
-        if (found.count < width) {
-            fields[found.count] = (char *)field.start;
-            lengths[found.count] = (size_t)(field.end - field.start);
+    const char *at = separator == ' ' ? fammm_skip_padding(line, separator) : line;
+    for (const char *window = at;; window += FAMMM_WINDOW)
+        for (uint64_t ends = fammm_mark_field_ends(window, separator); ends; ends &= ends - 1) {
+            const char *start = at, *end = window + __builtin_ctzll(ends);
+            if (end < start)
+                continue;
+            if (fammm_is_bare_field(start, end)) {
+                at = fammm_next_field(end, separator);
+            } else {
+                fammm_field field;
+                at = fammm_scan_field(start, separator, &field);
+                found.quoted |= field.quoted;
+                found.unclosed = field.unclosed;
+                start = field.start;
+                end = field.end;
+            }
+            if (found.count < width) {
+                fields[found.count] = (char *)start;
+                lengths[found.count] = (size_t)(end - start);
+            }
+            found.count++;
+            if (start != end)
+                found.extent = found.count;
+            if (!at)
+                return found;
         }
-    }
-    found.unclosed = field.unclosed;
-    return found;
 }
 
 /* A copy of the loop for each common separator. */
@@ -137,6 +152,14 @@ static size_t unescape(char *field, size_t length)
     return kept;
 }
 
+static void finish_fields(size_t count, char *const *fields, size_t *lengths, bool quoted)
+{
+    for (size_t j = 0; quoted && j < count; j++)
+        lengths[j] = unescape(fields[j], lengths[j]);
+    for (size_t j = 0; j < count; j++)
+        fields[j][lengths[j]] = '\0';
+}
+
 static fammm_status refuse_ragged(const fammm_rows *rows, split found, fammm_error *err)
 {
     const char *hint = "";
@@ -172,11 +195,7 @@ static fammm_status read_row(fammm_rows *rows, size_t indent, size_t first, famm
         if (found.extent && *line != '#' && line[strspn(line, " \t\x1A")])
             return refuse_ragged(rows, found, err);
     }
-    for (size_t j = first; j < rows->width; j++) {
-        if (found.quoted)
-            rows->length[j] = unescape(s->field[j], rows->length[j]);
-        s->field[j][rows->length[j]] = '\0';
-    }
+    finish_fields(rows->width - first, s->field + first, rows->length + first, found.quoted);
     rows->field = s->field;
     return FAMMM_OK;
 }

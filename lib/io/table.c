@@ -3,8 +3,16 @@
 
 #include "core/alloc.h"
 #include "core/cell.h"
-#include "io/lines.h"
 #include "io/rows.h"
+
+#include <sys/stat.h>
+
+enum {
+    SHORT_CELL = 16, /* within FAMMM_LINE_PADDING */
+    GUIDING_PART = 32
+};
+
+#define SPARE_ROOM 1.125
 
 /* A header one name short is also what a forgotten name gives; true row names never repeat. */
 static fammm_status check_row_names(fammm_table *table, fammm_error *err)
@@ -59,14 +67,40 @@ static fammm_status read_header(const fammm_rows *rows, fammm_table *table, famm
     return FAMMM_OK;
 }
 
-/* A short cell is copied with its padding, in one move. */
-static inline bool append(fammm_column *column, const char *cell, size_t length)
+/* Gives the bytes added, or 0 without memory. A short cell is copied with what follows it, in one
+ * move. */
+static size_t append_row(const fammm_rows *rows, fammm_column *columns)
 {
-    if (length >= FAMMM_LINE_PADDING || column->used + FAMMM_LINE_PADDING > column->capacity)
-        return fammm_column_append(column, cell, length);
-    memcpy(column->text + column->used, cell, FAMMM_LINE_PADDING);
-    column->used += length + 1;
-    return true;
+    char *const *fields = rows->field;
+    const size_t width = rows->width, *lengths = rows->length;
+    size_t bytes = width;
+    for (size_t j = 0; j < width; j++) {
+        fammm_column *column = &columns[j];
+        const size_t length = lengths[j], used = column->used;
+        bytes += length;
+        if (length < SHORT_CELL && used + SHORT_CELL <= column->capacity) {
+            column->used = used + length + 1;
+            memcpy(column->text + used, fields[j], SHORT_CELL);
+        } else if (!fammm_column_append(column, fields[j], length)) {
+            return 0;
+        }
+    }
+    return bytes;
+}
+
+/* Once a part of the file is in, the columns get room for all of it, in the same proportions. The
+ * size is only a guide: a column that outgrows its room moves out. */
+static bool make_room(fammm_table *table, size_t bytes, size_t file_size)
+{
+    if (table->origins->block || bytes < file_size / GUIDING_PART || bytes > file_size / 2)
+        return true;
+    return fammm_table_lodge(table, SPARE_ROOM * (double)file_size / (double)bytes);
+}
+
+static size_t size_of_file(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 ? (size_t)about.st_size : 0;
 }
 
 static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error *err)
@@ -74,7 +108,8 @@ static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error
     fammm_origin *origin;
     size_t hashed = 0; /* the first row that may have been meant as a comment */
     FAMMM_TRY(read_header(rows, table, &origin, err));
-    for (size_t capacity = 0;;) {
+    const size_t file_size = size_of_file(rows->path);
+    for (size_t capacity = 0, bytes = 0;;) {
         FAMMM_TRY(fammm_rows_next(rows, err));
         if (!rows->field)
             break;
@@ -82,11 +117,10 @@ static fammm_status read_table(fammm_rows *rows, fammm_table *table, fammm_error
             return fammm_rows_fail(rows, err, FAMMM_ERR_LIMIT, "too many lines");
         if (**rows->field == '#' && !hashed && !fammm_cell_is_missing(*rows->field))
             hashed = rows->line;
-        bool stored =
-            fammm_reserve(&origin->line, &capacity, table->n_rows + 1, sizeof *origin->line);
-        for (size_t j = 0; stored && j < rows->width; j++)
-            stored = append(&table->columns[j], rows->field[j], rows->length[j]);
-        if (!stored)
+        const size_t added = append_row(rows, table->columns);
+        bytes += added;
+        if (!added || !make_room(table, bytes, file_size) ||
+            !fammm_reserve(&origin->line, &capacity, table->n_rows + 1, sizeof *origin->line))
             return fammm_no_memory(err, rows->path);
         origin->line[table->n_rows++] = (uint32_t)rows->line;
     }

@@ -7,6 +7,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -183,6 +184,63 @@ START_TEST(a_file_without_a_header_keeps_its_first_row)
 }
 END_TEST
 
+enum {
+    UNEVEN_ROWS = 300,
+    UNEVEN_COLUMNS = 40,
+    LONGEST_CELL = 150
+};
+
+/* Columns grow or shrink down the file, so its start is a poor guide to their sizes. */
+static const char *uneven_cell(size_t i, size_t j, char *text)
+{
+    const size_t longest[] = {3, 20, 1 + i / 2, LONGEST_CELL - i / 2};
+    const size_t length = 1 + (i * 2654435761U + j * 40503U) / 7 % longest[j % 4];
+    for (size_t k = 0; k < length; k++)
+        text[k] = (char)('0' + (i + j + k) % 10);
+    text[length] = '\0';
+    return text;
+}
+
+static void write_uneven(const char *path, char separator)
+{
+    static const char *const DRESS[][2] = {{"", ""},     {"", ""},   {"", ""},      {" ", ""},
+                                           {"\"", "\""}, {"", "  "}, {" \"", "\" "}};
+    char text[LONGEST_CELL + 1];
+    FILE *file = fopen(path, "w");
+    ck_assert_ptr_nonnull(file);
+    for (size_t j = 0; j < UNEVEN_COLUMNS; j++)
+        (void)fprintf(file, "x%zu%c", j, j + 1 < UNEVEN_COLUMNS ? separator : '\n');
+    for (size_t i = 0; i < UNEVEN_ROWS; i++)
+        for (size_t j = 0; j < UNEVEN_COLUMNS; j++) {
+            const char *const *dress = DRESS[(i + j * j) % 7];
+            (void)fprintf(file, "%s%s%s%c", dress[0], uneven_cell(i, j, text), dress[1],
+                          j + 1 < UNEVEN_COLUMNS ? separator : '\n');
+        }
+    ck_assert_int_eq(fclose(file), 0);
+}
+
+START_TEST(cells_of_any_length_and_place_are_kept)
+{
+    fammm_error err;
+    fammm_table *table;
+    char text[LONGEST_CELL + 1];
+    size_t wrong = 0;
+    write_uneven("t.txt", "\t,; "[_i]);
+    ASSERT_OK(fammm_table_read("t.txt", &table, &err));
+    ck_assert_uint_eq(fammm_table_rows(table), UNEVEN_ROWS);
+    ck_assert_uint_eq(fammm_table_columns(table), UNEVEN_COLUMNS);
+    for (size_t j = 0; j < UNEVEN_COLUMNS; j++) {
+        fammm_cursor cursor = {.column = &table->columns[j]};
+        for (size_t i = 0; i < UNEVEN_ROWS; i++)
+            wrong += strcmp(fammm_cursor_next(&cursor), uneven_cell(i, j, text)) != 0;
+        wrong += cursor.at != cursor.column->used;
+    }
+    ck_assert_uint_eq(wrong, 0);
+    ck_assert(table->columns[3].lodged && !table->columns[2].lodged);
+    fammm_table_free(table);
+}
+END_TEST
+
 static fammm_status read_table(void *path, fammm_error *err)
 {
     fammm_table *table;
@@ -213,5 +271,6 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, line_numbers_hold_across_chunks, 0, 3);
     tcase_add_test(tests, a_truncated_gzip_file_is_an_error);
     tcase_add_test(tests, a_file_without_a_header_keeps_its_first_row);
+    tcase_add_loop_test(tests, cells_of_any_length_and_place_are_kept, 0, 4);
     tcase_add_test(tests, reading_survives_failed_allocations);
 }
