@@ -83,8 +83,8 @@ fammm_status fammm_genotypes_append(fammm_genotypes *genotypes, fammm_reader *re
         fammm_reader_free(reader);
         return fammm_no_memory(err, "reading genotypes");
     }
-    fammm_part *part = &genotypes->part[genotypes->part_count++];
-    *part = (fammm_part){.reader = reader};
+    fammm_genotype_part *part = &genotypes->part[genotypes->part_count++];
+    *part = (fammm_genotype_part){.reader = reader};
     reader->uses_dosages = reader->dosages_name != NULL;
     if (!reader->sample_count)
         return fammm_fail(err, FAMMM_ERR_DATA, "there are no samples in %s", reader->name);

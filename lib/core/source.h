@@ -8,15 +8,15 @@
 #include <stdatomic.h>
 
 /* One file of a source. */
-typedef struct fammm_part {
+typedef struct fammm_genotype_part {
     fammm_reader *reader;
     int32_t *sample;     /* where each of its samples is in the source; NULL if in the same place */
     uint64_t begin, end; /* its share of the shard, as places */
     bool verified, counted;
-} fammm_part;
+} fammm_genotype_part;
 
 struct fammm_genotypes {
-    fammm_part *part;
+    fammm_genotype_part *part;
     size_t part_count, part_capacity;
     size_t sample_count;
     fammm_ids *samples;
@@ -54,7 +54,7 @@ typedef struct fammm_slot {
 } fammm_slot;
 
 struct fammm_batch_storage {
-    const fammm_part *part; /* a batch never spans two */
+    const fammm_genotype_part *part; /* a batch never spans two */
     fammm_slot *slot;
     fammm_bytes text, raw, spare;
     fammm_codec codec;
@@ -64,8 +64,8 @@ struct fammm_batch_storage {
 };
 
 /* Add a part's samples to the source's, and note where they are. */
-FAMMM_NODISCARD fammm_status fammm_source_join_samples(fammm_genotypes *genotypes, fammm_part *part,
-                                                       fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_source_join_samples(fammm_genotypes *genotypes,
+                                                       fammm_genotype_part *part, fammm_error *err);
 /* Close the current file, so that the next read starts afresh. */
 void fammm_source_reset(fammm_genotypes *genotypes);
 

@@ -107,7 +107,7 @@ static bool count_one_copy(const fammm_reader *reader, const char *chromosome, f
 }
 
 /* From one file's samples to the source's. */
-static void rearrange(const fammm_part *part, size_t n, const fammm_decoding *got, row to)
+static void rearrange(const fammm_genotype_part *part, size_t n, const fammm_decoding *got, row to)
 {
     if (got->packed)
         memset(to.calls, FAMMM_CALL_MISSING * 0x55, fammm_calls_size(n));

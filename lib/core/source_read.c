@@ -49,7 +49,7 @@ static uint64_t clamp(uint64_t place, uint64_t first, uint64_t extent)
     return place < first ? 0 : place - first < extent ? place - first : extent;
 }
 
-static fammm_status count_records(fammm_part *part, fammm_error *err)
+static fammm_status count_records(fammm_genotype_part *part, fammm_error *err)
 {
     fammm_reader *reader = part->reader;
     if (part->counted || !reader->ops->count)
@@ -76,7 +76,7 @@ static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
     uint64_t first = 0;
     genotypes->total = end - begin;
     for (size_t i = 0; i < genotypes->part_count; i++) {
-        fammm_part *part = &genotypes->part[i];
+        fammm_genotype_part *part = &genotypes->part[i];
         const uint64_t extent = part->reader->extent;
         part->begin = clamp(begin, first, extent);
         part->end = clamp(end, first, extent);
@@ -96,7 +96,7 @@ fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err
     fammm_source_reset(genotypes);
     FAMMM_TRY(divide(genotypes, err));
     for (size_t i = 0; i < genotypes->part_count; i++) {
-        fammm_part *part = &genotypes->part[i];
+        fammm_genotype_part *part = &genotypes->part[i];
         if (part->verified || part->begin == part->end || !part->reader->ops->verify)
             continue;
         FAMMM_TRY(part->reader->ops->verify(part->reader, err));
@@ -116,13 +116,13 @@ void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, si
     *done = (size_t)(genotypes->total && reached > genotypes->total ? genotypes->total : reached);
 }
 
-static void note_place(fammm_genotypes *genotypes, const fammm_part *part)
+static void note_place(fammm_genotypes *genotypes, const fammm_genotype_part *part)
 {
     const uint64_t within = clamp(genotypes->record.place, part->begin, UINT64_MAX);
     atomic_store(&genotypes->done, genotypes->passed + within);
 }
 
-static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_part *part,
+static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_genotype_part *part,
                                    fammm_error *err)
 {
     size_t done, total;
@@ -134,7 +134,7 @@ static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_part 
 }
 
 /* Move to the part's next record in the shard and region; it has no ALT if there is none. */
-static fammm_status next_record(fammm_genotypes *genotypes, const fammm_part *part,
+static fammm_status next_record(fammm_genotypes *genotypes, const fammm_genotype_part *part,
                                 fammm_error *err)
 {
     fammm_record *record = &genotypes->record;
@@ -204,7 +204,7 @@ static fammm_status add_variant(fammm_genotypes *genotypes, fammm_reader *reader
 
 static void leave_part(fammm_genotypes *genotypes)
 {
-    const fammm_part *part = &genotypes->part[genotypes->current];
+    const fammm_genotype_part *part = &genotypes->part[genotypes->current];
     stop_part(genotypes);
     genotypes->passed += clamp(part->end, 0, part->reader->extent) - part->begin;
     genotypes->first_index += part->reader->records;
@@ -215,7 +215,7 @@ static void leave_part(fammm_genotypes *genotypes)
 /* Add variants of the current part, and leave it once it has no more. */
 static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_error *err)
 {
-    const fammm_part *part = &genotypes->part[genotypes->current];
+    const fammm_genotype_part *part = &genotypes->part[genotypes->current];
     bool more = part->begin < part->end;
     if (more && !genotypes->started) {
         genotypes->started = true;

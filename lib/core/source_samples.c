@@ -15,7 +15,7 @@ static bool same_people(const fammm_ids *a, const fammm_ids *b)
     return true;
 }
 
-static fammm_status merge(fammm_genotypes *genotypes, fammm_part *part, int64_t *found,
+static fammm_status merge(fammm_genotypes *genotypes, fammm_genotype_part *part, int64_t *found,
                           fammm_error *err)
 {
     const fammm_ids *own = part->reader->samples;
@@ -35,7 +35,7 @@ static fammm_status merge(fammm_genotypes *genotypes, fammm_part *part, int64_t 
     return FAMMM_OK;
 }
 
-fammm_status fammm_source_join_samples(fammm_genotypes *genotypes, fammm_part *part,
+fammm_status fammm_source_join_samples(fammm_genotypes *genotypes, fammm_genotype_part *part,
                                        fammm_error *err)
 {
     fammm_reader *reader = part->reader;

@@ -124,7 +124,7 @@ fammm_status fammm_nested_plan_new(const fammm_cov *cov, bool with_diagonal, fam
     for (size_t i = 0; i < cov->n; i++)
         for (size_t w = i * top->width; w < (i + 1) * top->width; w++)
             plan->z[i + top->column[w] * cov->n] = top->z[w];
-    return fammm_plan_new(&plan->rest, FAMMM_BACKEND_BLOCKS, with_diagonal, &plan->inner, err);
+    return fammm_plan_new_blockwise(&plan->rest, with_diagonal, &plan->inner, err);
 }
 
 void fammm_nested_plan_free(fammm_plan *base)

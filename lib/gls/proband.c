@@ -244,6 +244,8 @@ static fammm_status plan_parts(proband_plan *plan, fammm_backend wanted, size_t 
     FAMMM_TRY(fammm_plan_choose(plan->cov, FAMMM_BACKEND_AUTO, with_diagonal,
                                 &plan->parts[PROBANDS], err));
     plan->base.backend = plan->parts[ALL]->backend;
+    plan->base.is_blockwise = plan->parts[ALL]->is_blockwise;
+    plan->base.is_rotated = plan->parts[ALL]->is_rotated;
     plan->base.size = plan->parts[ALL]->size + plan->parts[PROBANDS]->size;
     return FAMMM_OK;
 }

@@ -21,6 +21,8 @@ fammm_status fammm_plan_with(const fammm_backend_ops *ops, const fammm_cov *cov,
     plan->ops = ops;
     plan->cov = cov;
     plan->backend = ops->backend;
+    plan->is_blockwise = ops->backend == FAMMM_BACKEND_BLOCKS;
+    plan->is_rotated = ops->backend == FAMMM_BACKEND_SPECTRAL;
     plan->size = plan->size ? plan->size : cov->n;
     plan->n_obs = cov->n;
     *out = plan;
@@ -34,6 +36,12 @@ fammm_status fammm_plan_new(const fammm_cov *cov, fammm_backend backend, bool wi
     if (cov->is_proband)
         return fammm_proband_plan_new(cov, backend, with_diagonal, out, err);
     return fammm_plan_choose(cov, backend, with_diagonal, out, err);
+}
+
+fammm_status fammm_plan_new_blockwise(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
+                                      fammm_error *err)
+{
+    return fammm_plan_new(cov, FAMMM_BACKEND_BLOCKS, with_diagonal, out, err);
 }
 
 void fammm_plan_free(fammm_plan *plan)

@@ -12,10 +12,12 @@
 /* The analysis. Immutable, so threads share it. */
 typedef struct fammm_plan {
     const struct fammm_backend_ops *ops;
-    const fammm_cov *cov; /* borrowed; it must outlive the plan */
-    fammm_backend backend;
-    size_t size;  /* the length of a vector in the basis */
-    size_t n_obs; /* the observations that the likelihood counts: the rows, less any probands' */
+    const fammm_cov *cov;  /* borrowed; it must outlive the plan */
+    fammm_backend backend; /* to report; what callers may depend on follows */
+    bool is_blockwise;     /* V's connected components are solved apart, each in dense form */
+    bool is_rotated; /* entering the basis is a dense product, which costs far more than a solve */
+    size_t size;     /* the length of a vector in the basis */
+    size_t n_obs;    /* the observations that the likelihood counts: the rows, less any probands' */
 } fammm_plan;
 
 /* A factorisation with its scratch, for one thread. */
@@ -26,6 +28,9 @@ typedef struct fammm_solver fammm_solver;
  * likelihood into that of the conditional one. */
 FAMMM_NODISCARD fammm_status fammm_plan_new(const fammm_cov *cov, fammm_backend backend,
                                             bool with_diagonal, fammm_plan **out, fammm_error *err);
+/* The same, but blockwise, whatever that costs. */
+FAMMM_NODISCARD fammm_status fammm_plan_new_blockwise(const fammm_cov *cov, bool with_diagonal,
+                                                      fammm_plan **out, fammm_error *err);
 void fammm_plan_free(fammm_plan *plan);
 /* T X: data, from cov->n rows to `size`. */
 FAMMM_NODISCARD fammm_status fammm_plan_enter(const fammm_plan *plan, size_t m, const double *rows,

@@ -10,7 +10,7 @@ static const size_t WORK_LIMIT = 100000000;
 
 typedef struct list {
     size_t count;
-    fammm_effect *effect;
+    fammm_formula_effect *effect;
 } list;
 
 typedef struct expansion {
@@ -53,7 +53,8 @@ static fammm_status add_node(expansion *e, fammm_node_list *nodes, const fammm_n
 }
 
 /* Add an effect unless it is there, or remove it. */
-static fammm_status include(expansion *e, const fammm_effect *effect, bool negated, list *to)
+static fammm_status include(expansion *e, const fammm_formula_effect *effect, bool negated,
+                            list *to)
 {
     size_t at = 0;
     while (at < to->count && memcmp(&to->effect[at], effect, sizeof *effect) != 0)
@@ -79,7 +80,7 @@ static fammm_status include_all(expansion *e, const list *from, bool negated, li
     return FAMMM_OK;
 }
 
-static fammm_status unite(expansion *e, const fammm_effect *from, fammm_effect *to)
+static fammm_status unite(expansion *e, const fammm_formula_effect *from, fammm_formula_effect *to)
 {
     for (size_t k = 0; k < from->order; k++) {
         size_t at = 0;
@@ -101,7 +102,7 @@ static fammm_status cross(expansion *e, const list *a, const list *b, list *to)
 {
     for (size_t i = 0; i < a->count; i++) {
         for (size_t j = 0; j < b->count; j++) {
-            fammm_effect both = a->effect[i];
+            fammm_formula_effect both = a->effect[i];
             FAMMM_TRY(unite(e, &b->effect[j], &both));
             FAMMM_TRY(include(e, &both, false, to));
         }
@@ -112,7 +113,7 @@ static fammm_status cross(expansion *e, const list *a, const list *b, list *to)
 /* Each effect of `inner` with all the variables of `outer`. */
 static fammm_status nest(expansion *e, const list *inner, const list *outer, list *to)
 {
-    fammm_effect all = {0};
+    fammm_formula_effect all = {0};
     for (size_t i = 0; i < outer->count; i++)
         FAMMM_TRY(unite(e, &outer->effect[i], &all));
     return cross(e, inner, &(list){1, &all}, to);
@@ -165,7 +166,7 @@ static fammm_status expand_variable(expansion *e, const fammm_node *node, bool n
     e->work += at;
     if (at == variables->count)
         FAMMM_TRY(add_node(e, variables, node));
-    return include(e, &(fammm_effect){1, {(uint16_t)at}}, negated, to);
+    return include(e, &(fammm_formula_effect){1, {(uint16_t)at}}, negated, to);
 }
 
 /* Where a random term or an offset goes; NULL for anything else. */
@@ -218,7 +219,7 @@ fammm_status fammm_effects_expand(const fammm_node *node, fammm_arena *arena, fa
     list all = {0};
     FAMMM_TRY(expand(&e, node, false, true, &all));
     *out = e.out;
-    out->effect = FAMMM_NEW(arena, fammm_effect, all.count);
+    out->effect = FAMMM_NEW(arena, fammm_formula_effect, all.count);
     if (!out->effect)
         return fammm_no_memory(err, "the formula");
     for (size_t order = 1; order <= FAMMM_MAX_ORDER; order++)
@@ -230,9 +231,9 @@ fammm_status fammm_effects_expand(const fammm_node *node, fammm_arena *arena, fa
 
 bool fammm_effects_have_margin(const fammm_effects *effects, size_t effect, size_t position)
 {
-    const fammm_effect *whole = &effects->effect[effect];
+    const fammm_formula_effect *whole = &effects->effect[effect];
     for (size_t i = 0; i < effect; i++) {
-        const fammm_effect *earlier = &effects->effect[i];
+        const fammm_formula_effect *earlier = &effects->effect[i];
         size_t shared = 0;
         for (size_t k = 0, at = 0; k < whole->order; k++) {
             while (at < earlier->order && earlier->variable[at] < whole->variable[k])

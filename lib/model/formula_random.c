@@ -109,7 +109,7 @@ static fammm_status parse_groups(fammm_frame *frame, const fammm_node *right,
     if (!groups.count || groups.offsets.count || groups.random.count ||
         (shared->is_residual && groups.count > 1))
         return refuse(frame, shared, "expected one group right of the bar");
-    for (const fammm_effect *g = groups.effect; g < groups.effect + groups.count; g++) {
+    for (const fammm_formula_effect *g = groups.effect; g < groups.effect + groups.count; g++) {
         fammm_random_term term = *shared;
         for (size_t k = 0; k < g->order; k++)
             FAMMM_TRY(parse_group(frame, groups.variables.item[g->variable[k]], &term));

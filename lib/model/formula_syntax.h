@@ -45,9 +45,9 @@ bool fammm_node_is_factor(const fammm_node *node);
 const fammm_node *fammm_node_unwrap(const fammm_node *node); /* from any parentheses */
 
 /* A main effect or an interaction: ascending positions in the list of variables. */
-typedef struct fammm_effect {
+typedef struct fammm_formula_effect {
     uint16_t order, variable[FAMMM_MAX_ORDER];
-} fammm_effect;
+} fammm_formula_effect;
 
 typedef struct fammm_node_list {
     size_t count;
@@ -57,7 +57,7 @@ typedef struct fammm_node_list {
 typedef struct fammm_effects {
     bool intercept;
     size_t count;
-    fammm_effect *effect; /* by order, then as written */
+    fammm_formula_effect *effect; /* by order, then as written */
     fammm_node_list variables, offsets, random;
 } fammm_effects;
 

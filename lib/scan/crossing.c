@@ -58,7 +58,7 @@ static fammm_status estimate_work(const fammm_crossing *self, double *work, famm
 {
     const double n = (double)self->null->cohort.n, q = (double)self->q;
     double pairs = INFINITY;
-    if (self->q > 0 || self->plan->backend == FAMMM_BACKEND_BLOCKS)
+    if (self->q > 0 || self->plan->is_blockwise)
         FAMMM_TRY(fammm_families_count_pairs(self->null, &self->rest, &pairs, err));
     *work = n + pairs + n * q + WEIGHT * q * q;
     if (self->q == 0 && isinf(pairs))
@@ -118,8 +118,7 @@ static fammm_status plan_rest(fammm_crossing *self, fammm_error *err)
     if (!self->scratch || !self->kernels)
         return fammm_no_memory(err, "the families");
     fill_variances(self, fit->theta, self->scratch);
-    FAMMM_TRY(
-        fammm_plan_new(&self->rest, FAMMM_BACKEND_BLOCKS, diagonal != NULL, &self->own_plan, err));
+    FAMMM_TRY(fammm_plan_new_blockwise(&self->rest, diagonal != NULL, &self->own_plan, err));
     const fammm_status status =
         fammm_null_solver(self->null, self->own_plan, diagonal, &solver, err);
     fammm_solver_free(solver);

@@ -100,7 +100,7 @@ fammm_status fammm_families_start(const fammm_crossing *crossing, fammm_families
         out->people[i] = (int32_t)i;
         out->place[i] = (uint32_t)i;
     }
-    if (crossing->plan->backend != FAMMM_BACKEND_BLOCKS)
+    if (!crossing->plan->is_blockwise)
         return FAMMM_OK;
     census self = {0};
     fammm_status status = take_census(null, crossing->plan->cov, &self, out, err);

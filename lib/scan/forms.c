@@ -230,7 +230,7 @@ static fammm_status tabulate_class(tabulator self, size_t count, size_t ranks, f
     if (status == FAMMM_OK && count < fit->cov->n)
         status = fammm_cov_copy(self.plan->cov, count, self.rows, &cov, err);
     if (cov)
-        status = fammm_plan_new(cov, FAMMM_BACKEND_BLOCKS, diagonal != NULL, &plan, err);
+        status = fammm_plan_new_blockwise(cov, diagonal != NULL, &plan, err);
     self.plan = plan ? plan : self.plan;
     if (status == FAMMM_OK)
         status = tabulate_ranks(&self, diagonal, ranks, err);

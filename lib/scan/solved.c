@@ -20,7 +20,7 @@ struct fammm_solved {
     const fammm_directions *directions;
     fammm_solver *solver;
     size_t size, width;
-    /* In the spectral basis, entering costs far more than any derivative: stage 1 is done along
+    /* In a rotated basis, entering costs far more than any derivative: stage 1 is done along
      * with stage 0, and kept here. */
     double *early;
     size_t late_forms;
@@ -35,10 +35,10 @@ static fammm_status start(fammm_solved *self, bool extends, size_t capacity, fam
     const fammm_null *null = self->null;
     const fammm_plan *plan = null->fit->plan;
     const size_t d = self->directions->d, m = null->m, size = plan->size;
-    const bool is_early = extends && plan->backend == FAMMM_BACKEND_SPECTRAL;
+    const bool is_early = extends && plan->is_rotated;
     const size_t parts = fammm_jet_start(d, extends ? 2 : 1);
     self->size = size;
-    self->is_rotation_costly = plan->backend == FAMMM_BACKEND_SPECTRAL && size >= LEAST_ROUNDED;
+    self->is_rotation_costly = plan->is_rotated && size >= LEAST_ROUNDED;
     const size_t budget = (size_t)BLOCK_BUDGET * (self->is_rotation_costly ? 4 : 1);
     self->width = self->is_rotation_costly && capacity >= WIDEST ? WIDEST : WIDE;
     while (self->width > 1 && self->width * m * size > budget)

@@ -52,6 +52,20 @@ test_only_linalg_calls_numerical_libraries() {
         grep -v /lib/linalg/)" ''
 }
 
+# The option that forces a back end is only passed on, reported and saved.
+test_no_statistic_knows_a_back_end() {
+    expect_equal "$(grep -rE --include='*.[ch]' \
+        'include "gls/(backend|blocks|nested|sparse|spectral)|= FAMMM_BACKEND_|plan->(ops|backend)' \
+        "$root/lib" | grep -vE '/lib/(gls/|fit/result.c)')" ''
+    expect_equal "$(grep -rlE 'FAMMM_BACKEND_(BLOCKS|SPECTRAL|SPARSE)' \
+        "$root"/lib/{varcomp,sim,infer,scan})" ''
+}
+
+test_no_two_types_share_a_name() {
+    expect_equal "$(grep -rhoE --include='*.h' '^(typedef )?(struct|enum|union) fammm_\w+ \{' \
+        "$root/lib" "$root/include" | awk '{ print $(NF - 1) }' | sort | uniq -d)" ''
+}
+
 test_examples_use_only_public_headers() {
     expect_equal "$(grep -rE --include='*.[ch]' 'include "[a-z.]+/' "$root/examples")" ''
 }

@@ -55,9 +55,9 @@ static fammm_status factor_block(fammm_blocks_solver *solver, const fammm_block 
     fammm_tile_assemble(&block->tile, plan->base.cov, solver->base.kernels, block->n_plain,
                         block->rows, diagonal, core);
     for (size_t u = 0; u < block->n_units; u++) {
-        const fammm_unit *unit = &plan->units[block->first_unit + u];
-        FAMMM_TRY(fammm_unit_factor(solver, unit, diagonal, core + unit->first * (n + 1), n,
-                                    determinant, err));
+        const fammm_block_unit *unit = &plan->units[block->first_unit + u];
+        FAMMM_TRY(fammm_block_unit_factor(solver, unit, diagonal, core + unit->first * (n + 1), n,
+                                          determinant, err));
     }
     const bool ok = n < FAMMM_LARGE_CORE
                         ? fammm_invert(n, core, solver->work, determinant)
@@ -101,7 +101,7 @@ static void solve_block(const fammm_blocks_solver *solver, const fammm_block *bl
         for (size_t i = 0; i < block->n_plain; i++)
             t[i + j * n] = x[block->rows[i] + j * size];
     for (size_t j = 0; j < m; j += COLUMNS)
-        fammm_units_gather(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
+        fammm_block_gather(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
                            t + j * n);
     if (n < FAMMM_LARGE_CORE)
         fammm_gemm(false, false, n, m, n, 1.0, core_of(solver, block), n, t, n, 0.0, s, n);
@@ -111,7 +111,7 @@ static void solve_block(const fammm_blocks_solver *solver, const fammm_block *bl
         for (size_t i = 0; i < block->n_plain; i++)
             out[block->rows[i] + j * size] = s[i + j * n];
     for (size_t j = 0; j < m; j += COLUMNS)
-        fammm_units_scatter(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
+        fammm_block_scatter(solver, block, m - j < COLUMNS ? m - j : COLUMNS, x + j * size,
                             t + j * n, s + j * n, out + j * size);
 }
 

@@ -33,14 +33,14 @@ typedef struct fammm_lane_batch {
     size_t offset;       /* of the inverses */
 } fammm_lane_batch;
 
-typedef struct fammm_unit {
+typedef struct fammm_block_unit {
     size_t n, rank;
     size_t first; /* its first row in the core */
     const int32_t *rows;
     const double *q;  /* n by rank */
     fammm_tile local; /* R; without sheets if R is diagonal */
     size_t offset;    /* of F, then P, then H */
-} fammm_unit;
+} fammm_block_unit;
 
 typedef struct fammm_block {
     fammm_tile tile; /* the core */
@@ -58,7 +58,7 @@ typedef struct fammm_blocks_plan {
     size_t n_batches, n_blocks, n_units;
     fammm_lane_batch *batches;
     fammm_block *blocks;
-    fammm_unit *units;
+    fammm_block_unit *units;
     size_t n_values, largest_batch, largest_core, largest_unit;
 } fammm_blocks_plan;
 
@@ -103,23 +103,26 @@ void fammm_lane_batches_solve(const fammm_blocks_plan *plan, const double *value
 /* unit.c. `core` is the unit's own corner of a core's matrix, whose order is `ld`. */
 
 /* Find F, P and H, and add P^-1 - cI to the core. */
-FAMMM_NODISCARD fammm_status fammm_unit_factor(fammm_blocks_solver *solver, const fammm_unit *unit,
-                                               const double *diagonal, double *core, size_t ld,
-                                               fammm_log_product *determinant, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_block_unit_factor(fammm_blocks_solver *solver,
+                                                     const fammm_block_unit *unit,
+                                                     const double *diagonal, double *core,
+                                                     size_t ld, fammm_log_product *determinant,
+                                                     fammm_error *err);
 /* For all of a block's units and one column: t = F'x; and then out = H (x - Q t) + F s. */
-void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
+void fammm_block_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t);
-void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
+void fammm_block_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                          const double *x, const double *t, const double *s, double *out);
 /* The unit's own part of V^-1, from S^-1: all of it, or its diagonal. It lasts to the next call. */
-const double *fammm_unit_inverse(const fammm_blocks_solver *solver, const fammm_unit *unit,
-                                 const double *core, size_t ld, bool only_diagonal);
+const double *fammm_block_unit_inverse(const fammm_blocks_solver *solver,
+                                       const fammm_block_unit *unit, const double *core, size_t ld,
+                                       bool only_diagonal);
 /* Add a local kernel's matrix A to the lower triangle of `a`, which has the unit's order. */
-void fammm_unit_add(const fammm_blocks_solver *solver, const fammm_unit *unit,
-                    const fammm_kernel *kernel, double *a);
+void fammm_block_unit_add(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                          const fammm_kernel *kernel, double *a);
 /* Add F'AF to the core. */
-void fammm_unit_add_reduced(const fammm_blocks_solver *solver, const fammm_unit *unit,
-                            const fammm_kernel *kernel, double *core, size_t ld);
+void fammm_block_unit_add_reduced(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                                  const fammm_kernel *kernel, double *core, size_t ld);
 
 /* traces.c */
 fammm_status fammm_blocks_traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,

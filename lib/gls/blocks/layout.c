@@ -102,7 +102,7 @@ static void assign_offsets(fammm_blocks_plan *plan)
         plan->largest_core = fammm_most(plan->largest_core, order);
     }
     for (size_t u = 0; u < plan->n_units; u++) {
-        fammm_unit *unit = &plan->units[u];
+        fammm_block_unit *unit = &plan->units[u];
         unit->offset = plan->n_values;
         plan->n_values += (unit->n + unit->rank) * unit->rank;
         plan->n_values += plan->has_dense_units ? unit->n * unit->n : unit->n;

@@ -28,7 +28,7 @@ static bool describe_batches(fammm_blocks_plan *plan, const fammm_cov *cov, famm
 static bool describe_units(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_tiler *tiler)
 {
     for (size_t u = 0; plan->has_dense_units && u < plan->n_units; u++) {
-        fammm_unit *unit = &plan->units[u];
+        fammm_block_unit *unit = &plan->units[u];
         const fammm_tile *twin = u > 0 && unit[-1].n == unit->n ? &unit[-1].local : NULL;
         unit->local = (fammm_tile){unit->n, 1, NULL};
         if (!add_sheets(&plan->pool, cov, &unit->local))
@@ -51,7 +51,7 @@ static void reduce_term(const fammm_blocks_plan *plan, const fammm_block *block,
         for (size_t w = 0; w < width; w++)
             z[i * width + w] = term->z[block->rows[i] * width + w];
     for (size_t u = 0; !is_local && u < block->n_units; u++) {
-        const fammm_unit *unit = &plan->units[block->first_unit + u];
+        const fammm_block_unit *unit = &plan->units[block->first_unit + u];
         for (size_t c = 0; c < unit->rank; c++)
             for (size_t w = 0; w < width; w++) {
                 double sum = 0.0;
@@ -140,7 +140,7 @@ static fammm_cost cost_of(const fammm_blocks_plan *plan, const fammm_cov *cov)
     for (size_t b = 0; b < plan->n_blocks; b++)
         add_dense((double)plan->blocks[b].tile.order, 1.0, 200e-9, n_terms, &cost);
     for (size_t u = 0; u < plan->n_units; u++) {
-        const fammm_unit *unit = &plan->units[u];
+        const fammm_block_unit *unit = &plan->units[u];
         add_dense((double)(plan->has_dense_units ? unit->n : unit->rank), 1.0, 80e-9, 1.0, &cost);
         cost.iteration += 3e-9 * (double)(unit->n * (unit->rank + 1));
         cost.column += 1e-9 * (double)(unit->n * (unit->rank + 1));

@@ -173,7 +173,7 @@ static bool orthonormalise(size_t n, size_t count, size_t ld, double *v)
 }
 
 /* Add the columns of Q for the unit's cell of `size` rows from its row `at`. */
-static bool span_cell(reducer *r, size_t at, size_t size, int32_t *sample, fammm_unit *unit)
+static bool span_cell(reducer *r, size_t at, size_t size, int32_t *sample, fammm_block_unit *unit)
 {
     size_t found = 0;
     for (size_t t = 0; t < r->cov->n_terms; t++) {
@@ -198,7 +198,7 @@ static bool add_rows(reducer *r, size_t first, size_t last, bool is_whole, fammm
 {
     fammm_blocks_plan *plan = r->plan;
     const size_t reduced = block->tile.order - block->n_plain;
-    fammm_unit unit = {.n = last - first, .first = reduced, .rows = r->rows + first};
+    fammm_block_unit unit = {.n = last - first, .first = reduced, .rows = r->rows + first};
     bool shrinks = plan->has_dense_units ? !is_whole && unit.n <= LARGEST_DENSE_UNIT : true;
     shrinks = shrinks && unit.n > 1;
     for (size_t cell = first, end = 0; shrinks && cell < last; cell = end) {
@@ -214,7 +214,7 @@ static bool add_rows(reducer *r, size_t first, size_t last, bool is_whole, fammm
     }
     const void *twin = NULL;
     if (plan->n_units > 0) {
-        const fammm_unit *previous = &plan->units[plan->n_units - 1];
+        const fammm_block_unit *previous = &plan->units[plan->n_units - 1];
         twin = previous->n == unit.n && previous->rank == unit.rank ? previous->q : NULL;
     }
     unit.q = fammm_pool_keep(&plan->pool, r->q, unit.n * unit.rank * sizeof *r->q, twin);

@@ -31,9 +31,9 @@ static void trace_block(const fammm_blocks_solver *solver, const fammm_block *bl
     const size_t ld = block->tile.order;
     fammm_trace_tile(sums, &block->tile, inverse);
     for (size_t u = 0; u < block->n_units; u++) {
-        const fammm_unit *unit = &plan->units[block->first_unit + u];
-        const double *w = fammm_unit_inverse(solver, unit, inverse + unit->first * (ld + 1), ld,
-                                             !plan->has_dense_units);
+        const fammm_block_unit *unit = &plan->units[block->first_unit + u];
+        const double *w = fammm_block_unit_inverse(solver, unit, inverse + unit->first * (ld + 1),
+                                                   ld, !plan->has_dense_units);
         if (plan->has_dense_units)
             fammm_trace_tile(sums, &unit->local, w);
         else
@@ -76,17 +76,17 @@ fammm_status fammm_blocks_traces(fammm_solver *base, size_t count, const fammm_k
 
 /* Between two local kernels, the core's sum is wrong only in each unit's own corner: replace that
  * by the sum over the unit's rows. */
-static bool correct_unit(fammm_blocks_solver *solver, const fammm_unit *unit, const double *corner,
-                         size_t ld)
+static bool correct_unit(fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                         const double *corner, size_t ld)
 {
     const bool *is_local = fammm_blocks_plan_of(solver)->is_local;
     fammm_product_sums *sums = &solver->products;
     if (!fammm_products_begin(sums, unit->n, 1,
-                              fammm_unit_inverse(solver, unit, corner, ld, false)))
+                              fammm_block_unit_inverse(solver, unit, corner, ld, false)))
         return false;
     for (size_t k = 0; k < sums->count; k++)
         if (is_local[sums->kernels[k].term]) {
-            fammm_unit_add(solver, unit, &sums->kernels[k], sums->a);
+            fammm_block_unit_add(solver, unit, &sums->kernels[k], sums->a);
             fammm_products_take(sums, k);
         }
     fammm_products_end(sums, 1.0);
@@ -98,7 +98,7 @@ static bool correct_unit(fammm_blocks_solver *solver, const fammm_unit *unit, co
         return false;
     for (size_t k = 0; k < sums->count; k++)
         if (is_local[sums->kernels[k].term]) {
-            fammm_unit_add_reduced(solver, unit, &sums->kernels[k], sums->a, unit->rank);
+            fammm_block_unit_add_reduced(solver, unit, &sums->kernels[k], sums->a, unit->rank);
             fammm_products_take(sums, k);
         }
     fammm_products_end(sums, -1.0);
@@ -118,8 +118,8 @@ static bool add_products(fammm_blocks_solver *solver, const fammm_tile *tile, co
         const fammm_kernel *kernel = &sums->kernels[k];
         fammm_tile_add(tile, plan->base.cov, kernel, sums->a);
         for (size_t u = first_unit; plan->is_local[kernel->term] && u < last_unit; u++)
-            fammm_unit_add_reduced(solver, &plan->units[u], kernel,
-                                   sums->a + plan->units[u].first * (ld + 1), ld);
+            fammm_block_unit_add_reduced(solver, &plan->units[u], kernel,
+                                         sums->a + plan->units[u].first * (ld + 1), ld);
         fammm_products_take(sums, k);
     }
     fammm_products_end(sums, 1.0);
@@ -175,9 +175,9 @@ fammm_status fammm_blocks_inverse_diagonal(fammm_solver *base, double *out, famm
         for (size_t i = 0; i < block->n_plain; i++)
             out[block->rows[i]] = inverse[i * (ld + 1)];
         for (size_t u = 0; u < block->n_units; u++) {
-            const fammm_unit *unit = &plan->units[block->first_unit + u];
+            const fammm_block_unit *unit = &plan->units[block->first_unit + u];
             const double *w =
-                fammm_unit_inverse(solver, unit, inverse + unit->first * (ld + 1), ld, true);
+                fammm_block_unit_inverse(solver, unit, inverse + unit->first * (ld + 1), ld, true);
             for (size_t i = 0; i < unit->n; i++)
                 out[unit->rows[i]] = w[i];
         }

@@ -13,7 +13,7 @@ typedef struct factors {
     bool is_dense; /* H */
 } factors;
 
-FAMMM_INLINE factors factors_of(const fammm_blocks_solver *solver, const fammm_unit *unit)
+FAMMM_INLINE factors factors_of(const fammm_blocks_solver *solver, const fammm_block_unit *unit)
 {
     factors own = {.f = solver->values + unit->offset, .is_dense = unit->local.sheets != NULL};
     own.p = own.f + unit->n * unit->rank;
@@ -27,7 +27,7 @@ FAMMM_INLINE factors factors_of(const fammm_blocks_solver *solver, const fammm_u
 }
 
 /* Add a diagonal kernel's entries, `step` apart. */
-FAMMM_INLINE void add_diagonal(const fammm_blocks_solver *solver, const fammm_unit *unit,
+FAMMM_INLINE void add_diagonal(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
                                const fammm_kernel *kernel, size_t step, double *a)
 {
     const fammm_term *term = &solver->base.plan->cov->terms[kernel->term];
@@ -58,8 +58,8 @@ FAMMM_INLINE void multiply(bool transpose, size_t m, size_t n, size_t k, const d
 }
 
 /* Given H and HQ, find P and F and add to the core. False if P is singular. */
-FAMMM_INLINE bool finish(const fammm_blocks_solver *solver, const fammm_unit *unit, factors own,
-                         const double *hq, double shift, double *core, size_t ld,
+FAMMM_INLINE bool finish(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                         factors own, const double *hq, double shift, double *core, size_t ld,
                          fammm_log_product *determinant)
 {
     const size_t n = unit->n, rank = unit->rank;
@@ -87,7 +87,7 @@ FAMMM_INLINE size_t count_up_to(size_t n, const double *x, size_t step, double b
 
 /* With H = R^-1. Up to `rank` rows can have far less variance than the others while V stays well
  * conditioned; then this gives false, and changes nothing. */
-FAMMM_INLINE bool factor_diagonal(const fammm_blocks_solver *solver, const fammm_unit *unit,
+FAMMM_INLINE bool factor_diagonal(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
                                   const double *r, double *core, size_t ld,
                                   fammm_log_product *determinant)
 {
@@ -117,8 +117,8 @@ FAMMM_INLINE bool factor_diagonal(const fammm_blocks_solver *solver, const fammm
 
 /* H holds R's lower triangle. The shift is R's smallest variance beyond the `rank` that Z can make
  * up for, which keeps R + c QQ' about as well conditioned as V. */
-static bool factor_dense(const fammm_blocks_solver *solver, const fammm_unit *unit, double *core,
-                         size_t ld, fammm_log_product *determinant)
+static bool factor_dense(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                         double *core, size_t ld, fammm_log_product *determinant)
 {
     const factors own = factors_of(solver, unit);
     const size_t n = unit->n, rank = unit->rank;
@@ -138,7 +138,7 @@ static bool factor_dense(const fammm_blocks_solver *solver, const fammm_unit *un
 }
 
 /* Make room for a dense H, and put the diagonal R there. */
-static bool spill(fammm_blocks_solver *solver, const fammm_unit *unit, const double *r)
+static bool spill(fammm_blocks_solver *solver, const fammm_block_unit *unit, const double *r)
 {
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     const size_t n = unit->n, place = solver->spill_length;
@@ -154,9 +154,11 @@ static bool spill(fammm_blocks_solver *solver, const fammm_unit *unit, const dou
     return true;
 }
 
-FAMMM_VECTORISED fammm_status fammm_unit_factor(fammm_blocks_solver *solver, const fammm_unit *unit,
-                                                const double *diagonal, double *core, size_t ld,
-                                                fammm_log_product *determinant, fammm_error *err)
+FAMMM_VECTORISED fammm_status fammm_block_unit_factor(fammm_blocks_solver *solver,
+                                                      const fammm_block_unit *unit,
+                                                      const double *diagonal, double *core,
+                                                      size_t ld, fammm_log_product *determinant,
+                                                      fammm_error *err)
 {
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     const fammm_cov *cov = plan->base.cov;
@@ -180,12 +182,12 @@ FAMMM_VECTORISED fammm_status fammm_unit_factor(fammm_blocks_solver *solver, con
                                                              : fammm_not_positive_definite(err);
 }
 
-void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
+void fammm_block_gather(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t)
 {
     const size_t size = solver->base.plan->size, order = block->tile.order;
     for (size_t u = block->first_unit; u < block->first_unit + block->n_units; u++) {
-        const fammm_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
+        const fammm_block_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
         const double *f = solver->values + unit->offset;
         for (size_t c = 0; c < unit->rank; c++, f += unit->n)
             for (size_t j = 0; j < m; j++) {
@@ -197,7 +199,7 @@ void fammm_units_gather(const fammm_blocks_solver *solver, const fammm_block *bl
     }
 }
 
-FAMMM_INLINE void scatter(const fammm_unit *unit, size_t rank, factors own, const double *x,
+FAMMM_INLINE void scatter(const fammm_block_unit *unit, size_t rank, factors own, const double *x,
                           const double *t, const double *s, double *rest, double *out)
 {
     const size_t n = unit->n;
@@ -219,9 +221,9 @@ FAMMM_INLINE void scatter(const fammm_unit *unit, size_t rank, factors own, cons
 
 /* The usual unit, a person with intercepts and independent errors, takes each row across the
  * columns. */
-FAMMM_INLINE void scatter_intercept(const fammm_unit *unit, factors own, size_t m, size_t size,
-                                    size_t order, const double *x, const double *t, const double *s,
-                                    double *out)
+FAMMM_INLINE void scatter_intercept(const fammm_block_unit *unit, factors own, size_t m,
+                                    size_t size, size_t order, const double *x, const double *t,
+                                    const double *s, double *out)
 {
     for (size_t i = 0; i < unit->n; i++) {
         const double q = unit->q[i], f = own.f[i], h = own.h[i];
@@ -230,12 +232,12 @@ FAMMM_INLINE void scatter_intercept(const fammm_unit *unit, factors own, size_t 
     }
 }
 
-void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
+void fammm_block_scatter(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                          const double *x, const double *t, const double *s, double *out)
 {
     const size_t size = solver->base.plan->size, order = block->tile.order;
     for (size_t u = block->first_unit; u < block->first_unit + block->n_units; u++) {
-        const fammm_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
+        const fammm_block_unit *unit = &fammm_blocks_plan_of(solver)->units[u];
         const factors own = factors_of(solver, unit);
         const double *own_t = t + unit->first, *own_s = s + unit->first;
         if (unit->rank == 1 && !own.is_dense)
@@ -251,9 +253,10 @@ void fammm_units_scatter(const fammm_blocks_solver *solver, const fammm_block *b
     }
 }
 
-FAMMM_VECTORISED const double *fammm_unit_inverse(const fammm_blocks_solver *solver,
-                                                  const fammm_unit *unit, const double *core,
-                                                  size_t ld, bool only_diagonal)
+FAMMM_VECTORISED const double *fammm_block_unit_inverse(const fammm_blocks_solver *solver,
+                                                        const fammm_block_unit *unit,
+                                                        const double *core, size_t ld,
+                                                        bool only_diagonal)
 {
     const factors own = factors_of(solver, unit);
     const size_t n = unit->n, rank = unit->rank;
@@ -280,8 +283,8 @@ FAMMM_VECTORISED const double *fammm_unit_inverse(const fammm_blocks_solver *sol
     return w;
 }
 
-void fammm_unit_add(const fammm_blocks_solver *solver, const fammm_unit *unit,
-                    const fammm_kernel *kernel, double *a)
+void fammm_block_unit_add(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                          const fammm_kernel *kernel, double *a)
 {
     if (unit->local.sheets)
         fammm_tile_add(&unit->local, solver->base.plan->cov, kernel, a);
@@ -289,14 +292,14 @@ void fammm_unit_add(const fammm_blocks_solver *solver, const fammm_unit *unit,
         add_diagonal(solver, unit, kernel, unit->n + 1, a);
 }
 
-void fammm_unit_add_reduced(const fammm_blocks_solver *solver, const fammm_unit *unit,
-                            const fammm_kernel *kernel, double *core, size_t ld)
+void fammm_block_unit_add_reduced(const fammm_blocks_solver *solver, const fammm_block_unit *unit,
+                                  const fammm_kernel *kernel, double *core, size_t ld)
 {
     const size_t n = unit->n, rank = unit->rank;
     const double *f = solver->values + unit->offset;
     double *af = solver->unit_work, *a = af + n * rank;
     if (unit->local.sheets) {
-        fammm_unit_add(solver, unit, kernel, memset(a, 0, n * n * sizeof *a));
+        fammm_block_unit_add(solver, unit, kernel, memset(a, 0, n * n * sizeof *a));
         fammm_mirror(n, a, n);
         multiply(false, n, rank, n, a, f, af);
     } else {
