@@ -61,4 +61,19 @@ static inline void fammm_store(uint8_t *at, uint64_t value, size_t width)
     memcpy(at, &value, width);
 }
 
+#define FAMMM_EACH_BYTE UINT64_C(0x0101010101010101)
+
+/* The top bit of the lowest byte of a word that equals `byte`, and of none below it. */
+static inline uint64_t fammm_mark_byte(uint64_t word, uint8_t byte)
+{
+    word ^= FAMMM_EACH_BYTE * byte;
+    return (word - FAMMM_EACH_BYTE) & ~word & FAMMM_EACH_BYTE << 7;
+}
+
+/* Which byte that is, or 8. */
+static inline size_t fammm_first_marked(uint64_t marks)
+{
+    return (size_t)__builtin_ctzll(marks | UINT64_C(1) << 63) / 8 + !marks;
+}
+
 #endif

@@ -123,15 +123,14 @@ static fammm_status check_marks(const fammm_table *table, const fammm_column *co
 static void convert_text(const fammm_column *column, size_t n, const fammm_ids *codes,
                          double *values, fammm_census *census)
 {
-    const char *cell = column->text;
+    const char *cell = column->text, *end = cell + column->used;
     for (size_t i = 0; i < n; i++) {
-        const char *end = fammm_number_scan(cell, '.', &values[i]);
-        if (end && !*end) {
-            cell = end + 1;
-            continue;
-        }
+        const bool is_word = *cell >= 'A' && *cell <= 'z';
+        i += is_word ? 0 : fammm_number_parse_run(&cell, end, n - i, values + i);
+        if (i == n)
+            break;
         const bool missing = is_missing(cell, codes);
-        if (missing || !fammm_cell_number(cell, &values[i])) {
+        if (missing || is_word || !fammm_cell_number(cell, &values[i])) {
             values[i] = NAN;
             if (!missing && !census->words++)
                 census->first_word = i;

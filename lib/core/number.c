@@ -2,6 +2,7 @@
  * strtod without a decimal mark, which is all that a locale could change. */
 #include "core/number.h"
 
+#include "core/bytes.h"
 #include "core/powers.h"
 
 #include <math.h>
@@ -117,4 +118,48 @@ bool fammm_number_parse(const char *text, double *value)
 {
     const char *end = fammm_number_scan(text, '.', value);
     return end && !*end;
+}
+
+/* A sign, then up to eight digits or seven and a point, then NUL: all in one word, with no branch
+ * on the length, which varies at random down a column. Reads ten bytes. */
+static const char *parse_short(const char *text, double *value)
+{
+    static const double SIGNS[] = {1.0, -1.0};
+    const bool minus = *text == '-';
+    const char *start = text + minus;
+    uint64_t word = fammm_load((const uint8_t *)start, sizeof word);
+    const size_t length = fammm_first_marked(fammm_mark_byte(word, 0));
+    if (start[length] || !length)
+        return NULL;
+    word = (word ^ FAMMM_EACH_BYTE * '0') << 8 * (8 - length); /* digits, after leading zeros */
+    const uint64_t points = fammm_mark_byte(word, '.' ^ '0');
+    const uint64_t up_to_point = points ? points ^ (points - 1) : 0;
+    word = (word & ~up_to_point) | (word << 8 & up_to_point);
+    if ((word | (word + FAMMM_EACH_BYTE * (128 - 10))) & FAMMM_EACH_BYTE << 7 ||
+        length == (points != 0))
+        return NULL;
+    word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FFU;
+    word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFFU;
+    const uint32_t m = (uint32_t)(10000 * word + (word >> 32));
+    const size_t decimals = 7 - fammm_first_marked(points | 1ULL << 63);
+    *value = SIGNS[minus] * m / FAMMM_POWERS[decimals];
+    return start + length;
+}
+
+size_t fammm_number_parse_run(const char **text, const char *end, size_t most, double *values)
+{
+    const char *at = *text;
+    size_t count = 0;
+    for (bool are_short = true; count < most; count++) {
+        const char *after = are_short && end - at >= 10 ? parse_short(at, &values[count]) : NULL;
+        if (!after) {
+            after = fammm_number_scan(at, '.', &values[count]);
+            if (!after || *after)
+                break;
+            are_short = after - at <= 8;
+        }
+        at = after + 1;
+    }
+    *text = at;
+    return count;
 }

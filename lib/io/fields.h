@@ -33,18 +33,16 @@ static inline bool fammm_ends_field(char c, char separator)
     return c == separator || !c || (c == '\t' && separator == ' ');
 }
 
-/* Eight bytes at a time, within FAMMM_LINE_PADDING. (x - 0x01..01) & ~x & 0x80..80 marks the
- * first zero byte of x, and none before it. */
+/* Eight bytes at a time, within FAMMM_LINE_PADDING. */
 static inline const char *fammm_find_field_end(const char *at, char separator)
 {
-    const uint64_t ones = 0x0101010101010101U, marks = ones << 7;
-    for (;; at += sizeof ones) {
+    for (;; at += sizeof(uint64_t)) {
         const uint64_t word = fammm_load((const uint8_t *)at, sizeof word);
-        const uint64_t a = word ^ ones * (unsigned char)separator;
-        const uint64_t b = separator == ' ' ? word ^ ones * '\t' : a;
-        const uint64_t found = ((word - ones) & ~word) | ((a - ones) & ~a) | ((b - ones) & ~b);
-        if (found & marks)
-            return at + __builtin_ctzll(found & marks) / 8;
+        const uint64_t found = fammm_mark_byte(word, 0) |
+                               fammm_mark_byte(word, (uint8_t)separator) |
+                               (separator == ' ' ? fammm_mark_byte(word, '\t') : 0);
+        if (found)
+            return at + fammm_first_marked(found);
     }
 }
 
@@ -66,7 +64,7 @@ static inline uint64_t fammm_mark_field_ends(const char *window, char separator)
         uint64_t words[2];
         memcpy(words, &found, sizeof words);
         for (size_t w = 0; w < 2; w++)
-            marks |= words[w] * 0x0101010101010101U >> 56 << (at + 8 * w);
+            marks |= words[w] * FAMMM_EACH_BYTE >> 56 << (at + 8 * w);
     }
     return marks;
 }

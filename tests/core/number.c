@@ -73,8 +73,34 @@ START_TEST(other_texts_are_not_numbers)
 }
 END_TEST
 
+/* Random texts of the characters around digits and points, some with a high bit. */
+START_TEST(a_run_reads_each_text_as_it_is_read_alone)
+{
+    static const char CHARACTERS[] =
+        "0123456789012345678901234567890123456789....--+e/:,\x01\xB5\xFF";
+    uint64_t state = 2;
+    size_t numbers = 0;
+    for (int i = 0; i < 300000; i++) {
+        char text[32];
+        for (size_t k = 0; k < sizeof text; k++)
+            text[k] = CHARACTERS[next_bits(&state) % (sizeof CHARACTERS - 1)];
+        const size_t length = next_bits(&state) % 12;
+        text[length] = '\0';
+        const char *at = text;
+        double alone = 0.0, got = 0.0;
+        const size_t count = fammm_number_parse_run(&at, text + sizeof text, 1, &got);
+        if (count != fammm_number_parse(text, &alone) || at != text + count * (length + 1) ||
+            (count && (got != alone || !signbit(got) != !signbit(alone))))
+            ck_abort_msg("'%s' gave %a, not %a", text, got, alone);
+        numbers += count;
+    }
+    ck_assert_uint_gt(numbers, 50000);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_test(tests, a_run_reads_each_text_as_it_is_read_alone);
     tcase_add_test(tests, every_path_rounds_as_strtod_does);
     tcase_add_test(tests, ties_go_to_even_unless_a_far_digit_decides);
     tcase_add_test(tests, other_texts_are_not_numbers);
