@@ -102,7 +102,7 @@ static double *draw_normal(size_t n)
 /* The stored matrices are near the identity, so that K serves as its own square root. */
 static double *draw_related(const fammm_matrix *matrix)
 {
-    const size_t n = fammm_matrix_order(matrix);
+    const size_t n = fammm_matrix_inspect(matrix).order;
     double *z = draw_normal(n), *product = allocate(n, sizeof *product);
     if (fammm_matrix_root(matrix, z))
         return z;
@@ -121,7 +121,7 @@ typedef struct model {
 /* Households are fours within a component, so that they join none. */
 static model make_model(const fammm_matrix *matrix, size_t component, size_t visits, size_t terms)
 {
-    const size_t people = fammm_matrix_order(matrix), n = people * visits;
+    const size_t people = fammm_matrix_inspect(matrix).order, n = people * visits;
     int64_t *person = allocate(n, sizeof *person), *home = allocate(n, sizeof *home);
     double *x = allocate(2 * n, sizeof *x), *y = allocate(n, sizeof *y);
     const double *genetic = draw_related(matrix), *shared = draw_normal(people);
@@ -147,8 +147,8 @@ static void fit_once(void *context)
     model *m = context;
     fammm_fit *fit;
     OR_EXIT(fammm_fit_new(m->design, m->cov, m->options, &fit, &err));
-    m->used = fammm_fit_backend(fit);
-    m->loglik = fammm_fit_loglik(fit);
+    m->used = fammm_fit_inspect(fit).backend;
+    m->loglik = fammm_fit_inspect(fit).loglik;
     fammm_fit_free(fit);
 }
 

@@ -110,7 +110,7 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
     fammm_genotypes *source;
     OR_EXIT(fammm_study_genotypes(study, &source, &err));
 
-    const size_t n = fammm_pedigree_count(pedigree), bytes = (n + 3) / 4;
+    const size_t n = fammm_pedigree_inspect(pedigree).n_members, bytes = (n + 3) / 4;
     double *dosage = allocate(n, sizeof *dosage);
     pool made = {allocate(count, bytes), NULL};
     for (size_t kept = 0; kept < count;) {
@@ -128,8 +128,8 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
                 (uint8_t)((dosage[i] > 1 ? 0U : 3U - (unsigned)dosage[i]) << (i % 4 * 2));
         kept++;
     }
-    OR_EXIT(fammm_genotypes_from_packed(n, count, made.calls, fammm_pedigree_ids(pedigree), NULL,
-                                        &made.genotypes, &err));
+    OR_EXIT(fammm_genotypes_from_packed(n, count, made.calls, fammm_pedigree_inspect(pedigree).ids,
+                                        NULL, &made.genotypes, &err));
     free(dosage);
     fammm_genotypes_free(source);
     fammm_study_free(study);
@@ -154,14 +154,15 @@ static void draw_trait(fammm_study *study, fammm_family family, const char *mode
     (void)snprintf(formula, sizeof formula, "%s ~ %s", name, model);
     OR_EXIT(fammm_formula_options_new(&options, &err));
     fammm_formula_options_set_family(options, family);
-    fammm_formula_options_set_pedigree(options, fammm_study_pedigree(study));
+    fammm_formula_options_set_pedigree(options, fammm_study_inspect(study).pedigree);
     OR_EXIT(fammm_study_add_trait(study, formula, options, count, values, &err));
-    OR_EXIT(fammm_formula_build(fammm_study_table(study), formula, options, design, cov, &err));
+    OR_EXIT(
+        fammm_formula_build(fammm_study_inspect(study).table, formula, options, design, cov, &err));
     fammm_formula_options_free(options);
 
-    const size_t n = fammm_design_rows(*design);
+    const size_t n = fammm_design_inspect(*design).rows;
     double *y = allocate(n, sizeof *y);
-    OR_EXIT(fammm_table_get_numbers(fammm_study_table(study), name, y, &err));
+    OR_EXIT(fammm_table_get_numbers(fammm_study_inspect(study).table, name, y, &err));
     for (size_t i = 0; i < n; i++)
         *total += y[i] / (double)n;
     free(y);
@@ -335,7 +336,7 @@ static void calibrate_variance(uint64_t seed, int studies)
                        &total, &design, &cov);
             for (int k = 0; k < 2; k++) {
                 fammm_fit *fit = fit_by(design, cov, k ? FAMMM_METHOD_LAPLACE : FAMMM_METHOD_EP);
-                sum[k] += fit ? fammm_fit_estimate(fit, FAMMM_VARIANCE, 0) : 0;
+                sum[k] += fit ? fammm_fit_get(fit, FAMMM_VARIANCE, 0).value : 0;
                 fits[k] += fit != NULL;
                 fammm_fit_free(fit);
             }
@@ -363,9 +364,10 @@ int main(int argc, char **argv)
     }
     fammm_study *families = make_study(NULL, study_options(200, 10, 1), seed);
     if (variants)
-        calibrate_variants(fammm_study_pedigree(families), seed, (int)lround(scale * TRAITS));
+        calibrate_variants(fammm_study_inspect(families).pedigree, seed,
+                           (int)lround(scale * TRAITS));
     if (sets)
-        calibrate_sets(fammm_study_pedigree(families), seed, (int)lround(scale * TRAITS));
+        calibrate_sets(fammm_study_inspect(families).pedigree, seed, (int)lround(scale * TRAITS));
     if (variance)
         calibrate_variance(seed, (int)lround(scale * STUDIES));
     fammm_study_free(families);

@@ -19,12 +19,13 @@ START_TEST(every_fit_converges_to_the_highest_peak)
         const oracle_model model = {.study = s, .restricted = seed % 2};
         fammm_fit *fit = study_fit(s, model.restricted ? FAMMM_METHOD_REML : FAMMM_METHOD_ML,
                                    FAMMM_ALGORITHM_AUTO);
-        const double shortfall = oracle_multistart(&model, STARTS).loglik - fammm_fit_loglik(fit);
+        const double shortfall =
+            oracle_multistart(&model, STARTS).loglik - fammm_fit_inspect(fit).loglik;
         unconverged += !fammm_fit_converged(fit);
         lower += shortfall > 1e-6;
         if (shortfall > 1e-6 || !fammm_fit_converged(fit))
             printf("seed %d, %zu people: %g below, %zu iterations\n", seed, s->n, shortfall,
-                   fammm_fit_iterations(fit));
+                   fammm_fit_inspect(fit).iterations);
         fammm_fit_free(fit);
         study_free(s);
     }

@@ -50,7 +50,7 @@ int main(int argc, char **argv)
     OR_EXIT(fammm_formula_options_set_text(options, FAMMM_FORMULA_RESIDUAL, argv[4], &err));
     OR_EXIT(fammm_formula_build(table, argv[3], options, &m.design, &m.cov, &err));
     printf("seconds %g\n", best_seconds(fit, &m, 0.3));
-    printf("loglik %.6f\n", fammm_fit_loglik(m.fit));
+    printf("loglik %.6f\n", fammm_fit_inspect(m.fit).loglik);
     if (argc > 5)
         printf("intervals %g\n", best_seconds(profile, &m, 0.3));
     const bool converged = fammm_fit_converged(m.fit);

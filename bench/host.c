@@ -31,9 +31,9 @@ static void build(void *context)
     fammm_design_free(self->design);
     fammm_cov_free(self->cov);
     OR_EXIT(fammm_formula_options_new(&options, &err));
-    fammm_formula_options_set_pedigree(options, fammm_study_pedigree(self->study));
-    OR_EXIT(fammm_formula_build(fammm_study_table(self->study), MODEL, options, &self->design,
-                                &self->cov, &err));
+    fammm_formula_options_set_pedigree(options, fammm_study_inspect(self->study).pedigree);
+    OR_EXIT(fammm_formula_build(fammm_study_inspect(self->study).table, MODEL, options,
+                                &self->design, &self->cov, &err));
     fammm_formula_options_free(options);
 }
 
@@ -137,9 +137,10 @@ int main(int argc, char **argv)
     fammm_error err;
     host self = {.study = simulate(families, seed), .rows = dosages + people * VARIANTS};
     fill_dosages(people * VARIANTS, seed, dosages);
-    OR_EXIT(fammm_genotypes_from_dosages(people, VARIANTS, dosages,
-                                         fammm_pedigree_ids(fammm_study_pedigree(self.study)), NULL,
-                                         &self.genotypes, &err));
+    OR_EXIT(fammm_genotypes_from_dosages(
+        people, VARIANTS, dosages,
+        fammm_pedigree_inspect(fammm_study_inspect(self.study).pedigree).ids, NULL, &self.genotypes,
+        &err));
     for (size_t c = 0; c < sizeof CALLS / sizeof *CALLS; c++)
         printf("%s %g\n", CALLS[c].name, best_seconds(CALLS[c].work, &self, 0.1));
     fammm_genotypes_free(self.genotypes);

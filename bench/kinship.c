@@ -22,14 +22,14 @@ int main(int argc, char **argv)
     fammm_error err;
     fammm_pedigree *pedigree;
     OR_EXIT(fammm_pedigree_read(argc == 2 ? argv[1] : NULL, &pedigree, &err));
-    const size_t n = fammm_pedigree_count(pedigree);
+    const size_t n = fammm_pedigree_inspect(pedigree).n_members;
     int64_t *links = calloc(2 * n, sizeof *links);
     if (!links)
         return EXIT_FAILURE;
     parents p = {n, links, links + n};
     for (size_t i = 0; i < n; i++) {
-        p.father[i] = fammm_pedigree_father(pedigree, i);
-        p.mother[i] = fammm_pedigree_mother(pedigree, i);
+        p.father[i] = fammm_pedigree_get(pedigree, i).father;
+        p.mother[i] = fammm_pedigree_get(pedigree, i).mother;
     }
     printf("seconds %g\n", best_seconds(compute, &p, 0.3));
     free(links);

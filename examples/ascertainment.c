@@ -90,8 +90,8 @@ int main(void)
         for (int k = 0; k < 2; k++) {
             fammm_fit *fit;
             check(fammm_fit_new(design, models[k], NULL, &fit, &err));
-            mean[k] += fammm_fit_estimate(fit, FAMMM_FIXED, 0) / STUDIES;
-            heritability[k] += fammm_fit_estimate(fit, FAMMM_SHARE, 0) / STUDIES;
+            mean[k] += fammm_fit_get(fit, FAMMM_FIXED, 0).value / STUDIES;
+            heritability[k] += fammm_fit_get(fit, FAMMM_SHARE, 0).value / STUDIES;
             fammm_fit_free(fit);
         }
         fammm_design_free(design);

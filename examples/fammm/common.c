@@ -38,14 +38,14 @@ fammm_status open_result(const common_arguments *common, fammm_output **out, fam
 fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err)
 {
     TRY(fammm_pedigree_read(path, out, err));
-    const size_t count = fammm_pedigree_unlisted_count(*out);
-    const size_t first = fammm_pedigree_count(*out) - count;
+    const size_t count = fammm_pedigree_inspect(*out).n_unlisted;
+    const size_t first = fammm_pedigree_inspect(*out).n_members - count;
     char names[MAX_NAMED * 48] = "";
     size_t length = 0;
     for (size_t k = 0; k < count && k < MAX_NAMED; k++)
         length +=
             (size_t)snprintf(names + length, sizeof names - length, "%s'%.40s'", k ? ", " : "",
-                             fammm_ids_id(fammm_pedigree_ids(*out), first + k));
+                             fammm_ids_id(fammm_pedigree_inspect(*out).ids, first + k));
     if (count)
         note("%s: %zu %s: %s%s", path, count,
              count == 1 ? "parent has no row, and is taken as a founder"

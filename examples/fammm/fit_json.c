@@ -17,7 +17,7 @@ static json_t *fixed_json(const fit_report *report, size_t i)
     const fammm_wald *test = &report->tests[i];
     /* clang-format off */
     return json_pack("{so so so so so so so so}",
-        "name", text_json(fammm_fit_name(report->fit, FAMMM_FIXED, i)),
+        "name", text_json(fammm_fit_get(report->fit, FAMMM_FIXED, i).name),
         "estimate", number_json(test->estimate),
         "se", number_json(test->se),
         "z", number_json(test->statistic),
@@ -33,12 +33,12 @@ static json_t *estimate_json(const fit_report *report, fammm_part part, size_t i
     const fammm_fit *fit = report->fit;
     /* clang-format off */
     return json_pack("{so so so so sb sb}",
-        "name", text_json(fammm_fit_name(fit, part, i)),
-        "estimate", number_json(fammm_fit_estimate(fit, part, i)),
-        "se", number_json(fammm_fit_se(fit, part, i)),
+        "name", text_json(fammm_fit_get(fit, part, i).name),
+        "estimate", number_json(fammm_fit_get(fit, part, i).value),
+        "se", number_json(fammm_fit_get(fit, part, i).se),
         "ci", interval_json(report, part, i),
-        "boundary", fammm_fit_state(fit, part, i) == FAMMM_STATE_BOUNDARY,
-        "constrained", fammm_fit_state(fit, part, i) == FAMMM_STATE_CONSTRAINED);
+        "boundary", fammm_fit_get(fit, part, i).state == FAMMM_STATE_BOUNDARY,
+        "constrained", fammm_fit_get(fit, part, i).state == FAMMM_STATE_CONSTRAINED);
     /* clang-format on */
 }
 
@@ -74,10 +74,10 @@ static json_t *contrasts_json(const fit_report *report)
 static json_t *groups_json(const fammm_fit *fit)
 {
     json_t *groups = json_array();
-    for (size_t t = 0; t < fammm_fit_term_count(fit); t++)
-        groups =
-            append_json(groups, json_pack("{so sI}", "name", text_json(fammm_fit_term_name(fit, t)),
-                                          "levels", (json_int_t)fammm_fit_term_levels(fit, t)));
+    for (size_t t = 0; t < fammm_fit_inspect(fit).n_terms; t++)
+        groups = append_json(
+            groups, json_pack("{so sI}", "name", text_json(fammm_fit_inspect(fit).term_names[t]),
+                              "levels", (json_int_t)fammm_fit_inspect(fit).term_levels[t]));
     return groups;
 }
 
@@ -87,20 +87,20 @@ fammm_status write_fit_json(const fit_report *report, fammm_output *output, famm
     /* clang-format off */
     json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so so ss so so}",
         "formula", text_json(report->model->formula),
-        "method", method_name(fammm_fit_method(fit)),
-        "family", family_name(fammm_fit_family(fit)),
-        "n_obs", (json_int_t)fammm_fit_rows(fit),
-        "loglik", number_json(fammm_fit_loglik(fit)),
-        "aic", number_json(fammm_fit_aic(fit)),
-        "bic", number_json(fammm_fit_bic(fit)),
+        "method", method_name(fammm_fit_inspect(fit).method),
+        "family", family_name(fammm_fit_inspect(fit).family),
+        "n_obs", (json_int_t)fammm_fit_inspect(fit).rows,
+        "loglik", number_json(fammm_fit_inspect(fit).loglik),
+        "aic", number_json(fammm_fit_inspect(fit).aic),
+        "bic", number_json(fammm_fit_inspect(fit).bic),
         "converged", fammm_fit_converged(fit),
-        "iterations", (json_int_t)fammm_fit_iterations(fit),
+        "iterations", (json_int_t)fammm_fit_inspect(fit).iterations,
         "terms", groups_json(fit),
         "fixed", part_json(report, FAMMM_FIXED),
         "contrasts", contrasts_json(report),
         "variance", part_json(report, FAMMM_VARIANCE),
         "shares", part_json(report, FAMMM_SHARE),
-        "shares_scale", fammm_fit_family(fit) == FAMMM_GAUSSIAN ? "observed" : "latent",
+        "shares_scale", fammm_fit_inspect(fit).family == FAMMM_GAUSSIAN ? "observed" : "latent",
         "level", number_json(report->lower[FAMMM_SHARE] ? report->level : NAN),
         "notes", notes_json(fit));
     /* clang-format on */

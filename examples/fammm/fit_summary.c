@@ -31,8 +31,8 @@ static void print_heading(const fit_report *report, FILE *out)
                                           "maximum likelihood (expectation propagation)"};
     const model_arguments *given = report->model;
     const fammm_fit *fit = report->fit;
-    fprintf(out, "%s fitted by %s\n", MODELS[fammm_fit_family(fit)],
-            METHODS[fammm_fit_method(fit)]);
+    fprintf(out, "%s fitted by %s\n", MODELS[fammm_fit_inspect(fit).family],
+            METHODS[fammm_fit_inspect(fit).method]);
     fprintf(out, "Formula:    %s\n", given->formula);
     if (given->residual)
         fprintf(out, "Residual:   %s\n", given->residual);
@@ -42,16 +42,17 @@ static void print_heading(const fit_report *report, FILE *out)
         fprintf(out, "Weights:    %s\n", given->weights);
     if (given->proband)
         fprintf(out, "Probands:   %s\n", given->proband);
-    fprintf(out, "Data:       %s, %zu rows", given->data, fammm_fit_rows(fit));
-    for (size_t t = 0, shown = 0; t < fammm_fit_term_count(fit); t++)
-        if (strcmp(fammm_fit_term_name(fit, t), "residual") != 0 ||
-            fammm_fit_term_levels(fit, t) < fammm_fit_rows(fit))
-            fprintf(out, "%s%s %zu", shown++ ? ", " : "\nGroups:     ", fammm_fit_term_name(fit, t),
-                    fammm_fit_term_levels(fit, t));
+    fprintf(out, "Data:       %s, %zu rows", given->data, fammm_fit_inspect(fit).rows);
+    for (size_t t = 0, shown = 0; t < fammm_fit_inspect(fit).n_terms; t++)
+        if (strcmp(fammm_fit_inspect(fit).term_names[t], "residual") != 0 ||
+            fammm_fit_inspect(fit).term_levels[t] < fammm_fit_inspect(fit).rows)
+            fprintf(out, "%s%s %zu",
+                    shown++ ? ", " : "\nGroups:     ", fammm_fit_inspect(fit).term_names[t],
+                    fammm_fit_inspect(fit).term_levels[t]);
     fprintf(out, "\n\nLog-likelihood %.3f   AIC %.2f   BIC %.2f   (%s %zu iteration%s)\n",
-            fammm_fit_loglik(fit), fammm_fit_aic(fit), fammm_fit_bic(fit),
+            fammm_fit_inspect(fit).loglik, fammm_fit_inspect(fit).aic, fammm_fit_inspect(fit).bic,
             fammm_fit_converged(fit) ? "converged in" : "NOT CONVERGED after",
-            fammm_fit_iterations(fit), fammm_fit_iterations(fit) == 1 ? "" : "s");
+            fammm_fit_inspect(fit).iterations, fammm_fit_inspect(fit).iterations == 1 ? "" : "s");
 }
 
 /* Characters, not bytes, so that accents keep the columns straight. */
@@ -68,8 +69,8 @@ static int name_width(const fammm_fit *fit)
     int width = 12;
     for (fammm_part part = 0; part <= FAMMM_SHARE; part++)
         for (size_t i = 0; i < fammm_fit_count(fit, part); i++)
-            if (text_width(fammm_fit_name(fit, part, i)) > width)
-                width = text_width(fammm_fit_name(fit, part, i));
+            if (text_width(fammm_fit_get(fit, part, i).name) > width)
+                width = text_width(fammm_fit_get(fit, part, i).name);
     return width;
 }
 
@@ -123,7 +124,7 @@ static void end_row(const fit_report *report, fammm_part part, size_t i, FILE *o
         print_value(report->lower[part][i], out);
         print_value(report->upper[part][i], out);
     }
-    fprintf(out, "%s\n", STATES[fammm_fit_state(report->fit, part, i)]);
+    fprintf(out, "%s\n", STATES[fammm_fit_get(report->fit, part, i).state]);
 }
 
 static void print_estimates(const fit_report *report, fammm_part part, const char *title, int width,
@@ -135,9 +136,9 @@ static void print_estimates(const fit_report *report, fammm_part part, const cha
     start_table(title, width, out);
     end_heading(report, part, out);
     for (size_t i = 0; i < fammm_fit_count(fit, part); i++) {
-        print_name(fammm_fit_name(fit, part, i), width, out);
-        print_value(fammm_fit_estimate(fit, part, i), out);
-        print_value(fammm_fit_se(fit, part, i), out);
+        print_name(fammm_fit_get(fit, part, i).name, width, out);
+        print_value(fammm_fit_get(fit, part, i).value, out);
+        print_value(fammm_fit_get(fit, part, i).se, out);
         end_row(report, part, i, out);
     }
 }
@@ -155,7 +156,7 @@ static void print_fixed(const fit_report *report, int width, FILE *out)
     end_heading(report, FAMMM_FIXED, out);
     for (size_t i = 0; i < count; i++) {
         const fammm_wald *test = &report->tests[i];
-        print_name(fammm_fit_name(report->fit, FAMMM_FIXED, i), width, out);
+        print_name(fammm_fit_get(report->fit, FAMMM_FIXED, i).name, width, out);
         print_value(test->estimate, out);
         print_value(test->se, out);
         if (has_df)
@@ -194,14 +195,14 @@ static void print_summary(const void *context, FILE *out)
     const int width = name_width(fit);
     print_heading(report, out);
     print_estimates(report, FAMMM_VARIANCE, "Variance parameters:", width, out);
-    print_estimates(report, FAMMM_SHARE, SHARES[fammm_fit_family(fit)], width, out);
+    print_estimates(report, FAMMM_SHARE, SHARES[fammm_fit_inspect(fit).family], width, out);
     print_fixed(report, width, out);
     for (size_t i = 0; report->contrasts && i < report->hypotheses->count; i++) {
         fputs(i ? "" : "\nWald tests:\n", out);
         print_contrast(report->hypotheses->items[i], &report->contrasts[i], out);
     }
-    for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
-        fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", fammm_fit_note(fit, i));
+    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
+        fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", fammm_fit_inspect(fit).notes[i]);
 }
 
 fammm_status write_printed(void (*print)(const void *context, FILE *out), const void *context,

@@ -69,8 +69,8 @@ fammm_status open_genotypes(const genotype_arguments *arguments, fammm_genotypes
         status = fammm_genotypes_set_field(*out, (fammm_genotype_field)arguments->field, err);
     if (status == FAMMM_OK) {
         fammm_genotypes_set_progress(*out, show_progress, NULL);
-        note("%s", fammm_genotypes_describe(*out));
-        if (!fammm_genotypes_samples(*out))
+        note("%s", fammm_genotypes_inspect(*out).description);
+        if (!fammm_genotypes_inspect(*out).samples)
             note("these samples have no IDs: put a .sample file beside the .bgen");
     } else {
         fammm_genotypes_free(*out);

@@ -34,8 +34,8 @@ json_t *append_json(json_t *array, json_t *item)
 json_t *notes_json(const fammm_fit *fit)
 {
     json_t *notes = json_array();
-    for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
-        notes = append_json(notes, text_json(fammm_fit_note(fit, i)));
+    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
+        notes = append_json(notes, text_json(fammm_fit_inspect(fit).notes[i]));
     return notes;
 }
 

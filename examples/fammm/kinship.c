@@ -64,9 +64,9 @@ static fammm_status run(const void *arguments, fammm_error *err)
         status = args->inbreeding ? write_inbreeding(&args->common, pedigree, err)
                                   : fammm_pedigree_matrix(pedigree, (fammm_relationship)args->kind,
                                                           &matrix, err);
-    if (fammm_matrix_unknown_count(matrix))
+    if (fammm_matrix_inspect(matrix).n_unknown)
         note("pairs without an estimate (nan or -inf) are written as unrelated: %zu",
-             fammm_matrix_unknown_count(matrix));
+             fammm_matrix_inspect(matrix).n_unknown);
     if (status == FAMMM_OK && matrix)
         status = write_matrix(&args->common, matrix, err);
     fammm_matrix_free(matrix);

@@ -264,8 +264,8 @@ void close_model(model *m)
 
 void print_notes(const fammm_fit *fit)
 {
-    for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
-        note("%s", fammm_fit_note(fit, i));
+    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
+        note("%s", fammm_fit_inspect(fit).notes[i]);
 }
 
 fammm_status require_convergence(const fammm_fit *fit, fammm_error *err)
@@ -275,7 +275,7 @@ fammm_status require_convergence(const fammm_fit *fit, fammm_error *err)
     return fail(err, FAMMM_ERR_NUMERICAL,
                 "the fit did not converge in %zu iterations; raise --max-iterations or simplify "
                 "the model",
-                fammm_fit_iterations(fit));
+                fammm_fit_inspect(fit).iterations);
 }
 
 fammm_status fit_model(const model *m, const fammm_design *design, const fammm_cov *cov,

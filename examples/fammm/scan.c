@@ -83,7 +83,7 @@ static fammm_status open_null_model(job *self, fammm_error *err)
     model *m = &self->model;
     TRY(open_model(&a->model, m, err));
     TRY(fammm_formula_options_set_text(m->options, FAMMM_FORMULA_MODIFIER, a->interact, err));
-    fammm_formula_options_set_people(m->options, fammm_genotypes_samples(self->genotypes));
+    fammm_formula_options_set_people(m->options, fammm_genotypes_inspect(self->genotypes).samples);
     if (a->model.family == FAMMM_GAUSSIAN && a->test <= FAMMM_SCAN_LRT)
         fammm_fit_options_set_method(m->fit_options, FAMMM_METHOD_ML);
     return FAMMM_OK;
@@ -133,13 +133,12 @@ static fammm_status load_fit(job *self, fammm_error *err)
 
 static void print_summary(const fammm_scan *scan)
 {
-    const size_t untestable = fammm_scan_count(scan, FAMMM_SCAN_UNTESTABLE);
+    const size_t untestable = fammm_scan_inspect(scan, 0).untestable;
     note("%zu tested (%zu to second order, %zu by one factorisation, %zu by a refit), %zu not "
          "testable%s, %zu filtered out",
-         fammm_scan_count(scan, FAMMM_SCAN_TESTED), fammm_scan_count(scan, FAMMM_SCAN_SECOND_ORDER),
-         fammm_scan_count(scan, FAMMM_SCAN_FACTORED), fammm_scan_count(scan, FAMMM_SCAN_REFITTED),
-         untestable, untestable ? " (see the status column)" : "",
-         fammm_scan_count(scan, FAMMM_SCAN_FILTERED));
+         fammm_scan_inspect(scan, 0).tested, fammm_scan_inspect(scan, 0).second_order,
+         fammm_scan_inspect(scan, 0).factored, fammm_scan_inspect(scan, 0).refitted, untestable,
+         untestable ? " (see the status column)" : "", fammm_scan_inspect(scan, 0).filtered);
 }
 
 /* Scan the genotypes' region against the fits. */
@@ -149,9 +148,9 @@ static fammm_status scan_fits(job *self, bool with_header, fammm_error *err)
     for (size_t t = 0; t < self->n_fits; t++) {
         TRY(t == 0 ? fammm_scan_new(self->fits[0], self->genotypes, self->options, &self->scan, err)
                    : fammm_scan_add_trait(self->scan, self->fits[t], err));
-        for (size_t i = 0; i < fammm_scan_note_count(self->scan, t); i++)
+        for (size_t i = 0; i < fammm_scan_inspect(self->scan, t).n_notes; i++)
             note("%s%s%s", self->traits.count ? self->traits.item[t] : "",
-                 self->traits.count ? ": " : "", fammm_scan_note(self->scan, t, i));
+                 self->traits.count ? ": " : "", fammm_scan_inspect(self->scan, t).notes[i]);
     }
     start_progress("scanning");
     TRY(fammm_scan_write(self->scan, (const char *const *)self->traits.item, with_header,

@@ -76,7 +76,7 @@ static fammm_status get_fit(job *self, fammm_error *err)
     if (a->null)
         return load_null(a->null, &a->model, &self->fit, err);
     TRY(open_model(&a->model, m, err));
-    fammm_formula_options_set_people(m->options, fammm_genotypes_samples(self->genotypes));
+    fammm_formula_options_set_people(m->options, fammm_genotypes_inspect(self->genotypes).samples);
     TRY(build_model(m, err));
     return fit_model(m, m->design, m->cov, &self->fit, err);
 }

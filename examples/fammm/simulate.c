@@ -117,11 +117,11 @@ static fammm_status make_study(const simulate_arguments *args, fammm_study **stu
 static fammm_status finish_study(const simulate_arguments *args, fammm_formula_options *options,
                                  fammm_study *study, fammm_error *err)
 {
-    const fammm_pedigree *pedigree = fammm_study_pedigree(study);
+    const fammm_pedigree *pedigree = fammm_study_inspect(study).pedigree;
     fammm_formula_options_set_pedigree(options, pedigree);
     fammm_formula_options_set_family(options, (fammm_family)args->family);
     TRY(fammm_formula_options_set_text(options, FAMMM_FORMULA_RESIDUAL, args->residual, err));
-    if (fammm_ids_repeat(fammm_pedigree_ids(pedigree)))
+    if (fammm_pedigree_inspect(pedigree).ids_repeat)
         TRY(fammm_formula_options_set_text(options, FAMMM_FORMULA_FAMILY_ID, "fam", err));
     for (size_t k = 0; k < args->matrices.count; k++)
         TRY(add_matrix(options, args->matrices.items[k], err));
@@ -129,9 +129,10 @@ static fammm_status finish_study(const simulate_arguments *args, fammm_formula_o
                               err));
     start_progress("genotypes");
     TRY(fammm_study_save(study, args->common.out, show_progress, NULL, err));
-    note("wrote %zu people, %zu visits and %.0f variants to %s.*", fammm_pedigree_count(pedigree),
-         fammm_table_rows(fammm_study_table(study)), args->setting[FAMMM_STUDY_VARIANTS],
-         args->common.out);
+    note("wrote %zu people, %zu visits and %.0f variants to %s.*",
+         fammm_pedigree_inspect(pedigree).n_members,
+         fammm_table_inspect(fammm_study_inspect(study).table).rows,
+         args->setting[FAMMM_STUDY_VARIANTS], args->common.out);
     return FAMMM_OK;
 }
 

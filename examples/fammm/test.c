@@ -63,10 +63,13 @@ typedef struct test_run {
     fammm_output *output;
 } test_run;
 
-/* AIC or BIC, at the log-likelihood that the test used. */
-static double criterion(double (*of)(const fammm_fit *), const fammm_fit *fit, double loglik)
+/* With AIC and BIC moved to the log-likelihood that the test used. */
+static fammm_fit_info as_tested(const fammm_fit *fit, double loglik)
 {
-    return of(fit) - 2 * (loglik - fammm_fit_loglik(fit));
+    fammm_fit_info info = fammm_fit_inspect(fit);
+    info.aic -= 2 * (loglik - info.loglik);
+    info.bic -= 2 * (loglik - info.loglik);
+    return info;
 }
 
 static json_t *test_json(const test_run *run)
@@ -81,14 +84,14 @@ static json_t *test_json(const test_run *run)
         "method", fammm_reference_name(test->reference),
         "simulations", (json_int_t)test->simulations,
         "lod", number_json(test->lod),
-        "fitted_by", method_name(fammm_fit_method(run->full)),
-        "n_obs", (json_int_t)fammm_fit_rows(run->full),
+        "fitted_by", method_name(fammm_fit_inspect(run->full).method),
+        "n_obs", (json_int_t)fammm_fit_inspect(run->full).rows,
         "loglik_null", number_json(test->loglik_null),
         "loglik_full", number_json(test->loglik_full),
-        "aic_null", number_json(criterion(fammm_fit_aic, run->null, test->loglik_null)),
-        "aic_full", number_json(criterion(fammm_fit_aic, run->full, test->loglik_full)),
-        "bic_null", number_json(criterion(fammm_fit_bic, run->null, test->loglik_null)),
-        "bic_full", number_json(criterion(fammm_fit_bic, run->full, test->loglik_full)),
+        "aic_null", number_json(as_tested(run->null, test->loglik_null).aic),
+        "aic_full", number_json(as_tested(run->full, test->loglik_full).aic),
+        "bic_null", number_json(as_tested(run->null, test->loglik_null).bic),
+        "bic_full", number_json(as_tested(run->full, test->loglik_full).bic),
         "notes_null", notes_json(run->null),
         "notes_full", notes_json(run->full));
     /* clang-format on */
@@ -106,8 +109,9 @@ static void print_model(const char *title, const char *formula, const char *resi
 
 static void print_criteria(const char *title, const fammm_fit *fit, double loglik, FILE *out)
 {
-    fprintf(out, "  %s %11zu %15.3f %12.2f %12.2f\n", title, fammm_fit_degrees_of_freedom(fit),
-            loglik, criterion(fammm_fit_aic, fit, loglik), criterion(fammm_fit_bic, fit, loglik));
+    fprintf(out, "  %s %11zu %15.3f %12.2f %12.2f\n", title,
+            fammm_fit_inspect(fit).degrees_of_freedom, loglik, as_tested(fit, loglik).aic,
+            as_tested(fit, loglik).bic);
 }
 
 static void print_test(const void *context, FILE *out)
@@ -117,7 +121,7 @@ static void print_test(const void *context, FILE *out)
     const model_arguments *full = &a->model;
     const fammm_lrt *test = &run->test;
     fprintf(out, "Likelihood-ratio test of %s fits to %zu rows\n",
-            method_name(fammm_fit_method(run->full)), fammm_fit_rows(run->full));
+            method_name(fammm_fit_inspect(run->full).method), fammm_fit_inspect(run->full).rows);
     print_model("Null", a->formula ? a->formula : full->formula,
                 a->residual ? a->residual : full->residual,
                 a->constraints.count ? &a->constraints : &full->constraints, out);

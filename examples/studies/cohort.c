@@ -64,8 +64,8 @@ static fammm_pedigree *grow_pedigree(const cohort *shape, fammm_study_options *o
         set(options, FAMMM_STUDY_FAMILY_SIZE, (double)size);
         check(fammm_study_new(NULL, options, shape->seed * shape->families + k, &family, &err));
         for (size_t i = 0; i < size; i++) {
-            const int64_t f = fammm_pedigree_father(fammm_study_pedigree(family), i);
-            const int64_t m = fammm_pedigree_mother(fammm_study_pedigree(family), i);
+            const int64_t f = fammm_pedigree_get(fammm_study_inspect(family).pedigree, i).father;
+            const int64_t m = fammm_pedigree_get(fammm_study_inspect(family).pedigree, i).mother;
             father[start + i] = f == FAMMM_NO_PARENT ? f : f + (int64_t)start;
             mother[start + i] = m == FAMMM_NO_PARENT ? m : m + (int64_t)start;
         }
@@ -97,8 +97,8 @@ fammm_study *simulate_cohort(const cohort *shape)
 
 bool is_causal(const fammm_study *study, const char *marker)
 {
-    for (size_t i = 0; i < fammm_study_truth_count(study); i++)
-        if (strcmp(fammm_study_truth_name(study, i), marker) == 0)
+    for (size_t i = 0; i < fammm_study_inspect(study).n_truths; i++)
+        if (strcmp(fammm_study_inspect(study).truths[i].name, marker) == 0)
             return true;
     return false;
 }
@@ -109,7 +109,7 @@ static fammm_formula_options *describe(const fammm_study *study, const char *res
     fammm_formula_options *options;
     (void)snprintf(formula, FORMULA_ROOM, "%s ~ %s", response, m.right_side);
     check(fammm_formula_options_new(&options, &err));
-    fammm_formula_options_set_pedigree(options, fammm_study_pedigree(study));
+    fammm_formula_options_set_pedigree(options, fammm_study_inspect(study).pedigree);
     check(fammm_formula_options_set_text(options, FAMMM_FORMULA_RESIDUAL, m.residual, &err));
     check(fammm_formula_options_set_text(options, FAMMM_FORMULA_CONSTRAINT, m.constraint, &err));
     if (m.matrix)
@@ -123,7 +123,8 @@ void draw_trait(fammm_study *study, model truth, const char *const *values, char
     size_t count = 0;
     while (values[count])
         count++;
-    (void)snprintf(name, NAME_ROOM, "y%zu", fammm_table_columns(fammm_study_table(study)));
+    (void)snprintf(name, NAME_ROOM, "y%zu",
+                   fammm_table_inspect(fammm_study_inspect(study).table).columns);
     fammm_formula_options *options = describe(study, name, truth, formula);
     check(fammm_study_add_trait(study, formula, options, count, values, &err));
     fammm_formula_options_free(options);

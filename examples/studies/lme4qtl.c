@@ -32,7 +32,7 @@ typedef struct experiment {
 
 static fammm_fit *fit_reml(const fammm_study *study, const char *y, model m)
 {
-    return fit_model(study, fammm_study_table(study), y, m, FAMMM_METHOD_REML);
+    return fit_model(study, fammm_study_inspect(study).table, y, m, FAMMM_METHOD_REML);
 }
 
 static fammm_lrt test_against(const fammm_study *study, const char *y, const fammm_fit *full,
@@ -65,14 +65,15 @@ static void estimate_heritability(experiment *e)
         check(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
         e->fit_seconds += (fitted - start) / e->replicates;
         e->interval_seconds += (cpu_seconds() - fitted) / e->replicates;
-        const double estimate = fammm_fit_estimate(fit, FAMMM_SHARE, 0);
+        const double estimate = fammm_fit_get(fit, FAMMM_SHARE, 0).value;
         if (r == 0)
             printf("First replicate: %.3f, 95%% profile interval %.3f to %.3f.\n", estimate,
                    lower[0], upper[0]);
         tally_add(&estimates, estimate);
         tally_add(&widths, upper[0] - lower[0]);
         tally_add(&profile, lower[0] <= HERITABILITY && HERITABILITY <= upper[0]);
-        tally_add(&wald, fabs(estimate - HERITABILITY) <= 1.96 * fammm_fit_se(fit, FAMMM_SHARE, 0));
+        tally_add(&wald,
+                  fabs(estimate - HERITABILITY) <= 1.96 * fammm_fit_get(fit, FAMMM_SHARE, 0).se);
         fammm_fit_free(fit);
     }
     printf("%d replicates: mean %.4f (%.4f), standard deviation %.3f, mean width %.3f.\n"
@@ -118,7 +119,7 @@ static void test_heritability(const experiment *e)
         draw_trait(e->study, HOUSEHOLD, NO_GENES, y);
         fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
         tally_add(&rejected, test_against(e->study, y, fit, HOUSEHOLD, NULL).p < 0.05);
-        tally_add(&zero, fammm_fit_state(fit, FAMMM_VARIANCE, 0) == FAMMM_STATE_BOUNDARY);
+        tally_add(&zero, fammm_fit_get(fit, FAMMM_VARIANCE, 0).state == FAMMM_STATE_BOUNDARY);
         fammm_fit_free(fit);
     }
     printf(
@@ -237,20 +238,21 @@ static fammm_matrix *fill_in(const experiment *e, size_t groups, double *filled)
 {
     static const char *family[PEOPLE];
     static size_t group[PEOPLE];
-    const fammm_pedigree *pedigree = fammm_study_pedigree(e->study);
+    const fammm_pedigree *pedigree = fammm_study_inspect(e->study).pedigree;
     double *dense = allocate((size_t)PEOPLE * PEOPLE, sizeof *dense);
     fammm_matrix *matrix;
     check(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
     check(fammm_matrix_walk(matrix, store_entry, dense, &err));
     fammm_matrix_free(matrix);
-    check(fammm_table_get_text(fammm_study_table(e->study), "fam", family, &err));
+    check(fammm_table_get_text(fammm_study_inspect(e->study).table, "fam", family, &err));
     for (size_t i = 0; i < PEOPLE; i++)
         group[i] = i && strcmp(family[i], family[i - 1]) == 0 ? group[i - 1] : i * groups / PEOPLE;
     for (size_t k = 0; k < (size_t)PEOPLE * PEOPLE; k++) {
         dense[k] += groups && group[k % PEOPLE] == group[k / PEOPLE] ? 0.01 : 0.0;
         *filled += (dense[k] != 0) / ((double)PEOPLE * PEOPLE);
     }
-    check(fammm_matrix_from_dense(PEOPLE, dense, fammm_pedigree_ids(pedigree), &matrix, &err));
+    check(fammm_matrix_from_dense(PEOPLE, dense, fammm_pedigree_inspect(pedigree).ids, &matrix,
+                                  &err));
     free(dense);
     return matrix;
 }

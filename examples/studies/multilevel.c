@@ -96,10 +96,10 @@ static fammm_table *draw_replicate(fammm_study *study, const char *const *values
     fammm_table *table;
     check(fammm_table_new(ROWS, &table, &err));
     for (size_t k = 0; k < sizeof COPIED / sizeof *COPIED; k++) {
-        check(fammm_table_get_text(fammm_study_table(study), COPIED[k], cells, &err));
+        check(fammm_table_get_text(fammm_study_inspect(study).table, COPIED[k], cells, &err));
         check(fammm_table_add_text(table, COPIED[k], cells, &err));
     }
-    check(fammm_table_get_numbers(fammm_study_table(study), name, y, &err));
+    check(fammm_table_get_numbers(fammm_study_inspect(study).table, name, y, &err));
     check(fammm_table_add_numbers(table, "y", y, &err));
     for (size_t i = 0; i < ROWS; i++) {
         y[i] = i % VISITS ? NAN : y[i];
@@ -114,14 +114,15 @@ static fammm_table *draw_replicate(fammm_study *study, const char *const *values
 static void test_variants(experiment *e, const fammm_table *table, const char *y, model analysis,
                           size_t count, double *log_p)
 {
-    const fammm_ids *people = fammm_pedigree_ids(fammm_study_pedigree(e->null_study));
+    const fammm_ids *people =
+        fammm_pedigree_inspect(fammm_study_inspect(e->null_study).pedigree).ids;
     fammm_genotypes *genotypes;
     check(
         fammm_genotypes_from_dosages(PEOPLE, count, e->dosages[0], people, NULL, &genotypes, &err));
     fammm_fit *fit = fit_model(e->null_study, table, y, analysis, FAMMM_METHOD_ML);
     fammm_scan *scan = start_scan(fit, genotypes, FAMMM_SCAN_WALD);
     check(fammm_scan_collect(scan, count, NULL, NULL, log_p, &err));
-    e->tests += (double)fammm_scan_count(scan, FAMMM_SCAN_TESTED);
+    e->tests += (double)fammm_scan_inspect(scan, 0).tested;
     fammm_scan_free(scan);
     fammm_fit_free(fit);
     fammm_genotypes_free(genotypes);
@@ -144,8 +145,8 @@ static void watch_igls(experiment *e, const fammm_table *table)
 {
     const model m = {.right_side = COVARIATES "g + " MULTILEVEL};
     fammm_fit *fit = fit_model(e->causal_study, table, "y", m, FAMMM_METHOD_ML);
-    const double z = fammm_fit_estimate(fit, FAMMM_FIXED, EFFECTS - 1) /
-                     fammm_fit_se(fit, FAMMM_FIXED, EFFECTS - 1);
+    const double z = fammm_fit_get(fit, FAMMM_FIXED, EFFECTS - 1).value /
+                     fammm_fit_get(fit, FAMMM_FIXED, EFFECTS - 1).se;
     fammm_design *design;
     fammm_cov *cov;
     build_model(e->causal_study, table, "y", m, &design, &cov);
@@ -156,9 +157,9 @@ static void watch_igls(experiment *e, const fammm_table *table)
         check(fammm_gls_solve(design, cov, parameters, beta, covariance, NULL, NULL, &err));
         check(fammm_varcomp_step(design, cov, false, parameters, next, &loglik, &err));
         for (size_t k = 0; k < PARAMETERS; k++)
-            gap = fmax(gap, fabs(parameters[k] - fammm_fit_estimate(fit, FAMMM_VARIANCE, k)));
+            gap = fmax(gap, fabs(parameters[k] - fammm_fit_get(fit, FAMMM_VARIANCE, k).value));
         tally_add(&e->variance_gap[step], gap);
-        tally_add(&e->loglik_gap[step], fabs(fammm_fit_loglik(fit) - loglik));
+        tally_add(&e->loglik_gap[step], fabs(fammm_fit_inspect(fit).loglik - loglik));
         tally_add(&e->z_gap[step],
                   fabs(beta[EFFECTS - 1] / sqrt(covariance[EFFECTS * EFFECTS - 1]) - z));
         memcpy(parameters, next, sizeof next);

@@ -61,10 +61,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_probands(fammm_cov *cov,
                                                               const bool *is_proband,
                                                               fammm_error *err);
 
-/** Parameters are the terms' variances, then correlations, term by term with the residual last. */
-FAMMM_API size_t fammm_cov_parameter_count(const fammm_cov *cov);
-/** Such as "var(id.A)". Valid until @p cov changes. */
-FAMMM_API const char *fammm_cov_parameter_name(const fammm_cov *cov, size_t k);
+/** A structure's parameters: each term's variances and then its correlations, with the residual's
+ * last. An array of parameters is always in this order. */
+typedef struct fammm_cov_info {
+    size_t n_parameters;
+    const char *const *parameter_names; /**< Such as "var(id.A)". */
+} fammm_cov_info;
+FAMMM_API fammm_cov_info fammm_cov_inspect(const fammm_cov *cov);
 
 FAMMM_END_DECLS
 

@@ -51,10 +51,14 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_design_add_modifier(fammm_design *d
                                                                  const double *values,
                                                                  fammm_error *err);
 
-/** The number of observations. */
-FAMMM_API size_t fammm_design_rows(const fammm_design *design);
-/** The table's row behind observation @p i; @p i itself if no formula built the design. */
-FAMMM_API int64_t fammm_design_table_row(const fammm_design *design, size_t i);
+/** A design's shape. */
+typedef struct fammm_design_info {
+    size_t rows, columns;
+    const char *const *names; /**< Of the columns. */
+    const int32_t
+        *table_row; /**< The row behind each observation, if a formula built the design. */
+} fammm_design_info;
+FAMMM_API fammm_design_info fammm_design_inspect(const fammm_design *design);
 
 FAMMM_END_DECLS
 

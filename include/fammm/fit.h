@@ -76,47 +76,37 @@ typedef enum fammm_state {
     FAMMM_STATE_CONSTRAINED = 2 /**< Set to a number by a constraint. */
 } fammm_state;
 
-/** The number of estimates in a part. */
-FAMMM_API size_t fammm_fit_count(const fammm_fit *fit, fammm_part part);
-/** Valid as long as the fit; NULL for an index out of range. */
-FAMMM_API const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size_t i);
-/** NaN where there is none, as for the correlation of a term without variance. */
-FAMMM_API double fammm_fit_estimate(const fammm_fit *fit, fammm_part part, size_t i);
-/** The standard error; NaN on a boundary or under a constraint. */
-FAMMM_API double fammm_fit_se(const fammm_fit *fit, fammm_part part, size_t i);
-/** Fixed effects are always FAMMM_STATE_FREE. */
-FAMMM_API fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i);
-/** The covariance between two fixed effects' estimates. */
-FAMMM_API double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j);
+/** One estimate. */
+typedef struct fammm_fit_estimate {
+    const char *name;
+    double value;      /**< NaN if there is none, as for a correlation beside a variance of 0. */
+    double se;         /**< The standard error; NaN on a boundary or under a constraint. */
+    fammm_state state; /**< Always FAMMM_STATE_FREE for a fixed effect. */
+} fammm_fit_estimate;
 
-/** The method used; never FAMMM_METHOD_DEFAULT. */
-FAMMM_API fammm_method fammm_fit_method(const fammm_fit *fit);
-/** The design's family. */
-FAMMM_API fammm_family fammm_fit_family(const fammm_fit *fit);
-/** The back end used; never FAMMM_BACKEND_AUTO. */
-FAMMM_API fammm_backend fammm_fit_backend(const fammm_fit *fit);
-/** The number of observations. */
-FAMMM_API size_t fammm_fit_rows(const fammm_fit *fit);
-/** The maximum, with lme4's constants. */
-FAMMM_API double fammm_fit_loglik(const fammm_fit *fit);
-/** Fixed effects plus free variance parameters. */
-FAMMM_API size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit);
-/** Akaike's and Schwarz's criteria, from the maximum and the degrees of freedom. */
-FAMMM_API double fammm_fit_aic(const fammm_fit *fit);
-FAMMM_API double fammm_fit_bic(const fammm_fit *fit);
+/** The number of estimates in a part, and one of them. */
+FAMMM_API size_t fammm_fit_count(const fammm_fit *fit, fammm_part part);
+FAMMM_API fammm_fit_estimate fammm_fit_get(const fammm_fit *fit, fammm_part part, size_t i);
+
+/** The rest of what a summary of the fit shows. */
+typedef struct fammm_fit_info {
+    fammm_family family;
+    fammm_method method;   /**< The one used; never FAMMM_METHOD_DEFAULT. */
+    fammm_backend backend; /**< The one used; never FAMMM_BACKEND_AUTO. */
+    size_t rows, iterations;
+    size_t degrees_of_freedom;      /**< Fixed effects plus free variance parameters. */
+    double loglik, aic, bic;        /**< At the maximum, with lme4's constants. */
+    const double *fixed_covariance; /**< Of the fixed effects' estimates: a square matrix. */
+    size_t n_terms;
+    const char *const *term_names; /**< With the residual last. */
+    const size_t *term_levels;     /**< How many of each term's levels have observations. */
+    size_t n_notes;
+    const char *const *notes; /**< For a reader: rows and columns dropped, boundaries reached. */
+} fammm_fit_info;
+FAMMM_API fammm_fit_info fammm_fit_inspect(const fammm_fit *fit);
+
 /** Whether the maximum was reached, and the iterations taken. */
 FAMMM_API bool fammm_fit_converged(const fammm_fit *fit);
-FAMMM_API size_t fammm_fit_iterations(const fammm_fit *fit);
-
-/** The terms, with the residual last. */
-FAMMM_API size_t fammm_fit_term_count(const fammm_fit *fit);
-FAMMM_API const char *fammm_fit_term_name(const fammm_fit *fit, size_t term);
-/** The number of a term's levels that have observations. */
-FAMMM_API size_t fammm_fit_term_levels(const fammm_fit *fit, size_t term);
-
-/** What a reader should know: rows and columns dropped, boundaries reached. */
-FAMMM_API size_t fammm_fit_note_count(const fammm_fit *fit);
-FAMMM_API const char *fammm_fit_note(const fammm_fit *fit, size_t i);
 
 FAMMM_END_DECLS
 

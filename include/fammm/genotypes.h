@@ -93,13 +93,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_field(fammm_genotypes
 FAMMM_API void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn,
                                             void *user);
 
-/** The number of samples. */
-FAMMM_API size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
-/** The samples' IDs, or NULL if they are known by position only. */
-FAMMM_API const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
-/** A line for a log: the samples, whether hard calls or dosages are read, and the male coding.
- * It is valid until a setting changes. */
-FAMMM_API const char *fammm_genotypes_describe(const fammm_genotypes *genotypes);
+/** A source's samples. */
+typedef struct fammm_genotypes_info {
+    size_t n_samples;
+    const fammm_ids *samples; /**< NULL if they are known by position only. */
+    const char *description;  /**< For a log: the samples, the field read and the male coding. */
+} fammm_genotypes_info;
+FAMMM_API fammm_genotypes_info fammm_genotypes_inspect(const fammm_genotypes *genotypes);
 
 /** Go back to the first variant of the region and shard, as every job and setter does. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes,

@@ -9,7 +9,7 @@ FAMMM_BEGIN_DECLS
 
 /** Solve for beta = (X'V^-1 X)^-1 X'V^-1 y. Any output may be NULL.
  * @param design         Gaussian, with columns that are linearly independent.
- * @param parameters     In the order of fammm_cov_parameter_name(). Constraints are not applied.
+ * @param parameters     In the order of fammm_cov_inspect(). Constraints are not applied.
  * @param[out] beta      One for each of the design's columns.
  * @param[out] beta_cov  (X'V^-1 X)^-1.
  * @param[out] logdet    log|V|.

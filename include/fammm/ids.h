@@ -26,8 +26,6 @@ FAMMM_API size_t fammm_ids_count(const fammm_ids *ids);
 FAMMM_API const char *fammm_ids_id(const fammm_ids *ids, size_t i);
 /** The family at position @p i, or NULL if the list has no families. */
 FAMMM_API const char *fammm_ids_family(const fammm_ids *ids, size_t i);
-/** Whether some ID is in more than one family, so that the family must be part of the key. */
-FAMMM_API bool fammm_ids_repeat(const fammm_ids *ids);
 
 /** Find each of @p wanted in @p list. The key is (family, ID) when both lists have families, and
  * otherwise the ID alone. If that finds nobody and only @p wanted has families, the key is

@@ -53,19 +53,24 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_read(const char *path, fam
                                                            fammm_error *err);
 FAMMM_API void fammm_pedigree_free(fammm_pedigree *pedigree);
 
-/** The number of members. */
-FAMMM_API size_t fammm_pedigree_count(const fammm_pedigree *pedigree);
-/** How many of the last members were named as parents but had no row. Tell the user of them: a
- * mistyped parent is one. */
-FAMMM_API size_t fammm_pedigree_unlisted_count(const fammm_pedigree *pedigree);
-/** The members' IDs, or NULL. */
-FAMMM_API const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree);
-/** The index of the father of member @p i, or FAMMM_NO_PARENT. */
-FAMMM_API int64_t fammm_pedigree_father(const fammm_pedigree *pedigree, size_t i);
-/** The same of the mother. */
-FAMMM_API int64_t fammm_pedigree_mother(const fammm_pedigree *pedigree, size_t i);
-/** As given, or as follows from being a parent. */
-FAMMM_API fammm_sex fammm_pedigree_sex(const fammm_pedigree *pedigree, size_t i);
+/** A pedigree's size and people. */
+typedef struct fammm_pedigree_info {
+    size_t n_members;
+    /** How many of the last members were named as parents but had no row. Tell the user of them: a
+     * mistyped parent is one. */
+    size_t n_unlisted;
+    const fammm_ids *ids; /**< NULL if the members have none. */
+    bool ids_repeat;      /**< Whether some ID is in more than one family. */
+} fammm_pedigree_info;
+FAMMM_API fammm_pedigree_info fammm_pedigree_inspect(const fammm_pedigree *pedigree);
+
+/** One member. */
+typedef struct fammm_pedigree_member {
+    int64_t father, mother; /**< Indices, or FAMMM_NO_PARENT. */
+    int64_t twin;           /**< The first of the member's identical twins, or else the member. */
+    fammm_sex sex;          /**< As given, or as follows from being a parent. */
+} fammm_pedigree_member;
+FAMMM_API fammm_pedigree_member fammm_pedigree_get(const fammm_pedigree *pedigree, size_t i);
 
 /** The matrices that a pedigree implies. */
 typedef enum fammm_relationship {

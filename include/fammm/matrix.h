@@ -25,14 +25,16 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_from_pairs(
     const fammm_ids *ids, fammm_matrix **out, fammm_error *err);
 FAMMM_API void fammm_matrix_free(fammm_matrix *matrix);
 
-/** The number of rows, which is that of columns. */
-FAMMM_API size_t fammm_matrix_order(const fammm_matrix *matrix);
-/** The people that the rows stand for, or NULL. */
-FAMMM_API const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
-/** The number of pairs that a KING table had no estimate for (nan or -inf). Their entries are 0.
- * A formula treats such a pair among its rows as fammm_unmatched says; a host that builds the term
- * itself should check this count. */
-FAMMM_API size_t fammm_matrix_unknown_count(const fammm_matrix *matrix);
+/** A matrix's size and people. */
+typedef struct fammm_matrix_info {
+    size_t order;         /**< The number of rows, which is that of columns. */
+    const fammm_ids *ids; /**< The people that the rows stand for, or NULL. */
+    /** The pairs that a KING table had no estimate for (nan or -inf), whose entries are 0. A
+     * formula treats them as fammm_unmatched says; a host that builds the term should look here. */
+    size_t n_unknown;
+} fammm_matrix_info;
+FAMMM_API fammm_matrix_info fammm_matrix_inspect(const fammm_matrix *matrix);
+
 /** One entry, or NaN for an index out of range. A matrix that is implied by a pedigree computes
  * the entry anew (NaN if memory runs out): for many entries, walk it or take a subset. */
 FAMMM_API double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column);

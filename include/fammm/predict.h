@@ -36,7 +36,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_write(const fammm_blups *blup
 
 /** Each observation's fitted mean, on the response's scale, and the response less that.
  * @param conditional             Whether the mean includes the predicted random effects.
- * @param[out] fitted, residuals  One for each of fammm_fit_rows(); either may be NULL. */
+ * @param[out] fitted, residuals  One for each observation; either may be NULL. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional,
                                                          double *fitted, double *residuals,
                                                          fammm_error *err);

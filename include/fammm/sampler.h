@@ -13,7 +13,7 @@ typedef struct fammm_sampler fammm_sampler;
 /** Prepare a design's family, fixed effects, weights and offset with a covariance structure. The
  * design's response and the structure's constraints are not used. Matrices may be singular.
  * @param beta        One for each fixed effect, or NULL for zeros.
- * @param parameters  One for each of fammm_cov_parameter_count(). A binomial or Poisson trait
+ * @param parameters  In the order of fammm_cov_inspect(). A binomial or Poisson trait
  *                    ignores the residual's.
  * @retval FAMMM_ERR_NOT_POSITIVE_DEFINITE  The covariance has a negative eigenvalue. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_sampler_new(const fammm_design *design,

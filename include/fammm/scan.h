@@ -80,12 +80,6 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_add_trait(fammm_scan *scan, co
                                                             fammm_error *err);
 FAMMM_API void fammm_scan_free(fammm_scan *scan);
 
-/** The null model that a trait's variants are tested against; NULL for an index out of range. */
-FAMMM_API const fammm_fit *fammm_scan_null(const fammm_scan *scan, size_t trait);
-/** What a reader should know of a trait: people dropped, covariates added. */
-FAMMM_API size_t fammm_scan_note_count(const fammm_scan *scan, size_t trait);
-FAMMM_API const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i);
-
 /** One variant's test for one trait. Only the library makes these, and it may add fields at the
  * end. A number that does not exist is NaN, and `status` says why. */
 typedef struct fammm_scan_result {
@@ -124,18 +118,19 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_write(fammm_scan *scan, const 
                                                         bool with_header, fammm_output *output,
                                                         fammm_error *err);
 
-/** What became of the variants of the last run, summed over the traits. */
-typedef enum fammm_scan_tally {
-    FAMMM_SCAN_TESTED = 0,
-    FAMMM_SCAN_UNTESTABLE = 1, /**< They have a result, whose status is not "ok". */
-    FAMMM_SCAN_FILTERED = 2,
-    FAMMM_SCAN_SECOND_ORDER = 3, /**< Of those tested, how many needed second derivatives, */
-    FAMMM_SCAN_FACTORED = 4,     /**< one factorisation of their own, */
-    FAMMM_SCAN_REFITTED = 5      /**< or a full refit. */
-} fammm_scan_tally;
-
-/** The number of variants of one kind in the last run. */
-FAMMM_API size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which);
+/** One trait of a scan, and what became of the variants of the last run, over all traits. */
+typedef struct fammm_scan_info {
+    const fammm_fit *null; /**< What the trait's variants are tested against. */
+    size_t n_notes;
+    const char *const *notes; /**< For a reader: people dropped, covariates added. */
+    size_t tested;
+    size_t untestable; /**< They have a result, whose status is not "ok". */
+    size_t filtered;
+    size_t second_order; /**< Of those tested, how many needed second derivatives, */
+    size_t factored;     /**< one factorisation of their own, */
+    size_t refitted;     /**< or a full refit. */
+} fammm_scan_info;
+FAMMM_API fammm_scan_info fammm_scan_inspect(const fammm_scan *scan, size_t trait);
 
 FAMMM_END_DECLS
 

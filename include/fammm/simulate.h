@@ -48,10 +48,23 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_new(const fammm_pedigree *ped
                                                        fammm_error *err);
 FAMMM_API void fammm_study_free(fammm_study *study);
 
-/** Valid as long as the study. Its members have IDs. */
-FAMMM_API const fammm_pedigree *fammm_study_pedigree(const fammm_study *study);
-/** A row for each visit: `id fam hhid visit time sex age med`, and then the traits. */
-FAMMM_API const fammm_table *fammm_study_table(const fammm_study *study);
+/** A value that was used in drawing a trait. The layout is fixed. */
+typedef struct fammm_truth {
+    const char *trait; /**< Empty for a causal variant, which acts on every trait. */
+    const char *name;  /**< A marker, a coefficient or a parameter. */
+    double value;
+} fammm_truth;
+
+/** A study's parts. The pedigree and the table last as long as the study. */
+typedef struct fammm_study_info {
+    const fammm_pedigree *pedigree; /**< Its members have IDs. */
+    /** A row for each visit: `id fam hhid visit time sex age med`, and then the traits. */
+    const fammm_table *table;
+    size_t n_truths;
+    const fammm_truth *truths; /**< The causal variants' effects, and then each trait's values. */
+} fammm_study_info;
+FAMMM_API fammm_study_info fammm_study_inspect(const fammm_study *study);
+
 /** The members' genotypes, dropped through the pedigree as they are read, so that they take no
  * memory. Every call gives the same ones, and they may outlive the study. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_genotypes(const fammm_study *study,
@@ -61,19 +74,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_genotypes(const fammm_study *
 /** Draw a trait from a model, plus the causal variants, and add it to the table.
  * @param formula  Such as "y ~ age + (1 | gr(id, cov = A))"; the left side names the new column.
  * @param options  NULL for a Gaussian trait and the study's own A, D and X. Otherwise set its
- *                 pedigree to fammm_study_pedigree().
+ *                 pedigree to the study's.
  * @param values   @p count texts, or NULL if none, such as "age = 0.02" or "var(id.A) = 0.4". Any
  * other variance is 1, and any other coefficient or correlation 0.
  * @retval FAMMM_ERR_MODEL  A value names nothing in the model; the message lists what exists. */
 FAMMM_API FAMMM_NODISCARD fammm_status
 fammm_study_add_trait(fammm_study *study, const char *formula, const fammm_formula_options *options,
                       size_t count, const char *const *values, fammm_error *err);
-
-/** The truth: each causal variant's effect under its marker's name, and then each trait's
- * coefficients and parameters. */
-FAMMM_API size_t fammm_study_truth_count(const fammm_study *study);
-FAMMM_API const char *fammm_study_truth_name(const fammm_study *study, size_t i);
-FAMMM_API double fammm_study_truth_value(const fammm_study *study, size_t i);
 
 /** Write PREFIX.pedigree.tsv, PREFIX.pheno.tsv, PREFIX.truth.tsv and, unless there are no
  * variants, PREFIX.bed, .bim and .fam. */

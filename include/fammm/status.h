@@ -9,7 +9,11 @@
  *   outlive the handle, unchanged.
  * - `options`, when only read, `progress` and `user` may always be NULL. Any other NULL that a
  *   comment does not allow gives FAMMM_ERR_ARGUMENT. A function without a status ignores a NULL
- *   handle, and for that or an index out of range gives 0, false, NULL, NaN or FAMMM_ABSENT.
+ *   handle, and for that or an index out of range gives 0, false, NULL, NaN or FAMMM_ABSENT, also
+ * in the fields of a structure.
+ * - `_inspect` gives a handle's facts and `_get` one of its items, by value and in constant time
+ *   unless a comment says otherwise. Their structures never change, and what those point to belongs
+ *   to the handle, until it is changed or freed.
  * - A setter without a status leaves its value to be checked when the options are used.
  * - `_write` appends to a fammm_output, which the caller commits. `_save` takes a path, for a
  *   result of several files; none gets its name before all are complete.

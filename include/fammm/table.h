@@ -46,10 +46,12 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_table_join(fammm_table *table,
                                                         const fammm_table *other, const char *id,
                                                         const char *family, fammm_error *err);
 
-/** The numbers of rows and of columns. */
-FAMMM_API size_t fammm_table_rows(const fammm_table *table);
-FAMMM_API size_t fammm_table_columns(const fammm_table *table);
-/** Valid as long as the table; NULL for an index out of range. */
+/** A table's size. */
+typedef struct fammm_table_info {
+    size_t rows, columns;
+} fammm_table_info;
+FAMMM_API fammm_table_info fammm_table_inspect(const fammm_table *table);
+/** A column's name, valid as long as the table; NULL for an index out of range. */
 FAMMM_API const char *fammm_table_name(const fammm_table *table, size_t column);
 /** Copy a column out as numbers, one for each row, with NaN for the missing.
  * @retval FAMMM_ERR_DATA  A cell is not a number; the message quotes it, with its line. */

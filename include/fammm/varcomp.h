@@ -11,7 +11,7 @@ FAMMM_BEGIN_DECLS
  * terms' matrices, within the parameters' bounds and constraints. Repeating it leads to the ML
  * estimates, or with @p restricted (RIGLS) to REML's; fammm_fit_new() adds a line search.
  * @param design       Gaussian, with columns that are linearly independent.
- * @param parameters   In the order of fammm_cov_parameter_name().
+ * @param parameters   In the order of fammm_cov_inspect().
  * @param[out] next    The new parameters. It may be the same array.
  * @param[out] loglik  The log-likelihood at @p parameters, unless NULL. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_varcomp_step(const fammm_design *design,

@@ -226,9 +226,12 @@ const char *fammm_genotypes_name(const fammm_genotypes *genotypes)
     return genotypes->name;
 }
 
-const char *fammm_genotypes_describe(const fammm_genotypes *genotypes)
+fammm_genotypes_info fammm_genotypes_inspect(const fammm_genotypes *genotypes)
 {
-    return genotypes ? genotypes->description : NULL;
+    if (!genotypes)
+        return (fammm_genotypes_info){0};
+    return (fammm_genotypes_info){genotypes->sample_count, genotypes->samples,
+                                  genotypes->description};
 }
 
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes)

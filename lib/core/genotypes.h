@@ -33,6 +33,8 @@ typedef struct fammm_batch {
     struct fammm_batch_storage *storage;
 } fammm_batch;
 
+size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes);
+const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes);
 /* The most memory that one variant of a batch can take, for sizing batches. */
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);

@@ -15,6 +15,8 @@ FAMMM_NODISCARD fammm_status fammm_ids_intern(fammm_ids *ids, const char *family
 /* A position, FAMMM_ABSENT or FAMMM_AMBIGUOUS. `family` may be NULL. */
 int32_t fammm_ids_find(const fammm_ids *ids, const char *family, const char *id);
 bool fammm_ids_has_families(const fammm_ids *ids);
+/* Whether some ID is in more than one family, so that the family must be part of the key. */
+bool fammm_ids_repeat(const fammm_ids *ids);
 /* Another reference, to release with fammm_ids_free. NULL gives NULL. */
 fammm_ids *fammm_ids_retain(const fammm_ids *ids);
 

@@ -177,14 +177,9 @@ fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const 
     return status;
 }
 
-size_t fammm_table_rows(const fammm_table *table)
+fammm_table_info fammm_table_inspect(const fammm_table *table)
 {
-    return table ? table->n_rows : 0;
-}
-
-size_t fammm_table_columns(const fammm_table *table)
-{
-    return table ? table->n_columns : 0;
+    return table ? (fammm_table_info){table->n_rows, table->n_columns} : (fammm_table_info){0};
 }
 
 const char *fammm_table_name(const fammm_table *table, size_t column)

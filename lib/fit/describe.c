@@ -117,11 +117,15 @@ static fammm_status note_boundaries(fammm_fit *fit, size_t face_dimension, fammm
     return FAMMM_OK;
 }
 
-static fammm_status count_levels(fammm_fit *fit, fammm_error *err)
+static fammm_status list_terms(fammm_fit *fit, fammm_error *err)
 {
+    fit->term_names = fammm_alloc(fit->cov->n_terms, sizeof *fit->term_names);
     fit->term_levels = fammm_alloc(fit->cov->n_terms, sizeof *fit->term_levels);
-    for (size_t t = 0; fit->term_levels && t < fit->cov->n_terms; t++) {
+    if (!fit->term_names || !fit->term_levels)
+        return fammm_no_memory(err, "counting levels");
+    for (size_t t = 0; t < fit->cov->n_terms; t++) {
         const fammm_term *term = &fit->cov->terms[t];
+        fit->term_names[t] = term->name;
         bool *seen = fammm_alloc(term->n_levels, sizeof *seen);
         if (!seen)
             return fammm_no_memory(err, "counting levels");
@@ -131,7 +135,7 @@ static fammm_status count_levels(fammm_fit *fit, fammm_error *err)
         }
         fammm_free(seen);
     }
-    return fit->term_levels ? FAMMM_OK : fammm_no_memory(err, "counting levels");
+    return FAMMM_OK;
 }
 
 fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
@@ -140,7 +144,7 @@ fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
     for (size_t i = 0; i < fammm_quantities_count(fit->quantities); i++)
         classify(fit, i);
     FAMMM_TRY(restore_constants(fit, err));
-    FAMMM_TRY(count_levels(fit, err));
+    FAMMM_TRY(list_terms(fit, err));
     double *basis = fammm_alloc(3 * n * n + 2 * n, sizeof *basis);
     if (!basis)
         return fammm_no_memory(err, "standard errors");

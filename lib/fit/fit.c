@@ -224,9 +224,9 @@ void fammm_fit_free(fammm_fit *fit)
     fammm_quantities_free(fit->quantities);
     fammm_cov_free(fit->cov);
     fammm_design_free(fit->design);
-    void *const blocks[] = {fit->theta,     fit->information,      fit->beta,     fit->beta_cov,
-                            fit->working_y, fit->working_variance, fit->estimate, fit->se,
-                            fit->state,     fit->term_levels};
+    void *const blocks[] = {fit->theta,     fit->information,      fit->beta,       fit->beta_cov,
+                            fit->working_y, fit->working_variance, fit->estimate,   fit->se,
+                            fit->state,     fit->term_names,       fit->term_levels};
     for (size_t b = 0; b < sizeof blocks / sizeof *blocks; b++)
         fammm_free(blocks[b]);
     fammm_notes_release(&fit->notes);

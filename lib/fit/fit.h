@@ -38,6 +38,7 @@ struct fammm_fit {
     /* One for each of the quantities. */
     double *estimate, *se;
     fammm_state *state;
+    const char **term_names;
     size_t *term_levels; /* how many of each term's levels have rows */
     fammm_notes notes;
 };

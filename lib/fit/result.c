@@ -18,89 +18,16 @@ size_t fammm_fit_count(const fammm_fit *fit, fammm_part part)
     return 0;
 }
 
-static size_t quantity(const fammm_fit *fit, fammm_part part, size_t i)
-{
-    return part == FAMMM_SHARE ? fit->cov->n_theta + i : i;
-}
-
-const char *fammm_fit_name(const fammm_fit *fit, fammm_part part, size_t i)
+fammm_fit_estimate fammm_fit_get(const fammm_fit *fit, fammm_part part, size_t i)
 {
     if (i >= fammm_fit_count(fit, part))
-        return NULL;
-    return part == FAMMM_FIXED ? fit->design->names[i]
-                               : fammm_quantity_name(fit->quantities, quantity(fit, part, i));
-}
-
-double fammm_fit_estimate(const fammm_fit *fit, fammm_part part, size_t i)
-{
-    if (i >= fammm_fit_count(fit, part))
-        return NAN;
-    return part == FAMMM_FIXED ? fit->beta[i] : fit->estimate[quantity(fit, part, i)];
-}
-
-double fammm_fit_se(const fammm_fit *fit, fammm_part part, size_t i)
-{
-    if (i >= fammm_fit_count(fit, part))
-        return NAN;
-    return part == FAMMM_FIXED ? sqrt(fammm_fit_fixed_covariance(fit, i, i))
-                               : fit->se[quantity(fit, part, i)];
-}
-
-fammm_state fammm_fit_state(const fammm_fit *fit, fammm_part part, size_t i)
-{
-    if (part == FAMMM_FIXED || i >= fammm_fit_count(fit, part))
-        return FAMMM_STATE_FREE;
-    return fit->state[quantity(fit, part, i)];
-}
-
-double fammm_fit_fixed_covariance(const fammm_fit *fit, size_t i, size_t j)
-{
-    if (!fit)
-        return NAN;
-    const size_t p = fit->design->p;
-    return i < p && j < p ? fit->beta_cov[i + j * p] : NAN;
-}
-
-fammm_method fammm_fit_method(const fammm_fit *fit)
-{
-    return fit ? fit->options.method : FAMMM_METHOD_DEFAULT;
-}
-
-fammm_family fammm_fit_family(const fammm_fit *fit)
-{
-    return fit ? fit->design->family : FAMMM_GAUSSIAN;
-}
-
-fammm_backend fammm_fit_backend(const fammm_fit *fit)
-{
-    return fit ? fit->plan->backend : FAMMM_BACKEND_AUTO;
-}
-
-size_t fammm_fit_rows(const fammm_fit *fit)
-{
-    return fit ? fit->design->n : 0;
-}
-
-double fammm_fit_loglik(const fammm_fit *fit)
-{
-    return fit ? fit->loglik : NAN;
-}
-
-size_t fammm_fit_degrees_of_freedom(const fammm_fit *fit)
-{
-    return fit ? fit->design->p + fammm_space_dimension(fit->space) : 0;
-}
-
-double fammm_fit_aic(const fammm_fit *fit)
-{
-    return fit ? 2.0 * (double)fammm_fit_degrees_of_freedom(fit) - 2.0 * fit->loglik : NAN;
-}
-
-double fammm_fit_bic(const fammm_fit *fit)
-{
-    return fit ? log((double)fit->plan->n_obs) * (double)fammm_fit_degrees_of_freedom(fit) -
-                     2.0 * fit->loglik
-               : NAN;
+        return (fammm_fit_estimate){NULL, NAN, NAN, FAMMM_STATE_FREE};
+    if (part == FAMMM_FIXED)
+        return (fammm_fit_estimate){fit->design->names[i], fit->beta[i],
+                                    sqrt(fit->beta_cov[i + i * fit->design->p]), FAMMM_STATE_FREE};
+    const size_t k = part == FAMMM_SHARE ? fit->cov->n_theta + i : i;
+    return (fammm_fit_estimate){fammm_quantity_name(fit->quantities, k), fit->estimate[k],
+                                fit->se[k], fit->state[k]};
 }
 
 bool fammm_fit_converged(const fammm_fit *fit)
@@ -108,32 +35,24 @@ bool fammm_fit_converged(const fammm_fit *fit)
     return fit && fit->converged;
 }
 
-size_t fammm_fit_iterations(const fammm_fit *fit)
+fammm_fit_info fammm_fit_inspect(const fammm_fit *fit)
 {
-    return fit ? fit->iterations : 0;
-}
-
-size_t fammm_fit_term_count(const fammm_fit *fit)
-{
-    return fit ? fit->cov->n_terms : 0;
-}
-
-const char *fammm_fit_term_name(const fammm_fit *fit, size_t term)
-{
-    return fit && term < fit->cov->n_terms ? fit->cov->terms[term].name : NULL;
-}
-
-size_t fammm_fit_term_levels(const fammm_fit *fit, size_t term)
-{
-    return fit && term < fit->cov->n_terms ? fit->term_levels[term] : 0;
-}
-
-size_t fammm_fit_note_count(const fammm_fit *fit)
-{
-    return fit ? fit->notes.count : 0;
-}
-
-const char *fammm_fit_note(const fammm_fit *fit, size_t i)
-{
-    return fit && i < fit->notes.count ? fit->notes.text[i] : NULL;
+    if (!fit)
+        return (fammm_fit_info){.loglik = NAN, .aic = NAN, .bic = NAN};
+    const size_t df = fit->design->p + fammm_space_dimension(fit->space);
+    return (fammm_fit_info){.family = fit->design->family,
+                            .method = fit->options.method,
+                            .backend = fit->plan->backend,
+                            .rows = fit->design->n,
+                            .iterations = fit->iterations,
+                            .degrees_of_freedom = df,
+                            .loglik = fit->loglik,
+                            .aic = 2.0 * (double)df - 2.0 * fit->loglik,
+                            .bic = log((double)fit->plan->n_obs) * (double)df - 2.0 * fit->loglik,
+                            .fixed_covariance = fit->beta_cov,
+                            .n_terms = fit->cov->n_terms,
+                            .term_names = fit->term_names,
+                            .term_levels = fit->term_levels,
+                            .n_notes = fit->notes.count,
+                            .notes = (const char *const *)fit->notes.text};
 }

@@ -29,8 +29,8 @@ bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full, size_t si
         return false;
     /* The bootstrap is also exact here, and may be cheaper: a row of one replicate takes about as
      * long as 15,000 of the eigendecomposition's m^3 steps. */
-    const double m = (double)fammm_fit_term_levels(full, 0);
-    return fammm_fit_term_levels(full, 1) == cov->n && m <= MAX_LEVELS &&
+    const double m = (double)full->term_levels[0];
+    return full->term_levels[1] == cov->n && m <= MAX_LEVELS &&
            m * m * m <= 3e10 + 15e3 * (double)cov->n * (double)simulations;
 }
 
@@ -199,7 +199,7 @@ static fammm_status simulate(const fammm_fit *full, double statistic, fammm_aren
                              simulation *self, fammm_error *err)
 {
     const fammm_infer_options *options = self->options;
-    const size_t m = fammm_fit_term_levels(full, 0);
+    const size_t m = full->term_levels[0];
     const double df = (double)(full->design->n - full->design->p);
     FAMMM_TRY(fammm_memory_require(20.0 * (double)(m * m), 1, err, "the exact test"));
     double *mu = FAMMM_NEW(arena, double, m + 1);

@@ -264,13 +264,13 @@ static fammm_status nest(comparison *self, fammm_arena *arena, fammm_nesting *ne
     FAMMM_TRY(find_image(self, null->theta, nesting->image, err));
     FAMMM_TRY(find_image(self, self->null_point, self->image, err));
 
-    const size_t fewer = fammm_fit_degrees_of_freedom(null);
-    if (fammm_fit_degrees_of_freedom(full) <= fewer)
+    const size_t fewer = fammm_fit_inspect(null).degrees_of_freedom;
+    if (fammm_fit_inspect(full).degrees_of_freedom <= fewer)
         return fammm_fail(err, FAMMM_ERR_MODEL,
                           "there is nothing to test: the null has %zu free parameters, and the "
                           "full model no more",
                           fewer);
-    nesting->df = fammm_fit_degrees_of_freedom(full) - fewer;
+    nesting->df = fammm_fit_inspect(full).degrees_of_freedom - fewer;
     return describe(self, arena, nesting, err);
 }
 

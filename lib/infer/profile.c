@@ -313,8 +313,8 @@ fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
                 .ends = {lower, upper}};
     if (part == FAMMM_FIXED) {
         for (size_t j = 0; j < count; j++) {
-            lower[j] = fit->beta[j] - task.target * fammm_fit_se(fit, part, j);
-            upper[j] = fit->beta[j] + task.target * fammm_fit_se(fit, part, j);
+            lower[j] = fit->beta[j] - task.target * fammm_fit_get(fit, part, j).se;
+            upper[j] = fit->beta[j] + task.target * fammm_fit_get(fit, part, j).se;
         }
         return FAMMM_OK;
     }
@@ -338,6 +338,6 @@ fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part, size_t i,
                 .deviance = deviance};
     if (fit->state[task.first] == FAMMM_STATE_CONSTRAINED || isnan(fit->estimate[task.first]))
         return fammm_fail(err, FAMMM_ERR_MODEL, "%s has no profile, as it is not estimated",
-                          fammm_fit_name(fit, part, i));
+                          fammm_fit_get(fit, part, i).name);
     return run(&task, count, find_height, &chosen, err);
 }

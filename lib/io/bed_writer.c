@@ -40,12 +40,12 @@ static fammm_status write_samples(size_t n, const fammm_ids *samples,
                                   const fammm_pedigree *pedigree, fammm_output *fam,
                                   fammm_error *err)
 {
-    const fammm_ids *members = pedigree ? fammm_pedigree_ids(pedigree) : NULL;
+    const fammm_ids *members = pedigree ? fammm_pedigree_inspect(pedigree).ids : NULL;
     const bool by_id = samples && members;
-    if (pedigree && !by_id && fammm_pedigree_count(pedigree) != n)
+    if (pedigree && !by_id && fammm_pedigree_inspect(pedigree).n_members != n)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "without IDs, %zu samples cannot be matched to a pedigree of %zu", n,
-                          fammm_pedigree_count(pedigree));
+                          fammm_pedigree_inspect(pedigree).n_members);
     samples = samples ? samples : members;
     members = members ? members : samples;
     for (size_t i = 0; i < n; i++) {
@@ -56,12 +56,14 @@ static fammm_status write_samples(size_t n, const fammm_ids *samples,
         const bool known = pedigree && member >= 0;
         if (!family && known && members)
             family = fammm_ids_family(members, member);
-        fammm_print_integer(room[3], known ? fammm_pedigree_sex(pedigree, member) : 0);
+        fammm_print_integer(room[3], known ? fammm_pedigree_get(pedigree, member).sex : 0);
         const char *const field[6] = {
             family ? family : "0",
             id,
-            known ? id_or_number(members, fammm_pedigree_father(pedigree, member), room[1]) : "0",
-            known ? id_or_number(members, fammm_pedigree_mother(pedigree, member), room[2]) : "0",
+            known ? id_or_number(members, fammm_pedigree_get(pedigree, member).father, room[1])
+                  : "0",
+            known ? id_or_number(members, fammm_pedigree_get(pedigree, member).mother, room[2])
+                  : "0",
             room[3],
             "-9"};
         FAMMM_TRY(put_line(fam, field, err));

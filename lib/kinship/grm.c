@@ -1,5 +1,6 @@
 /* From tiles of sums to a dense or a thresholded GRM. */
 #include "core/error.h"
+#include "core/genotypes.h"
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "kinship/grm_tiles.h"

@@ -261,32 +261,19 @@ void fammm_pedigree_free(fammm_pedigree *pedigree)
     fammm_free(pedigree);
 }
 
-size_t fammm_pedigree_count(const fammm_pedigree *pedigree)
+fammm_pedigree_info fammm_pedigree_inspect(const fammm_pedigree *pedigree)
 {
-    return pedigree ? pedigree->n : 0;
+    if (!pedigree)
+        return (fammm_pedigree_info){0};
+    return (fammm_pedigree_info){pedigree->n, pedigree->n_unlisted, pedigree->ids,
+                                 fammm_ids_repeat(pedigree->ids)};
 }
 
-size_t fammm_pedigree_unlisted_count(const fammm_pedigree *pedigree)
+fammm_pedigree_member fammm_pedigree_get(const fammm_pedigree *pedigree, size_t i)
 {
-    return pedigree ? pedigree->n_unlisted : 0;
-}
-
-const fammm_ids *fammm_pedigree_ids(const fammm_pedigree *pedigree)
-{
-    return pedigree ? pedigree->ids : NULL;
-}
-
-int64_t fammm_pedigree_father(const fammm_pedigree *pedigree, size_t i)
-{
-    return pedigree && i < pedigree->n ? pedigree->father[i] : FAMMM_NO_PARENT;
-}
-
-int64_t fammm_pedigree_mother(const fammm_pedigree *pedigree, size_t i)
-{
-    return pedigree && i < pedigree->n ? pedigree->mother[i] : FAMMM_NO_PARENT;
-}
-
-fammm_sex fammm_pedigree_sex(const fammm_pedigree *pedigree, size_t i)
-{
-    return pedigree && i < pedigree->n ? pedigree->sex[i] : FAMMM_SEX_UNKNOWN;
+    if (!pedigree || i >= pedigree->n)
+        return (fammm_pedigree_member){FAMMM_NO_PARENT, FAMMM_NO_PARENT, FAMMM_ABSENT,
+                                       FAMMM_SEX_UNKNOWN};
+    return (fammm_pedigree_member){pedigree->father[i], pedigree->mother[i],
+                                   pedigree->member[pedigree->node[i]], pedigree->sex[i]};
 }

@@ -81,9 +81,10 @@ const fammm_pairs *fammm_matrix_unknown(const fammm_matrix *matrix)
     return &matrix->unknown;
 }
 
-size_t fammm_matrix_unknown_count(const fammm_matrix *matrix)
+fammm_matrix_info fammm_matrix_inspect(const fammm_matrix *matrix)
 {
-    return matrix ? matrix->unknown.count : 0;
+    return matrix ? (fammm_matrix_info){matrix->n, matrix->ids, matrix->unknown.count}
+                  : (fammm_matrix_info){0};
 }
 
 const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form)

@@ -26,6 +26,9 @@ void fammm_precision_release(fammm_precision *precision);
 /* Another reference, to release with fammm_matrix_free. NULL gives NULL. */
 fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix);
 
+size_t fammm_matrix_order(const fammm_matrix *matrix);
+const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
+
 /* The stored form; both are NULL for an implied matrix. Dense holds both triangles. */
 const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix);
 const double *fammm_matrix_dense(const fammm_matrix *matrix);

@@ -184,9 +184,12 @@ fammm_status fammm_design_add_column(fammm_design *design, const char *name, con
     return append_column(design->n, name, values, &design->p, &design->names, &design->x, err);
 }
 
-size_t fammm_design_rows(const fammm_design *design)
+fammm_design_info fammm_design_inspect(const fammm_design *design)
 {
-    return design ? design->n : 0;
+    if (!design)
+        return (fammm_design_info){0};
+    return (fammm_design_info){design->n, design->p, (const char *const *)design->names,
+                               design->table_row};
 }
 
 typedef struct selection {
@@ -235,11 +238,4 @@ fammm_status fammm_design_copy(const fammm_design *design, size_t count, const i
     }
     *out = copy;
     return FAMMM_OK;
-}
-
-int64_t fammm_design_table_row(const fammm_design *design, size_t i)
-{
-    if (i >= fammm_design_rows(design))
-        return FAMMM_ABSENT;
-    return design->table_row ? design->table_row[i] : (int64_t)i;
 }

@@ -21,6 +21,12 @@ struct fammm_design {
     fammm_notes notes;
 };
 
+/* The table's row behind observation i; i itself if no formula built the design. */
+static inline int64_t fammm_design_table_row(const fammm_design *design, size_t i)
+{
+    return design->table_row ? design->table_row[i] : (int64_t)i;
+}
+
 /* The listed rows, or all of them for NULL. */
 FAMMM_NODISCARD fammm_status fammm_design_copy(const fammm_design *design, size_t count,
                                                const int32_t *rows, fammm_design **out,

@@ -52,14 +52,10 @@ fammm_status fammm_cov_lay_out(fammm_cov *cov, fammm_error *err)
     return FAMMM_OK;
 }
 
-size_t fammm_cov_parameter_count(const fammm_cov *cov)
+fammm_cov_info fammm_cov_inspect(const fammm_cov *cov)
 {
-    return cov ? cov->n_theta : 0;
-}
-
-const char *fammm_cov_parameter_name(const fammm_cov *cov, size_t k)
-{
-    return cov && k < cov->n_theta ? cov->parameter_names[k] : NULL;
+    return cov ? (fammm_cov_info){cov->n_theta, (const char *const *)cov->parameter_names}
+               : (fammm_cov_info){0};
 }
 
 const fammm_term *fammm_cov_owner(const fammm_cov *cov, size_t k)

@@ -109,24 +109,20 @@ void fammm_scan_free(fammm_scan *scan)
     fammm_free(scan);
 }
 
-const fammm_fit *fammm_scan_null(const fammm_scan *scan, size_t trait)
+fammm_scan_info fammm_scan_inspect(const fammm_scan *scan, size_t trait)
 {
-    return scan && trait < scan->n_traits ? scan->traits[trait]->null.fit : NULL;
-}
-
-size_t fammm_scan_note_count(const fammm_scan *scan, size_t trait)
-{
-    return scan && trait < scan->n_traits ? scan->traits[trait]->null.notes.count : 0;
-}
-
-const char *fammm_scan_note(const fammm_scan *scan, size_t trait, size_t i)
-{
-    return i < fammm_scan_note_count(scan, trait) ? scan->traits[trait]->null.notes.text[i] : NULL;
-}
-
-size_t fammm_scan_count(const fammm_scan *scan, fammm_scan_tally which)
-{
-    return scan && (unsigned)which < FAMMM_SCAN_TALLIES ? scan->tally[which] : 0;
+    if (!scan || trait >= scan->n_traits)
+        return (fammm_scan_info){0};
+    const fammm_null *null = &scan->traits[trait]->null;
+    return (fammm_scan_info){.null = null->fit,
+                             .n_notes = null->notes.count,
+                             .notes = (const char *const *)null->notes.text,
+                             .tested = scan->tally[FAMMM_SCAN_TESTED],
+                             .untestable = scan->tally[FAMMM_SCAN_UNTESTABLE],
+                             .filtered = scan->tally[FAMMM_SCAN_FILTERED],
+                             .second_order = scan->tally[FAMMM_SCAN_SECOND_ORDER],
+                             .factored = scan->tally[FAMMM_SCAN_FACTORED],
+                             .refitted = scan->tally[FAMMM_SCAN_REFITTED]};
 }
 
 typedef struct receiver {

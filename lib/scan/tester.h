@@ -6,7 +6,13 @@
 #include <fammm/scan.h>
 
 enum {
-    FAMMM_SCAN_TALLIES = FAMMM_SCAN_REFITTED + 1
+    FAMMM_SCAN_TESTED,
+    FAMMM_SCAN_UNTESTABLE,
+    FAMMM_SCAN_FILTERED,
+    FAMMM_SCAN_SECOND_ORDER,
+    FAMMM_SCAN_FACTORED,
+    FAMMM_SCAN_REFITTED,
+    FAMMM_SCAN_TALLIES
 };
 
 /* One thread's share of a test; the first member of each implementation. */

@@ -112,14 +112,11 @@ void fammm_study_free(fammm_study *study)
     fammm_free(study);
 }
 
-const fammm_pedigree *fammm_study_pedigree(const fammm_study *study)
+fammm_study_info fammm_study_inspect(const fammm_study *study)
 {
-    return study ? study->pedigree : NULL;
-}
-
-const fammm_table *fammm_study_table(const fammm_study *study)
-{
-    return study ? study->table : NULL;
+    if (!study)
+        return (fammm_study_info){0};
+    return (fammm_study_info){study->pedigree, study->table, study->n_truths, study->truth};
 }
 
 fammm_status fammm_study_add_truth(fammm_study *study, const char *trait, const char *name,
@@ -136,22 +133,7 @@ fammm_status fammm_study_add_truth(fammm_study *study, const char *trait, const 
 void fammm_study_drop_truths(fammm_study *study, size_t count)
 {
     for (; study->n_truths > count; study->n_truths--) {
-        fammm_free(study->truth[study->n_truths - 1].trait);
-        fammm_free(study->truth[study->n_truths - 1].name);
+        fammm_free((char *)study->truth[study->n_truths - 1].trait);
+        fammm_free((char *)study->truth[study->n_truths - 1].name);
     }
-}
-
-size_t fammm_study_truth_count(const fammm_study *study)
-{
-    return study ? study->n_truths : 0;
-}
-
-const char *fammm_study_truth_name(const fammm_study *study, size_t i)
-{
-    return study && i < study->n_truths ? study->truth[i].name : NULL;
-}
-
-double fammm_study_truth_value(const fammm_study *study, size_t i)
-{
-    return study && i < study->n_truths ? study->truth[i].value : NAN;
 }

@@ -15,12 +15,6 @@ struct fammm_study_options {
     double value[FAMMM_STUDY_SETTINGS];
 };
 
-typedef struct fammm_truth {
-    char *trait; /* "" for a causal variant */
-    char *name;
-    double value;
-} fammm_truth;
-
 struct fammm_study {
     fammm_study_options options;
     uint64_t seed;

@@ -62,14 +62,15 @@ static fammm_status set_value(trait *t, const char *text, fammm_error *err)
 /* A binomial or Poisson trait has no residual, whose parameters come last. */
 static fammm_status list_values(trait *t, fammm_error *err)
 {
-    const size_t p = t->design->p, all = p + fammm_cov_parameter_count(t->cov);
+    const size_t p = t->design->p, all = p + fammm_cov_inspect(t->cov).n_parameters;
     t->names = FAMMM_NEW(&t->arena, const char *, all);
     t->values = FAMMM_NEW(&t->arena, double, all);
     t->is_set = FAMMM_NEW(&t->arena, bool, all);
     if (t->arena.failed)
         return fammm_no_memory(err, "a simulated trait");
     for (size_t k = 0; k < all; k++) {
-        t->names[k] = k < p ? t->design->names[k] : fammm_cov_parameter_name(t->cov, k - p);
+        t->names[k] =
+            k < p ? t->design->names[k] : fammm_cov_inspect(t->cov).parameter_names[k - p];
         t->values[k] = k >= p && strncmp(t->names[k], "var(", 4) == 0;
     }
     t->count = all;
@@ -105,7 +106,7 @@ static fammm_status build(const fammm_study *study, const char *formula,
 
 static fammm_status draw(fammm_study *study, trait *t, fammm_error *err)
 {
-    const size_t n = t->design->n, rows = fammm_table_rows(study->table);
+    const size_t n = t->design->n, rows = fammm_table_inspect(study->table).rows;
     double *y = FAMMM_NEW(&t->arena, double, n), *column = FAMMM_NEW(&t->arena, double, rows);
     double *offset = FAMMM_NEW(&t->arena, double, n);
     if (t->arena.failed)

@@ -16,7 +16,7 @@ static const char *numbers(const char *name)
 {
     double values[8];
     ASSERT_OK(fammm_table_get_numbers(made.table, name, values, &err));
-    return print_values(fammm_table_rows(made.table), values);
+    return print_values(fammm_table_inspect(made.table).rows, values);
 }
 
 START_TEST(a_persons_value_goes_to_each_visit)
@@ -35,10 +35,10 @@ START_TEST(shared_columns_tell_repeated_ids_apart)
     use_table("id visit y/a 1 5/b 1 6/a 2 7/b 3 8");
     ASSERT_OK(join("id visit bmi\na 2.0 22\nb 2 23\nb 1 24\na 1 21\n", NULL));
     ck_assert_str_eq(numbers("bmi"), "21 24 22 nan");
-    ck_assert_uint_eq(fammm_table_columns(made.table), 4);
+    ck_assert_uint_eq(fammm_table_inspect(made.table).columns, 4);
     ASSERT_FAILS(join("id z\na 1\na 2\n", NULL), FAMMM_ERR_DATA, "line 3: the ID 'a' repeats");
     ASSERT_FAILS(join("id z\nq 1\n", NULL), FAMMM_ERR_DATA, "('a', 'b') is among those ('q')");
-    ck_assert_uint_eq(fammm_table_columns(made.table), 4);
+    ck_assert_uint_eq(fammm_table_inspect(made.table).columns, 4);
 }
 END_TEST
 

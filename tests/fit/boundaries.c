@@ -6,8 +6,8 @@
 
 static bool has_note(const fammm_fit *fit, const char *words)
 {
-    for (size_t i = 0; i < fammm_fit_note_count(fit); i++)
-        if (strstr(fammm_fit_note(fit, i), words))
+    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
+        if (strstr(fammm_fit_inspect(fit).notes[i], words))
             return true;
     return false;
 }
@@ -36,10 +36,10 @@ START_TEST(a_term_without_variance_is_flagged_and_stays_in_the_model)
 {
     fammm_fit *fit = fit_pairs((double[]){1, -1, 2, -2, 3, -3, 4, -4}, NULL, FAMMM_GAUSSIAN);
     ck_assert_uint_eq(fammm_fit_count(fit, FAMMM_VARIANCE), 2);
-    ck_assert_uint_eq(fammm_fit_degrees_of_freedom(fit), 3);
-    ck_assert(fammm_fit_estimate(fit, FAMMM_VARIANCE, 0) == 0.0);
-    ck_assert_int_eq(fammm_fit_state(fit, FAMMM_VARIANCE, 0), FAMMM_STATE_BOUNDARY);
-    ck_assert_double_eq_tol(fammm_fit_estimate(fit, FAMMM_VARIANCE, 1), 60.0 / 7, 1e-4);
+    ck_assert_uint_eq(fammm_fit_inspect(fit).degrees_of_freedom, 3);
+    ck_assert(fammm_fit_get(fit, FAMMM_VARIANCE, 0).value == 0.0);
+    ck_assert_int_eq(fammm_fit_get(fit, FAMMM_VARIANCE, 0).state, FAMMM_STATE_BOUNDARY);
+    ck_assert_double_eq_tol(fammm_fit_get(fit, FAMMM_VARIANCE, 1).value, 60.0 / 7, 1e-4);
     ck_assert(has_note(fit, "var(pair)"));
     fammm_fit_free(fit);
 }
@@ -58,8 +58,8 @@ START_TEST(a_residual_of_zero_is_flagged_and_leaves_exact_predictions)
     fammm_matrix *matrix;
     ASSERT_OK(fammm_matrix_from_dense(8, siblings, NULL, &matrix, &err));
     fammm_fit *fit = fit_pairs(y, matrix, FAMMM_GAUSSIAN);
-    ck_assert(fammm_fit_estimate(fit, FAMMM_VARIANCE, 1) == 0.0);
-    ck_assert_int_eq(fammm_fit_state(fit, FAMMM_VARIANCE, 1), FAMMM_STATE_BOUNDARY);
+    ck_assert(fammm_fit_get(fit, FAMMM_VARIANCE, 1).value == 0.0);
+    ck_assert_int_eq(fammm_fit_get(fit, FAMMM_VARIANCE, 1).state, FAMMM_STATE_BOUNDARY);
     ck_assert(has_note(fit, "var(residual)"));
     ASSERT_OK(fammm_fit_predict(fit, true, NULL, residuals, &err));
     for (size_t i = 0; i < 8; i++)
@@ -75,9 +75,9 @@ END_TEST
 START_TEST(a_binary_trait_counts_the_link_in_its_heritability)
 {
     fammm_fit *fit = fit_pairs((double[]){1, 1, 0, 0, 1, 0, 0, 0}, NULL, FAMMM_BINOMIAL);
-    const double variance = fammm_fit_estimate(fit, FAMMM_VARIANCE, 0);
+    const double variance = fammm_fit_get(fit, FAMMM_VARIANCE, 0).value;
     ck_assert_double_gt(variance, 0.1);
-    ck_assert_double_eq_tol(fammm_fit_estimate(fit, FAMMM_SHARE, 0),
+    ck_assert_double_eq_tol(fammm_fit_get(fit, FAMMM_SHARE, 0).value,
                             variance / (variance + M_PI * M_PI / 3), 1e-12);
     fammm_fit_free(fit);
 }

@@ -104,11 +104,11 @@ START_TEST(laplace_is_the_dense_value_and_maximal_in_beta)
     study *s = study_new(100 + _i, KINDS[_i % N_KINDS], 90);
     fammm_design *design = discrete_design(s, _i < N_KINDS ? DISCRETE_TRIALS : DISCRETE_COUNTS);
     fammm_fit *fit = discrete_fit(s, design, FAMMM_METHOD_DEFAULT);
-    ck_assert_int_eq(fammm_fit_method(fit), FAMMM_METHOD_LAPLACE);
+    ck_assert_int_eq(fammm_fit_inspect(fit).method, FAMMM_METHOD_LAPLACE);
     ck_assert_double_eq_tol(fit->loglik, dense_laplace(s, fit, fit->beta), 1e-7);
     for (size_t j = 0; j < s->p; j++) {
         double beta[3];
-        const double h = 1e-3 * fammm_fit_se(fit, FAMMM_FIXED, j);
+        const double h = 1e-3 * fammm_fit_get(fit, FAMMM_FIXED, j).se;
         memcpy(beta, fit->beta, sizeof beta);
         beta[j] += h;
         const double up = dense_laplace(s, fit, beta);
@@ -232,9 +232,9 @@ START_TEST(propagation_is_close_to_the_exact_likelihood)
     fammm_fit *fit;
     draw_families(7 + _i, 1.5 + _i, &design, &cov);
     ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
-    ck_assert_int_eq(fammm_fit_method(fit), FAMMM_METHOD_EP);
-    const double variance = fit->theta[0], se = fammm_fit_se(fit, FAMMM_VARIANCE, 0);
-    ck_assert_double_eq_tol(fammm_fit_estimate(fit, FAMMM_SHARE, 0),
+    ck_assert_int_eq(fammm_fit_inspect(fit).method, FAMMM_METHOD_EP);
+    const double variance = fit->theta[0], se = fammm_fit_get(fit, FAMMM_VARIANCE, 0).se;
+    ck_assert_double_eq_tol(fammm_fit_get(fit, FAMMM_SHARE, 0).value,
                             variance / (variance + M_PI * M_PI / 3), 1e-12);
 
     /* The exact likelihood's value, and its Newton step and curvature in the variance. */

@@ -55,7 +55,7 @@ static fammm_status fit_problem(void *context, fammm_error *err)
         fammm_fit_options_set_method(options, p->method);
         status = fammm_fit_new(design, cov, options, &fit, err);
     }
-    p->loglik = fit ? fammm_fit_loglik(fit) : NAN;
+    p->loglik = fit ? fammm_fit_inspect(fit).loglik : NAN;
     fammm_fit_free(fit);
     fammm_fit_options_free(options);
     fammm_cov_free(cov);

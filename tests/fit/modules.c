@@ -180,7 +180,7 @@ START_TEST(a_fit_can_be_cancelled_or_cut_short)
     ck_assert_int_eq(calls, 2);
     fammm_fit_options_set_max_iterations(options, 1);
     ASSERT_OK(fammm_fit_new(m.design, m.cov, options, &fit, &err));
-    ck_assert(!fammm_fit_converged(fit) && fammm_fit_iterations(fit) == 1);
+    ck_assert(!fammm_fit_converged(fit) && fammm_fit_inspect(fit).iterations == 1);
     fammm_fit_free(fit);
     fammm_fit_options_free(options);
     fammm_design_free(m.design);

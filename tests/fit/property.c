@@ -29,16 +29,16 @@ static oracle_result expect_dense_values(const oracle_model *model, const fammm_
     study_estimates(fit, estimates);
     const oracle_result dense = oracle_evaluate(model, estimates);
     ck_assert_msg(fammm_fit_converged(fit), "%s, seed %d: not converged", s->name, (int)s->seed);
-    EXPECT_NEAR(s, fammm_fit_loglik(fit), dense.loglik, 1e-7);
+    EXPECT_NEAR(s, fammm_fit_inspect(fit).loglik, dense.loglik, 1e-7);
     for (size_t j = 0; j < s->p; j++) {
         const double se = sqrt(dense.beta_cov[j + j * s->p]);
-        EXPECT_NEAR(s, fammm_fit_estimate(fit, FAMMM_FIXED, j), dense.beta[j], 1e-6 * se);
-        EXPECT_NEAR(s, fammm_fit_se(fit, FAMMM_FIXED, j), se, 1e-6 * se);
+        EXPECT_NEAR(s, fammm_fit_get(fit, FAMMM_FIXED, j).value, dense.beta[j], 1e-6 * se);
+        EXPECT_NEAR(s, fammm_fit_get(fit, FAMMM_FIXED, j).se, se, 1e-6 * se);
     }
     for (const study_constraint *r = s->constraints; r < s->constraints + s->n_constraints; r++) {
         const double wanted =
-            r->other < 0 ? r->value : fammm_fit_estimate(fit, FAMMM_VARIANCE, (size_t)r->other);
-        if (!isnan(wanted + fammm_fit_estimate(fit, FAMMM_VARIANCE, (size_t)r->parameter)))
+            r->other < 0 ? r->value : fammm_fit_get(fit, FAMMM_VARIANCE, (size_t)r->other).value;
+        if (!isnan(wanted + fammm_fit_get(fit, FAMMM_VARIANCE, (size_t)r->parameter).value))
             EXPECT_NEAR(s, estimates[r->parameter], wanted, 1e-8);
     }
     return dense;
@@ -46,8 +46,8 @@ static oracle_result expect_dense_values(const oracle_model *model, const fammm_
 
 static void expect_no_higher(const oracle_model *model, const double *start, const fammm_fit *fit)
 {
-    const double best = fmax(oracle_maximise(model, start).loglik, fammm_fit_loglik(fit));
-    EXPECT_NEAR(model->study, fammm_fit_loglik(fit), best, 1e-6);
+    const double best = fmax(oracle_maximise(model, start).loglik, fammm_fit_inspect(fit).loglik);
+    EXPECT_NEAR(model->study, fammm_fit_inspect(fit).loglik, best, 1e-6);
 }
 
 START_TEST(both_algorithms_reach_the_dense_maximum)
@@ -63,7 +63,7 @@ START_TEST(both_algorithms_reach_the_dense_maximum)
     if (s->n < ONE_PEAK) {
         expect_no_higher(&model, dense_igls.parameters, igls);
     } else {
-        EXPECT_NEAR(s, fammm_fit_loglik(igls), dense.loglik, 1e-6);
+        EXPECT_NEAR(s, fammm_fit_inspect(igls).loglik, dense.loglik, 1e-6);
         if (s->n < 3 * ONE_PEAK)
             expect_no_higher(&model, s->truth, fit);
     }
@@ -79,7 +79,7 @@ START_TEST(a_narrow_peak_at_a_residual_of_zero_is_found)
     const oracle_model model = {.study = s, .restricted = true};
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     expect_no_higher(&model, oracle_multistart(&model, 4).parameters, fit);
-    ck_assert(fammm_fit_estimate(fit, FAMMM_VARIANCE, 4) == 0.0);
+    ck_assert(fammm_fit_get(fit, FAMMM_VARIANCE, 4).value == 0.0);
     fammm_fit_free(fit);
     study_free(s);
 }
@@ -139,8 +139,9 @@ START_TEST(a_fit_is_the_same_in_any_units)
         s->constraints[0].value *= unit * unit;
     fammm_fit *scaled = study_fit(s, FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
     ck_assert(fammm_fit_converged(scaled));
-    EXPECT_NEAR(s, fammm_fit_loglik(scaled) + counted * log(unit), fammm_fit_loglik(plain), 1e-6);
-    ck_assert_uint_eq(fammm_fit_note_count(scaled), fammm_fit_note_count(plain));
+    EXPECT_NEAR(s, fammm_fit_inspect(scaled).loglik + counted * log(unit),
+                fammm_fit_inspect(plain).loglik, 1e-6);
+    ck_assert_uint_eq(fammm_fit_inspect(scaled).n_notes, fammm_fit_inspect(plain).n_notes);
     fammm_fit_free(plain);
     fammm_fit_free(scaled);
     study_free(s);

@@ -105,9 +105,9 @@ START_TEST(a_constraint_can_make_a_model_identifiable)
     for (int i = 0; i < N; i++)
         squares += (data.y[i] - mean) * (data.y[i] - mean);
     fammm_fit *fit = fit_and_finish();
-    ck_assert_double_eq_tol(fammm_fit_estimate(fit, FAMMM_VARIANCE, 0), squares / (N - 1) / 2,
+    ck_assert_double_eq_tol(fammm_fit_get(fit, FAMMM_VARIANCE, 0).value, squares / (N - 1) / 2,
                             1e-5);
-    ck_assert_uint_eq(fammm_fit_degrees_of_freedom(fit), 2);
+    ck_assert_uint_eq(fammm_fit_inspect(fit).degrees_of_freedom, 2);
     fammm_fit_free(fit);
 }
 END_TEST
@@ -154,13 +154,16 @@ START_TEST(a_pattern_that_hides_the_residual_takes_its_place)
     start(1);
     add_pattern("cs", 3, data.visit, VISITS);
     fammm_fit *published = fit_and_finish();
-    const double person = fammm_fit_estimate(plain, FAMMM_VARIANCE, 0);
-    const double total = person + fammm_fit_estimate(plain, FAMMM_VARIANCE, 1);
-    ck_assert_double_eq_tol(fammm_fit_loglik(published), fammm_fit_loglik(plain), 1e-8);
+    const double person = fammm_fit_get(plain, FAMMM_VARIANCE, 0).value;
+    const double total = person + fammm_fit_get(plain, FAMMM_VARIANCE, 1).value;
+    ck_assert_double_eq_tol(fammm_fit_inspect(published).loglik, fammm_fit_inspect(plain).loglik,
+                            1e-8);
     ck_assert_uint_eq(fammm_fit_count(published, FAMMM_VARIANCE), 2);
-    ck_assert_double_eq_tol(fammm_fit_estimate(published, FAMMM_VARIANCE, 0), total, 1e-4);
-    ck_assert_double_eq_tol(fammm_fit_estimate(published, FAMMM_VARIANCE, 1), person / total, 1e-5);
-    ck_assert_ptr_nonnull(strstr(fammm_fit_note(published, 0), "equivalent identifiable model"));
+    ck_assert_double_eq_tol(fammm_fit_get(published, FAMMM_VARIANCE, 0).value, total, 1e-4);
+    ck_assert_double_eq_tol(fammm_fit_get(published, FAMMM_VARIANCE, 1).value, person / total,
+                            1e-5);
+    ck_assert_ptr_nonnull(
+        strstr(fammm_fit_inspect(published).notes[0], "equivalent identifiable model"));
     fammm_fit_free(plain);
     fammm_fit_free(published);
 }
@@ -235,8 +238,8 @@ START_TEST(a_failed_call_leaves_the_structure_as_it_was)
     ASSERT_FAILS(fammm_cov_set_factor(data.cov, "residual", 2, data.visit, NULL, &err),
                  FAMMM_ERR_ARGUMENT, "column 2");
     ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "ar2", &err), FAMMM_ERR_MODEL, "ar2");
-    ck_assert_uint_eq(fammm_cov_parameter_count(data.cov), 1);
-    ck_assert_str_eq(fammm_cov_parameter_name(data.cov, 0), "var(residual)");
+    ck_assert_uint_eq(fammm_cov_inspect(data.cov).n_parameters, 1);
+    ck_assert_str_eq(fammm_cov_inspect(data.cov).parameter_names[0], "var(residual)");
     fammm_fit_free(fit_and_finish());
 }
 END_TEST

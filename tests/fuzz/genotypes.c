@@ -16,7 +16,7 @@ static void read_all(fammm_genotypes *genotypes, double *dosages)
     for (size_t read = 0; read < MOST_VARIANTS; read++) {
         if (!succeeded(fammm_genotypes_next(genotypes, &site, dosages, &err), &err) || !site)
             return;
-        for (size_t i = 0, n = fammm_genotypes_sample_count(genotypes); i < n; i++)
+        for (size_t i = 0, n = fammm_genotypes_inspect(genotypes).n_samples; i < n; i++)
             if (fabs(dosages[i] - 1) > 1)
                 abort();
     }
@@ -30,7 +30,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = unpack_files(data, size);
     if (!path || !succeeded(fammm_genotypes_open(1, &path, &genotypes, &err), &err))
         return 0;
-    if (fammm_genotypes_sample_count(genotypes) <= MOST_SAMPLES) {
+    if (fammm_genotypes_inspect(genotypes).n_samples <= MOST_SAMPLES) {
         read_all(genotypes, dosages);
         if (succeeded(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err), &err) &&
             succeeded(fammm_genotypes_set_shard(genotypes, 3, 5, &err), &err))

@@ -47,12 +47,12 @@ void fit_briefly(const fammm_design *design, const fammm_cov *cov)
     fammm_error err = {""};
     fammm_fit_options *options;
     fammm_fit *fit;
-    if (fammm_cov_parameter_count(cov) > 16 ||
+    if (fammm_cov_inspect(cov).n_parameters > 16 ||
         !succeeded(fammm_fit_options_new(&options, &err), &err))
         return;
     fammm_fit_options_set_max_iterations(options, 2);
     if (succeeded(fammm_fit_new(design, cov, options, &fit, &err), &err) &&
-        isnan(fammm_fit_loglik(fit)))
+        isnan(fammm_fit_inspect(fit).loglik))
         abort();
     fammm_fit_free(fit);
     fammm_fit_options_free(options);

@@ -11,8 +11,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = unpack_files(data, size);
     if (!path || !succeeded(fammm_table_read(path, &table, &err), &err))
         return 0;
-    double *values = calloc(fammm_table_rows(table) + 1, sizeof *values);
-    for (size_t j = 0; values && j < fammm_table_columns(table); j++)
+    double *values = calloc(fammm_table_inspect(table).rows + 1, sizeof *values);
+    for (size_t j = 0; values && j < fammm_table_inspect(table).columns; j++)
         succeeded(fammm_table_get_numbers(table, fammm_table_name(table, j), values, &err), &err);
     free(values);
     succeeded(fammm_table_join(table, small_table(), NULL, NULL, &err), &err);

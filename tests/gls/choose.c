@@ -13,13 +13,14 @@ static fammm_error err;
 static void assert_same_fit(const fammm_fit *a, const fammm_fit *b, const char *label)
 {
     ck_assert_msg(fammm_fit_converged(a) && fammm_fit_converged(b), "%s: not converged", label);
-    ck_assert_msg(fabs(fammm_fit_loglik(a) - fammm_fit_loglik(b)) < 1e-7, "%s: off by %g", label,
-                  fammm_fit_loglik(a) - fammm_fit_loglik(b));
+    ck_assert_msg(fabs(fammm_fit_inspect(a).loglik - fammm_fit_inspect(b).loglik) < 1e-7,
+                  "%s: off by %g", label,
+                  fammm_fit_inspect(a).loglik - fammm_fit_inspect(b).loglik);
     for (size_t j = 0; j < fammm_fit_count(a, FAMMM_FIXED); j++) {
-        const double se = fammm_fit_se(a, FAMMM_FIXED, j);
-        ck_assert_double_eq_tol(fammm_fit_estimate(a, FAMMM_FIXED, j),
-                                fammm_fit_estimate(b, FAMMM_FIXED, j), 1e-4 * se);
-        ck_assert_double_eq_tol(fammm_fit_se(b, FAMMM_FIXED, j), se, 1e-4 * se);
+        const double se = fammm_fit_get(a, FAMMM_FIXED, j).se;
+        ck_assert_double_eq_tol(fammm_fit_get(a, FAMMM_FIXED, j).value,
+                                fammm_fit_get(b, FAMMM_FIXED, j).value, 1e-4 * se);
+        ck_assert_double_eq_tol(fammm_fit_get(b, FAMMM_FIXED, j).se, se, 1e-4 * se);
     }
 }
 
@@ -40,7 +41,7 @@ static fammm_fit *fit_on_each(const study *s, fammm_method method, fammm_algorit
             (b == FAMMM_BACKEND_SPECTRAL || !fammm_supernodal_is_available()))
             continue;
         ASSERT_OK(status);
-        ck_assert_int_eq(fammm_fit_backend(fit), b);
+        ck_assert_int_eq(fammm_fit_inspect(fit).backend, b);
         if (first) {
             assert_same_fit(first, fit, s->name);
             fammm_fit_free(fit);
@@ -77,7 +78,7 @@ START_TEST(they_agree_at_a_heritability_of_one)
         s->truth[s->n_parameters - 1] = has_twins ? 1e-3 : 0;
         study_draw_trait(s);
         fammm_fit *fit = fit_on_each(s, FAMMM_METHOD_REML, (fammm_algorithm)(_i / 2));
-        at_zero += fammm_fit_estimate(fit, FAMMM_VARIANCE, s->n_parameters - 1) == 0;
+        at_zero += fammm_fit_get(fit, FAMMM_VARIANCE, s->n_parameters - 1).value == 0;
         fammm_fit_free(fit);
         study_free(s);
     }

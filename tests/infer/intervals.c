@@ -31,13 +31,13 @@ static double dense_deviance(const study *s, const fammm_fit *fit, size_t k, dou
     held.constraints[0] = (study_constraint){(int)k, -1, value};
     held.n_constraints++;
     const oracle_model model = {.study = &held,
-                                .restricted = fammm_fit_method(fit) == FAMMM_METHOD_REML};
+                                .restricted = fammm_fit_inspect(fit).method == FAMMM_METHOD_REML};
     double start[STUDY_MAX_PARAMETERS];
     study_estimates(fit, start);
-    const double near = 2 * (fammm_fit_loglik(fit) - oracle_maximise(&model, start).loglik);
+    const double near = 2 * (fammm_fit_inspect(fit).loglik - oracle_maximise(&model, start).loglik);
     if (near < CUT_OFF + 0.005)
         return near;
-    return fmin(near, 2 * (fammm_fit_loglik(fit) - oracle_multistart(&model, 6).loglik));
+    return fmin(near, 2 * (fammm_fit_inspect(fit).loglik - oracle_multistart(&model, 6).loglik));
 }
 
 static void expect_end(const study *s, const fammm_fit *fit, size_t k, double end)
@@ -46,7 +46,7 @@ static void expect_end(const study *s, const fammm_fit *fit, size_t k, double en
     const bool at_bound = end == 0.0 || fabs(end) == 1.0 || end == -1.0 / 3;
     ck_assert_msg(deviance < CUT_OFF + 0.005 && (at_bound || deviance > CUT_OFF - 0.005),
                   "%s, seed %d: %s = %g has the deviance %g", s->name, (int)s->seed,
-                  fammm_fit_name(fit, FAMMM_VARIANCE, k), end, deviance);
+                  fammm_fit_get(fit, FAMMM_VARIANCE, k).name, end, deviance);
 }
 
 START_TEST(parameters_end_at_the_cut_off_or_a_bound)
@@ -58,7 +58,7 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
     double lower[MAX_SHARES], upper[MAX_SHARES];
     ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
     for (size_t k = 0; k < s->n_parameters && s->kind != STUDY_AS_PUBLISHED; k++) {
-        if (fammm_fit_state(fit, FAMMM_VARIANCE, k) == FAMMM_STATE_CONSTRAINED)
+        if (fammm_fit_get(fit, FAMMM_VARIANCE, k).state == FAMMM_STATE_CONSTRAINED)
             ck_assert(isnan(lower[k]) && isnan(upper[k]));
         else if (oracle_can_hold(s, k) && (s->n_parameters < 5 || k % 4 == s->seed % 4)) {
             expect_end(s, fit, k, lower[k]);
@@ -67,12 +67,12 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
     }
     ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
     for (size_t i = 0; i < fammm_fit_count(fit, FAMMM_SHARE); i++) {
-        const double share = fammm_fit_estimate(fit, FAMMM_SHARE, i);
+        const double share = fammm_fit_get(fit, FAMMM_SHARE, i).value;
         if (s->n_terms > 1 && s->kind != STUDY_ZERO_VARIANCE)
             ck_assert_msg(0 <= lower[i] && lower[i] <= share && share <= upper[i] &&
                               upper[i] <= 1 && upper[i] - lower[i] > 1e-3,
                           "%s, seed %d: %s = %g in %g to %g", s->name, (int)s->seed,
-                          fammm_fit_name(fit, FAMMM_SHARE, i), share, lower[i], upper[i]);
+                          fammm_fit_get(fit, FAMMM_SHARE, i).name, share, lower[i], upper[i]);
     }
     fammm_fit_free(fit);
     study_free(s);
@@ -98,7 +98,7 @@ START_TEST(a_share_is_profiled_in_its_own_right)
         const oracle_result at =
             oracle_evaluate(&model, (double[]){h / genetic, (1 - h) / residual});
         const double best = at.loglik + (at.rss - n - n * log(at.rss / n)) / 2;
-        const double deviance = 2 * (fammm_fit_loglik(fit) - best);
+        const double deviance = 2 * (fammm_fit_inspect(fit).loglik - best);
         ck_assert(deviance < CUT_OFF + 0.002 && (h == 0.0 || deviance > CUT_OFF - 0.002));
     }
     fammm_fit_free(fit);
@@ -135,7 +135,8 @@ START_TEST(a_binary_trait_is_profiled_like_any_other)
     ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
     (void)snprintf(constraint, sizeof constraint, "var(id.A) = %.10g", upper[1]);
     fammm_fit *held = fit_binary(s, constraint);
-    ck_assert_double_eq_tol(2 * (fammm_fit_loglik(fit) - fammm_fit_loglik(held)), CUT_OFF, 0.005);
+    ck_assert_double_eq_tol(2 * (fammm_fit_inspect(fit).loglik - fammm_fit_inspect(held).loglik),
+                            CUT_OFF, 0.005);
     fammm_fit_free(held);
     fammm_fit_free(fit);
     study_free(s);
@@ -193,7 +194,7 @@ START_TEST(options_and_failures_are_respected)
     ck_assert_mem_eq(alone, shared, sizeof alone);
     fammm_infer_options_set_level(options, 0.6826894921370859);
     ASSERT_OK(fammm_fit_intervals(fit, FAMMM_FIXED, options, alone[0], alone[1], &err));
-    ck_assert_double_eq_tol(alone[1][1] - alone[0][1], 2 * fammm_fit_se(fit, FAMMM_FIXED, 1),
+    ck_assert_double_eq_tol(alone[1][1] - alone[0][1], 2 * fammm_fit_get(fit, FAMMM_FIXED, 1).se,
                             1e-10);
     fammm_infer_options_set_threads(options, 1);
     fammm_infer_options_set_progress(options, cancel, NULL);
@@ -217,7 +218,7 @@ START_TEST(a_curve_is_the_oracles_profile_and_meets_the_interval)
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         double lower[MAX_SHARES], upper[MAX_SHARES], deviance[4];
         ASSERT_OK(fammm_fit_intervals(fit, part, NULL, lower, upper, &err));
-        const double estimate = fammm_fit_estimate(fit, part, 0);
+        const double estimate = fammm_fit_get(fit, part, 0).value;
         const double values[] = {estimate, upper[0], (estimate + lower[0]) / 2, -1.0};
         ASSERT_OK(fammm_fit_profile(fit, part, 0, NULL, 4, values, deviance, &err));
         ck_assert_double_eq_tol(deviance[0], 0, 1e-4);

@@ -71,7 +71,7 @@ START_TEST(both_methods_give_the_exact_tests_of_a_split_plot)
     ASSERT_OK(fammm_fit_test_fixed(fit, (fammm_df)_i, each, &err));
     ck_assert_double_eq_tol(each[1].denominator_df, 6, 1e-3);
     ck_assert_double_eq_tol(each[3].denominator_df, 16, 1e-3);
-    ck_assert_double_eq_tol(each[1].se, fammm_fit_se(fit, FAMMM_FIXED, 1), 1e-9);
+    ck_assert_double_eq_tol(each[1].se, fammm_fit_get(fit, FAMMM_FIXED, 1).se, 1e-9);
     ASSERT_OK(fammm_fit_test_hypothesis(fit, (fammm_df)_i, "g1; g1-b; g1 = g1-b", &test, &err));
     ck_assert(test.df == 2);
     ck_assert_double_eq_tol(test.denominator_df, 6, 1e-3);
@@ -91,9 +91,10 @@ START_TEST(text_is_read_as_a_linear_equation)
     const double contrast[] = {-1, 2, -0.5, 0, 0};
     double estimate = -2.5, variance = 0.0;
     for (size_t i = 0; i < 5; i++) {
-        estimate += contrast[i] * fammm_fit_estimate(fit, FAMMM_FIXED, i);
+        estimate += contrast[i] * fammm_fit_get(fit, FAMMM_FIXED, i).value;
         for (size_t j = 0; j < 5; j++)
-            variance += contrast[i] * contrast[j] * fammm_fit_fixed_covariance(fit, i, j);
+            variance +=
+                contrast[i] * contrast[j] * fammm_fit_inspect(fit).fixed_covariance[i + 5 * j];
     }
     fammm_wald test;
     ASSERT_OK(fammm_fit_test_hypothesis(
@@ -162,14 +163,14 @@ START_TEST(satterthwaite_matches_numerical_derivatives)
     ck_assert(tests[2].denominator_df > 2 && tests[2].p > 0);
     bool interior = s->n_constraints == 0 && s->kind != STUDY_AS_PUBLISHED;
     for (size_t k = 0; interior && k < s->n_parameters; k++)
-        interior = fammm_fit_state(fit, FAMMM_VARIANCE, k) == FAMMM_STATE_FREE;
+        interior = fammm_fit_get(fit, FAMMM_VARIANCE, k).state == FAMMM_STATE_FREE;
     double at[STUDY_MAX_PARAMETERS] = {0};
     study_estimates(fit, at);
     if (interior)
         ck_assert_double_eq_tol(tests[2].denominator_df / dense_satterthwaite(&model, at), 1, 2e-3);
     if (model.restricted) {
         ASSERT_OK(fammm_fit_test_fixed(fit, FAMMM_DF_KENWARD_ROGER, tests, &err));
-        const double inflation = tests[2].se / fammm_fit_se(fit, FAMMM_FIXED, 2);
+        const double inflation = tests[2].se / fammm_fit_get(fit, FAMMM_FIXED, 2).se;
         ck_assert(inflation > 1 - 1e-9 && inflation < 1.15 && tests[2].denominator_df > 2);
     }
     fammm_fit_free(fit);

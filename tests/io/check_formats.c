@@ -53,7 +53,7 @@ static fammm_status compare_row(comparison *job, const fammm_variant *variant, f
     const bool polyploid = variant->untestable && strcmp(variant->untestable, "polyploid") == 0;
     job->polyploid += polyploid;
     if (!variant->untestable)
-        add_up(variant, fammm_genotypes_sample_count(job->genotypes), &count, &sum);
+        add_up(variant, fammm_genotypes_inspect(job->genotypes).n_samples, &count, &sum);
     /* The tables' fractional dosages were each rounded to 1/16384. */
     const double tolerance = variant->packed ? 0 : 0.02;
     if (strcmp(field[0], variant->marker) == 0 && strcmp(field[1], variant->effect_allele) == 0 &&

@@ -28,7 +28,7 @@ static char *listing(fammm_genotypes *genotypes)
     FILE *stream = open_memstream(&text, &size);
     while (fammm_genotypes_next(genotypes, &site, dosage, &err) == FAMMM_OK && site) {
         (void)fprintf(stream, "%s:%s", site->marker, site->effect_allele);
-        for (size_t i = 0; i < fammm_genotypes_sample_count(genotypes); i++)
+        for (size_t i = 0; i < fammm_genotypes_inspect(genotypes).n_samples; i++)
             (void)fprintf(stream, isnan(dosage[i]) ? " ." : " %.3f", dosage[i]);
         (void)fputc(';', stream);
     }
@@ -64,12 +64,12 @@ START_TEST(males_count_twice_unless_asked_otherwise)
     fammm_error err;
     write_sexes();
     fammm_genotypes *genotypes = open_genotype_file("a.bed");
-    ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "coded 0/2"));
-    ck_assert_str_eq(fammm_ids_family(fammm_genotypes_samples(genotypes), 2), "g");
+    ck_assert_ptr_nonnull(strstr(fammm_genotypes_inspect(genotypes).description, "coded 0/2"));
+    ck_assert_str_eq(fammm_ids_family(fammm_genotypes_inspect(genotypes).samples, 2), "g");
     assert_listing(genotypes, "a:C 2 1 1;x:C 2 1 1;y:C 2 0 .;mt:C 2 2 0;");
     genotypes = open_genotype_file("a.bed");
     ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
-    ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "coded 0/1"));
+    ck_assert_ptr_nonnull(strstr(fammm_genotypes_inspect(genotypes).description, "coded 0/1"));
     assert_listing(genotypes, "a:C 2 1 1;x:C 1 0.500 1;y:C 1 0 .;mt:C 1 1 0;");
 }
 END_TEST
@@ -136,8 +136,8 @@ START_TEST(a_sample_file_wins_over_the_ids_within_bgen)
     write_bgen_file(&set, "a.bgen", (bgen_style){2, 0, 8, false});
     write_text("a.sample", "ID_1 ID_2 missing\n0 0 0\nf1 007 0\nf2 007 0\n");
     fammm_genotypes *genotypes = open_genotype_file("a.bgen");
-    ck_assert_str_eq(fammm_ids_id(fammm_genotypes_samples(genotypes), 1), "007");
-    ck_assert_str_eq(fammm_ids_family(fammm_genotypes_samples(genotypes), 1), "f2");
+    ck_assert_str_eq(fammm_ids_id(fammm_genotypes_inspect(genotypes).samples, 1), "007");
+    ck_assert_str_eq(fammm_ids_family(fammm_genotypes_inspect(genotypes).samples, 1), "f2");
     ASSERT_FAILS(fammm_genotypes_set_field(genotypes, FAMMM_FIELD_HARD_CALLS, &err), FAMMM_ERR_DATA,
                  "no hard calls in a.bgen");
     fammm_genotypes_free(genotypes);
@@ -234,7 +234,8 @@ START_TEST(vcf_records_of_every_kind_are_read)
         open_genotype_file(write_records("X 1 v A C . . . GT:DS 1:0.9 0:0.1 1/1:1.8\n"));
     ASSERT_OK(fammm_genotypes_set_field(genotypes, FAMMM_FIELD_HARD_CALLS, &err));
     ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
-    ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes), "hard calls (GT)"));
+    ck_assert_ptr_nonnull(
+        strstr(fammm_genotypes_inspect(genotypes).description, "hard calls (GT)"));
     assert_listing(genotypes, "v:C 1 0 2;");
 }
 END_TEST

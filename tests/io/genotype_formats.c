@@ -82,8 +82,8 @@ START_TEST(calls_and_dosages_come_back_for_any_number_of_samples)
         const genotype_set set = draw_genotypes(SIZES[k / 2], 12, fractional);
         if (write_as(format, &set, fractional)) {
             fammm_genotypes *genotypes = open_genotype_file(format->path);
-            ck_assert_str_eq(fammm_ids_id(fammm_genotypes_samples(genotypes), 0), "s0");
-            ck_assert_ptr_nonnull(strstr(fammm_genotypes_describe(genotypes),
+            ck_assert_str_eq(fammm_ids_id(fammm_genotypes_inspect(genotypes).samples, 0), "s0");
+            ck_assert_ptr_nonnull(strstr(fammm_genotypes_inspect(genotypes).description,
                                          fractional || format->bgen.layout ? "reading dosages"
                                                                            : "reading hard calls"));
             ck_assert_uint_eq(

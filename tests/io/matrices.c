@@ -59,8 +59,8 @@ static void assert_reads_as_expected(const char *path)
     fammm_matrix *matrix;
     fail_every_allocation(read_and_free, (void *)path);
     ASSERT_OK(fammm_matrix_read(path, &matrix, &err));
-    const fammm_ids *ids = fammm_matrix_ids(matrix);
-    ck_assert_uint_eq(fammm_matrix_order(matrix), 3);
+    const fammm_ids *ids = fammm_matrix_inspect(matrix).ids;
+    ck_assert_uint_eq(fammm_matrix_inspect(matrix).order, 3);
     for (size_t i = 0; i < 3; i++)
         for (size_t j = 0; j < 3; j++)
             ck_assert_double_eq(fammm_matrix_get(matrix, fammm_ids_find(ids, NULL, PEOPLE[i]),

@@ -12,7 +12,7 @@ static double relate(const char *text, const char *family_a, const char *a, cons
     write_text("pedigree", text);
     ASSERT_OK(fammm_pedigree_read("pedigree", &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
-    const fammm_ids *ids = fammm_pedigree_ids(pedigree);
+    const fammm_ids *ids = fammm_pedigree_inspect(pedigree).ids;
     const double value = fammm_matrix_get(matrix, fammm_ids_find(ids, family_a, a),
                                           fammm_ids_find(ids, family_b, b));
     fammm_matrix_free(matrix);

@@ -40,15 +40,16 @@ static void assert_alike(double a, double b, double tolerance)
 
 static void assert_same_report(const fammm_fit *a, const fammm_fit *b, double tolerance)
 {
-    assert_alike(fammm_fit_loglik(a), fammm_fit_loglik(b), tolerance);
-    ck_assert_int_eq(fammm_fit_method(a), fammm_fit_method(b));
-    ck_assert_int_eq(fammm_fit_backend(a), fammm_fit_backend(b));
+    assert_alike(fammm_fit_inspect(a).loglik, fammm_fit_inspect(b).loglik, tolerance);
+    ck_assert_int_eq(fammm_fit_inspect(a).method, fammm_fit_inspect(b).method);
+    ck_assert_int_eq(fammm_fit_inspect(a).backend, fammm_fit_inspect(b).backend);
     for (fammm_part part = FAMMM_FIXED; part <= FAMMM_SHARE; part++) {
         ck_assert_uint_eq(fammm_fit_count(a, part), fammm_fit_count(b, part));
         for (size_t i = 0; i < fammm_fit_count(a, part); i++) {
-            ck_assert_str_eq(fammm_fit_name(a, part, i), fammm_fit_name(b, part, i));
-            assert_alike(fammm_fit_estimate(a, part, i), fammm_fit_estimate(b, part, i), tolerance);
-            assert_alike(fammm_fit_se(a, part, i), fammm_fit_se(b, part, i), tolerance);
+            ck_assert_str_eq(fammm_fit_get(a, part, i).name, fammm_fit_get(b, part, i).name);
+            assert_alike(fammm_fit_get(a, part, i).value, fammm_fit_get(b, part, i).value,
+                         tolerance);
+            assert_alike(fammm_fit_get(a, part, i).se, fammm_fit_get(b, part, i).se, tolerance);
         }
     }
 }
@@ -140,7 +141,7 @@ START_TEST(the_parameters_win_over_the_coordinates)
     memset(theta, 0, fit->cov->n_theta * sizeof(double));
     reseal(file);
     ASSERT_OK(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err));
-    assert_alike(fammm_fit_loglik(fit), fammm_fit_loglik(loaded), 1e-8);
+    assert_alike(fammm_fit_inspect(fit).loglik, fammm_fit_inspect(loaded).loglik, 1e-8);
     ck_assert(fammm_fit_converged(loaded));
     ck_assert_uint_eq(loaded->options.max_iterations, fit->options.max_iterations);
     for (size_t k = 0; k < fit->cov->n_theta; k++)
@@ -184,9 +185,9 @@ START_TEST(the_first_release_s_files_still_open)
     fammm_error err;
     fammm_fit *fit;
     ASSERT_OK(load_fixture(FIXTURES[_i], NULL, &fit, &err));
-    ck_assert_double_eq_tol(fammm_fit_loglik(fit), LOGLIK[_i], 1e-6);
+    ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, LOGLIK[_i], 1e-6);
     ck_assert_double_eq_tol(loglik_anew(fit), LOGLIK[_i], 1e-6);
-    ck_assert_str_eq(fammm_fit_name(fit, FAMMM_VARIANCE, 0), "var(id.A)");
+    ck_assert_str_eq(fammm_fit_get(fit, FAMMM_VARIANCE, 0).name, "var(id.A)");
     ck_assert_ptr_nonnull(fit->design->people);
     ck_assert_ptr_null(fammm_matrix_sparse(fit->cov->terms[0].matrix));
     enter_scratch_folder();

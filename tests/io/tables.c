@@ -44,7 +44,7 @@ static void assert_clean(const char *path)
     const fammm_column *id;
     double age[3], y[3];
     ASSERT_OK(fammm_table_read(path, &table, &err));
-    ck_assert_uint_eq(fammm_table_rows(table), 3);
+    ck_assert_uint_eq(fammm_table_inspect(table).rows, 3);
     ASSERT_OK(fammm_table_require(table, "id", &id, &err));
     ASSERT_OK(fammm_table_get_numbers(table, "age", age, &err));
     ASSERT_OK(fammm_table_get_numbers(table, "y", y, &err));
@@ -160,7 +160,7 @@ START_TEST(a_truncated_gzip_file_is_an_error)
     fammm_table *table;
     write_counting("t.gz", "\n", 50000);
     ASSERT_OK(fammm_table_read("t.gz", &table, &err));
-    ck_assert_uint_eq(fammm_table_rows(table), 49999);
+    ck_assert_uint_eq(fammm_table_inspect(table).rows, 49999);
     fammm_table_free(table);
     ck_assert_int_eq(truncate("t.gz", 50000), 0);
     ASSERT_FAILS(fammm_table_read("t.gz", &table, &err), FAMMM_ERR_FORMAT, "truncated");
@@ -227,8 +227,8 @@ START_TEST(cells_of_any_length_and_place_are_kept)
     size_t wrong = 0;
     write_uneven("t.txt", "\t,; "[_i]);
     ASSERT_OK(fammm_table_read("t.txt", &table, &err));
-    ck_assert_uint_eq(fammm_table_rows(table), UNEVEN_ROWS);
-    ck_assert_uint_eq(fammm_table_columns(table), UNEVEN_COLUMNS);
+    ck_assert_uint_eq(fammm_table_inspect(table).rows, UNEVEN_ROWS);
+    ck_assert_uint_eq(fammm_table_inspect(table).columns, UNEVEN_COLUMNS);
     for (size_t j = 0; j < UNEVEN_COLUMNS; j++) {
         fammm_cursor cursor = {.column = &table->columns[j]};
         for (size_t i = 0; i < UNEVEN_ROWS; i++)

@@ -52,7 +52,7 @@ START_TEST(twin_status_carries_to_descendants)
 {
     fammm_matrix *a = NULL;
     fail_every_allocation(relate_twins_children, &a);
-    ck_assert_str_eq(fammm_ids_id(fammm_matrix_ids(a), 4), "dad");
+    ck_assert_str_eq(fammm_ids_id(fammm_matrix_inspect(a).ids, 4), "dad");
     ck_assert_double_eq(fammm_matrix_get(a, 0, 1), 0.25);
     for (size_t i = 0; i < 5; i++)
         ck_assert_double_eq(fammm_matrix_get(a, 2, i), fammm_matrix_get(a, 3, i));

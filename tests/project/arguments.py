@@ -16,6 +16,9 @@ from headers import read_headers  # noqa: E402
 DECLARATIONS = [d for header in read_headers() for d in header.declarations]
 FUNCTIONS = {d.name: d for d in DECLARATIONS if d.is_function}
 ENUMERATIONS = {d.name for d in DECLARATIONS if d.code.startswith("typedef enum")}
+# These have more than two fields, so they are returned through a hidden argument.
+LARGE_RESULTS = {d.name for d in DECLARATIONS if d.code.startswith("typedef struct")
+                 and len(re.findall("[,;]", d.bare)) > 3}
 SCALARS = {"size_t": c.c_size_t, "int64_t": c.c_int64, "uint64_t": c.c_uint64,
            "double": c.c_double, "bool": c.c_bool, "int": c.c_int}
 INDICES = {"i", "j", "k", "row", "column", "term", "trait", "index"}
@@ -33,6 +36,17 @@ def make(name, *arguments, outputs=1):
     return made[0] if outputs == 1 else made
 
 
+class Words(c.Structure):
+    """Room for any structure that is too large to be returned in registers."""
+    _fields_ = [("word", c.c_void_p * 32)]
+
+
+def inspect(kind, handle):
+    function = library[f"fammm_{kind}_inspect"]
+    function.restype = Words
+    return [c.c_void_p(word) for word in function(handle).word]
+
+
 def handles():
     """A working handle of each type, from a small study."""
     h = {n[:-4]: make(n[6:]) for n, f in FUNCTIONS.items()
@@ -41,10 +55,8 @@ def handles():
         library.fammm_study_options_set(h["fammm_study_options"], setting, c.c_double(value), None)
     study = h["fammm_study"] = make("study_new", None, h["fammm_study_options"], c.c_uint64(1))
     make("study_add_trait", study, b"y ~ (1|fam)", None, c.c_size_t(0), None, outputs=0)
-    for name, source in ("table", "study"), ("pedigree", "study"), ("ids", "pedigree"):
-        getter = library[f"fammm_{source}_{name}"]
-        getter.restype = c.c_void_p
-        h["fammm_" + name] = c.c_void_p(getter(h["fammm_" + source]))
+    h["fammm_pedigree"], h["fammm_table"] = inspect("study", study)[:2]
+    h["fammm_ids"] = inspect("pedigree", h["fammm_pedigree"])[2]
     model = make("formula_build", h["fammm_table"], b"y ~ (1|fam)", None, outputs=2)
     fit, genotypes = make("fit_new", *model, None), make("study_genotypes", study)
     return h | {
@@ -103,7 +115,10 @@ def status_of(function, arguments):
     sys.stdout.flush()
     child = os.fork()
     if not child:
-        status = library[function.name](*arguments)
+        call = library[function.name]
+        if function.result in LARGE_RESULTS:
+            call.restype = Words
+        status = call(*arguments)
         os._exit(status if function.result == "fammm_status" else OK)
     return os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
 
@@ -126,10 +141,8 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
         known = handles()
-        # A structure is returned through a hidden argument, and these functions take no pointer.
-        tested = [f for f in FUNCTIONS.values() if f.result not in ("fammm_wald", "fammm_lrt")]
-        print(f"1..{len(tested)}")
-        for number, function in enumerate(tested, 1):
+        print(f"1..{len(FUNCTIONS)}")
+        for number, function in enumerate(FUNCTIONS.values(), 1):
             found = "; ".join(faults(function, known))
             print(f"{'not ok' if found else 'ok'} {number} - {function.name} {found}")
 

@@ -48,7 +48,7 @@ START_TEST(the_default_is_as_good_as_a_refit)
     if (fit) {
         const scanned got = scan_with(fit, s, variants, test, interaction, 1e-3);
         const scanned exact = scan_with(fit, s, variants, test, interaction, 0.0);
-        ck_assert_uint_ge(exact.tally[FAMMM_SCAN_REFITTED], exact.tally[FAMMM_SCAN_TESTED]);
+        ck_assert_uint_ge(exact.info.refitted, exact.info.tested);
         expect_promise(s, &got, &exact);
         free(got.result);
         free(exact.result);
@@ -66,8 +66,8 @@ START_TEST(most_variants_of_a_fair_sample_need_no_factorisation)
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     const scanned got =
         scan_with(fit, s, variants, _i / 2 ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, NULL, 1e-3);
-    ck_assert_uint_le(got.tally[FAMMM_SCAN_FACTORED] + got.tally[FAMMM_SCAN_REFITTED], 1);
-    ck_assert_uint_le(got.tally[FAMMM_SCAN_SECOND_ORDER], VARIANTS / 2);
+    ck_assert_uint_le(got.info.factored + got.info.refitted, 1);
+    ck_assert_uint_le(got.info.second_order, VARIANTS / 2);
     free(got.result);
     free(variants);
     fammm_fit_free(fit);

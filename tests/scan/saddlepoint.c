@@ -209,7 +209,7 @@ START_TEST(ratio_and_wald_tests_equal_new_fits)
     for (size_t v = 3; v < 5; v++) {
         const fammm_scan_result *got = &e.results[v];
         fammm_fit *one = fit_with(&e, v, 1), *two = fit_with(&e, v, 2);
-        const double se = fammm_fit_se(one, FAMMM_FIXED, 3), z = one->beta[3] / se;
+        const double se = fammm_fit_get(one, FAMMM_FIXED, 3).se, z = one->beta[3] / se;
         const double statistic = is_ratio ? 2 * (one->loglik - e.fit->loglik) : z * z;
         const double *b = two->beta + 3, c00 = two->beta_cov[18], c01 = two->beta_cov[19],
                      c11 = two->beta_cov[24];
@@ -244,8 +244,8 @@ START_TEST(a_significant_score_has_about_the_refits_effect)
             continue;
         fammm_fit *refit = fit_with(&e, v, 1);
         ck_assert_double_eq_tol(e.results[v].beta / refit->beta[3], 1, 0.15);
-        ck_assert_double_eq_tol(e.results[v].standard_error / fammm_fit_se(refit, FAMMM_FIXED, 3),
-                                1, 0.2);
+        ck_assert_double_eq_tol(
+            e.results[v].standard_error / fammm_fit_get(refit, FAMMM_FIXED, 3).se, 1, 0.2);
         fammm_fit_free(refit);
         compared++;
     }

@@ -199,7 +199,7 @@ START_TEST(filters_leave_rows_out)
     ASSERT_OK(fammm_scan_options_set_filter(own.options, CASES[_i].filter, CASES[_i].limit, &err));
     run_job(&own);
     ck_assert_uint_eq(own.got.count, CASES[_i].left);
-    ck_assert_uint_eq(own.got.tally[FAMMM_SCAN_FILTERED], VARIANTS - CASES[_i].left);
+    ck_assert_uint_eq(own.got.info.filtered, VARIANTS - CASES[_i].left);
     end_job(&own);
 }
 END_TEST
@@ -212,8 +212,9 @@ START_TEST(people_without_genotypes_are_dropped_and_the_model_refitted)
     const fammm_scan_result *got = run_job(&all), *expected = run_job(&typed);
     ck_assert_uint_eq(got[ORDINARY].n, 50);
     ck_assert_double_le(scanning_excess(&got[ORDINARY], &expected[ORDINARY]), 0.1);
-    ck_assert_ptr_nonnull(strstr(fammm_scan_note(all.scan, 0, 0), "10 with 20 rows, such as p50"));
-    ck_assert_uint_eq(fammm_fit_rows(fammm_scan_null(all.scan, 0)), 106);
+    ck_assert_ptr_nonnull(
+        strstr(fammm_scan_inspect(all.scan, 0).notes[0], "10 with 20 rows, such as p50"));
+    ck_assert_uint_eq(fammm_fit_inspect(fammm_scan_inspect(all.scan, 0).null).rows, 106);
     end_job(&all);
     end_job(&typed);
 }
@@ -241,7 +242,7 @@ START_TEST(a_modifier_that_the_model_lacks_is_added)
 {
     job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, "visit");
     const fammm_scan_result *got = run_job(&own);
-    ck_assert_ptr_nonnull(strstr(fammm_scan_note(own.scan, 0, 0), "visit was added"));
+    ck_assert_ptr_nonnull(strstr(fammm_scan_inspect(own.scan, 0).notes[0], "visit was added"));
     ck_assert_double_eq_tol(got[FLIPPED].beta_interaction, -got[ORDINARY].beta_interaction, 1e-6);
     end_job(&own);
 }

@@ -41,9 +41,10 @@ START_TEST(families_have_the_size_asked_and_hang_together)
         new_study(NULL, _i,
                   SETTINGS({FAMMM_STUDY_FAMILIES, 10}, {FAMMM_STUDY_FAMILY_SIZE, _i},
                            {FAMMM_STUDY_TWIN_RATE, 0.2}, {FAMMM_STUDY_VISITS, 2}));
-    ck_assert_uint_eq(fammm_pedigree_count(fammm_study_pedigree(study)), (size_t)_i * 10);
-    ck_assert_uint_eq(fammm_table_rows(fammm_study_table(study)), (size_t)_i * 20);
-    ASSERT_OK(fammm_pedigree_matrix(fammm_study_pedigree(study), FAMMM_ADDITIVE, &a, &err));
+    ck_assert_uint_eq(fammm_pedigree_inspect(fammm_study_inspect(study).pedigree).n_members,
+                      (size_t)_i * 10);
+    ck_assert_uint_eq(fammm_table_inspect(fammm_study_inspect(study).table).rows, (size_t)_i * 20);
+    ASSERT_OK(fammm_pedigree_matrix(fammm_study_inspect(study).pedigree, FAMMM_ADDITIVE, &a, &err));
     families = fammm_matrix_components(a, label);
     ck_assert_uint_eq(families, _i == 2 ? 20 : 10); /* two people are a couple */
     fammm_matrix_free(a);
@@ -102,13 +103,13 @@ START_TEST(the_trait_follows_the_recorded_truth)
                            {FAMMM_STUDY_CAUSAL_VARIANCE, 2}, {FAMMM_STUDY_MIN_FREQUENCY, 0.5}));
     ASSERT_OK(fammm_study_add_trait(study, "y~age", NULL, 2, TEXTS("age = 3", "var( residual )=0"),
                                     &err));
-    ASSERT_OK(fammm_table_get_numbers(fammm_study_table(study), "y", y, &err));
-    ASSERT_OK(fammm_table_get_numbers(fammm_study_table(study), "age", age, &err));
+    ASSERT_OK(fammm_table_get_numbers(fammm_study_inspect(study).table, "y", y, &err));
+    ASSERT_OK(fammm_table_get_numbers(fammm_study_inspect(study).table, "age", age, &err));
     ASSERT_OK(fammm_study_genotypes(study, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_next(genotypes, &site, g, &err));
-    ck_assert_uint_eq(fammm_study_truth_count(study), 4);
-    ck_assert_str_eq(fammm_study_truth_name(study, 0), site->marker);
-    ck_assert_double_eq(fammm_study_truth_value(study, 0), 2.0);
+    ck_assert_uint_eq(fammm_study_inspect(study).n_truths, 4);
+    ck_assert_str_eq(fammm_study_inspect(study).truths[0].name, site->marker);
+    ck_assert_double_eq(fammm_study_inspect(study).truths[0].value, 2.0);
     for (size_t i = 0; i < N; i++)
         ck_assert_double_eq_tol(y[i], 3 * age[i] + 2 * (g[i] - 1), 1e-10);
     fammm_genotypes_free(genotypes);
@@ -129,8 +130,8 @@ START_TEST(wrong_requests_are_explained_and_change_nothing)
     ASSERT_FAILS(fammm_study_add_trait(study, "y ~ sex", NULL, 1, TEXTS("sexM"), &err),
                  FAMMM_ERR_MODEL, "NAME = NUMBER");
     ck_assert_int_ne(fammm_study_add_trait(study, "age ~ 1", NULL, 0, NULL, &err), FAMMM_OK);
-    ck_assert_uint_eq(fammm_study_truth_count(study), 0);
-    ck_assert_uint_eq(fammm_table_columns(fammm_study_table(study)), 8);
+    ck_assert_uint_eq(fammm_study_inspect(study).n_truths, 0);
+    ck_assert_uint_eq(fammm_table_inspect(fammm_study_inspect(study).table).columns, 8);
     fammm_study_free(study);
 }
 END_TEST

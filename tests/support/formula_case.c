@@ -64,8 +64,8 @@ const char *fixed_names(void)
 
 const char *parameter_names(void)
 {
-    for (size_t k = 0; k < fammm_cov_parameter_count(made.cov); k++)
-        add_to_list(k, fammm_cov_parameter_name(made.cov, k));
+    for (size_t k = 0; k < fammm_cov_inspect(made.cov).n_parameters; k++)
+        add_to_list(k, fammm_cov_inspect(made.cov).parameter_names[k]);
     return list;
 }
 

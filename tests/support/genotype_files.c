@@ -241,7 +241,7 @@ size_t assert_next_variants(fammm_genotypes *genotypes, const genotype_set *set,
 {
     fammm_error err = {""};
     const fammm_site *site;
-    ck_assert_uint_eq(fammm_genotypes_sample_count(genotypes), set->n);
+    ck_assert_uint_eq(fammm_genotypes_inspect(genotypes).n_samples, set->n);
     double *dosage = study_alloc(set->n, sizeof *dosage);
     size_t v = first;
     for (; fammm_genotypes_next(genotypes, &site, dosage, &err) == FAMMM_OK && site; v++) {
@@ -269,7 +269,7 @@ fammm_status read_genotype_file(void *path, fammm_error *err)
     fammm_genotypes *genotypes;
     const fammm_site *site = &(fammm_site){0};
     fammm_status status = fammm_genotypes_open(1, (const char *[]){path}, &genotypes, err);
-    if (status == FAMMM_OK && fammm_genotypes_sample_count(genotypes) > 1000)
+    if (status == FAMMM_OK && fammm_genotypes_inspect(genotypes).n_samples > 1000)
         abort();
     while (status == FAMMM_OK && site)
         status = fammm_genotypes_next(genotypes, &site, dosage, err);

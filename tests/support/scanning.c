@@ -107,8 +107,7 @@ scanned scanning_run(fammm_scan *scan)
     fammm_error err;
     scanned all = {0};
     ASSERT_OK(fammm_scan_run(scan, keep, &all, &err));
-    for (int which = 0; which <= FAMMM_SCAN_REFITTED; which++)
-        all.tally[which] = fammm_scan_count(scan, (fammm_scan_tally)which);
+    all.info = fammm_scan_inspect(scan, 0);
     return all;
 }
 

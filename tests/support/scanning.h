@@ -22,7 +22,7 @@ fammm_scan_options *scanning_options(fammm_scan_test test, const char *interacti
 typedef struct scanned {
     size_t count;
     fammm_scan_result *result; /* with no text but the status; release with free() */
-    size_t tally[FAMMM_SCAN_REFITTED + 1];
+    fammm_scan_info info;      /* only its counts outlast the scan */
 } scanned;
 
 /* Both must succeed. */

@@ -25,7 +25,7 @@ fammm_fit *study_fit(const study *s, fammm_method method, fammm_algorithm algori
 void study_estimates(const fammm_fit *fit, double *parameters)
 {
     for (size_t k = 0; k < fammm_fit_count(fit, FAMMM_VARIANCE); k++) {
-        const double estimate = fammm_fit_estimate(fit, FAMMM_VARIANCE, k);
+        const double estimate = fammm_fit_get(fit, FAMMM_VARIANCE, k).value;
         parameters[k] = isnan(estimate) ? 0.0 : estimate;
     }
 }

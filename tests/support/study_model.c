@@ -57,8 +57,9 @@ static void add_constraint(const study_constraint *rule, fammm_cov *cov)
     char value[32], text[160];
     (void)snprintf(value, sizeof value, "%.17g", rule->value);
     (void)snprintf(text, sizeof text, "%s = %s",
-                   fammm_cov_parameter_name(cov, (size_t)rule->parameter),
-                   rule->other < 0 ? value : fammm_cov_parameter_name(cov, (size_t)rule->other));
+                   fammm_cov_inspect(cov).parameter_names[(size_t)rule->parameter],
+                   rule->other < 0 ? value
+                                   : fammm_cov_inspect(cov).parameter_names[(size_t)rule->other]);
     ASSERT_OK(fammm_cov_constrain(cov, text, &err));
 }
 
@@ -71,7 +72,7 @@ fammm_cov *study_cov_with(const study *s, const fammm_matrix *relationship)
         add_levels(s, &s->terms[t], relationship, cov);
         add_pattern(s, &s->terms[t], cov);
     }
-    ck_assert_uint_eq(fammm_cov_parameter_count(cov), s->n_parameters);
+    ck_assert_uint_eq(fammm_cov_inspect(cov).n_parameters, s->n_parameters);
     for (size_t i = 0; i < s->n_constraints; i++)
         add_constraint(&s->constraints[i], cov);
     if (s->is_proband)

@@ -32,7 +32,7 @@ int main(void)
     if (failed)
         fprintf(stderr, "arrays: %s\n", err.message);
     else
-        printf("h2 %f beta %f log_p %f\n", fammm_fit_estimate(fit, FAMMM_SHARE, 0), beta, log_p);
+        printf("h2 %f beta %f log_p %f\n", fammm_fit_get(fit, FAMMM_SHARE, 0).value, beta, log_p);
     fammm_scan_free(scan), fammm_genotypes_free(genotypes), fammm_fit_free(fit);
     fammm_cov_free(cov), fammm_design_free(design);
     fammm_matrix_free(additive), fammm_pedigree_free(pedigree);

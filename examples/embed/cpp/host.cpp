@@ -123,7 +123,7 @@ int main(int argc, char **argv)
     try {
         const fammm::fit fit = fit_model(argv[1], argv[2], argv[3]);
         for (size_t i = 0; i < fammm_fit_count(fit.get(), FAMMM_VARIANCE); i++)
-            std::cout << fammm_fit_estimate(fit.get(), FAMMM_VARIANCE, i) << '\n';
+            std::cout << fammm_fit_get(fit.get(), FAMMM_VARIANCE, i).value << '\n';
         scan_file(fit.get(), argv[4], std::clamp(std::stoi(argv[5]), 1, 64));
     } catch (const std::exception &failure) {
         std::cerr << "host: " << failure.what() << '\n';

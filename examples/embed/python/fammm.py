@@ -49,6 +49,28 @@ class Scan(NamedTuple):
     log_p: Sequence[float]
 
 
+class _Estimate(c.Structure):
+    _fields_ = [("name", c.c_char_p), ("value", c.c_double), ("se", c.c_double), ("state", c.c_int)]
+
+
+class _FitInfo(c.Structure):
+    _fields_ = [("family", c.c_int), ("method", c.c_int), ("backend", c.c_int),
+                ("rows", c.c_size_t), ("iterations", c.c_size_t),
+                ("degrees_of_freedom", c.c_size_t), ("loglik", c.c_double), ("aic", c.c_double),
+                ("bic", c.c_double), ("fixed_covariance", c.c_void_p), ("n_terms", c.c_size_t),
+                ("term_names", c.c_void_p), ("term_levels", c.c_void_p), ("n_notes", c.c_size_t),
+                ("notes", c.POINTER(c.c_char_p))]
+
+
+class _ScanInfo(c.Structure):
+    _fields_ = [("null", c.c_void_p), ("n_notes", c.c_size_t), ("notes", c.POINTER(c.c_char_p)),
+                ("tallies", c.c_size_t * 6)]
+
+
+def _notes(info: Any) -> list[str]:
+    return [info.notes[i].decode() for i in range(info.n_notes)]
+
+
 def _get(result: Any, name: str, *arguments: object) -> Any:
     function = _library["fammm_" + name]
     function.restype = result
@@ -170,18 +192,15 @@ class Fit:
         _interruptibly(options, "fit", lambda: _call("fit_new", design, cov, options, fit.out))
         self._fit = fit
         self.fixed, self.variance, self.shares = (self._estimates(part) for part in range(3))
-        self.loglik: float = _get(c.c_double, "fit_loglik", fit)
+        info = _get(_FitInfo, "fit_inspect", fit)
+        self.loglik: float = info.loglik
         self.converged: bool = _get(c.c_bool, "fit_converged", fit)
-        self.notes: list[str] = [_get(c.c_char_p, "fit_note", fit, c.c_size_t(i)).decode()
-                                 for i in range(_get(c.c_size_t, "fit_note_count", fit))]
+        self.notes = _notes(info)
 
     def _estimates(self, part: int) -> dict[str, Estimate]:
-        def read(result: Any, what: str, i: int) -> Any:
-            return _get(result, "fit_" + what, self._fit, part, c.c_size_t(i))
-
-        return {read(c.c_char_p, "name", i).decode():
-                Estimate(read(c.c_double, "estimate", i), read(c.c_double, "se", i))
-                for i in range(_get(c.c_size_t, "fit_count", self._fit, part))}
+        found = (_get(_Estimate, "fit_get", self._fit, part, c.c_size_t(i))
+                 for i in range(_get(c.c_size_t, "fit_count", self._fit, part)))
+        return {one.name.decode(): Estimate(one.value, one.se) for one in found}
 
     def scan(self, dosages: Sequence[Sequence[float]], samples: Sequence[object],
              test: str = "default", threads: int = 1) -> Scan:
@@ -200,9 +219,8 @@ class Fit:
             scan = c.c_void_p()
             try:
                 _call("scan_new", self._fit, genotypes, options, c.byref(scan))
-                for i in range(_get(c.c_size_t, "scan_note_count", scan, c.c_size_t(0))):
-                    note = _get(c.c_char_p, "scan_note", scan, c.c_size_t(0), c.c_size_t(i))
-                    warnings.warn(note.decode())
+                for note in _notes(_get(_ScanInfo, "scan_inspect", scan, c.c_size_t(0))):
+                    warnings.warn(note)
                 _call("scan_collect", scan, n_variants, *columns)
             finally:
                 _get(None, "scan_free", scan)  # before what it borrows

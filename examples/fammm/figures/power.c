@@ -180,7 +180,7 @@ static fammm_status read_and_paint(power *figure, fammm_output *output, fammm_er
 {
     const plot_arguments *args = figure->args;
     TRY(fammm_table_read(args->table, &figure->table, err));
-    figure->count = fammm_table_rows(figure->table);
+    figure->count = fammm_table_inspect(figure->table).rows;
     figure->numbers = calloc(figure->count + 1, sizeof *figure->numbers);
     figure->cells = calloc(figure->count + 1, sizeof *figure->cells);
     figure->points = calloc(figure->count + 1, sizeof *figure->points);

@@ -33,7 +33,7 @@ static void draw_heading(const canvas *page, const profiles *figure, const curve
     (void)snprintf(text, sizeof text,
                    c->part == FAMMM_SHARE ? "%.3f (%g%% CI %.3f to %.3f)"
                                           : "%.4g (%g%% CI %.4g to %.4g)",
-                   fammm_fit_estimate(figure->fit, c->part, c->index), 100 * figure->args->level,
+                   fammm_fit_get(figure->fit, c->part, c->index).value, 100 * figure->args->level,
                    c->lower, c->upper);
     draw_text(page, x, y, text, (lettering){.size = SMALL_SIZE, .align = 0.5});
 }
@@ -42,7 +42,7 @@ static void draw_panel(const canvas *page, const profiles *figure, const curve *
 {
     char title[400];
     (void)snprintf(title, sizeof title, "%s%s", c->part == FAMMM_SHARE ? "Share of " : "",
-                   fammm_fit_name(figure->fit, c->part, c->index));
+                   fammm_fit_get(figure->fit, c->part, c->index).name);
     double top = 1.0;
     for (size_t k = 0; k < POINTS; k++)
         top = isfinite(c->deviance[k]) ? fmax(top, c->deviance[k]) : top;
@@ -64,7 +64,7 @@ static void draw_panel(const canvas *page, const profiles *figure, const curve *
         if (isfinite(c->deviance[k]))
             cairo_line_to(page->cr, place(&p.x, c->value[k]), place(&p.y, c->deviance[k]));
     stroke(page, NAVY, 1.2, 0);
-    add_dots(page, place(&p.x, fammm_fit_estimate(figure->fit, c->part, c->index)), p.y.from,
+    add_dots(page, place(&p.x, fammm_fit_get(figure->fit, c->part, c->index).value), p.y.from,
              p.y.from);
     draw_dots(page, VERMILION, 2.2);
 }
@@ -101,7 +101,7 @@ static fammm_status add_named_panel(profiles *figure, const char *name, fammm_er
     char known[sizeof err->message] = "";
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++)
         for (size_t i = 0; i < fammm_fit_count(figure->fit, part); i++) {
-            const char *candidate = fammm_fit_name(figure->fit, part, i);
+            const char *candidate = fammm_fit_get(figure->fit, part, i).name;
             const size_t used = strlen(known);
             if (same_but_for_spaces(name, candidate))
                 return add_panel(figure, part, i, err);
@@ -117,7 +117,7 @@ static fammm_status choose_panels(profiles *figure, fammm_error *err)
         TRY(add_named_panel(figure, names->items[k], err));
     const size_t shares = names->count ? 0 : fammm_fit_count(figure->fit, FAMMM_SHARE);
     for (size_t i = 0; i < shares; i++)
-        if (fammm_fit_state(figure->fit, FAMMM_SHARE, i) != FAMMM_STATE_CONSTRAINED)
+        if (fammm_fit_get(figure->fit, FAMMM_SHARE, i).state != FAMMM_STATE_CONSTRAINED)
             TRY(add_panel(figure, FAMMM_SHARE, i, err));
     if (!figure->count)
         return fail(err, FAMMM_ERR_MODEL, "the model has no share to profile; give --parameter");
@@ -148,12 +148,12 @@ static fammm_status find_ranges(profiles *figure, fammm_part part, bool ends, fa
 /* Evenly spaced on each side of the estimate. */
 static fammm_status trace(const profiles *figure, curve *c, fammm_error *err)
 {
-    const double estimate = fammm_fit_estimate(figure->fit, c->part, c->index);
+    const double estimate = fammm_fit_get(figure->fit, c->part, c->index).value;
     const double from = c->value[0], top = c->value[POINTS - 1];
     const double to = isinf(top) ? 10 * fmax(estimate, isinf(c->upper) ? 0.1 : c->upper) : top;
     if (!(from < to))
         return fail(err, FAMMM_ERR_MODEL, "%s has no profile, as the model fixes it",
-                    fammm_fit_name(figure->fit, c->part, c->index));
+                    fammm_fit_get(figure->fit, c->part, c->index).name);
     const double middle = round((POINTS - 1) * (estimate - from) / (to - from));
     for (size_t k = 0; k < POINTS; k++) {
         const double steps = (double)k - middle;

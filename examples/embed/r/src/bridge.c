@@ -119,6 +119,13 @@ static void set_text(SEXP strings, size_t i, const char *text)
     SET_STRING_ELT(strings, (R_xlen_t)i, Rf_mkCharCE(text, CE_UTF8));
 }
 
+static void put_notes(size_t count, const char *const *notes, SEXP list, int place)
+{
+    SEXP strings = element(list, place, STRSXP, count);
+    for (size_t i = 0; i < count; i++)
+        set_text(strings, i, notes[i]);
+}
+
 static void put_estimates(const fammm_fit *fit, fammm_part part, SEXP result)
 {
     const size_t n = fammm_fit_count(fit, part);
@@ -127,9 +134,10 @@ static void put_estimates(const fammm_fit *fit, fammm_part part, SEXP result)
     SEXP names = element(list, 0, STRSXP, n);
     double *estimate = REAL(element(list, 1, REALSXP, n)), *se = REAL(element(list, 2, REALSXP, n));
     for (size_t i = 0; i < n; i++) {
-        set_text(names, i, fammm_fit_name(fit, part, i));
-        estimate[i] = fammm_fit_estimate(fit, part, i);
-        se[i] = fammm_fit_se(fit, part, i);
+        const fammm_fit_estimate one = fammm_fit_get(fit, part, i);
+        set_text(names, i, one.name);
+        estimate[i] = one.value;
+        se[i] = one.se;
     }
 }
 
@@ -141,11 +149,10 @@ static SEXP describe(job *j)
                                                     "converged", "notes", "saved", ""}));
     for (fammm_part part = FAMMM_FIXED; part <= FAMMM_SHARE; part++)
         put_estimates(j->fit, part, result);
-    SET_VECTOR_ELT(result, 3, Rf_ScalarReal(fammm_fit_loglik(j->fit)));
+    const fammm_fit_info info = fammm_fit_inspect(j->fit);
+    SET_VECTOR_ELT(result, 3, Rf_ScalarReal(info.loglik));
     SET_VECTOR_ELT(result, 4, Rf_ScalarLogical(fammm_fit_converged(j->fit)));
-    SEXP notes = element(result, 5, STRSXP, fammm_fit_note_count(j->fit));
-    for (size_t i = 0; i < fammm_fit_note_count(j->fit); i++)
-        set_text(notes, i, fammm_fit_note(j->fit, i));
+    put_notes(info.n_notes, info.notes, result, 5);
     const size_t size = fammm_fit_saved_size(j->fit);
     check(j, fammm_fit_to_bytes(j->fit, size, RAW(element(result, 6, RAWSXP, size)), &j->err));
     UNPROTECT(1);
@@ -199,9 +206,8 @@ static SEXP do_scan(void *context)
     double *column[3];
     for (int k = 0; k < 3; k++)
         column[k] = REAL(element(result, k, REALSXP, n_variants));
-    SEXP notes = element(result, 3, STRSXP, fammm_scan_note_count(j->scan, 0));
-    for (size_t i = 0; i < fammm_scan_note_count(j->scan, 0); i++)
-        set_text(notes, i, fammm_scan_note(j->scan, 0, i));
+    const fammm_scan_info info = fammm_scan_inspect(j->scan, 0);
+    put_notes(info.n_notes, info.notes, result, 3);
     check(j, fammm_scan_collect(j->scan, n_variants, column[0], column[1], column[2], &j->err));
     UNPROTECT(1);
     return result;
