@@ -5,7 +5,6 @@
 #include "core/memory.h"
 #include "core/rows.h"
 #include "linalg/dense.h"
-#include "scan/panel.h"
 
 #include <string.h>
 
@@ -302,9 +301,7 @@ fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions
         stop_solving(&linear);
         FAMMM_TRY(status);
     }
-    if (forms->pair)
-        FAMMM_TRY(tabulate_quadratic(start, err));
-    return fammm_panel_tabulate(forms, err);
+    return forms->pair ? tabulate_quadratic(start, err) : FAMMM_OK;
 }
 
 void fammm_forms_release(fammm_forms *forms)

@@ -37,4 +37,5 @@ lib_sources += files(
   'solved.c',
   'surface.c',
   'tester.c',
+  'whiten.c',
 )

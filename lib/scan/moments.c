@@ -1,12 +1,13 @@
-/* With C = X'V^-1 X and c = X'V^-1 g, g'P h = g'V^-1 h - c_g' C^-1 c_h. The quotient and the
- * product are taken on jets, where C starts as the identity. */
+/* A variant's sums of the forms, less the products that scan/whiten.h and scan/crossing.h name. */
 #include "scan/moments.h"
 
 #include "core/error.h"
 #include "core/simd.h"
 #include "linalg/dense.h"
 #include "scan/forms.h"
+#include "scan/panel.h"
 #include "scan/solved.h"
+#include "scan/whiten.h"
 
 #include <math.h>
 #include <string.h>
@@ -29,9 +30,8 @@ struct fammm_tables {
     /* For each tested column, a low g'V^-1 g for a unit of g'g. The variant's own can be mere
      * rounding error, where only probands carry it. */
     double least_precision[2];
-    double *gram;           /* the jet of [X y]'V^-1 [X y] */
-    double *slope, *r;      /* the jets of C^-1 X'V^-1 y and of y'P y */
-    const double **of_data; /* where each part of X'V^-1 y is in `gram` */
+    double *gram; /* for fammm_forms_whiten */
+    double *r;    /* the jet of y'P y */
     fammm_arena arena;
 };
 
@@ -47,7 +47,7 @@ struct fammm_moments {
     const fammm_carriers **listed;
     double **listed_sums;
     const double **linear[2]; /* each part's linear forms, for each column */
-    double *quotient, *jets;
+    double *weighed, *jets;
     fammm_arena arena;
 };
 
@@ -61,68 +61,25 @@ FAMMM_INLINE double dot(size_t p, const double *x, const double *y)
     return sum;
 }
 
-/* out -= (part t of C) x */
-FAMMM_INLINE void subtract_gram(const fammm_tables *tables, size_t t, const double *x, double *out)
-{
-    const size_t p = tables->p;
-    const double *gram = tables->gram + t * (p + 1) * (p + 1);
-    for (size_t i = 0; i < p; i++)
-        out[i] -= dot(p, gram + i * (p + 1), x);
-}
-
-/* The jet w of C^-1 c, from C w = c. */
-FAMMM_INLINE void divide(const fammm_tables *tables, int stage, const double *const *c, double *w)
-{
-    const size_t p = tables->p, d = tables->directions.d;
-    for (size_t t = 0; t < fammm_jet_start(d, stage + 1); t++) {
-        for (size_t i = 0; i < p; i++)
-            w[t * p + i] = c[t][i];
-        if (t > 0)
-            subtract_gram(tables, t, w, w + t * p);
-    }
-    for (size_t j = 1, t = 1 + d; stage == 1 && j <= d; j++)
-        for (size_t l = 1; l <= j; l++, t++) {
-            subtract_gram(tables, j, w + l * p, w + t * p);
-            subtract_gram(tables, l, w + j * p, w + t * p);
-        }
-}
-
-/* out -= the jet of c'w */
+/* out -= the jet of c'e */
 FAMMM_INLINE void subtract_product(const fammm_tables *tables, int stage, const double *const *c,
-                                   const double *w, double *out)
+                                   const double *const *e, double *out)
 {
     const size_t p = tables->p, d = tables->directions.d;
-    out[0] -= dot(p, c[0], w);
+    out[0] -= dot(p, c[0], e[0]);
     for (size_t t = 1; t < fammm_jet_start(d, stage + 1); t++)
-        out[t] -= dot(p, c[t], w) + dot(p, c[0], w + t * p);
+        out[t] -= c == e ? 2.0 * dot(p, c[t], c[0]) : dot(p, c[t], e[0]) + dot(p, c[0], e[t]);
     for (size_t j = 1, t = 1 + d; stage == 1 && j <= d; j++)
         for (size_t l = 1; l <= j; l++, t++)
-            out[t] -= dot(p, c[j], w + l * p) + dot(p, c[l], w + j * p);
-}
-
-/* Each stage has its own copy of the jets of y, since stage 0's may be in use. */
-static double *slope_at(const fammm_tables *tables, int stage)
-{
-    return tables->slope + (size_t)stage * (1 + tables->directions.d) * tables->p;
-}
-
-static double *r_at(const fammm_tables *tables, int stage)
-{
-    return tables->r + (size_t)stage * (1 + tables->directions.d);
+            out[t] -= dot(p, c[j], e[l]) + dot(p, c[l], e[j]);
 }
 
 static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
 {
-    const size_t p = tables->p;
     FAMMM_TRY(fammm_forms_tabulate(tables->null, &tables->directions, stage, &tables->forms[stage],
                                    tables->gram, err));
-    for (size_t t = 0; t < fammm_jet_start(tables->directions.d, stage + 1); t++) {
-        tables->of_data[t] = tables->gram + (t * (p + 1) + p) * (p + 1);
-        r_at(tables, stage)[t] = tables->of_data[t][p];
-    }
-    divide(tables, stage, tables->of_data, slope_at(tables, stage));
-    subtract_product(tables, stage, tables->of_data, slope_at(tables, stage), r_at(tables, stage));
-    return FAMMM_OK;
+    fammm_forms_whiten(tables->forms, stage, tables->gram, tables->r);
+    return fammm_panel_tabulate(&tables->forms[stage], err);
 }
 
 static void find_least_precision(fammm_tables *tables)
@@ -154,9 +111,7 @@ static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
     if (!extends)
         tables->forms[1] = (fammm_forms){0};
     tables->gram = FAMMM_NEW(&tables->arena, double, (tables->parts * (p + 1) * (p + 1)));
-    tables->slope = FAMMM_NEW(&tables->arena, double, (1 + d + tables->parts) * p);
-    tables->r = FAMMM_NEW(&tables->arena, double, 1 + d + tables->parts);
-    tables->of_data = FAMMM_NEW(&tables->arena, const double *, tables->parts);
+    tables->r = FAMMM_NEW(&tables->arena, double, tables->parts);
     if (tables->arena.failed)
         return fammm_no_memory(err, "the scan's tables");
     FAMMM_TRY(fammm_crossing_reserve(&tables->crossing, tables->parts, err));
@@ -229,7 +184,7 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     }
     self->listed = FAMMM_NEW(&self->arena, const fammm_carriers *, capacity);
     self->listed_sums = FAMMM_NEW(&self->arena, double *, capacity);
-    self->quotient = FAMMM_NEW(&self->arena, double, (tables->parts * forms->columns));
+    self->weighed = FAMMM_NEW(&self->arena, double, (tables->parts * tables->crossing.q));
     self->jets = FAMMM_NEW(&self->arena, double, 5 * tables->parts);
     self->is_redone = FAMMM_NEW(&self->arena, bool, capacity);
     self->squares = FAMMM_NEW(&self->arena, double, capacity);
@@ -283,9 +238,9 @@ static void subtract_crossing(const fammm_moments *self, size_t parts, const dou
     const fammm_crossing *crossing = &self->tables->crossing;
     const size_t m = self->tables->null->m == 1 ? 1 : 2, offset = self->tables->p + 1;
     for (size_t g = 0; g < m; g++) {
-        fammm_crossing_multiply(crossing, parts, linear[g], offset, self->quotient);
+        fammm_crossing_multiply(crossing, parts, linear[g], offset, self->weighed);
         for (size_t h = g; h < m; h++)
-            fammm_crossing_subtract(crossing, parts, linear[h], offset, self->quotient, b[g + h]);
+            fammm_crossing_subtract(crossing, parts, linear[h], offset, self->weighed, b[g + h]);
     }
 }
 
@@ -387,13 +342,10 @@ fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t 
     const double *least = tables->least_precision, squares = moments->squares[place];
     const double whole[] = {b[0][0] > least[0] * squares ? b[0][0] : least[0] * squares,
                             b[2][0] > least[1] * squares ? b[2][0] : least[1] * squares};
-    for (size_t g = 0; g < m; g++) {
-        subtract_product(tables, stage, moments->linear[g], slope_at(tables, stage), a[g]);
-        divide(tables, stage, moments->linear[g], moments->quotient);
+    for (size_t g = 0; g < m; g++)
         for (size_t h = g; h < m; h++)
-            subtract_product(tables, stage, moments->linear[h], moments->quotient, b[g + h]);
-    }
-    fammm_products out = {{a[0], a[1]}, {b[0], b[1], b[2]}, r_at(tables, stage), {0.0, 0.0}};
+            subtract_product(tables, stage, moments->linear[g], moments->linear[h], b[g + h]);
+    fammm_products out = {{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, {0.0, 0.0}};
     if (whole[0] > 0.0)
         out.share[0] = b[0][0] / whole[0];
     if (m == 2 && out.share[0] > 0.0 && whole[1] > 0.0)
