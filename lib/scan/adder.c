@@ -4,7 +4,6 @@
 
 #include "core/alloc.h"
 #include "core/simd.h"
-#include "scan/panel.h"
 
 #include <math.h>
 #include <string.h>
@@ -34,12 +33,10 @@ struct fammm_adder {
     pairing *pairings;
     uint64_t *last, seen; /* carriers are numbered on from variant to variant; each family's last */
     fammm_carriers unpacked;
-    fammm_lanes *lanes;
     fammm_arena arena;
 };
 
-fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort *cohort,
-                             size_t most_forms)
+fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort *cohort)
 {
     fammm_adder *adder = fammm_alloc(1, sizeof *adder);
     if (!adder)
@@ -48,8 +45,7 @@ fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort 
     adder->pairings = FAMMM_NEW(&adder->arena, pairing, families->n + 1 + AHEAD);
     adder->last = FAMMM_NEW(&adder->arena, uint64_t, families->n_related + 1);
     adder->unpacked = fammm_carriers_room(cohort, &adder->arena);
-    adder->lanes = fammm_lanes_new(families, cohort, most_forms);
-    if (!adder->arena.failed && adder->lanes)
+    if (!adder->arena.failed)
         return adder;
     fammm_adder_free(adder);
     return NULL;
@@ -59,7 +55,6 @@ void fammm_adder_free(fammm_adder *adder)
 {
     if (!adder)
         return;
-    fammm_lanes_free(adder->lanes);
     fammm_arena_release(&adder->arena);
     fammm_free(adder);
 }
@@ -159,13 +154,6 @@ static void add_pairs(const fammm_forms *forms, fammm_adder *adder, const fammm_
         FAMMM_WITH_CONSTANT_TO_6(end - at, add_pairings, forms, adder, count, at, sums);
 }
 
-/* Variants that wait to go through one of the kernels together. */
-typedef struct queue {
-    size_t count;
-    const fammm_carriers *variant[SPARSE_GROUP];
-    double *sums[SPARSE_GROUP];
-} queue;
-
 static void add_sparse(const fammm_forms *forms, fammm_adder *adder, size_t count,
                        const fammm_carriers *const *variants, double *const *sums)
 {
@@ -204,37 +192,24 @@ size_t fammm_forms_common_from(const fammm_forms *forms)
     return 1 + (size_t)(2.0 * panel / (each + sqrt(each * each + 4.0 * squared * panel)));
 }
 
-void fammm_forms_add(const fammm_forms *forms, fammm_adder *adder, size_t common_from, size_t count,
-                     const fammm_carriers *const *variants, double *const *sums)
+void fammm_forms_add_rare(const fammm_forms *forms, fammm_adder *adder, size_t common_from,
+                          const fammm_carriers *variants, size_t count, const size_t *chosen,
+                          double *sums)
 {
-    enum {
-        RARE,
-        CALLS,
-        DOSAGES,
-        KINDS
-    };
-    queue queues[KINDS];
-    for (size_t kind = 0; kind < KINDS; kind++)
-        queues[kind].count = 0;
-    for (size_t v = 0; v <= count; v++) {
-        if (v < count && variants[v]->count < common_from && !variants[v]->person) {
-            fammm_forms_add_exactly(forms, adder, variants[v], sums[v]);
-        } else if (v < count) {
-            queue *own = &queues[variants[v]->count < common_from ? RARE
-                                 : variants[v]->calls             ? CALLS
-                                                                  : DOSAGES];
-            own->variant[own->count] = variants[v];
-            own->sums[own->count++] = sums[v];
+    const fammm_carriers *group[SPARSE_GROUP];
+    double *group_sums[SPARSE_GROUP];
+    for (size_t v = 0, waiting = 0; v < count; v++) {
+        const fammm_carriers *variant = &variants[chosen[v]];
+        double *own = sums + chosen[v] * forms->stride;
+        if (variant->count < common_from && !variant->person) {
+            fammm_forms_add_exactly(forms, adder, variant, own);
+        } else if (variant->count < common_from) {
+            group[waiting] = variant;
+            group_sums[waiting++] = own;
         }
-        for (size_t kind = 0; kind < KINDS; kind++) {
-            queue *own = &queues[kind];
-            if (own->count < (v == count ? 1 : kind == RARE ? SPARSE_GROUP : FAMMM_PANEL_LANES))
-                continue;
-            if (kind == RARE)
-                add_sparse(forms, adder, own->count, own->variant, own->sums);
-            else
-                fammm_panel_add(forms, adder->lanes, own->count, own->variant, own->sums);
-            own->count = 0;
+        if (waiting == SPARSE_GROUP || (waiting > 0 && v + 1 == count)) {
+            add_sparse(forms, adder, waiting, group, group_sums);
+            waiting = 0;
         }
     }
 }

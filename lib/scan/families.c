@@ -4,6 +4,7 @@
 #include "core/error.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Beyond this, a family's table leaves the cache and the solver's matrix products are faster. */
 enum {
@@ -118,4 +119,10 @@ void fammm_families_release(fammm_families *families)
     fammm_free(families->place);
     fammm_free(families->rank);
     *families = (fammm_families){0};
+}
+
+bool fammm_families_equal(const fammm_families *a, const fammm_families *b)
+{
+    return a->n == b->n && memcmp(a->people, b->people, a->n * sizeof *a->people) == 0 &&
+           memcmp(a->rank, b->rank, a->n * sizeof *a->rank) == 0;
 }

@@ -27,6 +27,7 @@ typedef struct fammm_families {
 FAMMM_NODISCARD fammm_status fammm_families_start(const fammm_crossing *crossing,
                                                   fammm_families *out, fammm_error *err);
 void fammm_families_release(fammm_families *families);
+bool fammm_families_equal(const fammm_families *a, const fammm_families *b);
 /* The related pairs of people under `cov`; infinite if they are too many to tabulate. */
 FAMMM_NODISCARD fammm_status fammm_families_count_pairs(const fammm_null *null,
                                                         const fammm_cov *cov, double *pairs,
@@ -62,16 +63,15 @@ void fammm_forms_release(fammm_forms *forms);
 
 /* One thread's scratch. */
 typedef struct fammm_adder fammm_adder;
-fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort *cohort,
-                             size_t most_forms);
+fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort *cohort);
 void fammm_adder_free(fammm_adder *adder);
 
-/* Evaluate the forms: sums[v] needs room for `stride`. A variant with fewer carriers than
- * `common_from` costs its carriers and their related pairs. The others are done in single
- * precision, to about 1e-7 of the size of a sum's terms. No sum depends on the other variants. */
-void fammm_forms_add(const fammm_forms *forms, fammm_adder *adder, size_t common_from, size_t count,
-                     const fammm_carriers *const *variants, double *const *sums);
-/* One variant, in full precision. */
+/* Evaluate the forms for those chosen variants that have fewer carriers than `common_from`. Each
+ * costs its carriers and their related pairs. `sums` has `stride` for each place. */
+void fammm_forms_add_rare(const fammm_forms *forms, fammm_adder *adder, size_t common_from,
+                          const fammm_carriers *variants, size_t count, const size_t *chosen,
+                          double *sums);
+/* The same for any one variant. */
 void fammm_forms_add_exactly(const fammm_forms *forms, fammm_adder *adder,
                              const fammm_carriers *variant, double *sums);
 /* The fastest `common_from`. */

@@ -10,6 +10,7 @@ lib_sources += files(
   'families.c',
   'forms.c',
   'jets.c',
+  'lanes.c',
   'moments.c',
   'null.c',
   'options.c',

@@ -38,12 +38,14 @@ struct fammm_tables {
 struct fammm_moments {
     const fammm_tables *tables;
     fammm_adder *adder;
+    fammm_panel panel;
+    fammm_sheaf sheaves[2]; /* for each stage */
+    bool is_follower;
     fammm_solved *solved; /* NULL if the quadratic forms are tabulated */
     size_t common_from;
     bool is_solver_rounded;
     bool *is_redone; /* at each place */
     double *squares; /* likewise */
-    double *sums[2];
     const fammm_carriers **listed;
     double **listed_sums;
     const double **linear[2]; /* each part's linear forms, for each column */
@@ -179,7 +181,8 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     const fammm_tables *tables = self->tables;
     const fammm_forms *forms = tables->forms;
     for (int i = 0; i < 2; i++) {
-        self->sums[i] = FAMMM_NEW(&self->arena, double, (capacity * forms[i].stride));
+        self->sheaves[i].forms = &forms[i];
+        self->sheaves[i].sums = FAMMM_NEW(&self->arena, double, (capacity * forms[i].stride));
         self->linear[i] = FAMMM_NEW(&self->arena, const double *, tables->parts);
     }
     self->listed = FAMMM_NEW(&self->arena, const fammm_carriers *, capacity);
@@ -189,8 +192,7 @@ static fammm_status start_moments(fammm_moments *self, size_t capacity, fammm_er
     self->is_redone = FAMMM_NEW(&self->arena, bool, capacity);
     self->squares = FAMMM_NEW(&self->arena, double, capacity);
     self->common_from = SIZE_MAX;
-    self->adder = fammm_adder_new(&tables->families, &tables->null->cohort,
-                                  forms[0].stride + forms[1].stride);
+    self->adder = fammm_adder_new(&tables->families, &tables->null->cohort);
     if (self->arena.failed || !self->adder)
         return fammm_no_memory(err, "a batch of variants");
     if (tables->families.member)
@@ -220,6 +222,7 @@ void fammm_moments_free(fammm_moments *moments)
     if (!moments)
         return;
     fammm_adder_free(moments->adder);
+    fammm_panel_release(&moments->panel);
     fammm_solved_free(moments->solved);
     fammm_arena_release(&moments->arena);
     fammm_free(moments);
@@ -229,6 +232,17 @@ void fammm_moments_allow_rounding(fammm_moments *moments)
 {
     moments->common_from = fammm_tables_common_from(moments->tables);
     moments->is_solver_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
+}
+
+bool fammm_moments_follow(fammm_moments *moments, fammm_moments *leader)
+{
+    if (!moments || !leader || leader->is_follower || moments->common_from != leader->common_from ||
+        !fammm_families_equal(&moments->tables->families, &leader->tables->families))
+        return false;
+    moments->is_follower = true;
+    moments->sheaves[0].next = leader->sheaves[0].next;
+    leader->sheaves[0].next = &moments->sheaves[0];
+    return true;
 }
 
 /* Turn the first parts of the triangle G'R^-1 G into G'V^-1 G, given each column's linear forms. */
@@ -283,9 +297,13 @@ fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_ca
     for (size_t v = 0; v < count; v++) {
         listed[v] = &variants[chosen[v]];
         moments->squares[chosen[v]] = listed[v]->squares;
-        sums[v] = moments->sums[stage] + chosen[v] * forms->stride;
+        sums[v] = moments->sheaves[stage].sums + chosen[v] * forms->stride;
     }
-    fammm_forms_add(forms, moments->adder, moments->common_from, count, listed, sums);
+    fammm_forms_add_rare(forms, moments->adder, moments->common_from, variants, count, chosen,
+                         moments->sheaves[stage].sums);
+    if (stage == 1 || !moments->is_follower)
+        FAMMM_TRY(fammm_panel_add(&moments->panel, &moments->sheaves[stage], moments->common_from,
+                                  variants, count, chosen, err));
     for (size_t v = 0; stage == 1 && v < count; v++)
         if (moments->is_redone[chosen[v]])
             fammm_forms_add_exactly(forms, moments->adder, listed[v], sums[v]);
@@ -312,7 +330,7 @@ FAMMM_INLINE void gather(fammm_moments *self, int last_stage, size_t place, doub
     const size_t p = tables->p;
     size_t t = 0;
     for (int stage = 0; stage <= last_stage; stage++) {
-        const double *quadratic = self->sums[stage] + place * tables->forms[stage].stride;
+        const double *quadratic = self->sheaves[stage].sums + place * tables->forms[stage].stride;
         const double *linear = quadratic + tables->forms[stage].first_linear;
         for (; t < fammm_jet_start(tables->directions.d, stage + 1); t++) {
             for (size_t f = 0; f < 2 * m - 1; f++)

@@ -3,22 +3,32 @@
 #define FAMMM_SCAN_PANEL_H
 
 #include "scan/forms.h"
-
-enum {
-    FAMMM_PANEL_LANES = 32
-};
+#include "scan/lanes.h"
 
 /* Copy filled tables into `forms->rounded`, and set the rest of that. */
 FAMMM_NODISCARD fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err);
 
-/* One thread's scratch. */
-typedef struct fammm_lanes fammm_lanes;
-fammm_lanes *fammm_lanes_new(const fammm_families *families, const fammm_cohort *cohort,
-                             size_t most_forms);
-void fammm_lanes_free(fammm_lanes *lanes);
+/* A list of forms over equal families, such as several traits', which share the decoding. */
+typedef struct fammm_sheaf {
+    const fammm_forms *forms;
+    double *sums; /* `stride` for each place */
+    struct fammm_sheaf *next;
+} fammm_sheaf;
 
-/* Set the sums of up to FAMMM_PANEL_LANES variants. Either all have `calls`, or all are listed. */
-void fammm_panel_add(const fammm_forms *forms, fammm_lanes *lanes, size_t count,
-                     const fammm_carriers *const *variants, double *const *sums);
+/* One thread's scratch; start from {0}. */
+typedef struct fammm_panel {
+    fammm_lanes *lanes;
+    fammm_lane_row *dosage; /* of a tile */
+    double *sums;           /* a row of lanes for each form */
+    size_t capacity;
+} fammm_panel;
+
+void fammm_panel_release(fammm_panel *panel);
+
+/* Set the sums of those chosen variants that have `common_from` carriers or more, to about 1e-7 of
+ * the size of a sum's terms. No sum depends on the other variants, or on the other forms. */
+FAMMM_NODISCARD fammm_status fammm_panel_add(fammm_panel *panel, const fammm_sheaf *sheaf,
+                                             size_t common_from, const fammm_carriers *variants,
+                                             size_t count, const size_t *chosen, fammm_error *err);
 
 #endif
