@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "core/simd.h"
 #include "linalg/dense.h"
+#include "linalg/strips.h"
 
 /* Columns rotated by one GEMM, which must pack all of U each time. */
 enum {
@@ -120,7 +121,7 @@ FAMMM_VECTORISED static fammm_status enter_roughly(const fammm_plan *base, size_
             fammm_axpy(order, -mean[j], plan->level, out + j * n);
             length[j] = round_direction(order, out + j * n, firsts + j * order);
         }
-        fammm_gemm_single(order, width, order, plan->rounded, firsts, rotated);
+        fammm_strips_multiply(order, plan->rounded, width, firsts, rotated);
         for (size_t j = 0; j < width; j++)
             for (size_t i = 0; i < order; i++)
                 out[i + j * n] =

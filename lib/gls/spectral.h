@@ -22,7 +22,7 @@ typedef struct fammm_spectral_plan {
     double *vectors; /* U */
     double *level,
         *rotated_level; /* a constant column's first rows, of length 1; and U' times it */
-    float *rounded;     /* U again */
+    float *rounded;     /* U again, in strips */
     double *spectra;    /* each term's diagonal in the basis: n by n_terms */
     double logdet;      /* log|V| - log|V~| */
 } fammm_spectral_plan;

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "linalg/strips.h"
 #include "model/levels.h"
 
 /* What the analysis finds beyond the plan's own fields. */
@@ -198,14 +199,12 @@ static void fill_scaled(const analysis *a, const fammm_matrix *k, double *out)
 
 static fammm_status round_vectors(fammm_spectral_plan *plan, fammm_error *err)
 {
-    const size_t length = plan->order * plan->order;
-    plan->rounded = FAMMM_NEW(&plan->arena, float, length);
+    plan->rounded = FAMMM_NEW(&plan->arena, float, fammm_strips_length(plan->order));
     plan->level = FAMMM_NEW(&plan->arena, double, plan->order);
     plan->rotated_level = FAMMM_NEW(&plan->arena, double, plan->order);
     if (plan->arena.failed)
         return fammm_no_memory(err, "the eigenvectors");
-    for (size_t e = 0; e < length; e++) /* subnormal numbers would be slow */
-        plan->rounded[e] = fabs(plan->vectors[e]) < 1e-15 ? 0.0F : (float)plan->vectors[e];
+    fammm_strips_pack(plan->order, plan->vectors, plan->rounded);
     for (size_t g = 0; g < plan->order; g++)
         plan->level[g] = fammm_dot(plan->start[g + 1] - plan->start[g], plan->q + plan->start[g],
                                    plan->scale + plan->start[g]);

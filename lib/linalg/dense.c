@@ -146,22 +146,6 @@ void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, dou
                    0.0, c + j * m, m);
 }
 
-void fammm_gemm_single(size_t m, size_t n, size_t k, const float *a, const float *b, float *c)
-{
-    if (!suits_blas(k, m, k) || !suits_blas(k, n, k)) {
-        for (size_t e = 0; e < m * n; e++) {
-            c[e] = 0.0F;
-            for (size_t l = 0; l < k; l++)
-                c[e] += a[l + e % m * k] * b[l + e / m * k];
-        }
-        return;
-    }
-    const bool locked = fammm_blas_enter();
-    cblas_sgemm(CblasColMajor, CblasTrans, CblasNoTrans, (int)m, (int)n, (int)k, 1.0F, a, (int)k, b,
-                (int)k, 0.0F, c, (int)m);
-    fammm_blas_leave(locked);
-}
-
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc)
 {

@@ -21,8 +21,6 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
 void fammm_lower_product(size_t n, size_t k, double alpha, const double *a, const double *b,
                          double beta, double *c);
 void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, double *c);
-/* C = A'B in single precision, at twice the speed, for matrices without gaps. */
-void fammm_gemm_single(size_t m, size_t n, size_t k, const float *a, const float *b, float *c);
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc);

@@ -11,6 +11,7 @@ lib_sources += files(
   'matrix_build.c',
   'matrix_stored.c',
   'matrix_subset.c',
+  'strips.c',
   'supernodal.c',
   'supernodal_inverse.c',
   'supernodal_solve.c',

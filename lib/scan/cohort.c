@@ -257,8 +257,7 @@ fammm_carriers fammm_carriers_room(const fammm_cohort *cohort, fammm_arena *aren
 void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *variant,
                                size_t limit, fammm_carriers *out)
 {
-    *out = (fammm_carriers){.index = variant->index,
-                            .person = out->person,
+    *out = (fammm_carriers){.person = out->person,
                             .value = out->value,
                             .cohort = cohort,
                             .calls = variant->packed,

@@ -24,7 +24,6 @@ bool fammm_cohort_equals(const fammm_cohort *a, const fammm_cohort *b);
 /* A person's dosage is `base`, plus value[c] if person[c] lists them. Missing calls have the mean.
  * The base is the commonest call where the cohort may shift, and otherwise 0. */
 typedef struct fammm_carriers {
-    size_t index; /* the variant's place in the whole source */
     size_t count;
     int32_t *person; /* ascending; NULL while they are only counted */
     double *value;

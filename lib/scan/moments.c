@@ -155,11 +155,6 @@ const fammm_forms *fammm_tables_forms(const fammm_tables *tables)
     return &tables->forms[0];
 }
 
-bool fammm_tables_use_index(const fammm_tables *tables)
-{
-    return !tables->families.member;
-}
-
 size_t fammm_tables_common_from(const fammm_tables *tables)
 {
     return fammm_forms_common_from(&tables->forms[0]);

@@ -18,8 +18,6 @@ void fammm_tables_free(fammm_tables *tables);
 const struct fammm_forms *fammm_tables_forms(const fammm_tables *tables);
 /* With rounding allowed, hard calls with this many carriers need not be listed. */
 size_t fammm_tables_common_from(const fammm_tables *tables);
-/* Whether variants go through the solver, each in the lane that its index gives. */
-bool fammm_tables_use_index(const fammm_tables *tables);
 /* Whether stage 1 is worth its memory. */
 bool fammm_tables_can_extend(const fammm_tables *tables);
 /* Tabulate stage 1, once, before any thread asks for it. Stage 0 may be in use meanwhile. */

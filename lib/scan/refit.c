@@ -248,7 +248,6 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
         FAMMM_TRY(fammm_exact_lead(&self->surface, &self->lead, err));
     }
     FAMMM_TRY(fammm_tables_new(null, &self->surface.directions, &self->tables, err));
-    self->procedure.uses_index = fammm_tables_use_index(self->tables);
     self->procedure.common_from = fammm_tables_common_from(self->tables);
     return FAMMM_OK;
 }

@@ -178,6 +178,5 @@ fammm_status fammm_glmm_refit_test_new(const fammm_null *null, fammm_scan_test k
                          kind == FAMMM_SCAN_LRT,
                          fmax(tolerance * tolerance / 20.0, FAMMM_FIT_TOLERANCE)};
     FAMMM_TRY(fammm_tables_new(null, NULL, &self->tables, err));
-    self->procedure.uses_index = fammm_tables_use_index(self->tables);
     return FAMMM_OK;
 }

@@ -289,10 +289,6 @@ static fammm_status run_pass(pass *self, fammm_error *err)
     const double pools = (double)threads * (double)self->pool * (sizeof(int32_t) + sizeof(double));
     FAMMM_TRY(
         fammm_memory_require(batches + pools, threads, err, "a scan on %zu threads", threads));
-    bool uses_index = false;
-    for (size_t t = 0; t < scan->n_traits; t++)
-        uses_index |= scan->traits[t]->procedure->uses_index;
-    fammm_genotypes_require_index(scan->genotypes, uses_index);
     FAMMM_TRY(fammm_genotypes_rewind(scan->genotypes, err));
     const fammm_pipeline pipeline = {threads, self, fill, work, drain};
     return fammm_pipeline_run(&pipeline, err);

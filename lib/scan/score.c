@@ -125,7 +125,6 @@ fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, famm
     for (size_t g = 0; self->has_saddlepoint && g < null->m; g++)
         FAMMM_TRY(fammm_units_start(null, g == 1, &self->units[g], err));
     FAMMM_TRY(fammm_tables_new(null, NULL, &self->tables, err));
-    self->procedure.uses_index = fammm_tables_use_index(self->tables);
     self->procedure.common_from = fammm_tables_common_from(self->tables);
     return FAMMM_OK;
 }

@@ -1,16 +1,19 @@
-/* A BLAS may round a column differently in another place of a product. So every panel has the same
- * width, and a variant's lane in it follows from its place in the whole source. */
+/* A BLAS may round a column differently in a product of another width, or in another place of it.
+ * So every panel has the same width, and a trial panel shows which of its lanes are alike. Only
+ * those are used, and a variant's result does not depend on the variants around it. */
 #include "scan/solved.h"
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/sizes.h"
 #include "linalg/dense.h"
 
+#include <math.h>
 #include <string.h>
 
 enum {
     WIDE = 64,
-    WIDEST = 256,          /* for a dense rotation, which reads all its matrix for each panel */
+    WIDEST = 256, /* for a dense rotation by the BLAS, which packs its matrix for each panel */
     LEAST_ROUNDED = 500,   /* the size from which that rotation is most of a scan */
     BLOCK_BUDGET = 1 << 19 /* the numbers in one block of columns */
 };
@@ -25,7 +28,7 @@ struct fammm_solved {
     double *early;
     size_t late_forms;
     bool is_rotation_costly, is_rounded;
-    bool *is_done;
+    bool is_tried, is_usable[WIDEST]; /* of each lane */
     double *dosage, *rows, *entered, *scratch, *jet, *quadratics;
     fammm_arena arena;
 };
@@ -49,7 +52,6 @@ static fammm_status start(fammm_solved *self, bool extends, size_t capacity, fam
     FAMMM_TRY(fammm_memory_require((double)(3 * block + jet) * sizeof(double), 1, err,
                                    "a scan of %zu people", null->cohort.n));
     self->early = is_early ? FAMMM_NEW(&self->arena, double, (capacity * self->late_forms)) : NULL;
-    self->is_done = FAMMM_NEW(&self->arena, bool, capacity);
     self->dosage = FAMMM_NEW(&self->arena, double, null->cohort.n);
     self->rows = FAMMM_NEW(&self->arena, double, (self->width * m * plan->cov->n));
     self->entered = FAMMM_NEW(&self->arena, double, block);
@@ -141,28 +143,79 @@ static void combine_quadratics(const fammm_solved *self, size_t lane, double *ou
 
 typedef struct panel {
     bool is_rounded;
-    size_t width, filled;
+    size_t width;
     size_t variant[WIDEST]; /* in each lane, or FAMMM_NONE */
 } panel;
 
-static fammm_status enter_panel(fammm_solved *self, const fammm_carriers *const *variants,
-                                size_t from, size_t count, panel *lanes, fammm_error *err)
+static fammm_status solve_rows(fammm_solved *self, bool whole_jet, const panel *lanes,
+                               fammm_error *err)
+{
+    const fammm_plan *plan = self->null->fit->plan;
+    const size_t columns = lanes->width * self->null->m;
+    FAMMM_TRY((lanes->is_rounded ? fammm_plan_enter_roughly : fammm_plan_enter)(
+        plan, columns, self->rows, self->entered, err));
+    return whole_jet ? fammm_jets_solve(self->directions, plan, self->solver, 1, columns,
+                                        self->entered, self->scratch, self->jet, err)
+                     : find_quadratics(self, err);
+}
+
+/* Give up the lanes that differ from the first, in blocks of `length` numbers for each lane. */
+static void compare_lanes(fammm_solved *self, size_t blocks, size_t length, const double *values)
+{
+    for (size_t b = 0; b < blocks; b++, values += self->width * length)
+        for (size_t lane = 1; lane < self->width; lane++)
+            self->is_usable[lane] &=
+                memcmp(values, values + lane * length, length * sizeof *values) == 0;
+}
+
+/* A sum can hide a difference in rounding, so the products behind the sums are compared too. */
+static fammm_status compare_quadratics(fammm_solved *self, fammm_error *err)
+{
+    const size_t m = self->null->m, n = self->directions->d ? self->directions->n_theta : 0;
+    compare_lanes(self, n, m, self->quadratics);
+    compare_lanes(self, (m - 1) * n, 1, self->quadratics + 2 * self->width * n);
+    for (size_t k = 0; k < n; k++) {
+        FAMMM_TRY(fammm_solver_apply(self->solver, &self->directions->first[k], self->width * m,
+                                     self->jet, self->scratch, err));
+        compare_lanes(self, 1, m * self->size, self->scratch);
+    }
+    return FAMMM_OK;
+}
+
+/* Solve for the same irregular columns in every lane. */
+static fammm_status try_lanes(fammm_solved *self, fammm_error *err)
+{
+    const size_t m = self->null->m, length = m * self->null->fit->cov->n;
+    const panel lanes = {.is_rounded = self->is_rounded, .width = self->width};
+    for (size_t i = 0; i < length; i++)
+        self->rows[i] = sin((double)i);
+    for (size_t lane = 0; lane < self->width; lane++) {
+        memmove(self->rows + lane * length, self->rows, length * sizeof *self->rows);
+        self->is_usable[lane] = true;
+    }
+    FAMMM_TRY(solve_rows(self, self->early != NULL, &lanes, err));
+    compare_lanes(self, 1, m * self->size, self->entered);
+    compare_lanes(self, self->early ? fammm_jet_start(self->directions->d, 2) : 1, m * self->size,
+                  self->jet);
+    if (!self->early)
+        FAMMM_TRY(compare_quadratics(self, err));
+    self->is_tried = true;
+    return FAMMM_OK;
+}
+
+/* Put variants from `next` on into the lanes, and move it past them. */
+static void fill_panel(fammm_solved *self, size_t count, const fammm_carriers *const *variants,
+                       size_t *next, panel *lanes)
 {
     const fammm_null *null = self->null;
     const size_t length = null->m * null->fit->cov->n;
-    for (size_t lane = 0; lane < lanes->width; lane++)
-        lanes->variant[lane] = FAMMM_NONE;
-    for (size_t v = from; v < count && lanes->filled < lanes->width; v++) {
-        const size_t lane = variants[v]->index % lanes->width;
-        if (self->is_done[v] || lanes->variant[lane] != FAMMM_NONE)
-            continue;
-        self->is_done[v] = true;
-        lanes->variant[lane] = v;
-        lanes->filled++;
-        fammm_null_columns(null, variants[v], null->m, self->dosage, self->rows + lane * length);
+    for (size_t lane = 0; lane < lanes->width; lane++) {
+        const bool takes = *next < count && (lane == 0 || self->is_usable[lane]);
+        lanes->variant[lane] = takes ? (*next)++ : FAMMM_NONE;
+        if (takes)
+            fammm_null_columns(null, variants[lanes->variant[lane]], null->m, self->dosage,
+                               self->rows + lane * length);
     }
-    return (lanes->is_rounded ? fammm_plan_enter_roughly : fammm_plan_enter)(
-        null->fit->plan, lanes->width * null->m, self->rows, self->entered, err);
 }
 
 static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lanes,
@@ -170,10 +223,7 @@ static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lane
 {
     const size_t d = self->directions->d, m = self->null->m, end = fammm_jet_start(d, 2);
     const bool whole_jet = stage == 1 || self->early;
-    FAMMM_TRY(whole_jet
-                  ? fammm_jets_solve(self->directions, self->null->fit->plan, self->solver, 1,
-                                     lanes->width * m, self->entered, self->scratch, self->jet, err)
-                  : find_quadratics(self, err));
+    FAMMM_TRY(solve_rows(self, whole_jet, lanes, err));
     for (size_t lane = 0; lane < lanes->width; lane++) {
         const size_t v = lanes->variant[lane];
         if (v == FAMMM_NONE)
@@ -192,6 +242,8 @@ static fammm_status solve_panel(fammm_solved *self, int stage, const panel *lane
 bool fammm_solved_allow_rounding(fammm_solved *solved)
 {
     solved->is_rounded = solved->is_rotation_costly;
+    if (solved->is_rounded)
+        solved->width = fammm_least(solved->width, WIDE);
     return solved->is_rounded;
 }
 
@@ -199,8 +251,8 @@ fammm_status fammm_solved_redo(fammm_solved *solved, size_t place, const fammm_c
                                double *sums, fammm_error *err)
 {
     panel lanes = {.width = 1};
-    solved->is_done[0] = false;
-    FAMMM_TRY(enter_panel(solved, &variant, 0, 1, &lanes, err));
+    size_t next = 0;
+    fill_panel(solved, 1, &variant, &next, &lanes);
     return solve_panel(solved, 0, &lanes, &place, &sums, err);
 }
 
@@ -208,17 +260,19 @@ fammm_status fammm_solved_add(fammm_solved *solved, int stage, size_t count, con
                               const fammm_carriers *const *variants, double *const *sums,
                               fammm_error *err)
 {
-    memset(solved->is_done, 0, count * sizeof *solved->is_done);
-    for (size_t v = 0; v < count; v++) {
-        if (stage == 1 && solved->early) {
+    if (stage == 1 && solved->early) {
+        for (size_t v = 0; v < count; v++)
             memcpy(sums[v], solved->early + places[v] * solved->late_forms,
                    solved->late_forms * sizeof(double));
-        } else if (!solved->is_done[v]) {
-            panel lanes = {.is_rounded = stage == 0 && solved->is_rounded,
-                           .width = stage == 0 ? solved->width : 1};
-            FAMMM_TRY(enter_panel(solved, variants, v, count, &lanes, err));
-            FAMMM_TRY(solve_panel(solved, stage, &lanes, places, sums, err));
-        }
+        return FAMMM_OK;
+    }
+    if (count && !solved->is_tried)
+        FAMMM_TRY(try_lanes(solved, err));
+    panel lanes = {.is_rounded = stage == 0 && solved->is_rounded,
+                   .width = stage == 0 ? solved->width : 1};
+    for (size_t next = 0; next < count;) {
+        fill_panel(solved, count, variants, &next, &lanes);
+        FAMMM_TRY(solve_panel(solved, stage, &lanes, places, sums, err));
     }
     return FAMMM_OK;
 }

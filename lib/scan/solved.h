@@ -16,7 +16,7 @@ FAMMM_NODISCARD fammm_status fammm_solved_new(const fammm_null *null,
 void fammm_solved_free(fammm_solved *solved);
 
 /* Let stage 0 use single precision where that saves much time, and say whether it will. Its forms
- * are then good to about 1e-7 of G'V^-1 G. */
+ * are then good to about 1e-7 of G'V^-1 G. Only before the first variant. */
 bool fammm_solved_allow_rounding(fammm_solved *solved);
 /* Stage 0 again for one variant, in full precision. */
 FAMMM_NODISCARD fammm_status fammm_solved_redo(fammm_solved *solved, size_t place,

@@ -36,7 +36,6 @@ struct fammm_procedure {
     void (*free)(fammm_procedure *self);
     size_t most_variants; /* in a batch, where each is slow; 0 for no limit */
     size_t common_from;   /* hard calls with this many carriers may come unlisted; 0 for none */
-    bool uses_index;      /* its rounding depends on each variant's index */
 };
 
 /* In these the null model must outlive the result. Free `out` on failure too, unless it is NULL. */

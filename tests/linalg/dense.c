@@ -2,6 +2,7 @@
 #include "linalg/dense.h"
 
 #include "core/parallel.h"
+#include "linalg/strips.h"
 #include "support/oracle.h"
 #include "support/testing.h"
 
@@ -210,8 +211,34 @@ START_TEST(threads_change_no_result)
 }
 END_TEST
 
+START_TEST(a_column_meets_strips_alike_in_any_place)
+{
+    const size_t n = SIZES[_i], columns = 1 + (size_t)_i;
+    double *a = filled(n * n, 0.3), *x = filled(n * columns, 0.6);
+    float *strips = study_alloc(fammm_strips_length(n), sizeof *strips);
+    float *b = study_alloc(n * (2 * columns + 1), sizeof *b), *c = b + n * columns;
+    float *alone = c + n * columns;
+    for (size_t e = 0; e < n * columns; e++)
+        b[e] = (float)x[e];
+    fammm_strips_pack(n, a, strips);
+    fammm_strips_multiply(n, strips, columns, b, c);
+    for (size_t j = 0; j < columns; j++) {
+        fammm_strips_multiply(n, strips, 1, b + j * n, alone);
+        ck_assert_mem_eq(alone, c + j * n, n * sizeof *c);
+        for (size_t i = 0; i < n; i++)
+            ck_assert_double_eq_tol((double)alone[i], fammm_dot(n, a + i * n, x + j * n),
+                                    3e-7 * (double)n);
+    }
+    free(a);
+    free(x);
+    free(strips);
+    free(b);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, a_column_meets_strips_alike_in_any_place, 1, N_SIZES);
     tcase_add_loop_test(tests, products, 0, 4);
     tcase_add_loop_test(tests, half_products_match_whole_ones, 0, N_SIZES);
     tcase_add_loop_test(tests, inverses, 0, N_SIZES);

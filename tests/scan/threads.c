@@ -1,4 +1,6 @@
 /* No byte of a scan depends on the threads, the shard or the other variants; and how it stops. */
+#include "fit/fit.h"
+#include "gls/backend.h"
 #include "support/scanning.h"
 #include "support/testing.h"
 
@@ -60,27 +62,15 @@ static void expect_same_bits(const fammm_scan_result *got, const fammm_scan_resu
                      sizeof *got - first);
 }
 
-START_TEST(threads_and_shards_change_no_bit)
+static void expect_shards_agree(const setup *all)
 {
-    static const struct {
-        study_kind kind;
-        fammm_backend backend;
-        fammm_scan_test test;
-        const char *interaction;
-    } CASES[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_LRT, NULL},
-                 {STUDY_HOUSEHOLD, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_WALD, "sex"},
-                 {STUDY_SLOPES, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_SCORE, "time"},
-                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_LRT, NULL},
-                 {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, FAMMM_SCAN_LRT, NULL}};
     fammm_error err;
-    setup all =
-        set_up(CASES[_i].kind, 320, CASES[_i].backend, CASES[_i].test, CASES[_i].interaction);
-    const scanned whole = all.fit ? scan_on(&all, 1) : (scanned){0};
-    for (size_t shards = 1; all.fit && shards <= 3; shards += 2) {
+    const scanned whole = scan_on(all, 1);
+    for (size_t shards = 1; shards <= 3; shards += 2) {
         size_t seen = 0;
         for (size_t shard = 0; shard < shards; shard++) {
-            ASSERT_OK(fammm_genotypes_set_shard(all.genotypes, shard, shards, &err));
-            const scanned part = scan_on(&all, 3);
+            ASSERT_OK(fammm_genotypes_set_shard(all->genotypes, shard, shards, &err));
+            const scanned part = scan_on(all, 3);
             ck_assert_uint_le(seen + part.count, VARIANTS);
             for (size_t v = 0; v < part.count; v++) {
                 ck_assert_uint_eq(part.result[v].variant, v);
@@ -91,6 +81,46 @@ START_TEST(threads_and_shards_change_no_bit)
         ck_assert_uint_eq(seen, VARIANTS);
     }
     free(whole.result);
+}
+
+START_TEST(threads_and_shards_change_no_bit)
+{
+    static const struct {
+        study_kind kind;
+        fammm_backend backend;
+        fammm_scan_test test;
+        const char *interaction;
+        size_t size;
+    } CASES[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_LRT, NULL, 320},
+                 {STUDY_HOUSEHOLD, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_WALD, "sex", 320},
+                 {STUDY_SLOPES, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_SCORE, "time", 320},
+                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_LRT, NULL, 320},
+                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_WALD, "sex", 523},
+                 {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, FAMMM_SCAN_LRT, NULL, 320}};
+    setup all = set_up(CASES[_i].kind, CASES[_i].size, CASES[_i].backend, CASES[_i].test,
+                       CASES[_i].interaction);
+    if (all.fit)
+        expect_shards_agree(&all);
+    tear_down(&all);
+}
+END_TEST
+
+static fammm_status enter_unevenly(const fammm_plan *plan, size_t m, const double *rows,
+                                   double *basis, fammm_error *err)
+{
+    const fammm_status status = fammm_spectral_ops.enter(plan, m, rows, basis, err);
+    for (size_t e = 0; e < m * plan->size; e++)
+        basis[e] *= e / plan->size % 5 == 3 ? 1 + 1e-15 : 1;
+    return status;
+}
+
+START_TEST(lanes_that_round_differently_go_unused)
+{
+    setup all = set_up(STUDY_DENSE, 100, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_SCORE, NULL);
+    fammm_backend_ops uneven = fammm_spectral_ops;
+    uneven.enter = enter_unevenly;
+    all.fit->plan->ops = &uneven;
+    expect_shards_agree(&all);
     tear_down(&all);
 }
 END_TEST
@@ -193,7 +223,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-    tcase_add_loop_test(tests, threads_and_shards_change_no_bit, 0, 5);
+    tcase_add_loop_test(tests, threads_and_shards_change_no_bit, 0, 6);
+    tcase_add_test(tests, lanes_that_round_differently_go_unused);
     tcase_add_test(tests, traits_in_one_pass_match_their_own_scans);
     tcase_add_loop_test(tests, either_callback_cancels_and_the_scan_can_run_again, 1, 4);
     tcase_add_loop_test(tests, a_bad_dosage_stops_the_scan_after_the_batches_before_it, 1, 3);
