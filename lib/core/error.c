@@ -1,7 +1,5 @@
 #include "core/error.h"
 
-#include "fammm_config.h"
-
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -11,11 +9,6 @@ void fammm_error_null(fammm_error *err, const char *function, const char *names,
     for (; place; place--)
         names += strcspn(names, " ") + 1;
     fammm_error_set(err, "%s: '%.*s' is NULL", function, (int)strcspn(names, ","), names);
-}
-
-const char *fammm_version(void)
-{
-    return FAMMM_VERSION;
 }
 
 __attribute__((format(printf, 3, 0))) static void write_from(fammm_error *err, size_t used,

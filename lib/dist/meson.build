@@ -1,4 +1,5 @@
 lib_sources += files(
+  'cauchy.c',
   'mixture.c',
   'random.c',
   'tails.c',

@@ -15,8 +15,8 @@ fammm_anderson fammm_anderson_start(size_t n, fammm_arena *arena)
     return (fammm_anderson){.n = n,
                             .image = FAMMM_NEW(arena, double, n),
                             .residual = FAMMM_NEW(arena, double, n),
-                            .image_change = FAMMM_NEW(arena, float, DEPTH *n),
-                            .residual_change = FAMMM_NEW(arena, float, DEPTH *n)};
+                            .image_change = FAMMM_NEW(arena, float, (DEPTH * n)),
+                            .residual_change = FAMMM_NEW(arena, float, (DEPTH * n))};
 }
 
 void fammm_anderson_restart(fammm_anderson *anderson)

@@ -68,8 +68,7 @@ static fammm_status variances_over_times(predictor *self, term_effects *effects,
             self->ones[i] = (size_t)place[i] == k;
         FAMMM_TRY(multiply_g_zt(self, effects, self->ones, effects->scratch, err));
         memcpy(self->column, effects->scratch, n * sizeof *self->column);
-        FAMMM_TRY(
-            fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
+        FAMMM_TRY(fammm_solver_solve_rows(self->solution.solver, 1, self->column, err));
         FAMMM_TRY(multiply_g_zt(self, effects, self->column, effects->product, err));
         for (size_t i = 0; i < n; i++) {
             effects->variance[i] += self->ones[i] * (effects->scratch[i] - effects->product[i]);
@@ -111,8 +110,7 @@ static fammm_status allow_for_beta(predictor *self, fammm_error *err)
     for (size_t j = 0; j < p; j++) {
         fammm_gemm(false, false, n, 1, p - j, 1.0, design->x + j * n, n, l + j + j * p, p, 0.0,
                    self->column, n);
-        FAMMM_TRY(
-            fammm_solve_rows(self->solution.plan, self->solution.solver, 1, self->column, err));
+        FAMMM_TRY(fammm_solver_solve_rows(self->solution.solver, 1, self->column, err));
         for (term_effects *effects = self->terms; effects < self->terms + self->n_terms;
              effects++) {
             FAMMM_TRY(multiply_g_zt(self, effects, self->column, effects->product, err));
@@ -123,21 +121,11 @@ static fammm_status allow_for_beta(predictor *self, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* "prefix:text", or just the text; NULL without memory. */
-static const char *keep_text(fammm_blups *blups, const char *prefix, const char *text)
-{
-    char *copy =
-        FAMMM_NEW(&blups->text, char, (prefix ? strlen(prefix) + 1 : 0) + strlen(text) + 1);
-    if (copy)
-        stpcpy(prefix ? stpcpy(stpcpy(copy, prefix), ":") : copy, text);
-    return copy;
-}
-
 static const char *keep_number(fammm_blups *blups, double value)
 {
     char text[FAMMM_NUMBER_ROOM];
     fammm_print_exact(text, value);
-    return keep_text(blups, NULL, text);
+    return fammm_arena_format(&blups->text, "%s", text);
 }
 
 static const char *name_level(fammm_blups *blups, const fammm_term *term, size_t level)
@@ -147,7 +135,9 @@ static const char *name_level(fammm_blups *blups, const fammm_term *term, size_t
     if (!ids)
         return keep_number(blups, (double)level);
     const char *id = fammm_ids_id(ids, level);
-    return fammm_ids_repeat(ids) ? keep_text(blups, fammm_ids_family(ids, level), id) : id;
+    return fammm_ids_repeat(ids)
+               ? fammm_arena_format(&blups->text, "%s:%s", fammm_ids_family(ids, level), id)
+               : id;
 }
 
 static fammm_status list_effect(fammm_blups *blups, const term_effects *effects, size_t e,
@@ -175,13 +165,12 @@ static fammm_status list_term(predictor *self, const term_effects *effects, famm
             FAMMM_TRY(list_effect(blups, effects, i, err));
         return FAMMM_OK;
     }
-    bool *has_rows = FAMMM_NEW(&self->arena, bool, term->n_levels);
-    if (!has_rows)
+    int32_t *rows = FAMMM_NEW(&self->arena, int32_t, term->n_levels);
+    if (!rows)
         return fammm_no_memory(err, "the predictions");
-    for (size_t i = 0; i < self->cov->n; i++)
-        has_rows[term->level[i]] = true;
+    fammm_term_tally(term, self->cov->n, rows);
     for (size_t v = 0; v < term->n_levels; v++)
-        for (size_t a = 0; a < term->q && (term->matrix || has_rows[v]); a++)
+        for (size_t a = 0; a < term->q && (term->matrix || rows[v]); a++)
             FAMMM_TRY(list_effect(blups, effects, v + a * term->n_levels, err));
     return FAMMM_OK;
 }
@@ -191,7 +180,7 @@ static fammm_status predict(predictor *self, fammm_blups *blups, fammm_error *er
     FAMMM_TRY(fammm_cov_copy(self->fit->cov, 0, NULL, &blups->cov, err));
     const fammm_cov *cov = self->cov = blups->cov;
     size_t total = 0;
-    self->n_terms = fammm_random_term_count(cov);
+    self->n_terms = fammm_cov_random_count(cov);
     self->kernels = fammm_kernels_new(cov, cov->n_terms);
     self->terms = FAMMM_NEW(&self->arena, term_effects, self->n_terms);
     self->column = FAMMM_NEW(&self->arena, double, cov->n);

@@ -126,14 +126,11 @@ static fammm_status list_terms(fammm_fit *fit, fammm_error *err)
     for (size_t t = 0; t < fit->cov->n_terms; t++) {
         const fammm_term *term = &fit->cov->terms[t];
         fit->term_names[t] = term->name;
-        bool *seen = fammm_alloc(term->n_levels, sizeof *seen);
-        if (!seen)
+        int32_t *tally = fammm_alloc(term->n_levels, sizeof *tally);
+        if (!tally)
             return fammm_no_memory(err, "counting levels");
-        for (size_t i = 0; i < fit->cov->n; i++) {
-            fit->term_levels[t] += !seen[term->level[i]];
-            seen[term->level[i]] = true;
-        }
-        fammm_free(seen);
+        fit->term_levels[t] = fammm_term_tally(term, fit->cov->n, tally);
+        fammm_free(tally);
     }
     return FAMMM_OK;
 }

@@ -33,6 +33,11 @@ double fammm_family_constant(const fammm_design *design)
     return sum;
 }
 
+double fammm_family_link_variance(const fammm_design *design)
+{
+    return design->family == FAMMM_BINOMIAL ? M_PI * M_PI / 3.0 : 0.0;
+}
+
 bool fammm_family_is_binary(const fammm_design *design)
 {
     for (size_t i = 0; design->weights && i < design->n; i++)
@@ -44,7 +49,7 @@ bool fammm_family_is_binary(const fammm_design *design)
 /* The design has checked the response's range, but without knowing the trials. */
 static fammm_status check_trials(const fammm_design *design, size_t i, fammm_error *err)
 {
-    const double y = design->y[i], trials = design->weights ? design->weights[i] : 1.0;
+    const double y = design->y[i], trials = fammm_design_weight(design, i);
     if (trials != floor(trials))
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "a binomial weight is a number of trials, but one of them is %g", trials);

@@ -35,11 +35,6 @@ static inline fammm_outcome fammm_family_outcome(const fammm_design *design, siz
     return outcome;
 }
 
-static inline double fammm_family_offset(const fammm_design *design, size_t row)
-{
-    return design->offset ? design->offset[row] : 0.0;
-}
-
 fammm_expansion fammm_outcome_expand(fammm_outcome outcome, double eta);
 
 /* The expansion in `mean` of log E p(y | eta) for eta ~ N(mean, variance). Its score and weight
@@ -48,6 +43,8 @@ fammm_expansion fammm_outcome_integrate(fammm_outcome outcome, double mean, doub
 
 /* The sum of the constants that the expansions leave out. */
 double fammm_family_constant(const fammm_design *design);
+/* The variance that the link adds on the latent scale; 0 for a Gaussian trait. */
+double fammm_family_link_variance(const fammm_design *design);
 /* Whether every row is one trial. */
 bool fammm_family_is_binary(const fammm_design *design);
 /* Whether the response suits the family and has both cases and controls. */

@@ -52,8 +52,7 @@ fammm_status fammm_fit_start(const fammm_design *design, const fammm_cov *cov,
     FAMMM_TRY(fammm_design_copy(design, 0, NULL, &fit->design, err));
     FAMMM_TRY(fammm_design_drop_aliased(fit->design, err));
     FAMMM_TRY(choose_method(fit, err));
-    FAMMM_TRY(fammm_quantities_new(fit->cov,
-                                   is_gaussian(fit) ? 0.0 : fammm_glmm_link_variance(fit->design),
+    FAMMM_TRY(fammm_quantities_new(fit->cov, fammm_family_link_variance(fit->design),
                                    &fit->quantities, err));
     FAMMM_TRY(fammm_space_new(fit->cov, fit->quantities, FAMMM_NONE, 0.0, &fit->space, err));
 
@@ -131,9 +130,7 @@ fammm_status fammm_fit_likelihood(const fammm_fit *fit, fammm_likelihood **out, 
 
 static fammm_status check_response(const fammm_fit *fit, const fammm_ols *ols, fammm_error *err)
 {
-    size_t rows = ols->n;
-    for (size_t i = 0; fit->cov->is_proband && i < ols->n; i++)
-        rows -= fit->cov->is_proband[i];
+    const size_t rows = ols->n - fammm_cov_probands(fit->cov, NULL);
     const bool estimates_variance = is_gaussian(fit) && fit->space->n_variables > 0;
     if (rows < ols->p + estimates_variance)
         return fammm_fail(err, FAMMM_ERR_DATA,

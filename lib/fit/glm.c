@@ -33,7 +33,7 @@ static double expand(glm *self, bool detached)
         const size_t count = n - first < CHUNK ? n - first : CHUNK;
         for (size_t r = 0, i = first; r < count; r++, i++) {
             const fammm_expansion at = fammm_outcome_expand(
-                fammm_family_outcome(design, i), self->fitted[i] + fammm_family_offset(design, i));
+                fammm_family_outcome(design, i), self->fitted[i] + fammm_design_offset(design, i));
             value += at.value;
             root[r] = sqrt(at.weight);
             score[r] = at.score + (detached ? at.weight * self->fitted[i] : 0.0);
@@ -106,7 +106,7 @@ static fammm_status start(glm *self, fammm_error *err)
     for (size_t i = 0; i < design->n; i++) {
         const fammm_outcome o = fammm_family_outcome(design, i);
         self->fitted[i] = log((o.count + 0.5) / (o.is_poisson ? o.size : o.size - o.count + 0.5)) -
-                          fammm_family_offset(design, i);
+                          fammm_design_offset(design, i);
     }
     expand(self, true);
     if (!isfinite(propose(self)))
@@ -155,10 +155,10 @@ fammm_status fammm_glm_fit(const fammm_design *design, const fammm_ols *ols, dou
                 .ols = ols,
                 .fitted = fitted,
                 .gradient = FAMMM_NEW(&arena, double, p),
-                .information = FAMMM_NEW(&arena, double, p *p),
+                .information = FAMMM_NEW(&arena, double, (p * p)),
                 .step = FAMMM_NEW(&arena, double, p),
                 .move = FAMMM_NEW(&arena, double, design->n),
-                .weighted = FAMMM_NEW(&arena, double, CHUNK *(p + 1))};
+                .weighted = FAMMM_NEW(&arena, double, (CHUNK * (p + 1)))};
     fammm_status status = arena.failed ? fammm_no_memory(err, "a starting fit") : start(&self, err);
     if (status == FAMMM_OK)
         status = climb(&self, err);

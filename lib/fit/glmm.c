@@ -21,17 +21,10 @@ fammm_status fammm_glmm_choose(const fammm_design *design, fammm_method *method,
     return FAMMM_OK;
 }
 
-double fammm_glmm_link_variance(const fammm_design *design)
-{
-    return design->family == FAMMM_BINOMIAL ? M_PI * M_PI / 3.0 : 0.0;
-}
-
 fammm_status fammm_glmm_objective(const fammm_fit *fit, fammm_objective **out, fammm_error *err)
 {
     *out = NULL;
-    if (fit->cov->is_proband)
-        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
-                          "conditioning on probands is for Gaussian traits only");
+
     fammm_working *self;
     FAMMM_TRY(fammm_working_new(fit->design, fit->plan, fit->quantities, fit->options.method, &self,
                                 err));
@@ -115,8 +108,8 @@ static fammm_status report_runaway(const fammm_fit *fit, const char *term, doubl
  * it leaves the 95% interval, which vouches for the fit, or passes the fit's. */
 static fammm_status follow_ray(const fammm_fit *fit, trial *t, const char *term, fammm_error *err)
 {
-    const double first = fmax(1.5 * fammm_working_latent_variance(t->working, fit->theta), 1.0);
-    double variance = fammm_working_latent_variance(t->working, t->theta), passed = 0.0;
+    const double first = fmax(1.5 * fammm_latent_variance(fit->quantities, fit->theta), 1.0);
+    double variance = fammm_latent_variance(fit->quantities, t->theta), passed = 0.0;
     for (int doublings = 0; variance > 1e-8 && doublings < 11 && passed <= FAMMM_RUNAWAY_VARIANCE;
          doublings++) {
         double value;
@@ -135,7 +128,7 @@ static fammm_status follow_ray(const fammm_fit *fit, trial *t, const char *term,
  * variances grow, or under Laplace's approximation as one term takes over. */
 static fammm_status check_runaway(const fammm_fit *fit, trial *t, fammm_error *err)
 {
-    const double variance = fammm_working_latent_variance(t->working, fit->theta);
+    const double variance = fammm_latent_variance(fit->quantities, fit->theta);
     const char *largest = largest_term(fit, t->theta);
     if (variance > FAMMM_RUNAWAY_VARIANCE)
         return report_runaway(fit, largest, variance, err);

@@ -7,8 +7,7 @@
 /* Check the response against the family, and decide a default or ML method. */
 FAMMM_NODISCARD fammm_status fammm_glmm_choose(const fammm_design *design, fammm_method *method,
                                                fammm_error *err);
-/* The variance that the link adds on the latent scale. */
-double fammm_glmm_link_variance(const fammm_design *design);
+
 /* The approximate likelihood, from the fit's design, plan and method. */
 FAMMM_NODISCARD fammm_status fammm_glmm_objective(const fammm_fit *fit, fammm_objective **out,
                                                   fammm_error *err);

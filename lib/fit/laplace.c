@@ -30,7 +30,7 @@ static fammm_status laplace_resume(fammm_working *self, const double *theta, fam
         const fammm_outcome outcome = fammm_family_outcome(design, i);
         const double mode = self->z[i] - self->d[i] * self->score[i];
         const double from = outcome.is_poisson
-                                ? -log(self->d[i] * outcome.size) - fammm_family_offset(design, i)
+                                ? -log(self->d[i] * outcome.size) - fammm_design_offset(design, i)
                                 : mode;
         self->state[i] = fmin(mode, from + shortened(mode - from));
     }

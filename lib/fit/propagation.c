@@ -73,7 +73,7 @@ static fammm_status propagation_sweep(fammm_working *self, const double *theta, 
         const fammm_cavity cavity = fammm_glmm_cavity(self->z[i], self->d[i], s, precision);
         fammm_expansion at =
             fammm_outcome_integrate(fammm_family_outcome(design, i),
-                                    cavity.mean + fammm_family_offset(design, i), cavity.variance);
+                                    cavity.mean + fammm_design_offset(design, i), cavity.variance);
         if (at.weight < FAMMM_LEAST_WEIGHT)
             at.weight = FAMMM_LEAST_WEIGHT;
         match_site(self, i, cavity, at);

@@ -6,31 +6,6 @@
 
 #include <math.h>
 
-fammm_status fammm_plan_unconditional(const fammm_cov *cov, size_t count, const int32_t *rows,
-                                      fammm_cov **copy, fammm_plan **plan, fammm_error *err)
-{
-    FAMMM_TRY(fammm_cov_copy(cov, count, rows, copy, err));
-    fammm_free((*copy)->is_proband);
-    (*copy)->is_proband = NULL;
-    return fammm_plan_new(*copy, FAMMM_BACKEND_AUTO, false, plan, err);
-}
-
-fammm_status fammm_solve_rows(const fammm_plan *plan, fammm_solver *solver, size_t m, double *x,
-                              fammm_error *err)
-{
-    double *entered = fammm_alloc_aligned(2 * m * plan->size, sizeof *entered);
-    if (!entered)
-        return fammm_no_memory(err, "a solve");
-    double *solved = entered + m * plan->size;
-    fammm_status status = fammm_plan_enter(plan, m, x, entered, err);
-    if (status == FAMMM_OK)
-        status = fammm_solver_solve(solver, m, entered, solved, err);
-    if (status == FAMMM_OK)
-        status = fammm_plan_leave(plan, m, solved, x, err);
-    fammm_free(entered);
-    return status;
-}
-
 fammm_status fammm_add_terms(const fammm_fit *fit, size_t count, const double *x, double *y,
                              fammm_error *err)
 {
@@ -67,15 +42,15 @@ fammm_status fammm_solution_start(const fammm_fit *fit, fammm_solution *out, fam
     FAMMM_TRY(start_mean(fit, out, err));
     if (fit->cov->is_proband)
         FAMMM_TRY(fammm_plan_unconditional(fit->cov, 0, NULL, &out->own_cov, &out->own_plan, err));
-    out->plan = out->own_plan ? out->own_plan : fit->plan;
+
     out->solved = out->mean + design->n;
     for (size_t i = 0; i < design->n; i++) {
-        const double y = design->y[i] - (design->offset ? design->offset[i] : 0.0);
+        const double y = design->y[i] - fammm_design_offset(design, i);
         out->solved[i] = (fit->working_y ? fit->working_y[i] : y) - out->mean[i];
     }
-    FAMMM_TRY(fammm_solver_new(out->plan, &out->solver, err));
+    FAMMM_TRY(fammm_solver_new(out->own_plan ? out->own_plan : fit->plan, &out->solver, err));
     FAMMM_TRY(fammm_solver_factor(out->solver, fit->theta, fit->working_variance, &logdet, err));
-    return fammm_solve_rows(out->plan, out->solver, 1, out->solved, err);
+    return fammm_solver_solve_rows(out->solver, 1, out->solved, err);
 }
 
 void fammm_solution_release(fammm_solution *solution)
@@ -102,10 +77,10 @@ fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional, double *f
     fammm_status status =
         conditional ? fammm_solution_start(fit, &solution, err) : start_mean(fit, &solution, err);
     if (status == FAMMM_OK && conditional)
-        status = fammm_add_terms(fit, fammm_random_term_count(fit->cov), solution.solved,
+        status = fammm_add_terms(fit, fammm_cov_random_count(fit->cov), solution.solved,
                                  solution.mean, err);
     for (size_t i = 0; status == FAMMM_OK && i < design->n; i++) {
-        const double offset = design->offset ? design->offset[i] : 0.0;
+        const double offset = fammm_design_offset(design, i);
         const double mean = inverse_link(design->family, solution.mean[i] + offset);
         if (fitted)
             fitted[i] = mean;

@@ -2,7 +2,6 @@
 
 #include "core/error.h"
 #include "fit/glm.h"
-#include "fit/glmm.h"
 #include "linalg/dense.h"
 
 #include <math.h>
@@ -21,12 +20,6 @@ static size_t state_bytes(const fammm_working *self)
     return self->design->n * self->approximation->width * sizeof(double);
 }
 
-double fammm_working_latent_variance(const fammm_working *self, const double *theta)
-{
-    return fammm_total_variance(self->quantities, theta, NULL) -
-           fammm_glmm_link_variance(self->design);
-}
-
 void fammm_working_fixed_part(const fammm_working *self, double *out)
 {
     const size_t n = self->ols.n, p = self->ols.p;
@@ -37,7 +30,7 @@ fammm_expansion fammm_working_expand(fammm_working *self, size_t i, double fitte
 {
     const fammm_design *design = self->design;
     fammm_expansion at = fammm_outcome_expand(fammm_family_outcome(design, i),
-                                              fitted + fammm_family_offset(design, i));
+                                              fitted + fammm_design_offset(design, i));
     if (at.weight < FAMMM_LEAST_WEIGHT) {
         at.weight = FAMMM_LEAST_WEIGHT;
         at.skew = 0.0;
@@ -51,7 +44,7 @@ static fammm_status unsettled(const fammm_working *self, const double *theta, fa
 {
     return fammm_fail(err, FAMMM_ERR_NOT_POSITIVE_DEFINITE,
                       "the approximate likelihood cannot be evaluated at a latent variance of %.3g",
-                      fammm_working_latent_variance(self, theta));
+                      fammm_latent_variance(self->quantities, theta));
 }
 
 fammm_status fammm_working_solve(fammm_working *self, const double *theta, fammm_error *err)
@@ -107,7 +100,7 @@ static fammm_status working_value(fammm_objective *objective, const double *thet
                                   fammm_error *err)
 {
     fammm_working *self = (fammm_working *)objective;
-    if (!(fammm_working_latent_variance(self, theta) < 20.0 * FAMMM_RUNAWAY_VARIANCE))
+    if (!(fammm_latent_variance(self->quantities, theta) < 20.0 * FAMMM_RUNAWAY_VARIANCE))
         return unsettled(self, theta, err);
     if (self->is_resuming) {
         FAMMM_TRY(self->approximation->resume(self, theta, err));
@@ -132,7 +125,7 @@ static fammm_status working_slope(fammm_objective *objective, double *gradient, 
     FAMMM_TRY(model->objective.slope(&model->objective, gradient, information, err));
     if (self->curvature)
         memcpy(information, self->curvature, k * k * sizeof *information);
-    if (fammm_working_latent_variance(self, model->theta) > FAMMM_RUNAWAY_VARIANCE)
+    if (fammm_latent_variance(self->quantities, model->theta) > FAMMM_RUNAWAY_VARIANCE)
         memset(gradient, 0, k * sizeof *gradient);
     else if (self->approximation->complete_gradient)
         return self->approximation->complete_gradient(self, gradient, err);
@@ -235,7 +228,7 @@ fammm_status fammm_working_begin(fammm_working *self, fammm_error *err)
     FAMMM_TRY(restart(self, err));
     FAMMM_TRY(fammm_glm_fit(design, &self->ols, self->rows, err));
     for (size_t i = 0; i < design->n; i++) {
-        const double offset = fammm_family_offset(design, i);
+        const double offset = fammm_design_offset(design, i);
         fammm_working_expand(
             self, i, first_guess(fammm_family_outcome(design, i), self->rows[i] + offset) - offset);
     }

@@ -78,8 +78,6 @@ FAMMM_NODISCARD fammm_status fammm_working_resume(fammm_working *self, const dou
                                                   const double *d, fammm_error *err);
 /* Start from the fit without random effects, which fails under separation. */
 FAMMM_NODISCARD fammm_status fammm_working_begin(fammm_working *self, fammm_error *err);
-/* The mean of G's diagonal. */
-double fammm_working_latent_variance(const fammm_working *self, const double *theta);
 
 /* For the approximations: solve with the current sites, for `own_beta`, `score` and the diagonal.
  */

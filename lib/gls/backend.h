@@ -12,9 +12,8 @@ struct fammm_solver {
     const fammm_plan *plan;
     fammm_kernel *kernels; /* of the latest factorisation, one for each term */
     bool is_factored;
-    double *scratch; /* see fammm_solver_scratch */
-    size_t scratch_length;
-    fammm_workspace levels; /* for products in the rows' basis */
+    fammm_workspace scratch; /* for any operation but `apply` */
+    fammm_workspace levels;  /* for products in the rows' basis */
 };
 
 /* Rough needs, with times in seconds on a core that multiplies matrices at 40 GFLOP/s. */
@@ -92,10 +91,6 @@ FAMMM_NODISCARD fammm_status fammm_plan_with(const fammm_backend_ops *ops, const
 FAMMM_NODISCARD fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted,
                                                     bool with_diagonal, fammm_plan **out,
                                                     fammm_error *err);
-
-/* Give solver->scratch room for `length` numbers. Any operation but `apply` may use it. */
-FAMMM_NODISCARD fammm_status fammm_solver_scratch(fammm_solver *solver, size_t length,
-                                                  fammm_error *err);
 
 /* How many of m columns to work on together: enough for GEMM, within a few megabytes. */
 static inline size_t fammm_columns_at_once(size_t length, size_t m)

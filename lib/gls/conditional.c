@@ -23,7 +23,8 @@ typedef struct rounds {
     size_t *row_round, row_count; /* the same for the rows */
     size_t *round;                /* of each level: its place within its component */
     double *unit, *columns;       /* of the identity and of K: n_levels by step */
-    double *b, *first, *second, *sums;
+    double *b, *solved;           /* n by step: b and V^-1 b */
+    double *sums;
 } rounds;
 
 static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
@@ -67,12 +68,10 @@ static fammm_status schedule(rounds *r, fammm_arena *arena, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* first = V^-1 b */
-static fammm_status solve_rows(const rounds *r, size_t m, fammm_error *err)
+static fammm_status solve_b(const rounds *r, size_t m, fammm_error *err)
 {
-    FAMMM_TRY(fammm_plan_enter(r->solver->plan, m, r->b, r->first, err));
-    FAMMM_TRY(fammm_solver_solve(r->solver, m, r->first, r->second, err));
-    return fammm_plan_leave(r->solver->plan, m, r->second, r->first, err);
+    memcpy(r->solved, r->b, m * r->n * sizeof *r->b);
+    return fammm_solver_solve_rows(r->solver, m, r->solved, err);
 }
 
 /* columns = K unit */
@@ -93,12 +92,12 @@ static fammm_status subtract_explained(const rounds *r, size_t start, size_t m, 
         for (size_t j = 0; j < m; j++)
             r->b[i + j * r->n] = own * r->columns[term->level[i] + j * term->n_levels];
     }
-    FAMMM_TRY(solve_rows(r, m, err));
+    FAMMM_TRY(solve_b(r, m, err));
     memset(r->sums, 0, r->n_components * m * sizeof *r->sums);
     for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < r->n; i++)
             r->sums[r->row_component[i] + j * r->n_components] +=
-                r->b[i + j * r->n] * r->first[i + j * r->n];
+                r->b[i + j * r->n] * r->solved[i + j * r->n];
     for (size_t l = 0; l < term->n_levels; l++)
         if (r->round[l] >= start && r->round[l] < start + m)
             out[l] -= r->sums[r->level_component[l] + (r->round[l] - start) * r->n_components];
@@ -125,14 +124,14 @@ static fammm_status run_row_rounds(const rounds *r, size_t start, size_t m, doub
     for (size_t j = 0; j < m; j++)
         for (size_t i = 0; i < r->n; i++)
             r->b[i + j * r->n] = r->row_round[i] == start + j;
-    FAMMM_TRY(solve_rows(r, m, err));
+    FAMMM_TRY(solve_b(r, m, err));
     for (size_t a = 0; a < r->term->q; a++) {
         memset(r->unit, 0, 2 * m * levels * sizeof *r->unit);
         for (size_t i = 0; i < r->n; i++) {
             const double own = fammm_term_loading(r->term, r->sigma, i, a);
             for (size_t j = 0; j < m; j++) {
                 r->unit[r->term->level[i] + j * levels] += own * r->b[i + j * r->n];
-                r->unit[r->term->level[i] + (m + j) * levels] += own * r->first[i + j * r->n];
+                r->unit[r->term->level[i] + (m + j) * levels] += own * r->solved[i + j * r->n];
             }
         }
         FAMMM_TRY(share(r, 2 * m, err));
@@ -154,8 +153,7 @@ static fammm_status run_rounds(rounds *r, fammm_arena *arena, double *out, fammm
     r->unit = FAMMM_NEW(arena, double, 2 * r->step * levels);
     r->columns = term->matrix ? FAMMM_NEW(arena, double, 2 * r->step * levels) : r->unit;
     r->b = FAMMM_NEW(arena, double, r->step * r->n);
-    r->first = FAMMM_NEW(arena, double, r->step *size);
-    r->second = FAMMM_NEW(arena, double, r->step *size);
+    r->solved = FAMMM_NEW(arena, double, r->step * r->n);
     r->sums = FAMMM_NEW(arena, double, r->step * r->n_components);
     if (arena->failed)
         return fammm_no_memory(err, "prediction errors");

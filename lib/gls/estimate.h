@@ -21,17 +21,4 @@ FAMMM_NODISCARD fammm_status fammm_gls_estimate(fammm_solver *solver, size_t siz
 FAMMM_NODISCARD fammm_status fammm_gls_load(const fammm_plan *plan, const fammm_design *design,
                                             size_t p, double *data, fammm_error *err);
 
-/* A host's Gaussian model at given parameters, analysed. */
-typedef struct fammm_point {
-    fammm_cov *cov;
-    fammm_plan *plan;
-    double *theta;
-} fammm_point;
-
-/* Release `out` on failure too. */
-FAMMM_NODISCARD fammm_status fammm_point_start(const fammm_design *design, const fammm_cov *cov,
-                                               const double *parameters, fammm_point *out,
-                                               fammm_error *err);
-void fammm_point_release(fammm_point *point);
-
 #endif

@@ -15,6 +15,7 @@ lib_sources += files(
   'nested.c',
   'nested_plan.c',
   'nested_traces.c',
+  'point.c',
   'proband.c',
   'solver.c',
   'sparse/differences.c',

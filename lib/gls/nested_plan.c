@@ -17,10 +17,9 @@ static size_t widest_term(const fammm_cov *cov, int32_t *tally)
         if (term->matrix || term->time || term->q > FAMMM_WIDEST_TOP || t == cov->residual)
             continue;
         size_t pairs = 0;
+        fammm_term_tally(term, cov->n, tally);
         for (size_t l = 0; l < term->n_levels; l++)
-            tally[l] = 0;
-        for (size_t i = 0; i < cov->n; i++)
-            pairs += 2 * (size_t)tally[term->level[i]]++ + 1;
+            pairs += (size_t)tally[l] * (size_t)tally[l];
         if ((double)pairs > most) {
             most = (double)pairs;
             found = t;

@@ -157,12 +157,12 @@ fammm_status fammm_nested_conditional_variances(fammm_solver *solver, size_t t, 
     const fammm_term *term = &solver->plan->cov->terms[t];
     const size_t length = term->n_levels * term->q;
     FAMMM_TRY(fammm_solver_conditional_variances(own->inner, t - (t > top), out, err));
-    FAMMM_TRY(fammm_solver_scratch(solver, length, err));
+    FAMMM_TRY(fammm_workspace_fit(&solver->scratch, length, err));
     for (size_t c = 0; c < fammm_nested_top(solver)->q; c++) {
         FAMMM_TRY(fammm_kernel_effects(&solver->levels, term, &solver->kernels[t], n,
-                                       own->w + c * n, solver->scratch, err));
+                                       own->w + c * n, solver->scratch.values, err));
         for (size_t e = 0; e < length; e++)
-            out[e] += solver->scratch[e] * solver->scratch[e];
+            out[e] += solver->scratch.values[e] * solver->scratch.values[e];
     }
     return FAMMM_OK;
 }

@@ -176,11 +176,11 @@ static fammm_status difference(trace_fn *trace, size_t length, fammm_solver *bas
                                const fammm_kernel *kernels, double *out, fammm_error *err)
 {
     const proband_solver *solver = (proband_solver *)base;
-    FAMMM_TRY(fammm_solver_scratch(base, length, err));
+    FAMMM_TRY(fammm_workspace_fit(&base->scratch, length, err));
     FAMMM_TRY(trace(solver->parts[ALL], count, kernels, out, err));
-    FAMMM_TRY(trace(solver->parts[PROBANDS], count, kernels, base->scratch, err));
+    FAMMM_TRY(trace(solver->parts[PROBANDS], count, kernels, base->scratch.values, err));
     for (size_t k = 0; k < length; k++)
-        out[k] -= base->scratch[k];
+        out[k] -= base->scratch.values[k];
     return FAMMM_OK;
 }
 
@@ -236,9 +236,7 @@ static fammm_status plan_parts(proband_plan *plan, fammm_backend wanted, size_t 
     plan->rows = fammm_alloc(count, sizeof *plan->rows);
     if (!plan->rows)
         return fammm_no_memory(err, "the probands' rows");
-    for (size_t i = 0, taken = 0; i < cov->n; i++)
-        if (cov->is_proband[i])
-            plan->rows[taken++] = (int32_t)i;
+    fammm_cov_probands(cov, plan->rows);
     FAMMM_TRY(fammm_cov_copy(cov, count, plan->rows, &plan->cov, err));
     FAMMM_TRY(fammm_plan_choose(cov, wanted, with_diagonal, &plan->parts[ALL], err));
     FAMMM_TRY(fammm_plan_choose(plan->cov, FAMMM_BACKEND_AUTO, with_diagonal,
@@ -253,9 +251,7 @@ static fammm_status plan_parts(proband_plan *plan, fammm_backend wanted, size_t 
 fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted, bool with_diagonal,
                                     fammm_plan **out, fammm_error *err)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < cov->n; i++)
-        count += cov->is_proband[i];
+    const size_t count = fammm_cov_probands(cov, NULL);
     if (count == 0)
         return fammm_plan_choose(cov, wanted, with_diagonal, out, err);
     if (count == cov->n)
@@ -271,4 +267,13 @@ fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted, 
     else
         plan_free(&plan->base);
     return status;
+}
+
+fammm_status fammm_plan_unconditional(const fammm_cov *cov, size_t count, const int32_t *rows,
+                                      fammm_cov **copy, fammm_plan **plan, fammm_error *err)
+{
+    FAMMM_TRY(fammm_cov_copy(cov, count, rows, copy, err));
+    fammm_free((*copy)->is_proband);
+    (*copy)->is_proband = NULL;
+    return fammm_plan_new(*copy, FAMMM_BACKEND_AUTO, false, plan, err);
 }

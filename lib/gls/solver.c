@@ -100,18 +100,9 @@ void fammm_solver_free(fammm_solver *solver)
     if (!solver)
         return;
     fammm_free(solver->kernels);
-    fammm_free(solver->scratch);
+    fammm_free(solver->scratch.values);
     fammm_free(solver->levels.values);
     solver->plan->ops->solver_free(solver);
-}
-
-fammm_status fammm_solver_scratch(fammm_solver *solver, size_t length, fammm_error *err)
-{
-    fammm_workspace work = {solver->scratch, solver->scratch_length};
-    const fammm_status status = fammm_workspace_fit(&work, length, err);
-    solver->scratch = work.values;
-    solver->scratch_length = work.length;
-    return status;
 }
 
 fammm_status fammm_solver_factor(fammm_solver *solver, const double *theta, const double *diagonal,
@@ -139,6 +130,22 @@ fammm_status fammm_solver_solve(fammm_solver *solver, size_t m, const double *x,
 {
     FAMMM_TRY(require_factor(solver, err));
     return solver->plan->ops->solve(solver, m, x, out, err);
+}
+
+fammm_status fammm_solver_solve_rows(fammm_solver *solver, size_t m, double *x, fammm_error *err)
+{
+    const fammm_plan *plan = solver->plan;
+    double *entered = fammm_alloc_aligned(2 * m * plan->size, sizeof *entered);
+    if (!entered)
+        return fammm_no_memory(err, "a solve");
+    double *solved = entered + m * plan->size;
+    fammm_status status = fammm_plan_enter(plan, m, x, entered, err);
+    if (status == FAMMM_OK)
+        status = fammm_solver_solve(solver, m, entered, solved, err);
+    if (status == FAMMM_OK)
+        status = fammm_plan_leave(plan, m, solved, x, err);
+    fammm_free(entered);
+    return status;
 }
 
 fammm_status fammm_solver_apply(fammm_solver *solver, const fammm_kernel *kernel, size_t m,
@@ -176,15 +183,16 @@ fammm_status fammm_solver_quadratics(fammm_solver *solver, size_t count,
     if (!solver->plan->ops->apply)
         return quadratics_by_term(solver, count, kernels, m, u, out, err);
     const size_t size = solver->plan->size, step = fammm_columns_at_once(size, m);
-    FAMMM_TRY(fammm_solver_scratch(solver, size * step, err));
+    FAMMM_TRY(fammm_workspace_fit(&solver->scratch, size * step, err));
     for (size_t first = 0; first < m; first += step) {
         const size_t width = m - first < step ? m - first : step;
         const double *part = u + first * size;
         for (size_t k = 0; k < count; k++) {
-            FAMMM_TRY(fammm_solver_apply(solver, &kernels[k], width, part, solver->scratch, err));
+            FAMMM_TRY(
+                fammm_solver_apply(solver, &kernels[k], width, part, solver->scratch.values, err));
             for (size_t j = 0; j < width; j++)
                 out[first + j + k * m] =
-                    fammm_dot(size, part + j * size, solver->scratch + j * size);
+                    fammm_dot(size, part + j * size, solver->scratch.values + j * size);
         }
     }
     return FAMMM_OK;

@@ -31,6 +31,11 @@ FAMMM_NODISCARD fammm_status fammm_plan_new(const fammm_cov *cov, fammm_backend 
 /* The same, but blockwise, whatever that costs. */
 FAMMM_NODISCARD fammm_status fammm_plan_new_blockwise(const fammm_cov *cov, bool with_diagonal,
                                                       fammm_plan **out, fammm_error *err);
+/* A copy of the listed rows (all for NULL) that is not conditional on probands, and its plan. The
+ * caller frees both, after a failure too. */
+FAMMM_NODISCARD fammm_status fammm_plan_unconditional(const fammm_cov *cov, size_t count,
+                                                      const int32_t *rows, fammm_cov **copy,
+                                                      fammm_plan **plan, fammm_error *err);
 void fammm_plan_free(fammm_plan *plan);
 /* T X: data, from cov->n rows to `size`. */
 FAMMM_NODISCARD fammm_status fammm_plan_enter(const fammm_plan *plan, size_t m, const double *rows,
@@ -55,6 +60,10 @@ FAMMM_NODISCARD fammm_status fammm_solver_factor(fammm_solver *solver, const dou
 /* V~^-1 X */
 FAMMM_NODISCARD fammm_status fammm_solver_solve(fammm_solver *solver, size_t m, const double *x,
                                                 double *out, fammm_error *err);
+
+/* X = V^-1 X, in the rows' order. */
+FAMMM_NODISCARD fammm_status fammm_solver_solve_rows(fammm_solver *solver, size_t m, double *x,
+                                                     fammm_error *err);
 
 /* Below, A is a kernel's matrix. The first two need no factorisation. */
 

@@ -207,12 +207,12 @@ static fammm_status quadratics(fammm_solver *solver, size_t count, const fammm_k
                                size_t m, const double *u, double *out, fammm_error *err)
 {
     const size_t n = solver->plan->size;
-    FAMMM_TRY(fammm_solver_scratch(solver, n, err));
+    FAMMM_TRY(fammm_workspace_fit(&solver->scratch, n, err));
     for (size_t j = 0; j < m; j++) {
-        scale_rows(n, 1, 1.0, u + j * n, u + j * n, solver->scratch);
+        scale_rows(n, 1, 1.0, u + j * n, u + j * n, solver->scratch.values);
         for (size_t k = 0; k < count; k++)
-            out[j + k * m] =
-                kernels[k].sigma[0] * fammm_dot(n, spectrum(solver, &kernels[k]), solver->scratch);
+            out[j + k * m] = kernels[k].sigma[0] *
+                             fammm_dot(n, spectrum(solver, &kernels[k]), solver->scratch.values);
     }
     return FAMMM_OK;
 }
@@ -231,11 +231,11 @@ static fammm_status trace_products(fammm_solver *solver, size_t count, const fam
                                    double *out, fammm_error *err)
 {
     const size_t n = solver->plan->size;
-    FAMMM_TRY(fammm_solver_scratch(solver, n * count, err));
+    FAMMM_TRY(fammm_workspace_fit(&solver->scratch, n * count, err));
     for (size_t k = 0; k < count; k++)
         FAMMM_TRY(apply(solver, &kernels[k], 1, ((spectral_solver *)solver)->inverse,
-                        solver->scratch + k * n, err));
-    fammm_syrk(true, count, n, 1.0, solver->scratch, n, 0.0, out, count);
+                        solver->scratch.values + k * n, err));
+    fammm_syrk(true, count, n, 1.0, solver->scratch.values, n, 0.0, out, count);
     fammm_mirror(count, out, count);
     return FAMMM_OK;
 }
@@ -247,8 +247,8 @@ static fammm_status inverse_diagonal(fammm_solver *solver, double *out, fammm_er
     const fammm_spectral_plan *plan = plan_of(solver);
     const double *inverse = ((spectral_solver *)solver)->inverse;
     const size_t order = plan->order;
-    FAMMM_TRY(fammm_solver_scratch(solver, order, err));
-    double *along = solver->scratch;
+    FAMMM_TRY(fammm_workspace_fit(&solver->scratch, order, err));
+    double *along = solver->scratch.values;
     for (size_t g = 0; g < order; g++)
         along[g] = 0.0;
     for (size_t j = 0; j < order; j++)

@@ -35,24 +35,13 @@ static size_t find_matrix_term(const fammm_cov *cov)
     return found;
 }
 
-/* Tally each level's rows, and give the number of levels that have any. */
-static size_t count_levels(const analysis *a, const fammm_term *term)
-{
-    size_t used = 0;
-    for (size_t l = 0; l < term->n_levels; l++)
-        a->tally[l] = 0;
-    for (size_t i = 0; i < a->cov->n; i++)
-        used += a->tally[term->level[i]]++ == 0;
-    return used;
-}
-
 /* False if a row has no residual at all. */
 static bool scale_rows(const analysis *a)
 {
     const fammm_cov *cov = a->cov;
     const double *z = NULL;
     for (size_t t = 0; t < cov->n_terms; t++)
-        if (t != a->term && count_levels(a, &cov->terms[t]) == cov->n)
+        if (t != a->term && fammm_term_tally(&cov->terms[t], cov->n, a->tally) == cov->n)
             z = cov->terms[t].z;
     fammm_log_product product = FAMMM_EMPTY_PRODUCT;
     for (size_t i = 0; i < cov->n; i++) {
@@ -123,7 +112,7 @@ static bool diagonalise_others(const analysis *a)
         const fammm_term *term = &a->cov->terms[t];
         if (t == a->term)
             continue;
-        const size_t used = count_levels(a, term);
+        const size_t used = fammm_term_tally(term, n, a->tally);
         const double value = used == n                ? multiple_of_identity(a, term)
                              : used == a->plan->order ? multiple_of_directions(a, term)
                                                       : NAN;

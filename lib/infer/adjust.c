@@ -51,17 +51,9 @@ static fammm_status apply_direction(workspace *self, const double *direction, fa
     memset(self->applied, 0, self->size * self->p * sizeof *self->applied);
     for (size_t t = 0; t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
-        memset(sum->sigma, 0, term->q * term->q * sizeof *sum->sigma);
-        memset(sum->c, 0, sizeof sum->c);
-        sum->term = t;
         for (size_t k = term->first; k < term->first + term->count; k++) {
-            if (!fammm_cov_derivative(cov, self->fit->theta, k, FAMMM_NONE, part))
-                continue;
-            sum->phi = part->phi;
-            if (term->time)
-                fammm_axpy(3, direction[k], part->c, sum->c);
-            else
-                fammm_axpy(term->q * term->q, direction[k], part->sigma, sum->sigma);
+            fammm_cov_derivative(cov, self->fit->theta, k, FAMMM_NONE, part);
+            fammm_kernel_combine(cov, k > term->first ? sum : NULL, direction[k], part, sum);
         }
         FAMMM_TRY(fammm_solver_apply(self->likelihood->solver, sum, self->p, self->u, self->scratch,
                                      err));

@@ -32,9 +32,7 @@ static fammm_status find_probands(const fammm_cov *cov, probands *self, fammm_er
     self->rows = fammm_alloc(cov->n, sizeof *self->rows);
     if (!self->rows)
         return fammm_no_memory(err, "the probands");
-    for (size_t i = 0; cov->is_proband && i < cov->n; i++)
-        if (cov->is_proband[i])
-            self->rows[self->count++] = (int32_t)i;
+    self->count = fammm_cov_probands(cov, self->rows);
     if (self->count == 0)
         return FAMMM_OK;
     return fammm_plan_unconditional(cov, self->count, self->rows, &self->cov, &self->plan, err);
@@ -53,7 +51,7 @@ static fammm_status condition(const bootstrap *self, double *y, double *work, fa
         work[k] = fit->design->y[given->rows[k]] - y[given->rows[k]];
     fammm_status status = fammm_solver_factor(solver, fit->theta, NULL, &logdet, err);
     if (status == FAMMM_OK)
-        status = fammm_solve_rows(given->plan, solver, 1, work, err);
+        status = fammm_solver_solve_rows(solver, 1, work, err);
     fammm_solver_free(solver);
     for (size_t k = 0; k < given->count; k++)
         spread[given->rows[k]] = work[k];

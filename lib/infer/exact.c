@@ -7,7 +7,6 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "dist/random.h"
-#include "infer/nesting.h"
 #include "infer/simulated.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"

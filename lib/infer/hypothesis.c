@@ -1,5 +1,6 @@
 /* Reading linear equations in the coefficients' names. A name may hold any character, so the
  * longest one that ends at an operator wins. */
+#include "core/blanks.h"
 #include "core/error.h"
 #include "core/number.h"
 #include "fit/fit.h"
@@ -12,25 +13,9 @@ typedef struct reader {
     const char *at;
 } reader;
 
-static const char *skip_blanks(const char *at)
-{
-    return at + strspn(at, " \t");
-}
-
 static bool ends_operand(const char *at)
 {
-    return strchr("+-*/=;", *skip_blanks(at)) != NULL;
-}
-
-/* The end of the name in the text, where blanks do not matter; NULL if it is not there. */
-static const char *match_name(const char *name, const char *at)
-{
-    for (name = skip_blanks(name); *name; name = skip_blanks(name + 1)) {
-        at = skip_blanks(at);
-        if (*at++ != *name)
-            return NULL;
-    }
-    return ends_operand(at) ? at : NULL;
+    return strchr("+-*/=;", *fammm_skip_blanks(at)) != NULL;
 }
 
 static fammm_status unknown_name(const reader *self, fammm_error *err)
@@ -53,12 +38,12 @@ static fammm_status read_operand(reader *self, size_t *coefficient, double *numb
                                  fammm_error *err)
 {
     const char *end = NULL;
-    self->at = skip_blanks(self->at);
+    self->at = fammm_skip_blanks(self->at);
     *coefficient = FAMMM_NONE;
     *number = 1.0;
     for (size_t j = 0; j < self->design->p; j++) {
-        const char *matched = match_name(self->design->names[j], self->at);
-        if (matched && (!end || matched > end)) {
+        const char *matched = fammm_skip_name(self->at, self->design->names[j]);
+        if (matched && ends_operand(matched) && (!end || matched > end)) {
             end = matched;
             *coefficient = j;
         }
@@ -67,7 +52,7 @@ static fammm_status read_operand(reader *self, size_t *coefficient, double *numb
         end = fammm_number_scan(self->at, '.', number);
     if (!end || !ends_operand(end))
         return unknown_name(self, err);
-    self->at = skip_blanks(end);
+    self->at = fammm_skip_blanks(end);
     return FAMMM_OK;
 }
 
@@ -98,7 +83,7 @@ static fammm_status read_product(reader *self, double weight, double *contrast, 
 static fammm_status read_side(reader *self, double side, double *contrast, double *value,
                               fammm_error *err)
 {
-    self->at = skip_blanks(self->at);
+    self->at = fammm_skip_blanks(self->at);
     do {
         const double sign = *self->at == '-' ? -side : side;
         self->at += *self->at == '-' || *self->at == '+';
@@ -110,7 +95,7 @@ static fammm_status read_side(reader *self, double side, double *contrast, doubl
 static fammm_status read_equations(reader *self, double *contrasts, double *values, size_t *count,
                                    fammm_error *err)
 {
-    for (*count = 0; *skip_blanks(self->at); ++*count) {
+    for (*count = 0; *fammm_skip_blanks(self->at); ++*count) {
         double *contrast = contrasts + *count * self->design->p;
         FAMMM_TRY(read_side(self, 1.0, contrast, &values[*count], err));
         if (*self->at == '=') {

@@ -7,31 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Take the p orthonormal columns out of y, twice for accuracy, and give the length left. */
-static double project_out(size_t n, size_t p, const double *basis, double *y)
-{
-    for (size_t j = 0; j < 2 * p; j++)
-        fammm_axpy(n, -fammm_dot(n, basis + j % p * n, y), basis + j % p * n, y);
-    return sqrt(fammm_dot(n, y, y));
-}
-
-double fammm_orthonormalise(size_t n, size_t p, double *x)
-{
-    double log_volume = 0.0;
-    for (size_t j = 0; j < p; j++) {
-        const double length = project_out(n, j, x, x + j * n);
-        for (size_t i = 0; i < n; i++)
-            x[i + j * n] /= length;
-        log_volume += log(length);
-    }
-    return log_volume;
-}
-
-static double element(const double *values, size_t i, double absent)
-{
-    return values ? values[i] : absent;
-}
-
 static fammm_status check_observations(const fammm_fit *null, const fammm_fit *full,
                                        fammm_error *err)
 {
@@ -51,7 +26,7 @@ static fammm_status check_observations(const fammm_fit *null, const fammm_fit *f
         if (a->y[i] != b->y[i])
             differs = "response";
         else if (a->family != FAMMM_GAUSSIAN &&
-                 element(a->weights, i, 1.0) != element(b->weights, i, 1.0))
+                 fammm_design_weight(a, i) != fammm_design_weight(b, i))
             differs = "weight";
         else if ((given[0] && given[0][i]) != (given[1] && given[1][i]))
             differs = "proband flag";
@@ -69,7 +44,7 @@ static bool is_subset(const fammm_design *null, const fammm_design *full)
 {
     const size_t n = null->n;
     for (size_t i = 0; i < n; i++)
-        if (element(null->offset, i, 0.0) != element(full->offset, i, 0.0))
+        if (fammm_design_offset(null, i) != fammm_design_offset(full, i))
             return false;
     for (size_t j = 0; j < null->p; j++) {
         size_t k = 0;
@@ -90,9 +65,9 @@ static fammm_status check_span(const fammm_design *null, const fammm_design *ful
     for (size_t j = 0; j <= null->p; j++) {
         for (size_t i = 0; i < n; i++)
             column[i] = j < null->p ? own[i + j * n]
-                                    : element(null->offset, i, 0.0) - element(full->offset, i, 0.0);
+                                    : fammm_design_offset(null, i) - fammm_design_offset(full, i);
         const double length = sqrt(fammm_dot(n, column, column));
-        if (project_out(n, full->p, basis, column) > 1e-7 * length)
+        if (fammm_project_out(n, full->p, basis, n, column) > 1e-7 * length)
             return fammm_fail(err, FAMMM_ERR_MODEL,
                               "the models are not nested: the full one lacks the null's %s%s",
                               j < null->p ? "fixed effect " : "offset",

@@ -29,7 +29,4 @@ FAMMM_NODISCARD fammm_status fammm_nest_covariances(const fammm_fit *null, const
                                                     fammm_arena *arena, fammm_nesting *nesting,
                                                     fammm_error *err);
 
-/* Replace the p independent columns of x by an orthonormal basis, and give log|X'X| / 2. */
-double fammm_orthonormalise(size_t n, size_t p, double *x);
-
 #endif

@@ -6,7 +6,7 @@
 #include "core/memory.h"
 #include "core/parallel.h"
 #include "dist/tails.h"
-#include "fit/glmm.h"
+#include "fit/family.h"
 #include "infer/options.h"
 #include "infer/refit.h"
 #include "infer/spread.h"
@@ -163,7 +163,7 @@ static double search_room(const profile *self, double first_step)
     if (isinf(self->bound))
         return first_step * (is_latent ? 1e3 : 1e8);
     const bool is_infinite = is_latent && self->quantity >= fit->cov->n_theta && self->side > 0.0 &&
-                             fammm_glmm_link_variance(fit->design) > 0.0;
+                             fammm_family_link_variance(fit->design) > 0.0;
     return fabs(self->bound - self->estimate) - (is_infinite ? 1e-3 : 0.0);
 }
 

@@ -1,8 +1,6 @@
 /* The BLAS is chosen when the program starts, so its threading is read at run time, never set. */
 #include "linalg/blas.h"
 
-#include "linalg/dense.h"
-
 #include <dlfcn.h>
 #include <pthread.h>
 #include <string.h>
@@ -28,20 +26,15 @@ static void look_up(void)
     get_threads = find("openblas_get_num_threads");
 }
 
-size_t fammm_blas_threads(void)
+static bool is_concurrent(void)
 {
     pthread_once(&looked_up, look_up);
-    return get_threads ? (size_t)get_threads() : 0;
-}
-
-bool fammm_blas_is_concurrent(void)
-{
-    return fammm_blas_threads() == 1 && get_flavour && get_flavour() != 0;
+    return get_threads && get_threads() == 1 && get_flavour && get_flavour() != 0;
 }
 
 bool fammm_blas_enter(void)
 {
-    if (fammm_blas_is_concurrent())
+    if (is_concurrent())
         return false;
     pthread_mutex_lock(&turn);
     return true;

@@ -6,11 +6,6 @@
 #include "linalg/log_product.h"
 #include <fammm/status.h>
 
-/* The threads that the BLAS uses for one call, or 0 if it does not say. */
-size_t fammm_blas_threads(void);
-/* Whether large calls from several threads run side by side. Otherwise they take turns. */
-bool fammm_blas_is_concurrent(void);
-
 /* C = alpha op(A) op(B) + beta C, with C m by n and the inner dimension k. */
 void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k, double alpha,
                 const double *a, size_t lda, const double *b, size_t ldb, double beta, double *c,
@@ -35,6 +30,11 @@ void fammm_axpy(size_t n, double alpha, const double *x, double *y);
 void fammm_mirror(size_t n, double *a, size_t lda);
 bool fammm_is_finite(size_t n, const double *x);
 bool fammm_lower_is_finite(size_t n, const double *a, size_t lda);
+
+/* Take p orthonormal columns out of y, and give the length that is left. */
+double fammm_project_out(size_t n, size_t p, const double *basis, size_t ld, double *y);
+/* Replace the p independent columns of x by an orthonormal basis, and give log|X'X| / 2. */
+double fammm_orthonormalise(size_t n, size_t p, double *x);
 
 /* A = L L', in the lower triangle. False unless A is finite and positive definite. */
 bool fammm_cholesky(size_t n, double *a, size_t lda);

@@ -5,6 +5,7 @@ lib_sources += files(
   'dense_cholesky.c',
   'dense_eigen.c',
   'dense_invert.c',
+  'dense_orthogonal.c',
   'dense_small.c',
   'dense_tridiagonal.c',
   'matrix.c',

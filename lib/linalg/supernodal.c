@@ -189,8 +189,8 @@ void fammm_analysis_free(fammm_analysis *analysis)
     fammm_free(analysis);
 }
 
-fammm_status fammm_supernodal_init(fammm_supernodal *factor, const fammm_analysis *analysis,
-                                   fammm_arena *arena, fammm_error *err)
+fammm_status fammm_supernodal_start(fammm_supernodal *factor, const fammm_analysis *analysis,
+                                    fammm_arena *arena, fammm_error *err)
 {
     const extent e = extent_of(analysis);
     FAMMM_TRY(

@@ -64,9 +64,9 @@ typedef struct fammm_supernodal {
 } fammm_supernodal;
 
 /* Everything comes from the arena; an earlier failure in it is reported too. */
-FAMMM_NODISCARD fammm_status fammm_supernodal_init(fammm_supernodal *factor,
-                                                   const fammm_analysis *analysis,
-                                                   fammm_arena *arena, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_supernodal_start(fammm_supernodal *factor,
+                                                    const fammm_analysis *analysis,
+                                                    fammm_arena *arena, fammm_error *err);
 /* FAMMM_ERR_NOT_POSITIVE_DEFINITE also for a pivot that is only rounding error. */
 FAMMM_NODISCARD fammm_status fammm_supernodal_factor(fammm_supernodal *factor, double *logdet,
                                                      fammm_error *err);

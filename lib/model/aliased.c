@@ -120,9 +120,9 @@ fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err)
     basis b = {.n = design->n, .p = design->p};
     FAMMM_TRY(fammm_memory_require((double)(b.n + 2 * b.p) * (double)b.p * sizeof(double), 1, err,
                                    "checking the rank of %zu fixed effects", b.p));
-    b.w = FAMMM_NEW(&arena, double, b.p *b.n);
-    b.gram = FAMMM_NEW(&arena, double, b.p *b.p);
-    b.l = FAMMM_NEW(&arena, double, b.p *b.p);
+    b.w = FAMMM_NEW(&arena, double, (b.p * b.n));
+    b.gram = FAMMM_NEW(&arena, double, (b.p * b.p));
+    b.l = FAMMM_NEW(&arena, double, (b.p * b.p));
     b.row = FAMMM_NEW(&arena, double, b.p);
     b.kept = FAMMM_NEW(&arena, size_t, b.p);
     const fammm_status status = arena.failed

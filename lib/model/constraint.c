@@ -1,30 +1,17 @@
 #include "model/constraint.h"
 
 #include "core/alloc.h"
+#include "core/blanks.h"
 #include "core/error.h"
 #include "core/number.h"
 
 #include <string.h>
 
-static bool is_blank(char c)
-{
-    return c == ' ' || c == '\t';
-}
-
-/* What follows `piece` at the start of `text`, which has no blanks; NULL if it is not there. */
-static const char *after(const char *text, const char *piece)
-{
-    for (; text && *piece; piece++)
-        if (!is_blank(*piece) && *text++ != *piece)
-            return NULL;
-    return text;
-}
-
 /* The two columns of a correlation may come in either order. */
 static bool is_name_of(const fammm_cov *cov, size_t k, const char *text)
 {
     const fammm_term *term = fammm_cov_owner(cov, k);
-    const char *rest = after(text, cov->parameter_names[k]);
+    const char *rest = fammm_skip_name(text, cov->parameter_names[k]);
     if ((!rest || *rest) && term->pattern == &fammm_pattern_us && k - term->first >= term->q) {
         size_t a, b;
         fammm_pair_columns(term->q, k - term->first - term->q, &a, &b);
@@ -32,7 +19,7 @@ static bool is_name_of(const fammm_cov *cov, size_t k, const char *text)
             "cor(", term->name, ",", term->column_names[b], ",", term->column_names[a], ")"};
         rest = text;
         for (size_t i = 0; i < sizeof pieces / sizeof *pieces; i++)
-            rest = after(rest, pieces[i]);
+            rest = fammm_skip_name(rest, pieces[i]);
     }
     return rest && !*rest;
 }
@@ -111,9 +98,8 @@ fammm_status fammm_constraint_parse(const fammm_cov *cov, const char *text, famm
     if (!squeezed)
         return fammm_no_memory(err, "a constraint");
     size_t length = 0;
-    for (const char *at = text; *at; at++)
-        if (!is_blank(*at))
-            squeezed[length++] = *at;
+    for (const char *at = fammm_skip_blanks(text); *at; at = fammm_skip_blanks(at + 1))
+        squeezed[length++] = *at;
     const fammm_status status = parse_sides(cov, text, squeezed, out, err);
     fammm_free(squeezed);
     return status == FAMMM_OK ? check_sense(cov, out, err) : status;

@@ -337,6 +337,17 @@ fammm_status fammm_cov_set_probands(fammm_cov *cov, const bool *is_proband, famm
     return FAMMM_OK;
 }
 
+size_t fammm_cov_probands(const fammm_cov *cov, int32_t *rows)
+{
+    size_t count = 0;
+    for (size_t i = 0; cov->is_proband && i < cov->n; i++) {
+        if (rows && cov->is_proband[i])
+            rows[count] = (int32_t)i;
+        count += cov->is_proband[i];
+    }
+    return count;
+}
+
 fammm_status fammm_cov_copy(const fammm_cov *cov, size_t count, const int32_t *rows,
                             fammm_cov **out, fammm_error *err)
 {

@@ -35,6 +35,8 @@ struct fammm_cov {
 FAMMM_NODISCARD fammm_status fammm_cov_copy(const fammm_cov *cov, size_t count, const int32_t *rows,
                                             fammm_cov **out, fammm_error *err);
 
+/* The number of rows that are probands'; `rows` lists them, unless it is NULL. */
+size_t fammm_cov_probands(const fammm_cov *cov, int32_t *rows);
 /* After a change to the terms: number their coordinates and name their parameters. */
 FAMMM_NODISCARD fammm_status fammm_cov_lay_out(fammm_cov *cov, fammm_error *err);
 /* The term that coordinate or parameter k belongs to. */
@@ -63,6 +65,11 @@ void fammm_cov_kernels(const fammm_cov *cov, const double *theta, fammm_kernel *
 bool fammm_cov_derivative(const fammm_cov *cov, const double *theta, size_t k, size_t l,
                           fammm_kernel *out);
 
+/* out = base + h direction, for kernels of one term. `base` may be NULL for zero; any may be `out`.
+ */
+void fammm_kernel_combine(const fammm_cov *cov, const fammm_kernel *base, double h,
+                          const fammm_kernel *direction, fammm_kernel *out);
+
 /* V(scaled theta) = factor V(theta). Coordinate k is multiplied by factor^power(k): 1 for a
  * variance or covariance, 1/2 for a standard deviation, 0 for a correlation. */
 double fammm_cov_scale_power(const fammm_cov *cov, size_t k);
@@ -79,5 +86,11 @@ void fammm_cov_parameter_range(const fammm_cov *cov, size_t k, double *lower, do
 /* A correlation that a zero variance leaves undefined is given a value that restores V. */
 double fammm_cov_usable_parameter(const fammm_cov *cov, size_t k, const double *theta);
 void fammm_cov_to_parameters(const fammm_cov *cov, const double *theta, double *parameters);
+
+/* The terms before the residual. */
+static inline size_t fammm_cov_random_count(const fammm_cov *cov)
+{
+    return cov->n_terms - (cov->residual != FAMMM_NONE);
+}
 
 #endif

@@ -36,4 +36,14 @@ FAMMM_NODISCARD fammm_status fammm_design_add_column(fammm_design *design, const
 /* Drop each column that is a combination of earlier ones, naming it in a note. */
 FAMMM_NODISCARD fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err);
 
+static inline double fammm_design_offset(const fammm_design *design, size_t row)
+{
+    return design->offset ? design->offset[row] : 0.0;
+}
+
+static inline double fammm_design_weight(const fammm_design *design, size_t row)
+{
+    return design->weights ? design->weights[row] : 1.0;
+}
+
 #endif

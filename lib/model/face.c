@@ -20,9 +20,7 @@ static fammm_status point_start(const fammm_space *space, const double *theta, p
                                 fammm_error *err)
 {
     const size_t n = space->cov->n_theta;
-    size_t order = 0;
-    for (size_t c = 0; c < space->n_cones; c++)
-        order = space->cones[c].order > order ? space->cones[c].order : order;
+    const size_t order = space->largest_cone;
     *self = (point){.space = space};
     self->chart = FAMMM_NEW(&self->arena, double, n);
     self->variables = FAMMM_NEW(&self->arena, double, n);

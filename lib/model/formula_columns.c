@@ -121,7 +121,7 @@ fammm_status fammm_frame_columns(fammm_frame *frame, const fammm_effects *effect
                                    frame->err, "a model matrix of %zu rows and %zu columns", n,
                                    out->count));
     out->names = FAMMM_NEW(&frame->arena, const char *, out->count);
-    out->x = FAMMM_NEW(&frame->arena, double, out->count *n);
+    out->x = FAMMM_NEW(&frame->arena, double, (out->count * n));
     if (frame->arena.failed)
         return fammm_frame_no_memory(frame);
     if (effects->intercept)

@@ -2,9 +2,9 @@
 #include "core/cell.h"
 #include "model/cov.h"
 #include "model/formula_random.h"
+#include "model/occasions.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static fammm_status find_levels(fammm_frame *frame, const fammm_random_term *term,
                                 fammm_factor *out)
@@ -26,41 +26,23 @@ static fammm_status find_levels(fammm_frame *frame, const fammm_random_term *ter
     return FAMMM_OK;
 }
 
-typedef struct occasion {
-    int64_t group;
-    double when;
-    size_t row;
-} occasion;
-
-static int by_occasion(const void *left, const void *right)
-{
-    const occasion *a = left, *b = right;
-    if (a->group != b->group)
-        return a->group < b->group ? -1 : 1;
-    if (a->when != b->when)
-        return a->when < b->when ? -1 : 1;
-    return (a->row > b->row) - (a->row < b->row);
-}
-
 /* Two rows of one group and visit would have the same residual. */
 static fammm_status refuse_repeats(fammm_frame *frame, const fammm_random_term *term,
                                    const fammm_factor *groups, const fammm_variable *visit)
 {
     if (!term->is_residual || !groups->level)
         return FAMMM_OK;
-    occasion *all = fammm_alloc(frame->n, sizeof *all);
+    fammm_occasion *all = fammm_alloc(frame->n, sizeof *all);
     if (!all)
         return fammm_frame_no_memory(frame);
     for (size_t i = 0; i < frame->n; i++)
-        all[i] = (occasion){groups->level[i],
-                            visit->values ? visit->values[i] : (double)visit->factor.level[i], i};
-    qsort(all, frame->n, sizeof *all, by_occasion);
-    size_t i = 1;
-    while (i < frame->n && (all[i].group != all[i - 1].group || all[i].when != all[i - 1].when))
-        i++;
-    const occasion found = all[i < frame->n ? i : 0];
+        all[i] =
+            (fammm_occasion){(int32_t)groups->level[i], (int32_t)i,
+                             visit->values ? visit->values[i] : (double)visit->factor.level[i]};
+    const fammm_occasion *repeat = fammm_occasions_sort(frame->n, all);
+    const fammm_occasion found = repeat ? *repeat : (fammm_occasion){.row = -1};
     fammm_free(all);
-    if (i >= frame->n)
+    if (found.row < 0)
         return FAMMM_OK;
     return fammm_frame_refuse(
         frame, term->effects.variables.item[0], found.row,

@@ -15,10 +15,7 @@ static inline size_t fammm_most_levels(size_t n)
 static inline size_t fammm_group_by_level(const fammm_term *term, size_t n, int32_t *tally,
                                           int32_t *used, size_t *start, int32_t *rows)
 {
-    for (size_t l = 0; l < term->n_levels; l++)
-        tally[l] = 0;
-    for (size_t i = 0; i < n; i++)
-        tally[term->level[i]]++;
+    fammm_term_tally(term, n, tally);
     size_t count = 0;
     start[0] = 0;
     for (size_t l = 0; l < term->n_levels; l++)

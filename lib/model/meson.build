@@ -21,6 +21,7 @@ lib_sources += files(
   'formula_values.c',
   'multiply.c',
   'multiply_times.c',
+  'occasions.c',
   'pattern.c',
   'pattern_ar1.c',
   'pattern_car1.c',

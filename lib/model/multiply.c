@@ -16,15 +16,6 @@ enum {
     BUDGET = 1 << 19
 };
 
-fammm_status fammm_workspace_fit(fammm_workspace *work, size_t length, fammm_error *err)
-{
-    if (work->values && work->length >= length)
-        return FAMMM_OK;
-    fammm_free(work->values);
-    *work = (fammm_workspace){fammm_alloc_aligned(length, sizeof *work->values), length};
-    return work->values ? FAMMM_OK : fammm_no_memory(err, "the solver's workspace");
-}
-
 /* Whether each row is plainly a level of its own, as in an independent residual. */
 FAMMM_VECTORISED static bool is_diagonal(const fammm_term *term, size_t n)
 {

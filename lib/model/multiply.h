@@ -3,17 +3,8 @@
 #ifndef FAMMM_MODEL_MULTIPLY_H
 #define FAMMM_MODEL_MULTIPLY_H
 
+#include "core/workspace.h"
 #include "model/term.h"
-
-/* Workspace that grows as needed. Start from {0}, and release `values` with fammm_free. */
-typedef struct fammm_workspace {
-    double *values;
-    size_t length;
-} fammm_workspace;
-
-/* Room for `length` numbers; the contents are lost. */
-FAMMM_NODISCARD fammm_status fammm_workspace_fit(fammm_workspace *work, size_t length,
-                                                 fammm_error *err);
 
 /* As fammm_kernel_multiply. */
 FAMMM_NODISCARD fammm_status fammm_kernel_multiply_in(fammm_workspace *work, const fammm_term *term,

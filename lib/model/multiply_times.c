@@ -10,48 +10,6 @@
 
 #include <string.h>
 
-/* e^x for x <= 0, in a form that vectorises: 2^k times a Taylor series within ln(2) / 2. It is 0
- * from e^-200 down, which keeps products of correlations clear of slow, subnormal numbers. */
-FAMMM_INLINE double exponential(double x)
-{
-    static const double ROUNDER = 0x1.8p52, LN2_HIGH = 0x1.62e42feep-1;
-    static const double LN2_LOW = 0x1.a39ef35793c76p-33, LEAST = 200.0;
-    const double rounded = x * M_LOG2E + ROUNDER, k = rounded - ROUNDER;
-    const double r = x - k * LN2_HIGH - k * LN2_LOW;
-    /* In pairs of terms, which do not wait for each other as Horner's steps would. */
-    const double r2 = r * r, r4 = r2 * r2;
-    const double low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
-    const double middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
-    const double high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600);
-    double series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
-    const double margin = x + LEAST;
-    uint64_t bits, exponent, sign;
-    memcpy(&bits, &series, sizeof bits);
-    memcpy(&exponent, &rounded, sizeof exponent);
-    memcpy(&sign, &margin, sizeof sign);
-    bits = (bits + (exponent << 52)) & ((sign >> 63) - 1);
-    memcpy(&series, &bits, sizeof series);
-    return series;
-}
-
-FAMMM_VECTORISED void fammm_kernel_at_gaps(const fammm_kernel *kernel, size_t count,
-                                           const double *gaps, double *out)
-{
-    const double phi = kernel->phi;
-    if (!(phi > 1e-20 && phi <= 1.0)) {
-        for (size_t i = 0; i < count; i++)
-            out[i] = fammm_kernel_at_gap(kernel, gaps[i]);
-        return;
-    }
-    const double rate = log(phi), constant = kernel->c[0], linear = kernel->c[1] / phi;
-    const double quadratic = kernel->c[2] / (phi * phi);
-#pragma omp simd
-    for (size_t i = 0; i < count; i++) {
-        const double s = fabs(gaps[i]);
-        out[i] = (constant + s * (linear + (s - 1.0) * quadratic)) * exponential(s * rate);
-    }
-}
-
 enum {
     /* Kernel entries evaluated together. */
     PIECE = 2048,

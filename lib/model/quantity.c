@@ -158,6 +158,11 @@ double fammm_total_variance(const fammm_quantities *quantities, const double *th
     return total_over(quantities, quantities->all_rows, theta, gradient);
 }
 
+double fammm_latent_variance(const fammm_quantities *quantities, const double *theta)
+{
+    return fammm_total_variance(quantities, theta, NULL) - quantities->link_variance;
+}
+
 double fammm_quantity_value(const fammm_quantities *quantities, size_t i, const double *theta,
                             double *gradient)
 {

@@ -27,4 +27,7 @@ bool fammm_share_holds(const fammm_quantities *quantities, size_t i, size_t k, b
 double fammm_total_variance(const fammm_quantities *quantities, const double *theta,
                             double *gradient);
 
+/* The same without the link's variance. */
+double fammm_latent_variance(const fammm_quantities *quantities, const double *theta);
+
 #endif

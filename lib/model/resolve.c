@@ -3,42 +3,30 @@
 #include "core/error.h"
 #include "model/constraint.h"
 #include "model/design.h"
+#include "model/occasions.h"
 
 #include <math.h>
-#include <stdlib.h>
 
-typedef struct cell {
-    int32_t level;
-    double place; /* the time, or the factor's column */
-} cell;
-
-static int compare_cells(const void *left, const void *right)
-{
-    const cell *a = left, *b = right;
-    if (a->level != b->level)
-        return a->level < b->level ? -1 : 1;
-    return (a->place > b->place) - (a->place < b->place);
-}
-
-/* A level and place that two rows share; its level is -1 if there is none. */
-static fammm_status find_repeat(size_t n, const fammm_term *term, cell *repeat, fammm_error *err)
+/* A level and time, or column, that two rows share; its group is -1 if there is none. */
+static fammm_status find_repeat(size_t n, const fammm_term *term, fammm_occasion *repeat,
+                                fammm_error *err)
 {
     bool ascending = true;
     for (size_t i = 1; ascending && i < n; i++)
         ascending = term->level[i] > term->level[i - 1];
-    *repeat = (cell){-1, 0.0};
+    *repeat = (fammm_occasion){.group = -1};
     if (ascending)
         return FAMMM_OK;
-    cell *cells = fammm_alloc(n, sizeof *cells);
-    if (!cells)
+    fammm_occasion *all = fammm_alloc(n, sizeof *all);
+    if (!all)
         return fammm_no_memory(err, "checking a term's levels");
     for (size_t i = 0; i < n; i++)
-        cells[i] = (cell){term->level[i], term->time ? term->time[i] : term->column[i]};
-    qsort(cells, n, sizeof *cells, compare_cells);
-    for (size_t i = 1; i < n && repeat->level < 0; i++)
-        if (compare_cells(&cells[i - 1], &cells[i]) == 0)
-            *repeat = cells[i];
-    fammm_free(cells);
+        all[i] = (fammm_occasion){term->level[i], (int32_t)i,
+                                  term->time ? term->time[i] : term->column[i]};
+    const fammm_occasion *found = fammm_occasions_sort(n, all);
+    if (found)
+        *repeat = *found;
+    fammm_free(all);
     return FAMMM_OK;
 }
 
@@ -46,20 +34,20 @@ static fammm_status find_repeat(size_t n, const fammm_term *term, cell *repeat, 
 static fammm_status check_residual(const fammm_cov *cov, fammm_error *err)
 {
     const fammm_term *term = &cov->terms[cov->residual];
-    cell repeat;
+    fammm_occasion repeat;
     if (term->width > 1)
         return FAMMM_OK;
     FAMMM_TRY(find_repeat(cov->n, term, &repeat, err));
-    if (repeat.level < 0)
+    if (repeat.group < 0)
         return FAMMM_OK;
     if (term->labels)
-        fammm_error_set(err, "'%s' has two rows at ", fammm_ids_id(term->labels, repeat.level));
+        fammm_error_set(err, "'%s' has two rows at ", fammm_ids_id(term->labels, repeat.group));
     else
-        fammm_error_set(err, "group %d has two rows at ", repeat.level);
+        fammm_error_set(err, "group %d has two rows at ", repeat.group);
     if (term->time)
-        fammm_error_append(err, "the time %g", repeat.place);
+        fammm_error_append(err, "the time %g", repeat.when);
     else
-        fammm_error_append(err, "%s", term->column_names[(size_t)repeat.place]);
+        fammm_error_append(err, "%s", term->column_names[(size_t)repeat.when]);
     fammm_error_append(err, ", which the residual's pattern would make identical: drop one, or use "
                             "the pattern as a random term");
     return FAMMM_ERR_DATA;
@@ -151,11 +139,11 @@ static fammm_status hides_residual(const fammm_cov *cov, const fammm_term *term,
             return FAMMM_OK;
     }
     bool constrained = false;
-    cell repeat;
+    fammm_occasion repeat;
     FAMMM_TRY(is_constrained(cov, term, &constrained, err));
     FAMMM_TRY(is_constrained(cov, residual, &constrained, err));
     FAMMM_TRY(find_repeat(cov->n, term, &repeat, err));
-    *out = !constrained && repeat.level < 0;
+    *out = !constrained && repeat.group < 0;
     return FAMMM_OK;
 }
 

@@ -2,6 +2,7 @@
 #include "model/space.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 
 #include <math.h>
 
@@ -203,6 +204,7 @@ static fammm_status add_cone(builder *self, const fammm_term *term, fammm_error 
                                    : of_covariances ? term->first + kept[a]
                                                     : FAMMM_NONE;
     space->cones[space->n_cones++] = (fammm_cone){term, order, entry};
+    space->largest_cone = fammm_most(space->largest_cone, order);
     return FAMMM_OK;
 }
 

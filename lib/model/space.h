@@ -37,6 +37,7 @@ typedef struct fammm_space {
     size_t n_variables;
     double *lower, *upper; /* for each variable; infinite where a cone does the bounding */
     size_t n_cones, n_equations;
+    size_t largest_cone; /* its order */
     fammm_cone *cones;
     fammm_equation *equations;
     fammm_arena arena;

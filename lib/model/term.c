@@ -7,6 +7,7 @@
 #include "linalg/matrix.h"
 
 #include <math.h>
+#include <string.h>
 
 fammm_status fammm_term_copy(const fammm_term *term, size_t count, const int32_t *rows,
                              fammm_term *out, fammm_error *err)
@@ -37,6 +38,24 @@ void fammm_term_release(fammm_term *term)
     fammm_free(term->z);
     fammm_free(term->time);
     *term = (fammm_term){0};
+}
+
+size_t fammm_term_tally(const fammm_term *term, size_t n, int32_t *tally)
+{
+    size_t used = 0;
+    memset(tally, 0, term->n_levels * sizeof *tally);
+    for (size_t i = 0; i < n; i++)
+        used += tally[term->level[i]]++ == 0;
+    return used;
+}
+
+void fammm_term_column_scales(const fammm_term *term, size_t n, double *scale)
+{
+    memset(scale, 0, term->q * sizeof *scale);
+    for (size_t k = 0; k < n * term->width; k++)
+        scale[term->column[k]] += term->z[k] * term->z[k];
+    for (size_t a = 0; a < term->q; a++)
+        scale[a] = scale[a] > 0.0 ? sqrt(scale[a] / (double)n) : 1.0;
 }
 
 double fammm_power_derivative(double x, double power, size_t order)

@@ -40,6 +40,10 @@ FAMMM_NODISCARD fammm_status fammm_term_copy(const fammm_term *term, size_t coun
                                              const int32_t *rows, fammm_term *out,
                                              fammm_error *err);
 void fammm_term_release(fammm_term *term);
+/* Count the rows of each level, and give the number of levels that have any. */
+size_t fammm_term_tally(const fammm_term *term, size_t n, int32_t *tally);
+/* The root mean square of each of a term's columns, or 1 for an empty one: Sigma's units. */
+void fammm_term_column_scales(const fammm_term *term, size_t n, double *scale);
 /* For a term over times: its time unit, and the mean gap between neighbouring times. */
 FAMMM_NODISCARD fammm_status fammm_term_measure_gaps(const fammm_term *term, size_t n, double *unit,
                                                      double *mean, fammm_error *err);

@@ -128,6 +128,18 @@ bool fammm_cov_derivative(const fammm_cov *cov, const double *theta, size_t k, s
     return false;
 }
 
+void fammm_kernel_combine(const fammm_cov *cov, const fammm_kernel *base, double h,
+                          const fammm_kernel *direction, fammm_kernel *out)
+{
+    const fammm_term *term = &cov->terms[direction->term];
+    out->term = direction->term;
+    out->phi = direction->phi;
+    for (size_t k = 0; term->time && k < 3; k++)
+        out->c[k] = (base ? base->c[k] : 0.0) + h * direction->c[k];
+    for (size_t k = 0; !term->time && k < term->q * term->q; k++)
+        out->sigma[k] = (base ? base->sigma[k] : 0.0) + h * direction->sigma[k];
+}
+
 double fammm_cov_scale_power(const fammm_cov *cov, size_t k)
 {
     const fammm_term *term = fammm_cov_owner(cov, k);

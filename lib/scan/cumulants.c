@@ -31,7 +31,7 @@ static fammm_law row_law(const fammm_fit *fit, size_t i, double score, double in
 {
     const fammm_outcome outcome = fammm_family_outcome(fit->design, i);
     const double d = fit->working_variance[i];
-    const double z = fit->working_y[i] + fammm_family_offset(fit->design, i);
+    const double z = fit->working_y[i] + fammm_design_offset(fit->design, i);
     if (outcome.is_poisson)
         return law_of(1.0 / d, 0.0, 1.0);
     if (fit->options.method == FAMMM_METHOD_EP && outcome.size == 1.0)

@@ -71,7 +71,7 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
     const size_t p = self->design[g].p;
     if (status != FAMMM_OK || !search.converged)
         *fault = "not_converged";
-    else if (fammm_working_latent_variance(working, self->theta) > FAMMM_RUNAWAY_VARIANCE)
+    else if (fammm_latent_variance(working->quantities, self->theta) > FAMMM_RUNAWAY_VARIANCE)
         *fault = "variance_runs_away";
     else
         *effect = (fammm_effect){working->beta[p - 1], sqrt(working->beta_cov[p * p - 1]),

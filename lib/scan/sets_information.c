@@ -2,7 +2,6 @@
 
 #include "core/alloc.h"
 #include "fit/family.h"
-#include "fit/glmm.h"
 
 #include <math.h>
 
@@ -12,7 +11,7 @@ static void add_weights(const fammm_null *null, fammm_person_information *people
     const fammm_fit *fit = null->fit;
     const fammm_design *design = fit->design;
     for (size_t i = 0; i < design->n; i++) {
-        double eta = fammm_family_offset(design, i);
+        double eta = fammm_design_offset(design, i);
         for (size_t j = 0; j < design->p; j++)
             eta += design->x[i + j * design->n] * fit->beta[j];
         fammm_person_information *person = &people[null->person[i]];
@@ -51,8 +50,7 @@ fammm_person_information *fammm_person_information_new(const fammm_null *null)
 {
     const fammm_fit *fit = null->fit;
     const size_t n = null->cohort.n;
-    const double latent = fammm_total_variance(fit->quantities, fit->theta, NULL) -
-                          fammm_glmm_link_variance(fit->design);
+    const double latent = fammm_latent_variance(fit->quantities, fit->theta);
     fammm_person_information *people = fammm_alloc(n, sizeof *people);
     if (!people)
         return NULL;

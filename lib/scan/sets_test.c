@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/simd.h"
+#include "dist/cauchy.h"
 #include "dist/tails.h"
 #include "linalg/dense.h"
 #include "scan/skat.h"

@@ -16,7 +16,4 @@ typedef struct fammm_skat {
 FAMMM_NODISCARD fammm_status fammm_skat_test(size_t m, double squares, double burden,
                                              double *covariance, fammm_skat *out, fammm_error *err);
 
-/* The Cauchy combination of p-values, with positive weights. */
-double fammm_cauchy_log_p(size_t count, const double *log_p, const double *weight);
-
 #endif

@@ -81,14 +81,13 @@ static fammm_status root_over_levels(fammm_sampler *self, const fammm_term *term
                                      fammm_error *err)
 {
     int32_t *label = FAMMM_NEW(&self->arena, int32_t, term->n_levels);
-    bool *has_rows = FAMMM_NEW(&self->arena, bool, term->n_levels);
+    int32_t *rows = FAMMM_NEW(&self->arena, int32_t, term->n_levels);
     if (self->arena.failed)
         return fammm_no_memory(err, "drawing a trait");
     const size_t count = fammm_matrix_components(term->matrix, label);
-    for (size_t i = 0; i < self->cov->n; i++)
-        has_rows[term->level[i]] = true;
+    fammm_term_tally(term, self->cov->n, rows);
     for (size_t v = 0; v < term->n_levels; v++)
-        label[v] = has_rows[v] ? label[v] : -1;
+        label[v] = rows[v] ? label[v] : -1;
     return fammm_root_build(term->n_levels, label, count, matrix_entry, term->matrix, term->name,
                             &self->arena, out, err);
 }
@@ -130,8 +129,8 @@ static fammm_status set_mean(fammm_sampler *self, const fammm_design *design, co
         fammm_axpy(design->n, beta[j], design->x + j * design->n, self->mean);
     }
     for (size_t i = 0; i < design->n; i++) {
-        self->mean[i] += design->offset ? design->offset[i] : 0.0;
-        self->trials[i] = design->weights ? design->weights[i] : 1.0;
+        self->mean[i] += fammm_design_offset(design, i);
+        self->trials[i] = fammm_design_weight(design, i);
         if (design->family == FAMMM_BINOMIAL && self->trials[i] != floor(self->trials[i]))
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "no trait can be drawn: observation %zu has %g trials", i,
@@ -146,7 +145,7 @@ static fammm_status prepare(fammm_sampler *self, const fammm_design *design, con
 {
     const fammm_cov *cov = self->cov;
     self->family = design->family;
-    self->n_terms = cov->n_terms - (self->family != FAMMM_GAUSSIAN && cov->residual != FAMMM_NONE);
+    self->n_terms = self->family == FAMMM_GAUSSIAN ? cov->n_terms : fammm_cov_random_count(cov);
     self->kernels = fammm_kernels_new(cov, cov->n_terms);
     self->terms = FAMMM_NEW(&self->arena, term_roots, cov->n_terms);
     self->mean = FAMMM_NEW(&self->arena, double, cov->n);

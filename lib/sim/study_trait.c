@@ -1,4 +1,5 @@
 /* Drawing a study's trait from a formula and named true values. */
+#include "core/blanks.h"
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/number.h"
@@ -22,30 +23,16 @@ typedef struct trait {
     bool *is_set;
 } trait;
 
-static const char BLANKS[] = " \t";
-
-/* Whether the first `length` bytes of `text` are `name`, spaces aside. */
-static bool spells(const char *text, size_t length, const char *name)
-{
-    for (const char *end = text + length;; text++, name++) {
-        text += strspn(text, BLANKS);
-        name += strspn(name, BLANKS);
-        if (text >= end || *text != *name)
-            return text >= end && !*name;
-    }
-}
-
 static fammm_status set_value(trait *t, const char *text, fammm_error *err)
 {
     const char *sign = text ? strrchr(text, '=') : NULL;
     double value;
-    const char *end =
-        sign ? fammm_number_scan(sign + 1 + strspn(sign + 1, BLANKS), '.', &value) : NULL;
-    if (!end || end[strspn(end, BLANKS)])
+    const char *end = sign ? fammm_number_scan(fammm_skip_blanks(sign + 1), '.', &value) : NULL;
+    if (!end || *fammm_skip_blanks(end))
         return fammm_fail(err, FAMMM_ERR_MODEL, "a true value is written 'NAME = NUMBER', not '%s'",
                           text ? text : "");
     for (size_t k = 0; k < t->count; k++) {
-        if (!spells(text, (size_t)(sign - text), t->names[k]))
+        if (fammm_skip_name(text, t->names[k]) != sign)
             continue;
         if (t->is_set[k])
             return fammm_fail(err, FAMMM_ERR_MODEL, "%s is given two true values", t->names[k]);
@@ -82,9 +69,9 @@ static fammm_status list_values(trait *t, fammm_error *err)
 static fammm_status build(const fammm_study *study, const char *formula,
                           const fammm_formula_options *options, trait *t, fammm_error *err)
 {
-    formula += strspn(formula, BLANKS);
+    formula = fammm_skip_blanks(formula);
     const size_t length = strcspn(formula, " \t~()+*");
-    const char *right = formula + length + strspn(formula + length, BLANKS);
+    const char *right = fammm_skip_blanks(formula + length);
     if (!length || *right != '~')
         return fammm_fail(
             err, FAMMM_ERR_MODEL,
@@ -113,7 +100,7 @@ static fammm_status draw(fammm_study *study, trait *t, fammm_error *err)
         return fammm_no_memory(err, "a simulated trait");
     for (size_t i = 0; i < n; i++)
         offset[i] = study->genetic[study->person[fammm_design_table_row(t->design, i)]] +
-                    (t->design->offset ? t->design->offset[i] : 0.0);
+                    fammm_design_offset(t->design, i);
     FAMMM_TRY(fammm_design_set_offset(t->design, offset, err));
     FAMMM_TRY(fammm_sampler_new(t->design, t->cov, t->values, t->values + t->design->p, &t->sampler,
                                 err));

@@ -1,6 +1,6 @@
 /* One step of variance-component least squares, for hosts. */
 #include "core/error.h"
-#include "gls/estimate.h"
+#include "gls/point.h"
 #include "model/design.h"
 #include "varcomp/likelihood.h"
 #include "varcomp/step.h"

@@ -38,7 +38,7 @@ fammm_status fammm_ols_start(const fammm_design *design, fammm_ols *out, fammm_e
             "the fixed effects are too nearly collinear, or too large: centre or scale them");
     fammm_times_upper(n, p, design->x, out->back, out->columns);
     for (size_t i = 0; i < n; i++)
-        residual[i] = design->y[i] - (design->offset ? design->offset[i] : 0.0);
+        residual[i] = design->y[i] - fammm_design_offset(design, i);
     out->total = fammm_dot(n, residual, residual);
     for (int pass = 0; pass < 2; pass++) {
         fammm_ols_remove(out, 1.0, 1, residual, scratch);

@@ -92,8 +92,7 @@ fammm_status fammm_start_values(const fammm_space *space, const fammm_guess *gue
     double *size = fammm_alloc(cov->n_theta, sizeof *size);
     if (!size)
         return fammm_no_memory(err, "starting values");
-    const double total =
-        1.0 + guess->random * (double)(cov->n_terms - (cov->residual != FAMMM_NONE));
+    const double total = 1.0 + guess->random * (double)fammm_cov_random_count(cov);
     fammm_random random = fammm_random_start(guess->scatter, 0);
     fammm_status status = FAMMM_OK;
     for (size_t t = 0; status == FAMMM_OK && t < cov->n_terms; t++) {

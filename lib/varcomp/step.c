@@ -24,9 +24,7 @@ fammm_status fammm_step_new(const fammm_space *space, fammm_step **out, fammm_er
     *out = NULL;
     if (!step)
         return fammm_no_memory(err, "the Newton step");
-    size_t order = 0;
-    for (size_t c = 0; c < space->n_cones; c++)
-        order = space->cones[c].order > order ? space->cones[c].order : order;
+    const size_t order = space->largest_cone;
     step->model = fammm_quadratic_start(space, &step->arena);
     step->variables = FAMMM_NEW(&step->arena, double, space->n_variables);
     step->ones = FAMMM_NEW(&step->arena, double, order);

@@ -71,7 +71,7 @@ START_TEST(factor_solve_and_selected_inverse_match_the_dense_ones)
     ASSERT_OK(fammm_analysis_new(N, e.count, e.row, e.column, e.slot, &analysis, &err));
     fammm_arena arena = {0};
     fammm_supernodal factor;
-    ASSERT_OK(fammm_supernodal_init(&factor, analysis, &arena, &err));
+    ASSERT_OK(fammm_supernodal_start(&factor, analysis, &arena, &err));
     double logdet;
     const double spoilers[] = {-1, 0, NAN, INFINITY};
     factor.values[0] = spoilers[_i % 4];

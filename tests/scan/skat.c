@@ -1,4 +1,5 @@
 #include "scan/skat.h"
+#include "dist/cauchy.h"
 #include "dist/mixture.h"
 #include "dist/random.h"
 #include "dist/tails.h"

@@ -33,7 +33,7 @@ static void solver_free(fammm_solver *base)
     fammm_free(solver->values);
     fammm_free(solver->spill);
     fammm_free(solver->products.index);
-    fammm_free(solver->products.memory);
+    fammm_free(solver->products.memory.values);
     fammm_arena_release(&solver->arena);
     fammm_free(solver);
 }
@@ -121,12 +121,12 @@ static fammm_status solve(fammm_solver *base, size_t m, const double *x, double 
     const fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     const size_t size = plan->base.size, step = fammm_columns_at_once(plan->largest_core, m);
-    FAMMM_TRY(fammm_solver_scratch(base, 2 * plan->largest_core * step, err));
+    FAMMM_TRY(fammm_workspace_fit(&base->scratch, 2 * plan->largest_core * step, err));
     fammm_lane_batches_solve(plan, solver->values, m, x, out);
     for (size_t first = 0; first < m; first += step)
         for (size_t b = 0; b < plan->n_blocks; b++)
             solve_block(solver, &plan->blocks[b], m - first < step ? m - first : step,
-                        x + first * size, base->scratch, out + first * size);
+                        x + first * size, base->scratch.values, out + first * size);
     return FAMMM_OK;
 }
 

@@ -8,18 +8,13 @@ bool fammm_products_begin(fammm_product_sums *sums, size_t order, size_t lanes, 
 {
     const size_t square = order * order * lanes, length = fammm_tile_length(order, lanes);
     const size_t needed = length + (sums->count + 1) * square + sums->count * sums->count;
-    if (!sums->memory || needed > sums->capacity) {
-        fammm_free(sums->memory);
-        sums->memory = fammm_alloc_aligned(needed, sizeof *sums->memory);
-        sums->capacity = needed;
-        if (!sums->memory)
-            return false;
-    }
+    if (fammm_workspace_fit(&sums->memory, needed, NULL) != FAMMM_OK)
+        return false;
     sums->order = order;
     sums->lanes = lanes;
     sums->taken = 0;
     sums->w = w;
-    sums->a = memset(sums->memory, 0, length * sizeof *sums->a);
+    sums->a = memset(sums->memory.values, 0, length * sizeof *sums->a);
     sums->product = sums->a + length;
     sums->halves = sums->product + square;
     sums->gram = sums->halves + sums->count * square;

@@ -152,21 +152,14 @@ static fammm_status find_cells(reducer *r, const size_t *start, fammm_error *err
     return FAMMM_OK;
 }
 
-/* Gram-Schmidt, twice over, of `v` against the `count` columns before it. False if none is left. */
+/* Make `v` orthonormal to the `count` columns before it. False if none of it is left. */
 static bool orthonormalise(size_t n, size_t count, size_t ld, double *v)
 {
-    const double before = fammm_dot(n, v, v);
-    double after = before;
-    for (int pass = 0; pass < 2 && count > 0; pass++) {
-        for (const double *u = v - count * ld; u < v; u += ld)
-            fammm_axpy(n, -fammm_dot(n, u, v), u, v);
-        after = fammm_dot(n, v, v);
-        if (!(after > 1e-27 * before))
-            return false;
-    }
-    if (!(after > 0.0))
+    const double before = sqrt(fammm_dot(n, v, v));
+    const double after = count ? fammm_project_out(n, count, v - count * ld, ld, v) : before;
+    if (!(after > 3e-14 * before))
         return false;
-    const double scale = 1.0 / sqrt(after);
+    const double scale = 1.0 / after;
     for (size_t i = 0; i < n; i++)
         v[i] *= scale;
     return true;

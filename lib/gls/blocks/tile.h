@@ -6,6 +6,7 @@
 #define FAMMM_GLS_BLOCKS_TILE_H
 
 #include "core/simd.h"
+#include "core/workspace.h"
 #include "gls/blocks/pool.h"
 #include "model/cov.h"
 
@@ -98,9 +99,7 @@ typedef struct fammm_product_sums {
     size_t *index; /* room for `count` */
     double *a;     /* zero before each kernel is laid on it */
     double *product, *halves, *gram;
-    /* Kept between uses; release with fammm_free. */
-    double *memory;
-    size_t capacity;
+    fammm_workspace memory; /* behind those four */
 } fammm_product_sums;
 
 /* Start on a tile; in one lane, W needs both triangles. False without memory. */

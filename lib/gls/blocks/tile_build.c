@@ -33,8 +33,7 @@ static fammm_status form_implied(fammm_tiler *tiler, const fammm_term *term, sou
     int32_t *level = FAMMM_NEW(&tiler->arena, int32_t, tiler->cov->n);
     if (tiler->arena.failed)
         return fammm_no_memory(err, "the blocks' matrices");
-    for (size_t i = 0; i < tiler->cov->n; i++)
-        place[term->level[i]] = 1;
+    fammm_term_tally(term, tiler->cov->n, place);
     size_t count = 0;
     for (size_t l = 0; l < term->n_levels; l++)
         if (place[l]) {
@@ -83,7 +82,7 @@ fammm_status fammm_tiler_new(const fammm_cov *cov, size_t order, size_t lane_ord
     tiler->pool = pool;
     tiler->sources = FAMMM_NEW(&tiler->arena, source, cov->n_terms);
     tiler->level = FAMMM_NEW(&tiler->arena, int32_t, rows);
-    tiler->z = FAMMM_NEW(&tiler->arena, double, width *rows);
+    tiler->z = FAMMM_NEW(&tiler->arena, double, (width * rows));
     tiler->pairs = fammm_alloc_aligned(entries, sizeof *tiler->pairs);
     tiler->weight = fammm_alloc_aligned(entries, sizeof *tiler->weight);
     if (tiler->arena.failed || !tiler->pairs || !tiler->weight)

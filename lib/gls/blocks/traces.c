@@ -136,7 +136,7 @@ fammm_status fammm_blocks_trace_products(fammm_solver *base, size_t count,
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     fammm_product_sums *sums = &solver->products;
     const double core = (double)plan->largest_core;
-    const double more = (double)(count + 2) * core * core - (double)sums->capacity;
+    const double more = (double)(count + 2) * core * core - (double)sums->memory.length;
     if (more > 0.0)
         FAMMM_TRY(fammm_memory_require(8.0 * more, 0, err,
                                        "the expected information of %zu parameters", count));

@@ -29,28 +29,6 @@ typedef struct differences {
     double *scale;
 } differences;
 
-void fammm_column_scales(const fammm_term *term, size_t n, double *scale)
-{
-    memset(scale, 0, term->q * sizeof *scale);
-    for (size_t k = 0; k < n * term->width; k++)
-        scale[term->column[k]] += term->z[k] * term->z[k];
-    for (size_t a = 0; a < term->q; a++)
-        scale[a] = scale[a] > 0.0 ? sqrt(scale[a] / (double)n) : 1.0;
-}
-
-/* out = base + h direction, for kernels of one term. `base` may be NULL for zero. */
-static void combine(const fammm_cov *cov, const fammm_kernel *base, double h,
-                    const fammm_kernel *direction, fammm_kernel *out)
-{
-    const fammm_term *term = &cov->terms[direction->term];
-    out->term = direction->term;
-    out->phi = direction->phi;
-    for (size_t k = 0; term->time && k < 3; k++)
-        out->c[k] = (base ? base->c[k] : 0.0) + h * direction->c[k];
-    for (size_t k = 0; !term->time && k < term->q * term->q; k++)
-        out->sigma[k] = (base ? base->sigma[k] : 0.0) + h * direction->sigma[k];
-}
-
 /* About the largest eigenvalue of V^-1 A in size, by the power method. */
 static fammm_status spectral_radius(differences *d, double *radius, fammm_error *err)
 {
@@ -59,7 +37,7 @@ static fammm_status spectral_radius(differences *d, double *radius, fammm_error 
     for (size_t i = 0; i < cov->n; i++)
         d->x[i] = fammm_random_uniform(&random) - 0.4;
     *radius = sqrt(fammm_dot(cov->n, d->x, d->x));
-    for (int k = 0; k<POWER_STEPS && * radius> 0.0; k++) {
+    for (int k = 0; *radius > 0.0 && k < POWER_STEPS; k++) {
         for (size_t i = 0; i < cov->n; i++)
             d->x[i] /= *radius;
         FAMMM_TRY(fammm_kernel_multiply(&cov->terms[d->direction->term], d->direction, cov->n, 1,
@@ -80,17 +58,17 @@ static fammm_status add_derivative(differences *d, double sign, double *out, fam
         return FAMMM_OK;
     const double h = d->step / radius, weight[] = {2 / h, -0.5 / h};
     fammm_kernel *moving = &d->solver->kernels[d->direction->term];
-    combine(cov, NULL, 1.0, moving, d->saved);
+    fammm_kernel_combine(cov, NULL, 1.0, moving, d->saved);
     fammm_status status = FAMMM_OK;
     for (int j = 0; status == FAMMM_OK && j < 2; j++) {
-        combine(cov, d->saved, (j + 1) * h, d->direction, moving);
+        fammm_kernel_combine(cov, d->saved, (j + 1) * h, d->direction, moving);
         status = d->refactor(d->solver, err);
         if (status == FAMMM_OK)
             status = d->solver->plan->ops->traces(d->solver, d->count, d->kernels, d->traces, err);
         for (size_t k = 0; k < d->count; k++)
             out[k] += sign * weight[j] * (d->at_zero[k] - d->traces[k]);
     }
-    combine(cov, NULL, 1.0, d->saved, moving);
+    fammm_kernel_combine(cov, NULL, 1.0, d->saved, moving);
     return status;
 }
 
@@ -99,10 +77,10 @@ static bool find_shift(differences *d, const fammm_kernel *kernel)
 {
     const fammm_cov *cov = d->solver->plan->cov;
     const fammm_term *term = &cov->terms[kernel->term];
-    combine(cov, NULL, 0.0, kernel, d->direction);
+    fammm_kernel_combine(cov, NULL, 0.0, kernel, d->direction);
     if (term->time)
         return false;
-    fammm_column_scales(term, cov->n, d->scale);
+    fammm_term_column_scales(term, cov->n, d->scale);
     bool is_needed = false;
     for (size_t a = 0, q = term->q; a < q; a++) {
         double shift = -kernel->sigma[a + a * q];
@@ -122,7 +100,7 @@ static fammm_status differentiate(differences *d, double *out, fammm_error *err)
     for (size_t l = 0; l < count; l++) {
         if (find_shift(d, &d->kernels[l]))
             FAMMM_TRY(add_derivative(d, -1.0, out + l * count, err));
-        combine(d->solver->plan->cov, d->direction, 1.0, &d->kernels[l], d->direction);
+        fammm_kernel_combine(d->solver->plan->cov, d->direction, 1.0, &d->kernels[l], d->direction);
         FAMMM_TRY(add_derivative(d, 1.0, out + l * count, err));
     }
     for (size_t l = 0; l < count; l++)
@@ -137,9 +115,7 @@ fammm_status fammm_trace_products_by_differences(fammm_solver *solver, fammm_ref
                                                  fammm_error *err)
 {
     const fammm_cov *cov = solver->plan->cov;
-    size_t widest = 1;
-    for (size_t t = 0; t < cov->n_terms; t++)
-        widest = cov->terms[t].q > widest ? cov->terms[t].q : widest;
+
     fammm_arena scratch = {0};
     differences d = {.solver = solver,
                      .refactor = refactor,
@@ -151,7 +127,7 @@ fammm_status fammm_trace_products_by_differences(fammm_solver *solver, fammm_ref
                      .traces = FAMMM_NEW(&scratch, double, count),
                      .x = FAMMM_NEW(&scratch, double, cov->n),
                      .product = FAMMM_NEW(&scratch, double, cov->n),
-                     .scale = FAMMM_NEW(&scratch, double, widest)};
+                     .scale = FAMMM_NEW(&scratch, double, FAMMM_MAX_COLUMNS)};
     d.saved = d.direction ? d.direction + 1 : NULL;
     const fammm_status status = d.direction && !scratch.failed
                                     ? differentiate(&d, out, err)

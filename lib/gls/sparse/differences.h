@@ -18,7 +18,4 @@ FAMMM_NODISCARD fammm_status fammm_trace_products_by_differences(fammm_solver *s
                                                                  const fammm_kernel *kernels,
                                                                  double *out, fammm_error *err);
 
-/* The root mean square of each of a term's columns, or 1 for an empty one: Sigma's units. */
-void fammm_column_scales(const fammm_term *term, size_t n, double *scale);
-
 #endif

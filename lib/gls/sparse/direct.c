@@ -8,20 +8,20 @@
 
 #include <string.h>
 
-typedef struct v_plan {
-    fammm_plan common;
+typedef struct direct_plan {
+    fammm_plan base;
     fammm_row_pairs pairs;
     fammm_analysis *analysis;
     fammm_arena arena;
-} v_plan;
+} direct_plan;
 
-typedef struct v_solver {
-    fammm_solver common;
-    const v_plan *plan;
+typedef struct direct_solver {
+    fammm_solver base;
+    const direct_plan *plan;
     fammm_supernodal factor;
     double *diagonal, logdet;
     fammm_arena arena;
-} v_solver;
+} direct_solver;
 
 static fammm_cost cost_of(const fammm_supernodal_work *work, double pairs)
 {
@@ -43,9 +43,9 @@ static fammm_status estimate(const fammm_cov *cov, bool with_diagonal, fammm_cos
     return FAMMM_OK;
 }
 
-static fammm_cost plan_cost(const fammm_plan *common)
+static fammm_cost plan_cost(const fammm_plan *base)
 {
-    const v_plan *plan = (const v_plan *)common;
+    const direct_plan *plan = (const direct_plan *)base;
     return cost_of(&plan->analysis->work, (double)plan->pairs.count);
 }
 
@@ -53,68 +53,68 @@ static fammm_status plan_new(const fammm_cov *cov, bool with_diagonal, fammm_pla
                              fammm_error *err)
 {
     (void)with_diagonal;
-    v_plan *plan = fammm_alloc(1, sizeof *plan);
+    direct_plan *plan = fammm_alloc(1, sizeof *plan);
     *out = (fammm_plan *)plan;
     if (!plan)
         return fammm_no_memory(err, "the sparse back end");
     fammm_row_pairs *pairs = &plan->pairs;
-    FAMMM_TRY(fammm_row_pairs_init(pairs, cov, NULL, &plan->arena, err));
+    FAMMM_TRY(fammm_row_pairs_start(pairs, cov, NULL, &plan->arena, err));
     return fammm_analysis_new(cov->n, pairs->count, pairs->row, pairs->column, pairs->slot,
                               &plan->analysis, err);
 }
 
-static void plan_free(fammm_plan *common)
+static void plan_free(fammm_plan *base)
 {
-    v_plan *plan = (v_plan *)common;
+    direct_plan *plan = (direct_plan *)base;
     fammm_analysis_free(plan->analysis);
     fammm_arena_release(&plan->arena);
     fammm_free(plan);
 }
 
-static fammm_status solver_new(const fammm_plan *common, fammm_solver **out, fammm_error *err)
+static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {
-    v_solver *solver = fammm_alloc(1, sizeof *solver);
+    direct_solver *solver = fammm_alloc(1, sizeof *solver);
     *out = (fammm_solver *)solver;
     if (!solver)
         return fammm_no_memory(err, "a sparse factor");
-    solver->plan = (const v_plan *)common;
-    solver->diagonal = FAMMM_NEW(&solver->arena, double, common->cov->n);
-    return fammm_supernodal_init(&solver->factor, solver->plan->analysis, &solver->arena, err);
+    solver->plan = (const direct_plan *)base;
+    solver->diagonal = FAMMM_NEW(&solver->arena, double, base->cov->n);
+    return fammm_supernodal_start(&solver->factor, solver->plan->analysis, &solver->arena, err);
 }
 
-static void solver_free(fammm_solver *common)
+static void solver_free(fammm_solver *base)
 {
-    fammm_arena_release(&((v_solver *)common)->arena);
-    fammm_free(common);
+    fammm_arena_release(&((direct_solver *)base)->arena);
+    fammm_free(base);
 }
 
-static fammm_status refactor(fammm_solver *common, fammm_error *err)
+static fammm_status refactor(fammm_solver *base, fammm_error *err)
 {
-    v_solver *solver = (v_solver *)common;
+    direct_solver *solver = (direct_solver *)base;
     memset(solver->factor.values, 0, solver->plan->analysis->n_slots * sizeof(double));
-    fammm_row_pairs_add(&solver->plan->pairs, common->kernels, solver->diagonal,
+    fammm_row_pairs_add(&solver->plan->pairs, base->kernels, solver->diagonal,
                         solver->factor.values);
     return fammm_supernodal_factor(&solver->factor, &solver->logdet, err);
 }
 
-static fammm_status factor(fammm_solver *common, const double *theta, const double *diagonal,
+static fammm_status factor(fammm_solver *base, const double *theta, const double *diagonal,
                            double *logdet, fammm_error *err)
 {
     (void)theta;
-    v_solver *solver = (v_solver *)common;
-    for (size_t i = 0; i < common->plan->cov->n; i++)
+    direct_solver *solver = (direct_solver *)base;
+    for (size_t i = 0; i < base->plan->cov->n; i++)
         solver->diagonal[i] = diagonal ? diagonal[i] : 0.0;
-    FAMMM_TRY(refactor(common, err));
+    FAMMM_TRY(refactor(base, err));
     *logdet = solver->logdet;
     return FAMMM_OK;
 }
 
-static fammm_status solve(fammm_solver *common, size_t m, const double *x, double *out,
+static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out,
                           fammm_error *err)
 {
     (void)err;
-    v_solver *solver = (v_solver *)common;
-    const size_t n = common->plan->cov->n;
+    direct_solver *solver = (direct_solver *)base;
+    const size_t n = base->plan->cov->n;
     const int32_t *position = solver->plan->analysis->position;
     double *panel = solver->factor.panel;
     for (size_t done = 0; done < m;) {
@@ -131,11 +131,11 @@ static fammm_status solve(fammm_solver *common, size_t m, const double *x, doubl
     return FAMMM_OK;
 }
 
-static fammm_status traces(fammm_solver *common, size_t count, const fammm_kernel *kernels,
+static fammm_status traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
                            double *out, fammm_error *err)
 {
     (void)err;
-    v_solver *solver = (v_solver *)common;
+    direct_solver *solver = (direct_solver *)base;
     fammm_supernodal_invert(&solver->factor);
     for (size_t k = 0; k < count; k++)
         out[k] = fammm_row_pairs_trace(&solver->plan->pairs, &kernels[k], solver->factor.inverse);
@@ -149,21 +149,21 @@ static fammm_status trace_products(fammm_solver *solver, size_t count, const fam
                                                kernels, out, err);
 }
 
-static fammm_status inverse_diagonal(fammm_solver *common, double *out, fammm_error *err)
+static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *err)
 {
     (void)err;
-    v_solver *solver = (v_solver *)common;
+    direct_solver *solver = (direct_solver *)base;
     fammm_supernodal_invert(&solver->factor);
-    for (size_t i = 0; i < common->plan->cov->n; i++)
+    for (size_t i = 0; i < base->plan->cov->n; i++)
         out[i] = solver->factor.inverse[solver->plan->pairs.slot[i]];
     return FAMMM_OK;
 }
 
-static fammm_status conditional_variances(fammm_solver *common, size_t term, double *out,
+static fammm_status conditional_variances(fammm_solver *base, size_t term, double *out,
                                           fammm_error *err)
 {
-    const v_solver *solver = (v_solver *)common;
-    return fammm_direct_variances(common, &solver->plan->pairs, &solver->factor, term, out, err);
+    const direct_solver *solver = (direct_solver *)base;
+    return fammm_direct_variances(base, &solver->plan->pairs, &solver->factor, term, out, err);
 }
 
 const fammm_backend_ops fammm_direct_ops = {.backend = FAMMM_BACKEND_SPARSE,

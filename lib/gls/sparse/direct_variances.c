@@ -100,7 +100,7 @@ static fammm_status widen(widening *w, double seconds, fammm_error *err)
     w->reached = FAMMM_NEW(&w->arena, int32_t, n);
     w->weight = FAMMM_NEW(&w->arena, double, n);
     w->b = FAMMM_NEW(&w->arena, double, n);
-    FAMMM_TRY(fammm_level_rows_init(&w->levels, w->term, n, &w->arena, err));
+    FAMMM_TRY(fammm_level_rows_start(&w->levels, w->term, n, &w->arena, err));
     FAMMM_TRY(each_level(w, count_pairs, err));
     fammm_supernodal_work work =
         fammm_supernodal_least_work((double)n, w->n_pairs, (double)w->pairs->count);
@@ -126,7 +126,7 @@ static fammm_status widen(widening *w, double seconds, fammm_error *err)
 
 static fammm_status invert_widened(widening *w, const double *values, fammm_error *err)
 {
-    FAMMM_TRY(fammm_supernodal_init(&w->factor, w->analysis, &w->arena, err));
+    FAMMM_TRY(fammm_supernodal_start(&w->factor, w->analysis, &w->arena, err));
     for (size_t p = 0; p < w->pairs->count; p++)
         w->factor.values[w->slot[p]] = values[w->pairs->slot[p]];
     double logdet;

@@ -20,18 +20,18 @@ static const double LIFTED_SHARE = 1e-6; /* balances the lift's effect against r
 static const double LARGEST_SQUARED_TRACE = 1e-4;
 static const double SOLVE_ACCURACY = 1e-11;
 
-static fammm_status solver_new(const fammm_plan *common, fammm_solver **out, fammm_error *err)
+static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {
-    const fammm_equations_plan *plan = (const fammm_equations_plan *)common;
+    const fammm_equations_plan *plan = (const fammm_equations_plan *)base;
     fammm_equations *solver = fammm_alloc(1, sizeof *solver);
     *out = (fammm_solver *)solver;
     if (!solver)
         return fammm_no_memory(err, "a sparse factor");
     fammm_arena *arena = &solver->arena;
     solver->plan = plan;
-    solver->diagonal = FAMMM_NEW(arena, double, common->cov->n);
-    solver->lift = FAMMM_NEW(arena, double, common->cov->n);
-    solver->lifted_columns = FAMMM_NEW(arena, double, FAMMM_WIDE_PANEL * common->cov->n);
+    solver->diagonal = FAMMM_NEW(arena, double, base->cov->n);
+    solver->lift = FAMMM_NEW(arena, double, base->cov->n);
+    solver->lifted_columns = FAMMM_NEW(arena, double, FAMMM_WIDE_PANEL * base->cov->n);
     solver->root = FAMMM_NEW(arena, double, plan->n_squares);
     solver->root_inverse = FAMMM_NEW(arena, double, plan->n_squares);
     solver->moments = FAMMM_NEW(arena, double, plan->n_squares);
@@ -39,13 +39,13 @@ static fammm_status solver_new(const fammm_plan *common, fammm_solver **out, fam
     solver->v_inverse = FAMMM_NEW(arena, double, plan->square_length);
     solver->gain = FAMMM_NEW(arena, double, plan->gain_length);
     solver->work = FAMMM_NEW(arena, double, fammm_equations_work_length(plan));
-    return fammm_supernodal_init(&solver->factor, plan->analysis, arena, err);
+    return fammm_supernodal_start(&solver->factor, plan->analysis, arena, err);
 }
 
-static void solver_free(fammm_solver *common)
+static void solver_free(fammm_solver *base)
 {
-    fammm_arena_release(&((fammm_equations *)common)->arena);
-    fammm_free(common);
+    fammm_arena_release(&((fammm_equations *)base)->arena);
+    fammm_free(base);
 }
 
 static fammm_status factor_equations(fammm_equations *solver, bool may_lift, fammm_error *err)
@@ -60,14 +60,14 @@ static fammm_status factor_equations(fammm_equations *solver, bool may_lift, fam
     return FAMMM_OK;
 }
 
-static fammm_status refactor(fammm_solver *common, fammm_error *err)
+static fammm_status refactor(fammm_solver *base, fammm_error *err)
 {
-    return factor_equations((fammm_equations *)common, false, err);
+    return factor_equations((fammm_equations *)base, false, err);
 }
 
 static void set_diagonal(fammm_equations *solver, const double *diagonal)
 {
-    for (size_t i = 0; i < solver->common.plan->cov->n; i++) {
+    for (size_t i = 0; i < solver->base.plan->cov->n; i++) {
         solver->diagonal[i] = diagonal ? diagonal[i] : 0.0;
         solver->lift[i] = 0.0;
     }
@@ -77,7 +77,7 @@ static void set_diagonal(fammm_equations *solver, const double *diagonal)
 /* tr(M^2), as the mean of |M x|^2 over a few standard normal x. */
 static double squared_trace(fammm_equations *solver)
 {
-    const size_t n = solver->common.plan->cov->n, length = FAMMM_NARROW_PANEL * n;
+    const size_t n = solver->base.plan->cov->n, length = FAMMM_NARROW_PANEL * n;
     double *x = solver->lifted_columns, *solved = x + length, sum = 0.0;
     fammm_random random = fammm_random_start(1, 0);
     for (size_t k = 0; k < length; k++)
@@ -95,7 +95,7 @@ static bool correct_for_lift(fammm_equations *solver)
         return false;
     fammm_equations_invert(solver);
     double trace = 0.0;
-    for (size_t i = 0; i < solver->common.plan->cov->n; i++)
+    for (size_t i = 0; i < solver->base.plan->cov->n; i++)
         trace += solver->lift[i] * solver->v_inverse[solver->plan->inner.slot[i]];
     solver->logdet -= trace + squared / 2;
     /* Each refinement multiplies the error by at most the root of tr(M^2). */
@@ -103,11 +103,11 @@ static bool correct_for_lift(fammm_equations *solver)
     return true;
 }
 
-static fammm_status factor(fammm_solver *common, const double *theta, const double *diagonal,
+static fammm_status factor(fammm_solver *base, const double *theta, const double *diagonal,
                            double *logdet, fammm_error *err)
 {
     (void)theta;
-    fammm_equations *solver = (fammm_equations *)common;
+    fammm_equations *solver = (fammm_equations *)base;
     set_diagonal(solver, diagonal);
     FAMMM_TRY(factor_equations(solver, true, err));
     if (solver->refinements && !correct_for_lift(solver)) {
@@ -118,12 +118,12 @@ static fammm_status factor(fammm_solver *common, const double *theta, const doub
     return FAMMM_OK;
 }
 
-static fammm_status solve(fammm_solver *common, size_t m, const double *x, double *out,
+static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out,
                           fammm_error *err)
 {
     (void)err;
-    fammm_equations *solver = (fammm_equations *)common;
-    const size_t n = common->plan->cov->n;
+    fammm_equations *solver = (fammm_equations *)base;
+    const size_t n = base->plan->cov->n;
     while (m > 0) {
         const size_t count = m < fammm_panel_width(m) ? m : fammm_panel_width(m);
         fammm_equations_solve_panel(solver, count, x, out);
@@ -149,11 +149,11 @@ static const fammm_outer_term *find_outer(const fammm_equations_plan *plan, size
     return NULL;
 }
 
-static fammm_status traces(fammm_solver *common, size_t count, const fammm_kernel *kernels,
+static fammm_status traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
                            double *out, fammm_error *err)
 {
     (void)err;
-    fammm_equations *solver = (fammm_equations *)common;
+    fammm_equations *solver = (fammm_equations *)base;
     fammm_equations_invert(solver);
     for (size_t k = 0; k < count; k++) {
         const fammm_outer_term *outer = find_outer(solver->plan, kernels[k].term);
@@ -166,32 +166,32 @@ static fammm_status traces(fammm_solver *common, size_t count, const fammm_kerne
 }
 
 /* Rounding in the traces grows as the inverse square of R's share, and calls for a longer step. */
-static fammm_status trace_products(fammm_solver *common, size_t count, const fammm_kernel *kernels,
+static fammm_status trace_products(fammm_solver *base, size_t count, const fammm_kernel *kernels,
                                    double *out, fammm_error *err)
 {
-    const double share = ((fammm_equations *)common)->smallest_share;
+    const double share = ((fammm_equations *)base)->smallest_share;
     const double step = fmin(fmax(cbrt(1e-17 / (share * share)), FAMMM_DIFFERENCE_STEP), 1e-2);
-    return fammm_trace_products_by_differences(common, refactor, step, count, kernels, out, err);
+    return fammm_trace_products_by_differences(base, refactor, step, count, kernels, out, err);
 }
 
-static fammm_status inverse_diagonal(fammm_solver *common, double *out, fammm_error *err)
+static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *err)
 {
     (void)err;
-    fammm_equations *solver = (fammm_equations *)common;
+    fammm_equations *solver = (fammm_equations *)base;
     fammm_equations_invert(solver);
-    for (size_t i = 0; i < common->plan->cov->n; i++)
+    for (size_t i = 0; i < base->plan->cov->n; i++)
         out[i] = solver->v_inverse[solver->plan->inner.slot[i]];
     return FAMMM_OK;
 }
 
 /* The diagonal of L H L', with H a node's block of C^-1. */
-static fammm_status conditional_variances(fammm_solver *common, size_t term, double *out,
+static fammm_status conditional_variances(fammm_solver *base, size_t term, double *out,
                                           fammm_error *err)
 {
-    fammm_equations *solver = (fammm_equations *)common;
+    fammm_equations *solver = (fammm_equations *)base;
     const fammm_outer_term *outer = find_outer(solver->plan, term);
     if (!outer)
-        return fammm_conditional_variances_by_solves(common, term, out, err);
+        return fammm_conditional_variances_by_solves(base, term, out, err);
     fammm_supernodal_invert(&solver->factor);
     const size_t q = outer->term->q, n_levels = outer->term->n_levels;
     const double *root = solver->root + outer->square;
@@ -204,7 +204,7 @@ static fammm_status conditional_variances(fammm_solver *common, size_t term, dou
                 for (size_t a = b; a < q; a++)
                     sum += (a == b ? 1 : 2) * root[c + a * q] * root[c + b * q] *
                            solver->factor.inverse[*slot++];
-            out[l + c * n_levels] = common->kernels[term].sigma[c + c * q] > 0.0 ? sum : 0.0;
+            out[l + c * n_levels] = base->kernels[term].sigma[c + c * q] > 0.0 ? sum : 0.0;
         }
     return FAMMM_OK;
 }

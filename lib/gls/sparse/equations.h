@@ -33,7 +33,7 @@ typedef struct fammm_block_shape {
 
 /* Arrays over the blocks of R hold one block after another. */
 typedef struct fammm_equations_plan {
-    fammm_plan common;
+    fammm_plan base;
     bool *is_inner;
     fammm_row_pairs inner; /* slots are in the blocks' lower triangles */
     size_t n_outer, n_effects, n_squares;
@@ -54,7 +54,7 @@ typedef struct fammm_equations_plan {
 } fammm_equations_plan;
 
 typedef struct fammm_equations {
-    fammm_solver common;
+    fammm_solver base;
     const fammm_equations_plan *plan;
     fammm_supernodal factor;
     double *diagonal;              /* the caller's, plus the lift */
@@ -111,10 +111,10 @@ FAMMM_NODISCARD fammm_status fammm_equations_find_roots(fammm_equations *solver,
 /* equations_plan.c */
 fammm_status fammm_equations_estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
                                       fammm_error *err);
-fammm_cost fammm_equations_cost(const fammm_plan *common);
+fammm_cost fammm_equations_cost(const fammm_plan *base);
 fammm_status fammm_equations_plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
                                       fammm_error *err);
-void fammm_equations_plan_free(fammm_plan *common);
+void fammm_equations_plan_free(fammm_plan *base);
 
 /* equations_blocks.c: the passes over the blocks of R. */
 

@@ -125,7 +125,7 @@ bool fammm_equations_assemble(fammm_equations *solver, double least_share, bool 
 {
     const fammm_equations_plan *plan = solver->plan;
     memset(solver->r_inverse, 0, plan->square_length * sizeof *solver->r_inverse);
-    fammm_row_pairs_add(&plan->inner, solver->common.kernels, solver->diagonal, solver->r_inverse);
+    fammm_row_pairs_add(&plan->inner, solver->base.kernels, solver->diagonal, solver->r_inverse);
     memcpy(solver->factor.values, plan->prior, plan->analysis->n_slots * sizeof *plan->prior);
     solver->smallest_share = 1.0;
     assembly state = {least_share, may_lift, FAMMM_EMPTY_PRODUCT};

@@ -170,7 +170,7 @@ static fammm_status build(fammm_equations_plan *plan, const fammm_cov *cov, famm
         return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
                           "the mixed-model equations need a term whose matrix has an inverse");
     FAMMM_TRY(fammm_row_pairs_require((double)plan->n_effects, 0, err));
-    FAMMM_TRY(fammm_row_pairs_init(&plan->inner, cov, plan->is_inner, &plan->arena, err));
+    FAMMM_TRY(fammm_row_pairs_start(&plan->inner, cov, plan->is_inner, &plan->arena, err));
     FAMMM_TRY(find_blocks(plan, cov->n, scratch, err));
     FAMMM_TRY(find_effects(plan, cov->n, scratch, err));
     return analyse(plan, scratch, err);
@@ -190,9 +190,9 @@ fammm_status fammm_equations_plan_new(const fammm_cov *cov, bool with_diagonal, 
     return status;
 }
 
-void fammm_equations_plan_free(fammm_plan *common)
+void fammm_equations_plan_free(fammm_plan *base)
 {
-    fammm_equations_plan *plan = (fammm_equations_plan *)common;
+    fammm_equations_plan *plan = (fammm_equations_plan *)base;
     for (size_t t = 0; t < plan->n_outer; t++)
         fammm_precision_release(&plan->outer[t].precision);
     fammm_analysis_free(plan->analysis);
@@ -211,9 +211,9 @@ static fammm_cost cost_of(const fammm_supernodal_work *work, double n, double pa
                         .bytes = work->bytes + 250 * n + 12 * pairs + 16 * stored};
 }
 
-fammm_cost fammm_equations_cost(const fammm_plan *common)
+fammm_cost fammm_equations_cost(const fammm_plan *base)
 {
-    const fammm_equations_plan *plan = (const fammm_equations_plan *)common;
+    const fammm_equations_plan *plan = (const fammm_equations_plan *)base;
     return cost_of(&plan->analysis->work, (double)plan->inner.cov->n, (double)plan->n_pairs,
                    (double)(plan->square_length + plan->gain_length), plan->block_flops);
 }

@@ -2,7 +2,6 @@
 #include "gls/sparse/equations.h"
 
 #include "core/error.h"
-#include "gls/sparse/differences.h"
 #include "linalg/dense.h"
 
 /* A stored K is inverted if it has this many rows of data to a level, as sires have daughters. */
@@ -103,7 +102,7 @@ fammm_status fammm_equations_find_outer(fammm_equations_plan *plan, const fammm_
             fammm_precision_release(&plan->outer[--plan->n_outer].precision);
             continue;
         }
-        fammm_column_scales(term, cov->n, outer->scale);
+        fammm_term_column_scales(term, cov->n, outer->scale);
         plan->n_effects += outer->precision.q.n * term->q;
         plan->n_squares += term->q * term->q;
         plan->logdet_prior += (double)term->q * outer->precision.logdet;
@@ -135,7 +134,7 @@ fammm_status fammm_equations_find_roots(fammm_equations *solver, fammm_error *er
 {
     for (size_t t = 0; t < solver->plan->n_outer; t++) {
         const fammm_outer_term *outer = &solver->plan->outer[t];
-        FAMMM_TRY(find_root(outer, solver->common.kernels[outer->index].sigma,
+        FAMMM_TRY(find_root(outer, solver->base.kernels[outer->index].sigma,
                             solver->root + outer->square, solver->root_inverse + outer->square,
                             solver->work, err));
     }

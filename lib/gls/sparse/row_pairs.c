@@ -52,8 +52,8 @@ fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen, 
     return FAMMM_OK;
 }
 
-fammm_status fammm_level_rows_init(fammm_level_rows *levels, const fammm_term *term, size_t n,
-                                   fammm_arena *arena, fammm_error *err)
+fammm_status fammm_level_rows_start(fammm_level_rows *levels, const fammm_term *term, size_t n,
+                                    fammm_arena *arena, fammm_error *err)
 {
     int32_t *start = levels->start = FAMMM_NEW(arena, int32_t, term->n_levels + 1);
     levels->rows = FAMMM_NEW(arena, int32_t, n);
@@ -112,7 +112,7 @@ static fammm_status list_pairs(const fammm_term *term, size_t n, fammm_row_pairs
 {
     fammm_arena scratch = {0};
     level_walk walk = {.pairs = pairs, .used = FAMMM_NEW(&scratch, int32_t, term->n_levels)};
-    fammm_status status = fammm_level_rows_init(&walk.levels, term, n, &scratch, err);
+    fammm_status status = fammm_level_rows_start(&walk.levels, term, n, &scratch, err);
     size_t n_used = 0;
     for (size_t l = 0; status == FAMMM_OK && l < term->n_levels; l++)
         if (walk.levels.start[l + 1] > walk.levels.start[l])
@@ -133,8 +133,8 @@ fammm_status fammm_row_pairs_require(double count, double bytes, fammm_error *er
     return FAMMM_OK;
 }
 
-fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov, const bool *chosen,
-                                  fammm_arena *arena, fammm_error *err)
+fammm_status fammm_row_pairs_start(fammm_row_pairs *pairs, const fammm_cov *cov, const bool *chosen,
+                                   fammm_arena *arena, fammm_error *err)
 {
     double count, most;
     FAMMM_TRY(fammm_row_pairs_estimate(cov, chosen, &count, &most, err));

@@ -12,8 +12,9 @@ typedef struct fammm_level_rows {
 } fammm_level_rows;
 
 /* An earlier failure in the arena is reported too. */
-FAMMM_NODISCARD fammm_status fammm_level_rows_init(fammm_level_rows *levels, const fammm_term *term,
-                                                   size_t n, fammm_arena *arena, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_level_rows_start(fammm_level_rows *levels,
+                                                    const fammm_term *term, size_t n,
+                                                    fammm_arena *arena, fammm_error *err);
 /* fammm_matrix_columns for the term's K, also where that is the identity. */
 FAMMM_NODISCARD fammm_status fammm_term_columns(const fammm_term *term, size_t count,
                                                 const int32_t *levels, fammm_column_fn *receive,
@@ -38,9 +39,9 @@ typedef struct fammm_row_pairs {
 FAMMM_NODISCARD fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen,
                                                       double *count, double *most,
                                                       fammm_error *err);
-FAMMM_NODISCARD fammm_status fammm_row_pairs_init(fammm_row_pairs *pairs, const fammm_cov *cov,
-                                                  const bool *chosen, fammm_arena *arena,
-                                                  fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_row_pairs_start(fammm_row_pairs *pairs, const fammm_cov *cov,
+                                                   const bool *chosen, fammm_arena *arena,
+                                                   fammm_error *err);
 
 /* values += the chosen terms' kernels, and the diagonal. */
 void fammm_row_pairs_add(const fammm_row_pairs *pairs, const fammm_kernel *kernels,
