@@ -6,8 +6,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Refitting never shrinks a standard error this much, unless V becomes singular. */
-static const double COLLAPSED = 0.02;
 /* With fewer rows than this for each free parameter, any variant may raise a maximum of its own. A
  * constrained correlation makes that easier, since the space is then not convex. */
 static const size_t FEWEST_ROWS = 15, FEWEST_ROWS_IF_POLAR = 25;
@@ -43,17 +41,11 @@ static fammm_effect find_effect(const fammm_exact *exact, size_t m)
     const size_t p = at->p;
     const double freedom = (double)at->plan->n_obs - (at->restricted ? (double)p : 0.0);
     const double scale = fammm_space_is_cone(exact->null->fit->space) ? at->rss / freedom : 1.0;
-    const double beta = at->beta[p - 1], variance = at->beta_cov[p * p - 1];
-    double joint = beta * beta / variance;
-    if (m == 2) {
-        const double overlap = at->beta_cov[p * p - 2],
-                     rest = at->beta[p - 2] - overlap * beta / variance;
-        joint += rest * rest / (at->beta_cov[p * p - p - 2] - overlap * overlap / variance);
-    }
+    const fammm_effect unscaled = fammm_wald_effect(p, at->beta, at->beta_cov, m);
     const double gain =
         at->loglik - exact->null->loglik - 0.5 * (freedom * log(scale) + at->rss / scale - at->rss);
-    return (fammm_effect){beta, sqrt(scale * variance),
-                          exact->is_ratio ? 2.0 * gain : joint / scale};
+    return (fammm_effect){unscaled.beta, sqrt(scale) * unscaled.se,
+                          exact->is_ratio ? 2.0 * gain : unscaled.joint / scale};
 }
 
 /* `fit` is a shallow copy of the null's, whose theta is the caller's own. */
@@ -133,12 +125,12 @@ fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
     if (remedy.effort == FAMMM_EFFORT_ALL)
         FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_VALUE, 0.0}, theta, &start, err));
     FAMMM_TRY(search(exact, m, remedy, theta, out, err));
-    if (out->se < COLLAPSED * start.se) {
+    if (out->se < FAMMM_COLLAPSED * start.se) {
         memcpy(theta, fit->theta, fit->cov->n_theta * sizeof *theta);
         FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, theta, out, err));
     }
     *found = isfinite(out->beta) && isfinite(out->joint) && out->se > 0.0 &&
-             !(out->se < COLLAPSED * start.se);
+             !(out->se < FAMMM_COLLAPSED * start.se);
     return FAMMM_OK;
 }
 

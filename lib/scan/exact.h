@@ -5,6 +5,9 @@
 #include "scan/doubt.h"
 #include "scan/surface.h"
 
+/* Refitting never shrinks a standard error this much, unless V becomes singular. */
+#define FAMMM_COLLAPSED 0.02
+
 /* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
 typedef struct fammm_exact {
     const fammm_null *null;

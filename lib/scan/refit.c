@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "scan/climb.h"
 #include "scan/exact.h"
+#include "scan/small/ratio.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -14,6 +15,8 @@
 enum {
     REFIT_BATCH = 16 /* variants, when every one is refitted */
 };
+/* Multiplications that take about as long as a climb with second derivatives. */
+static const double SECOND_ORDER_COST = 2e4;
 
 typedef struct refit_test {
     fammm_procedure procedure;
@@ -23,9 +26,10 @@ typedef struct refit_test {
     fammm_surface surface; /* left empty at a tolerance of 0 */
     double lead;           /* of the null's maximum over any other */
     fammm_tables *tables;
-    /* Second derivatives are made by the first thread that needs them. */
+    /* The rest is made by the first thread that needs it. */
     pthread_mutex_t lock;
-    bool is_extended;
+    bool is_extended, is_surveyed;
+    fammm_ratio *ratio; /* or NULL */
 } refit_test;
 
 typedef struct refit_tester {
@@ -34,6 +38,7 @@ typedef struct refit_tester {
     fammm_moments *moments;
     fammm_climber *climber;
     fammm_exact exact;
+    fammm_ratio_work *ratio; /* or NULL */
     fammm_summit summits[2];
     size_t *pending;
     fammm_arena arena;
@@ -54,6 +59,35 @@ static fammm_status extend(refit_test *shared, int *stage, fammm_error *err)
     *stage = shared->surface.cubic ? 1 : 0;
     pthread_mutex_unlock(&shared->lock);
     return status;
+}
+
+static fammm_promise promise_of(const refit_tester *self)
+{
+    return (fammm_promise){self->shared->is_ratio, self->shared->tolerance};
+}
+
+static fammm_status tabulate_shares(refit_tester *self, fammm_error *err)
+{
+    refit_test *shared = self->shared;
+    fammm_mixture mixture;
+    FAMMM_TRY(fammm_mixture_start(shared->null->fit, &mixture, err));
+    if (mixture.count == 2)
+        FAMMM_TRY(fammm_ratio_new(shared->null, &mixture, promise_of(self), &shared->ratio, err));
+    shared->is_surveyed = true;
+    return FAMMM_OK;
+}
+
+/* Get ready to search all of the variance shares at once, if the model allows that. */
+static fammm_status survey(refit_tester *self, fammm_error *err)
+{
+    refit_test *shared = self->shared;
+    pthread_mutex_lock(&shared->lock);
+    const fammm_status status = shared->is_surveyed ? FAMMM_OK : tabulate_shares(self, err);
+    pthread_mutex_unlock(&shared->lock);
+    FAMMM_TRY(status);
+    if (shared->ratio && !self->ratio)
+        self->ratio = fammm_ratio_work_new(shared->ratio, &self->arena);
+    return self->arena.failed ? fammm_no_memory(err, "a refit") : FAMMM_OK;
 }
 
 static void report(const refit_tester *self, size_t count, fammm_scan_result *result)
@@ -83,11 +117,6 @@ static bool can_trust(const refit_tester *self, int stage)
            self->shared->surface.directions.d == 0;
 }
 
-static fammm_promise promise_of(const refit_tester *self)
-{
-    return (fammm_promise){self->shared->is_ratio, self->shared->tolerance};
-}
-
 static bool suffices(const refit_tester *self, size_t count)
 {
     return count == 0 || (stays_near(self, count) &&
@@ -103,7 +132,7 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
     *count = fammm_result_columns(result, self->shared->null, &products);
     for (size_t m = 1; m <= *count; m++) {
         fammm_summit *summit = &self->summits[m - 1];
-        if (self->climber) {
+        if (self->climber && self->shared->lead > 0.0) {
             FAMMM_TRY(fammm_climb(self->climber, &products, stage, m, summit, err));
         } else {
             memcpy(summit->theta, fit->theta, fit->cov->n_theta * sizeof *fit->theta);
@@ -144,11 +173,28 @@ static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *var
     return FAMMM_OK;
 }
 
+static bool finish_by_ratio(refit_tester *self, const fammm_carriers *variant, size_t count,
+                            fammm_scan_result *result)
+{
+    fammm_effect effects[2];
+    size_t done;
+    if (!self->ratio || !fammm_ratio_test(self->ratio, variant, count, effects, &done))
+        return false;
+    self->tester.tally[FAMMM_SCAN_REFITTED]++;
+    if (done < count)
+        result->status = "not_converged";
+    fammm_result_fill(result, self->shared->is_ratio, done, effects);
+    return true;
+}
+
 static fammm_status test_pending(refit_tester *self, const fammm_carriers *variants, size_t count,
                                  fammm_scan_result *results, fammm_error *err)
 {
     int stage = 0;
-    if (self->climber && self->shared->lead > 0.0)
+    if (self->climber)
+        FAMMM_TRY(survey(self, err));
+    if (self->climber && self->shared->lead > 0.0 &&
+        !(self->ratio && fammm_ratio_cost(self->shared->ratio) < SECOND_ORDER_COST))
         FAMMM_TRY(extend(self->shared, &stage, err));
     const bool is_trusted = can_trust(self, stage);
     if (stage == 1)
@@ -160,7 +206,7 @@ static fammm_status test_pending(refit_tester *self, const fammm_carriers *varia
         if (models == 0 || (is_trusted && suffices(self, models))) {
             self->tester.tally[FAMMM_SCAN_SECOND_ORDER] += models > 0;
             report(self, models, &results[place]);
-        } else {
+        } else if (!finish_by_ratio(self, &variants[place], models, &results[place])) {
             FAMMM_TRY(finish_exactly(self, &variants[place], models == 2, is_trusted,
                                      &results[place], err));
         }
@@ -223,6 +269,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
 static void free_test(fammm_procedure *procedure)
 {
     refit_test *self = (refit_test *)procedure;
+    fammm_ratio_free(self->ratio);
     fammm_tables_free(self->tables);
     fammm_surface_release(&self->surface);
     pthread_mutex_destroy(&self->lock);

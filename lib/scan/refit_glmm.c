@@ -32,15 +32,9 @@ typedef struct refitter {
     double *x, *theta, *scratch;
 } refitter;
 
-/* b'C^-1 b for the last one or two coefficients. */
-static double wald_statistic(const fammm_working *working, size_t count)
+static fammm_effect wald_effect(const fammm_working *working, size_t m)
 {
-    const size_t p = working->design->p;
-    const double *b = working->beta + p - 1, *c = working->beta_cov + p * p - 1;
-    if (count == 1)
-        return b[0] * b[0] / c[0];
-    const double overlap = c[-1] / c[0], rest = b[-1] - overlap * b[0];
-    return b[0] * b[0] / c[0] + rest * rest / (*(c - p - 1) - overlap * c[-1]);
+    return fammm_wald_effect(working->design->p, working->beta, working->beta_cov, m);
 }
 
 /* A failure that is the variant's own becomes its status. */
@@ -62,20 +56,21 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
     fammm_search search = {.max_iterations = 200, .tolerance = self->shared->gain};
     memcpy(self->theta, fit->theta, fit->cov->n_theta * sizeof *self->theta);
     status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
-    if (status == FAMMM_OK && !self->shared->is_ratio && wald_statistic(working, g + 1) > HIT) {
+    if (status == FAMMM_OK && !self->shared->is_ratio && wald_effect(working, g + 1).joint > HIT) {
         search.tolerance *= 1e-4;
         status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
     }
     if (status == FAMMM_ERR_NO_MEMORY)
         return status;
-    const size_t p = self->design[g].p;
     if (status != FAMMM_OK || !search.converged)
         *fault = "not_converged";
     else if (fammm_latent_variance(working->quantities, self->theta) > FAMMM_RUNAWAY_VARIANCE)
         *fault = "variance_runs_away";
-    else
-        *effect = (fammm_effect){working->beta[p - 1], sqrt(working->beta_cov[p * p - 1]),
-                                 2.0 * (search.loglik - fit->loglik)};
+    if (*fault)
+        return FAMMM_OK;
+    *effect = wald_effect(working, g + 1);
+    if (self->shared->is_ratio)
+        effect->joint = 2.0 * (search.loglik - fit->loglik);
     return FAMMM_OK;
 }
 
@@ -94,8 +89,6 @@ static fammm_status test_variant(refitter *self, const fammm_carriers *variant, 
             result->status = done ? "interaction_not_fitted" : fault;
             break;
         }
-        if (!self->shared->is_ratio)
-            effects[done].joint = wald_statistic(self->working[done], done + 1);
     }
     self->tester.tally[FAMMM_SCAN_REFITTED] += done == null->m;
     fammm_result_fill(result, self->shared->is_ratio, done, effects);

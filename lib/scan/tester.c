@@ -4,6 +4,17 @@
 
 #include <math.h>
 
+fammm_effect fammm_wald_effect(size_t p, const double *beta, const double *beta_cov, size_t m)
+{
+    const double last = beta[p - 1], variance = beta_cov[p * p - 1];
+    fammm_effect effect = {last, sqrt(variance), last * last / variance};
+    if (m == 2) {
+        const double overlap = beta_cov[p * p - 2], rest = beta[p - 2] - overlap * last / variance;
+        effect.joint += rest * rest / (beta_cov[p * p - p - 2] - overlap * overlap / variance);
+    }
+    return effect;
+}
+
 void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,
                        const fammm_effect *effects)
 {

@@ -59,6 +59,9 @@ typedef struct fammm_effect {
     double joint;    /* the statistic of all its columns */
 } fammm_effect;
 
+/* The last of p estimates, with the Wald statistic b'C^-1 b of the last m, which is 1 or 2. */
+fammm_effect fammm_wald_effect(size_t p, const double *beta, const double *beta_cov, size_t m);
+
 /* Fill in the estimates and statistics from the first `count` of the nested models. With a
  * likelihood ratio, the interaction's statistic is the difference of the joint ones. */
 void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,

@@ -1,0 +1,89 @@
+/* In barycentric form: p(x) = sum_j w_j f_j / (x - x_j), over the same sum with every f_j = 1. */
+#include "scan/small/chebyshev.h"
+
+#include "core/simd.h"
+#include "linalg/dense.h"
+
+#include <math.h>
+
+enum {
+    N = FAMMM_TILE,
+    MOST_STEPS = 40
+};
+
+FAMMM_INLINE double barycentric(size_t j)
+{
+    return (j % 2 ? -1.0 : 1.0) * (j == 0 || j == N - 1 ? 0.5 : 1.0);
+}
+
+static double mark(size_t k)
+{
+    return 2.0 * (double)k / (FAMMM_MARKS - 1) - 1.0;
+}
+
+FAMMM_VECTORISED
+void fammm_chebyshev_weights(const fammm_chebyshev *basis, double x, double *weight)
+{
+    double sum = 0.0;
+    /* No gap is as small as the number added, except 0: then that node takes all the weight. */
+    for (size_t j = 0; j < N; j++)
+        sum += weight[j] = barycentric(j) / ((x - basis->node[j]) + 1e-100);
+    for (size_t j = 0; j < N; j++)
+        weight[j] *= 1.0 / sum;
+}
+
+void fammm_chebyshev_start(fammm_chebyshev *out)
+{
+    for (size_t j = 0; j < N; j++)
+        out->node[j] = -cos(M_PI * (double)j / (N - 1));
+    for (size_t i = 0; i < N; i++) {
+        double sum = 0.0;
+        for (size_t j = 0; j < N; j++)
+            if (j != i)
+                sum += out->derivative[i + j * N] =
+                    barycentric(j) / barycentric(i) / (out->node[i] - out->node[j]);
+        out->derivative[i + i * N] = -sum;
+    }
+    for (size_t k = 0; k < FAMMM_MARKS; k++) {
+        double weight[N];
+        fammm_chebyshev_weights(out, mark(k), weight);
+        for (size_t j = 0; j < N; j++)
+            out->to_marks[k + j * FAMMM_MARKS] = weight[j];
+    }
+}
+
+double fammm_chebyshev_tail(const fammm_chebyshev *basis, const double *values)
+{
+    double last = 0.0, before = 0.0;
+    for (size_t j = 0; j < N; j++) {
+        last += barycentric(j) * values[j];
+        before += barycentric(j) * values[j] * basis->node[j];
+    }
+    return (fabs(last) + 2.0 * fabs(before)) / (N - 1);
+}
+
+void fammm_chebyshev_slopes(const fammm_chebyshev *basis, const double *values, fammm_slopes *out)
+{
+    fammm_gemm(false, false, N, 1, N, 1.0, basis->derivative, N, values, N, 0.0, out->node, N);
+    fammm_gemm(false, false, FAMMM_MARKS, 1, N, 1.0, basis->to_marks, FAMMM_MARKS, out->node, N,
+               0.0, out->mark, FAMMM_MARKS);
+}
+
+/* By false position, which gains about two digits a step in so short a bracket. */
+double fammm_chebyshev_peak(const fammm_chebyshev *basis, const fammm_slopes *slopes, size_t k)
+{
+    double end[] = {mark(k), mark(k + 1)}, slope[] = {slopes->mark[k], slopes->mark[k + 1]};
+    double x = INFINITY;
+    for (int step = 0; step < MOST_STEPS; step++) {
+        const double last = x;
+        x = end[0] + (end[1] - end[0]) * slope[0] / (slope[0] - slope[1]);
+        if (fabs(x - last) < 1e-7)
+            break;
+        double weight[N];
+        fammm_chebyshev_weights(basis, x, weight);
+        const double found = fammm_dot(N, weight, slopes->node);
+        end[!(found > 0.0)] = x;
+        slope[!(found > 0.0)] = found;
+    }
+    return x;
+}

@@ -1,0 +1,35 @@
+/* A model of variances alone: V = scale * sum_k share_k A_k, for any shares that are not negative
+ * and sum to 1. Each A_k has a mean diagonal of 1 over the rows that it touches. */
+#ifndef FAMMM_SCAN_SMALL_MIXTURE_H
+#define FAMMM_SCAN_SMALL_MIXTURE_H
+
+#include "fit/fit.h"
+
+enum {
+    FAMMM_MOST_PARTS = 5
+};
+
+typedef struct fammm_mixture {
+    const fammm_fit *fit;
+    size_t count;                   /* of the parts; 0 if the model is of another kind */
+    double unit[FAMMM_MOST_PARTS];  /* the value of each of the space's variables in its A_k */
+    double share[FAMMM_MOST_PARTS]; /* at the fit */
+} fammm_mixture;
+
+FAMMM_NODISCARD fammm_status fammm_mixture_start(const fammm_fit *fit, fammm_mixture *out,
+                                                 fammm_error *err);
+/* theta for V = sum_k weight_k A_k */
+void fammm_mixture_place(const fammm_mixture *mixture, const double *weight, double *theta);
+
+/* The rows of each block of V: block b has row[start[b]] to row[start[b + 1] - 1]. */
+typedef struct fammm_partition {
+    size_t count, widest;
+    size_t *start, *row;
+} fammm_partition;
+
+/* Each block holds all the rows of its people, and lists its probands first. */
+FAMMM_NODISCARD fammm_status fammm_partition_start(const fammm_cov *cov, size_t n_people,
+                                                   const int32_t *person, fammm_arena *arena,
+                                                   fammm_partition *out, fammm_error *err);
+
+#endif
