@@ -1,5 +1,5 @@
 /* From the syntax of random terms to a list of named terms. */
-#include "model/formula_random.h"
+#include "model/formula/random.h"
 
 enum {
     MAX_TERMS = 500

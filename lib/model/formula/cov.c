@@ -1,7 +1,7 @@
 /* Adding a formula's term to a covariance structure, through the public builder calls. */
-#include "core/cell.h"
 #include "model/cov.h"
-#include "model/formula_random.h"
+#include "core/cell.h"
+#include "model/formula/random.h"
 #include "model/occasions.h"
 
 #include <math.h>
@@ -85,12 +85,12 @@ static fammm_status keep_missed_visits(fammm_frame *frame, const fammm_random_te
 {
     const fammm_node *node =
         fammm_node_is_factor(term->single) ? term->single->first : term->single;
-    fammm_source *source;
+    fammm_input *input;
     fammm_factor all;
     if (node->kind != FAMMM_NODE_NAME || frame->n == frame->table->n_rows)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
-    FAMMM_TRY(fammm_frame_factor(frame, source, true, &all));
+    FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
+    FAMMM_TRY(fammm_frame_factor(frame, input, true, &all));
     int64_t first = all.level[0], last = first;
     for (size_t i = 0; i < frame->n; i++) {
         first = all.level[i] < first ? all.level[i] : first;

@@ -6,7 +6,7 @@
 #define FAMMM_MODEL_FORMULA_FRAME_H
 
 #include "core/table.h"
-#include "model/formula_syntax.h"
+#include "model/formula/syntax.h"
 #include <fammm/formula.h>
 
 enum {
@@ -46,8 +46,8 @@ typedef struct fammm_factor {
 } fammm_factor;
 
 /* A column, over all the table's rows, in whichever forms were asked for. */
-typedef struct fammm_source {
-    struct fammm_source *next;
+typedef struct fammm_input {
+    struct fammm_input *next;
     const fammm_column *column;
     const fammm_column *family; /* NULL unless it is part of the key */
     double *values;
@@ -56,7 +56,7 @@ typedef struct fammm_source {
     fammm_ids *labels;
     bool needs_values, needs_level; /* a row that lacks them is left out */
     fammm_factor groups;            /* kept by fammm_frame_groups */
-} fammm_source;
+} fammm_input;
 
 typedef struct fammm_frame {
     const fammm_table *table;
@@ -65,11 +65,11 @@ typedef struct fammm_frame {
     fammm_error *err;
     fammm_notes notes;
     fammm_ids *codes; /* the user's missing-value codes, or NULL */
-    fammm_source *sources;
+    fammm_input *inputs;
     size_t n_lists, list_capacity;
     fammm_ids **lists; /* to release at the end */
 
-    fammm_source *people;          /* NULL if there is no column of people */
+    fammm_input *people;           /* NULL if there is no column of people */
     const fammm_column *family;    /* NULL, or the column of families, named or recognised */
     const fammm_column *family_id; /* the same, if it was named */
 
@@ -81,7 +81,7 @@ typedef struct fammm_frame {
 #define fammm_frame_note(frame, ...) fammm_notes_add(&(frame)->notes, (frame)->err, __VA_ARGS__)
 #define fammm_frame_no_memory(frame) fammm_no_memory((frame)->err, "building the model")
 
-/* formula_source.c: columns */
+/* inputs.c: columns */
 
 typedef enum fammm_role {
     FAMMM_AS_NUMBER,
@@ -89,22 +89,22 @@ typedef enum fammm_role {
     FAMMM_AS_EITHER /* a factor if it holds words */
 } fammm_role;
 
-FAMMM_NODISCARD fammm_status fammm_frame_source(fammm_frame *frame, const fammm_column *column,
-                                                const fammm_column *family, fammm_source **out);
+FAMMM_NODISCARD fammm_status fammm_frame_input(fammm_frame *frame, const fammm_column *column,
+                                               const fammm_column *family, fammm_input **out);
 FAMMM_NODISCARD fammm_status fammm_frame_named(fammm_frame *frame, const char *name,
-                                               fammm_source **out);
-FAMMM_NODISCARD fammm_status fammm_source_levels(fammm_frame *frame, fammm_source *source);
+                                               fammm_input **out);
+FAMMM_NODISCARD fammm_status fammm_input_levels(fammm_frame *frame, fammm_input *input);
 /* Load a column that every row must have. */
-FAMMM_NODISCARD fammm_status fammm_source_need(fammm_frame *frame, fammm_source *source,
-                                               fammm_role role);
+FAMMM_NODISCARD fammm_status fammm_input_need(fammm_frame *frame, fammm_input *input,
+                                              fammm_role role);
 /* Load numbers, with words such as TRUE and no as 1 and 0. */
-FAMMM_NODISCARD fammm_status fammm_source_truths(fammm_frame *frame, fammm_source *source,
-                                                 const char **yes, const char **no);
+FAMMM_NODISCARD fammm_status fammm_input_truths(fammm_frame *frame, fammm_input *input,
+                                                const char **yes, const char **no);
 /* An empty list that lasts as long as the frame. */
 FAMMM_NODISCARD fammm_status fammm_frame_list(fammm_frame *frame, bool with_families,
                                               fammm_ids **out);
 
-/* formula_rows.c: people and rows */
+/* rows.c: people and rows */
 
 /* Start with every row. `fallback` is the column of people if the table has no usual one. */
 FAMMM_NODISCARD fammm_status fammm_frame_start(fammm_frame *frame, const char *fallback);
@@ -116,13 +116,13 @@ FAMMM_NODISCARD fammm_status fammm_frame_select(fammm_frame *frame);
 FAMMM_NODISCARD fammm_status fammm_frame_check_families(fammm_frame *frame);
 FAMMM_NODISCARD fammm_status fammm_frame_note_total(fammm_frame *frame);
 
-/* formula_factor.c */
+/* factor.c */
 
 /* A column's levels as opaque text. */
-FAMMM_NODISCARD fammm_status fammm_frame_groups(fammm_frame *frame, fammm_source *source,
+FAMMM_NODISCARD fammm_status fammm_frame_groups(fammm_frame *frame, fammm_input *input,
                                                 fammm_factor *out);
 /* As a covariate's levels, where 1.0 is 1. With `all`, levels of rows left out count too. */
-FAMMM_NODISCARD fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_source *source,
+FAMMM_NODISCARD fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_input *input,
                                                 bool all, fammm_factor *out);
 FAMMM_NODISCARD fammm_status fammm_frame_factor_of(fammm_frame *frame, const double *values,
                                                    bool is_logical, fammm_factor *out);
@@ -130,7 +130,7 @@ FAMMM_NODISCARD fammm_status fammm_frame_factor_of(fammm_frame *frame, const dou
 FAMMM_NODISCARD fammm_status fammm_frame_cross(fammm_frame *frame, const fammm_factor *a,
                                                const fammm_factor *b, fammm_factor *out);
 
-/* formula_values.c: expressions */
+/* values.c: expressions */
 
 /* Either values or a factor. */
 typedef struct fammm_variable {
@@ -153,7 +153,7 @@ FAMMM_NODISCARD fammm_status fammm_frame_refuse(fammm_frame *frame, const fammm_
 /* A column named by an option, as an expression. */
 fammm_node fammm_node_of_column(const char *name);
 
-/* formula_columns.c: effects as columns */
+/* columns.c: effects as columns */
 
 typedef struct fammm_columns {
     size_t count;
@@ -166,7 +166,7 @@ FAMMM_NODISCARD fammm_status fammm_frame_need_effects(fammm_frame *frame,
 FAMMM_NODISCARD fammm_status fammm_frame_columns(fammm_frame *frame, const fammm_effects *effects,
                                                  size_t limit, fammm_columns *out);
 
-/* formula_response.c */
+/* response.c */
 
 /* `response` is NULL for a formula without one. */
 FAMMM_NODISCARD fammm_status fammm_response_need(fammm_frame *frame, const fammm_node *response);

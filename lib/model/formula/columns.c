@@ -1,6 +1,6 @@
 /* Effects as the columns of a model matrix, with R's treatment contrasts and names. */
 #include "core/memory.h"
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 /* How one effect is coded: each of its variables gives `size` columns, from level `first`. */
 typedef struct coding {

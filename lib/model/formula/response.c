@@ -1,5 +1,5 @@
 /* The response and its weights, for each family. */
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 #include <math.h>
 
@@ -31,12 +31,12 @@ static fammm_status need_counts(fammm_frame *frame, const fammm_node *response)
 
 /* PLINK writes 1 for a control, 2 for a case and 0 for missing. A few 2s among many 0s and 1s are
  * more likely mistakes. Other values are left for check_range. */
-static fammm_status recode_binary(fammm_frame *frame, fammm_source *source)
+static fammm_status recode_binary(fammm_frame *frame, fammm_input *input)
 {
-    const char *name = source->column->name;
+    const char *name = input->column->name;
     size_t count[3] = {0}, first_two = 0;
     for (size_t i = 0; i < frame->table->n_rows; i++) {
-        const double y = source->values[i];
+        const double y = input->values[i];
         if (y != 0 && y != 1 && y != 2 && !isnan(y))
             return FAMMM_OK;
         if (!isnan(y) && !count[(size_t)y]++ && y == 2)
@@ -47,12 +47,12 @@ static fammm_status recode_binary(fammm_frame *frame, fammm_source *source)
                    ? FAMMM_OK
                    : fammm_frame_note(frame, "in '%s', 1 is a case and 0 a control", name);
     if (count[0] > count[2])
-        return fammm_column_fail(source->column, first_two, frame->err,
+        return fammm_column_fail(input->column, first_two, frame->err,
                                  "the binary trait '%s' is 2 here, but it also has %zu zeros; if "
                                  "they are missing values, as in PLINK, give --missing 0",
                                  name, count[0]);
     for (size_t i = 0; i < frame->table->n_rows; i++)
-        source->values[i] = source->values[i] == 0 ? NAN : source->values[i] - 1;
+        input->values[i] = input->values[i] == 0 ? NAN : input->values[i] - 1;
     return fammm_frame_note(frame, "in '%s', 2 is a case and 1 a control%s", name,
                             count[0] ? "; 0 is missing, as in PLINK" : "");
 }
@@ -61,17 +61,17 @@ static fammm_status need_column(fammm_frame *frame, const char *name)
 {
     const bool binomial = frame->options->family == FAMMM_BINOMIAL;
     const char *yes, *no;
-    fammm_source *source;
-    FAMMM_TRY(fammm_frame_named(frame, name, &source));
-    FAMMM_TRY(fammm_source_truths(frame, source, &yes, &no));
-    source->needs_values = true;
+    fammm_input *input;
+    FAMMM_TRY(fammm_frame_named(frame, name, &input));
+    FAMMM_TRY(fammm_input_truths(frame, input, &yes, &no));
+    input->needs_values = true;
     if (!yes && !no)
-        return binomial ? recode_binary(frame, source) : FAMMM_OK;
+        return binomial ? recode_binary(frame, input) : FAMMM_OK;
     return fammm_frame_note(frame,
                             binomial ? "in '%s', %s is a case and %s a control"
                                      : "in '%s', %s was taken as 1 and %s as 0; a binary trait is "
                                        "better fitted with --family binomial",
-                            source->column->name, yes ? yes : "nothing", no ? no : "nothing");
+                            input->column->name, yes ? yes : "nothing", no ? no : "nothing");
 }
 
 fammm_status fammm_response_need(fammm_frame *frame, const fammm_node *response)

@@ -1,6 +1,6 @@
 /* A term's groups: loading them, and finding them in its matrix. */
 #include "linalg/matrix_build.h"
-#include "model/formula_random.h"
+#include "model/formula/random.h"
 
 enum {
     MAX_NAMED = 5
@@ -17,8 +17,8 @@ static fammm_status load_matrix(fammm_frame *frame, fammm_random_term *term)
 
 static bool is_keyed_by_family(const fammm_frame *frame, const fammm_column *column)
 {
-    for (const fammm_source *source = frame->sources; source; source = source->next)
-        if (source->column == column && source->family)
+    for (const fammm_input *input = frame->inputs; input; input = input->next)
+        if (input->column == column && input->family)
             return true;
     return false;
 }
@@ -36,13 +36,13 @@ static fammm_status load_groups(fammm_frame *frame, fammm_random_term *term)
         has_people |= is_people;
         has_family |= column == frame->family;
         FAMMM_TRY(
-            fammm_frame_source(frame, column, keyed ? frame->family_id : NULL, &term->groups[k]));
+            fammm_frame_input(frame, column, keyed ? frame->family_id : NULL, &term->groups[k]));
     }
     if (has_people && !has_family && frame->family_id && term->n_groups > 1)
         FAMMM_TRY(
-            fammm_frame_source(frame, frame->family_id, NULL, &term->groups[term->n_groups++]));
+            fammm_frame_input(frame, frame->family_id, NULL, &term->groups[term->n_groups++]));
     for (size_t k = 0; k < term->n_groups; k++)
-        FAMMM_TRY(fammm_source_need(frame, term->groups[k], FAMMM_AS_FACTOR));
+        FAMMM_TRY(fammm_input_need(frame, term->groups[k], FAMMM_AS_FACTOR));
     return FAMMM_OK;
 }
 
@@ -59,7 +59,7 @@ fammm_status fammm_random_term_need(fammm_frame *frame, fammm_random_term *term)
 static fammm_status list_absent(fammm_frame *frame, const fammm_random_term *term,
                                 fammm_ids **absent)
 {
-    const fammm_source *group = term->groups[0];
+    const fammm_input *group = term->groups[0];
     FAMMM_TRY(fammm_frame_list(frame, fammm_ids_has_families(group->labels), absent));
     for (size_t i = 0; i < frame->n; i++) {
         const int32_t level = group->level[frame->rows[i]];
@@ -194,7 +194,7 @@ static fammm_status check_unknown_pairs(fammm_frame *frame, const fammm_random_t
 
 fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term)
 {
-    const fammm_source *group = term->groups[0];
+    const fammm_input *group = term->groups[0];
     const char *matrix = fammm_arena_format(&frame->arena, "the matrix %s", term->matrix_name);
     fammm_ids *absent;
     term->position = FAMMM_NEW(&frame->arena, int64_t, fammm_ids_count(group->labels));

@@ -1,6 +1,6 @@
 /* Building a design and a covariance structure from a table and a formula. */
 #include "model/design.h"
-#include "model/formula_random.h"
+#include "model/formula/random.h"
 
 #include <math.h>
 
@@ -122,11 +122,11 @@ static fammm_status keep_modifiers(model *m)
     const fammm_notes notes = frame->notes;
     fammm_status status = FAMMM_OK;
     frame->notes = (fammm_notes){0};
-    for (const fammm_source *source = frame->sources; source && status != FAMMM_ERR_NO_MEMORY;
-         source = source->next) {
-        const fammm_node column = fammm_node_of_column(source->column->name);
-        if (source == frame->people || source->groups.count ||
-            !(source->needs_values || source->needs_level) ||
+    for (const fammm_input *input = frame->inputs; input && status != FAMMM_ERR_NO_MEMORY;
+         input = input->next) {
+        const fammm_node column = fammm_node_of_column(input->column->name);
+        if (input == frame->people || input->groups.count ||
+            !(input->needs_values || input->needs_level) ||
             (m->response && strcmp(m->response->text, column.name) == 0))
             continue;
         status = fammm_frame_need(frame, &column, FAMMM_AS_EITHER);
@@ -162,19 +162,19 @@ static fammm_status note_repeats(model *m, size_t repeats)
 static fammm_status set_people(model *m)
 {
     fammm_frame *frame = &m->frame;
-    fammm_source *source = frame->people;
+    fammm_input *input = frame->people;
     size_t nameless = 0;
     for (size_t i = 0; i < frame->n; i++) {
-        int32_t *level = &source->level[frame->rows[i]];
+        int32_t *level = &input->level[frame->rows[i]];
         if (*level >= 0)
             continue;
         nameless++;
-        FAMMM_TRY(fammm_ids_intern(source->labels, "NA", "NA", level, frame->err));
+        FAMMM_TRY(fammm_ids_intern(input->labels, "NA", "NA", level, frame->err));
     }
     fammm_factor people;
-    FAMMM_TRY(fammm_frame_groups(frame, source, &people));
+    FAMMM_TRY(fammm_frame_groups(frame, input, &people));
     FAMMM_TRY(note_repeats(m, frame->n - nameless - (people.count - (nameless > 0))));
-    m->design->people_column = fammm_strdup(source->column->name);
+    m->design->people_column = fammm_strdup(input->column->name);
     if (!m->design->people_column)
         return fammm_frame_no_memory(frame);
     return fammm_design_set_people(m->design, people.level, people.labels, frame->err);
@@ -206,15 +206,15 @@ static fammm_status set_probands(model *m, const char *name)
     fammm_frame *frame = &m->frame;
     const fammm_node column = fammm_node_of_column(name);
     const char *yes, *no;
-    fammm_source *source;
-    FAMMM_TRY(fammm_frame_named(frame, name, &source));
-    FAMMM_TRY(fammm_source_truths(frame, source, &yes, &no));
+    fammm_input *input;
+    FAMMM_TRY(fammm_frame_named(frame, name, &input));
+    FAMMM_TRY(fammm_input_truths(frame, input, &yes, &no));
     bool *is_proband = FAMMM_NEW(&frame->arena, bool, frame->n);
     if (!is_proband)
         return fammm_frame_no_memory(frame);
     size_t count = 0;
     for (size_t i = 0; i < frame->n; i++) {
-        const double mark = source->values[frame->rows[i]];
+        const double mark = input->values[frame->rows[i]];
         if (mark != 0 && mark != 1 && !isnan(mark))
             return fammm_frame_refuse(frame, &column, i, "must be 1 for a proband, or else 0");
         is_proband[i] = mark == 1;
@@ -257,8 +257,8 @@ static void release(model *m)
     fammm_design_free(m->design);
     fammm_cov_free(m->cov);
     fammm_random_term_release(m->terms);
-    for (fammm_source *source = frame->sources; source; source = source->next)
-        fammm_ids_free(source->labels);
+    for (fammm_input *input = frame->inputs; input; input = input->next)
+        fammm_ids_free(input->labels);
     for (size_t k = 0; k < frame->n_lists; k++)
         fammm_ids_free(frame->lists[k]);
     fammm_free((void *)frame->lists);

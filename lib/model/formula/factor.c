@@ -1,6 +1,6 @@
 /* Factors over the rows in use. Levels are always sorted, so the order of rows changes nothing. */
 #include "core/cell.h"
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 #include <stdlib.h>
 
@@ -142,12 +142,12 @@ static fammm_status make_factor(fammm_frame *frame, const int32_t *level, const 
     return FAMMM_OK;
 }
 
-fammm_status fammm_frame_groups(fammm_frame *frame, fammm_source *source, fammm_factor *out)
+fammm_status fammm_frame_groups(fammm_frame *frame, fammm_input *input, fammm_factor *out)
 {
-    if (!source->groups.labels)
-        FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, AS_GROUPS, 0,
-                              &source->groups));
-    *out = source->groups;
+    if (!input->groups.labels)
+        FAMMM_TRY(make_factor(frame, input->level, frame->rows, input->labels, AS_GROUPS, 0,
+                              &input->groups));
+    *out = input->groups;
     return FAMMM_OK;
 }
 
@@ -166,13 +166,13 @@ static fammm_status note_lookalikes(fammm_frame *frame, const char *name,
     return FAMMM_OK;
 }
 
-fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_source *source, bool all,
+fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_input *input, bool all,
                                 fammm_factor *out)
 {
-    const labelling how = {.as_levels = true, .order = source->column->levels};
-    FAMMM_TRY(make_factor(frame, source->level, frame->rows, source->labels, how,
+    const labelling how = {.as_levels = true, .order = input->column->levels};
+    FAMMM_TRY(make_factor(frame, input->level, frame->rows, input->labels, how,
                           all ? frame->table->n_rows : 0, out));
-    return note_lookalikes(frame, source->column->name, out);
+    return note_lookalikes(frame, input->column->name, out);
 }
 
 fammm_status fammm_frame_factor_of(fammm_frame *frame, const double *values, bool is_logical,

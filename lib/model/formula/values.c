@@ -1,6 +1,6 @@
 /* Evaluating a formula's expressions over the rows in use. */
 #include "dist/tails.h"
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -56,9 +56,9 @@ static fammm_status check_call(fammm_frame *frame, const fammm_node *node)
 fammm_status fammm_frame_need(fammm_frame *frame, const fammm_node *node, fammm_role role)
 {
     if (node->kind == FAMMM_NODE_NAME) {
-        fammm_source *source;
-        FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
-        return fammm_source_need(frame, source, role);
+        fammm_input *input;
+        FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
+        return fammm_input_need(frame, input, role);
     }
     if (role != FAMMM_AS_NUMBER && fammm_node_is_factor(node))
         return fammm_frame_need(frame, node->first, FAMMM_AS_FACTOR);
@@ -181,11 +181,11 @@ static fammm_status combine(fammm_frame *frame, const fammm_node *node, double *
 static fammm_status evaluate(fammm_frame *frame, const fammm_node *node, double *x)
 {
     if (!node->first) {
-        fammm_source *source = NULL;
+        fammm_input *input = NULL;
         if (node->kind == FAMMM_NODE_NAME)
-            FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
+            FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
         for (size_t i = 0; i < frame->n; i++)
-            x[i] = source ? source->values[frame->rows[i]] : node->number;
+            x[i] = input ? input->values[frame->rows[i]] : node->number;
         return FAMMM_OK;
     }
     FAMMM_TRY(evaluate(frame, node->first, x));
@@ -225,13 +225,13 @@ fammm_status fammm_frame_variable(fammm_frame *frame, const fammm_node *node, fa
     for (; fammm_node_is_factor(node); node = node->first)
         role = FAMMM_AS_FACTOR;
     if (node->kind == FAMMM_NODE_NAME) {
-        fammm_source *source;
-        FAMMM_TRY(fammm_frame_named(frame, node->name, &source));
-        if (role == FAMMM_AS_FACTOR || source->census.words ||
-            (role == FAMMM_AS_EITHER && source->column->levels))
-            return fammm_frame_factor(frame, source, false, &out->factor);
+        fammm_input *input;
+        FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
+        if (role == FAMMM_AS_FACTOR || input->census.words ||
+            (role == FAMMM_AS_EITHER && input->column->levels))
+            return fammm_frame_factor(frame, input, false, &out->factor);
         if (frame->n == frame->table->n_rows) {
-            out->values = source->values;
+            out->values = input->values;
             return FAMMM_OK;
         }
     }

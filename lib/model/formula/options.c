@@ -1,5 +1,5 @@
 #include "linalg/matrix.h"
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 /* In the order of fammm_relationship. */
 static const char PEDIGREE_MATRICES[] = "ADX";

@@ -1,7 +1,7 @@
 /* Recursive descent over R's expression grammar, to a limited depth. */
 #include "core/error.h"
 #include "core/number.h"
-#include "model/formula_syntax.h"
+#include "model/formula/syntax.h"
 
 #include <string.h>
 

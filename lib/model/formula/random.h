@@ -2,7 +2,7 @@
 #ifndef FAMMM_MODEL_FORMULA_RANDOM_H
 #define FAMMM_MODEL_FORMULA_RANDOM_H
 
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 typedef struct fammm_random_term {
     struct fammm_random_term *next;
@@ -14,7 +14,7 @@ typedef struct fammm_random_term {
     fammm_role role;          /* of `single` */
     size_t n_groups;          /* columns whose combinations are the levels */
     const char *group_names[FAMMM_MAX_ORDER];
-    fammm_source *groups[FAMMM_MAX_ORDER + 1];
+    fammm_input *groups[FAMMM_MAX_ORDER + 1];
     const char *matrix_name;
     fammm_matrix *matrix;
     int64_t *position; /* in the matrix, of each of the group's labels */

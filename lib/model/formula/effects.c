@@ -1,6 +1,6 @@
 /* Expanding + - : * / ^ and %in% into a list of effects, by R's rules. */
 #include "core/error.h"
-#include "model/formula_syntax.h"
+#include "model/formula/syntax.h"
 
 #include <math.h>
 #include <string.h>

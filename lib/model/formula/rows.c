@@ -1,6 +1,6 @@
 /* Whose each row is, and which rows a model keeps. */
 #include "model/design.h"
-#include "model/formula_frame.h"
+#include "model/formula/frame.h"
 
 #include <math.h>
 
@@ -33,8 +33,8 @@ static fammm_status find_people(fammm_frame *frame, const char *fallback)
     }
     if (!column)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_source(frame, column, frame->family_id, &frame->people));
-    return fammm_source_levels(frame, frame->people);
+    FAMMM_TRY(fammm_frame_input(frame, column, frame->family_id, &frame->people));
+    return fammm_input_levels(frame, frame->people);
 }
 
 fammm_status fammm_frame_start(fammm_frame *frame, const char *fallback)
@@ -57,14 +57,14 @@ fammm_status fammm_frame_start(fammm_frame *frame, const char *fallback)
     return find_people(frame, fallback);
 }
 
-static fammm_status count_levels(fammm_frame *frame, fammm_source *source, size_t *count)
+static fammm_status count_levels(fammm_frame *frame, fammm_input *input, size_t *count)
 {
-    FAMMM_TRY(fammm_source_levels(frame, source));
-    bool *seen = fammm_alloc(fammm_ids_count(source->labels), sizeof *seen);
+    FAMMM_TRY(fammm_input_levels(frame, input));
+    bool *seen = fammm_alloc(fammm_ids_count(input->labels), sizeof *seen);
     if (!seen)
         return fammm_frame_no_memory(frame);
     for (size_t i = 0; i < frame->n; i++) {
-        const int32_t level = source->level[frame->rows[i]];
+        const int32_t level = input->level[frame->rows[i]];
         if (level >= 0 && !seen[level]) {
             seen[level] = true;
             ++*count;
@@ -76,13 +76,13 @@ static fammm_status count_levels(fammm_frame *frame, fammm_source *source, size_
 
 static fammm_status take_tally(fammm_frame *frame, tally *out)
 {
-    fammm_source *families;
+    fammm_input *families;
     *out = (tally){.rows = frame->n};
     if (frame->people)
         FAMMM_TRY(count_levels(frame, frame->people, &out->people));
     if (!frame->family)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_source(frame, frame->family, NULL, &families));
+    FAMMM_TRY(fammm_frame_input(frame, frame->family, NULL, &families));
     return count_levels(frame, families, &out->families);
 }
 
@@ -134,19 +134,19 @@ static fammm_status drop_incomplete(fammm_frame *frame)
     };
     const char *counts = "";
     size_t named = 0;
-    for (const fammm_source *source = frame->sources; source; source = source->next) {
+    for (const fammm_input *input = frame->inputs; input; input = input->next) {
         size_t count = 0;
-        for (size_t i = 0; (source->needs_values || source->needs_level) && i < frame->n; i++) {
+        for (size_t i = 0; (input->needs_values || input->needs_level) && i < frame->n; i++) {
             const int32_t row = frame->rows[i];
-            if ((source->needs_values && isnan(source->values[row])) ||
-                (source->needs_level && source->level[row] < 0)) {
+            if ((input->needs_values && isnan(input->values[row])) ||
+                (input->needs_level && input->level[row] < 0)) {
                 frame->leaving[row] = true;
                 count++;
             }
         }
         if (count && ++named <= MAX_NAMED)
             counts = fammm_arena_format(&frame->arena, "%s%s%zu in %s", counts, *counts ? ", " : "",
-                                        count, source->column->name);
+                                        count, input->column->name);
     }
     return fammm_frame_drop(frame, fammm_arena_format(&frame->arena, "for missing values (%s%s)",
                                                       counts, named > MAX_NAMED ? ", ..." : ""));
@@ -154,7 +154,7 @@ static fammm_status drop_incomplete(fammm_frame *frame)
 
 static fammm_status drop_unwanted(fammm_frame *frame)
 {
-    const fammm_source *people = frame->people;
+    const fammm_input *people = frame->people;
     int64_t *position = FAMMM_NEW(&frame->arena, int64_t, fammm_ids_count(people->labels));
     if (!position)
         return fammm_frame_no_memory(frame);
@@ -188,13 +188,13 @@ fammm_status fammm_frame_select(fammm_frame *frame)
 
 fammm_status fammm_frame_check_families(fammm_frame *frame)
 {
-    const fammm_source *people = frame->people;
-    fammm_source *families;
+    const fammm_input *people = frame->people;
+    fammm_input *families;
     if (!people || !frame->family || frame->family_id ||
         fammm_ids_count(people->labels) == frame->table->n_rows)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_source(frame, frame->family, NULL, &families));
-    FAMMM_TRY(fammm_source_levels(frame, families));
+    FAMMM_TRY(fammm_frame_input(frame, frame->family, NULL, &families));
+    FAMMM_TRY(fammm_input_levels(frame, families));
     int32_t *home = FAMMM_NEW(&frame->arena, int32_t, fammm_ids_count(people->labels)); /* + 1 */
     if (!home)
         return fammm_frame_no_memory(frame);
