@@ -15,6 +15,7 @@
 #include <string.h>
 
 enum {
+    FEW_DIGITS = 7,
     MOST_SCALED_DIGITS = 15
 };
 
@@ -99,15 +100,25 @@ static decimal round_slowly(double value, int digits)
     return result;
 }
 
-/* The value times the power of ten that leaves `digits` digits before the point. */
-FAMMM_INLINE double scale(double value, int digits, int *exponent)
+/* floor(log10(2) * the binary exponent), which is the decimal one or one too low. */
+FAMMM_INLINE int low_exponent(double value)
 {
     uint64_t bits;
     memcpy(&bits, &value, sizeof bits);
-    /* floor(log10(2) * the binary exponent), which is right or one too low */
-    const int low = (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400;
+    return (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400;
+}
+
+/* The value times the power of ten that leaves `digits` digits before the point. */
+FAMMM_INLINE double scale(double value, int digits, int *exponent)
+{
+    const int low = low_exponent(value);
     *exponent = low + (times_ten_to(value, digits - 1 - low) >= FAMMM_POWERS[digits]);
     return times_ten_to(value, digits - 1 - *exponent);
+}
+
+FAMMM_INLINE bool is_near_tie(double scaled, int64_t rounded)
+{
+    return 0.5 - fabs(scaled - (double)rounded) <= 2 * DBL_EPSILON * scaled;
 }
 
 FAMMM_INLINE decimal carry(int64_t rounded, int64_t exponent, int digits)
@@ -123,30 +134,41 @@ FAMMM_INLINE decimal round_to(double value, int digits)
     int exponent;
     const double scaled = scale(value, digits, &exponent);
     const int64_t rounded = (int64_t)(scaled + 0.5);
-    if (0.5 - fabs(scaled - (double)rounded) <= 2 * DBL_EPSILON * scaled)
-        return round_slowly(value, digits);
-    return carry(rounded, exponent, digits);
+    return is_near_tie(scaled, rounded) ? round_slowly(value, digits)
+                                        : carry(rounded, exponent, digits);
 }
 
-/* Write the digits without trailing zeros, with a point after the first `whole`, unless 0. */
-FAMMM_INLINE char *put_digits(char *at, uint64_t value, int digits, int whole)
+/* Write FEW_DIGITS or fewer without trailing zeros, for an exponent from -4 on. Whether a statistic
+ * is below 1 cannot be foreseen, so nothing here branches. */
+FAMMM_INLINE char *put_few_digits(char *at, uint64_t value, int digits, int exponent)
 {
-    int significant = digits;
-    if (digits <= 8) {
-        const uint64_t word = spread(value) >> 8 * (8 - digits);
-        significant = 8 - __builtin_clzll(word) / 8;
-        put_word(at, word | ASCII_ZEROS);
-        if (whole && whole < 8)
-            put_word(at + whole + 1, (word | ASCII_ZEROS) >> 8 * whole);
-    } else {
-        put_unsigned(at, value);
-        while (at[significant - 1] == '0')
-            significant--;
-        if (whole)
-            memmove(at + whole + 1, at + whole, digits - whole);
+    const uint64_t word = spread(value) >> 8 * (8 - digits);
+    const int significant = 8 - __builtin_clzll(word) / 8, has_whole = -(exponent >= 0);
+    const int whole = (exponent + 1) & has_whole,
+              fraction = (1 - exponent) + ((2 * exponent + 1) & has_whole);
+    put_word(at, (word & (uint64_t)has_whole) | ASCII_ZEROS);
+    put_word(at + fraction, (word | ASCII_ZEROS) >> 8 * whole);
+    at[whole + 1 + has_whole] = '.';
+    return at + whole + ((fraction + significant - 2 * whole) & -(significant > whole));
+}
+
+/* The same for any number of digits, and an exponent from -4 to below that. */
+FAMMM_INLINE char *put_digits(char *at, uint64_t value, int digits, int exponent)
+{
+    if (digits <= FEW_DIGITS)
+        return put_few_digits(at, value, digits, exponent);
+    if (exponent < 0) {
+        memcpy(at, "0.00000", 8);
+        at += 1 - exponent;
     }
-    if (!whole)
+    int significant = digits;
+    put_unsigned(at, value);
+    while (at[significant - 1] == '0')
+        significant--;
+    if (exponent < 0)
         return at + significant;
+    const int whole = exponent + 1;
+    memmove(at + whole + 1, at + whole, digits - whole);
     at[whole] = '.';
     return at + (significant > whole ? significant + 1 : whole);
 }
@@ -154,13 +176,9 @@ FAMMM_INLINE char *put_digits(char *at, uint64_t value, int digits, int whole)
 FAMMM_INLINE char *lay_out(char *at, decimal number, int digits)
 {
     const int64_t exponent = number.exponent;
-    if (exponent >= 0 && exponent < digits)
-        return terminate(put_digits(at, number.digits, digits, (int)exponent + 1));
-    if (exponent < 0 && exponent >= -4) {
-        memcpy(at, "0.00000", 8);
-        return terminate(put_digits(at + 1 - exponent, number.digits, digits, 0));
-    }
-    at = put_digits(at, number.digits, digits, 1);
+    if (exponent >= -4 && exponent < digits)
+        return terminate(put_digits(at, number.digits, digits, (int)exponent));
+    at = put_digits(at, number.digits, digits, 0);
     const uint64_t size = llabs(exponent);
     memcpy(at, exponent < 0 ? "e-0" : "e+0", 4);
     return terminate(put_unsigned(at + 2 + (size < 10), size));
@@ -171,12 +189,29 @@ static char *print_special(char *at, double value)
     return stpcpy(at, isnan(value) ? "NA" : value == 0 ? "0" : value > 0 ? "Inf" : "-Inf");
 }
 
-char *fammm_print_real(char *at, double value, int digits)
+static __attribute__((noinline)) char *print_any(char *at, double value, int digits)
 {
     if (value == 0 || !isfinite(value))
         return print_special(at, value);
     *at = '-';
     return lay_out(at + (value < 0), round_to(fabs(value), digits), digits);
+}
+
+/* Most numbers in a table of results have few digits and need no exponent. */
+FAMMM_VECTORISED
+char *fammm_print_real(char *at, double value, int digits)
+{
+    const double size = fabs(value);
+    if (!(digits <= FEW_DIGITS && size >= 1e-4 && size < FAMMM_POWERS[digits]))
+        return print_any(at, value, digits);
+    const int power = digits - 1 - low_exponent(size);
+    const int shift = power - (size * FAMMM_POWERS[power] >= FAMMM_POWERS[digits]);
+    const double scaled = size * FAMMM_POWERS[shift];
+    const int64_t rounded = (int64_t)(scaled + 0.5);
+    if (is_near_tie(scaled, rounded) || (double)rounded >= FAMMM_POWERS[digits])
+        return print_any(at, value, digits);
+    *at = '-';
+    return terminate(put_few_digits(at + (value < 0), rounded, digits, digits - 1 - shift));
 }
 
 static bool reads_back(decimal number, int digits, double value)

@@ -13,7 +13,7 @@ enum {
 };
 
 char *fammm_print_integer(char *at, int64_t value);
-/* As "%.*g", for 1 to 17 digits; fastest up to 8. */
+/* As "%.*g", for 1 to 17 digits; fastest up to 7. */
 char *fammm_print_real(char *at, double value, int digits);
 /* With the fewest of 15, 16 and 17 digits that read back as the same value. */
 char *fammm_print_exact(char *at, double value);

@@ -18,7 +18,7 @@ struct fammm_lanes {
     const fammm_cohort *cohort;
     const fammm_carriers *variant[LANES]; /* spare lanes repeat the first */
     bool any_missing;
-    _Alignas(words) uint64_t calls[]; /* for each sample, two bits for each lane */
+    _Alignas(sizeof(words)) uint64_t calls[]; /* for each sample, two bits for each lane */
 };
 
 fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort)
@@ -95,7 +95,7 @@ FAMMM_INLINE void decode(const fammm_lanes *lanes, const int32_t *people, size_t
             const bits copies = half >> (int)(k % 2 * 16) & 3 * unit;
             const bits value =
                 (bits)(__builtin_convertvector(copies, fammm_floats) * scale - lanes->base[k]);
-            const bits missing = any_missing ? copies == 3 * unit : (bits){0};
+            const bits missing = (copies == 3 * unit) & -(int)any_missing;
             out[i][k] = (fammm_floats)((value & ~missing) | ((bits)lanes->filled[k] & missing));
         }
     }
@@ -114,7 +114,7 @@ static void spread_calls(const fammm_lanes *lanes, const int32_t *people, size_t
 /* Four lanes at a time. The base comes off before they are rounded. */
 FAMMM_VECTORISED
 static void spread_dosages(const fammm_lanes *lanes, const int32_t *people, size_t count,
-                        const int32_t *end, fammm_lane_row *rows)
+                           const int32_t *end, fammm_lane_row *rows)
 {
     const int32_t *sample = lanes->cohort->sample;
     for (size_t v = 0; v < LANES; v += 4) {

@@ -229,15 +229,14 @@ void fammm_moments_allow_rounding(fammm_moments *moments)
     moments->is_solver_rounded = moments->solved && fammm_solved_allow_rounding(moments->solved);
 }
 
-bool fammm_moments_follow(fammm_moments *moments, fammm_moments *leader)
+void fammm_moments_follow(fammm_moments *moments, fammm_moments *leader)
 {
-    if (!moments || !leader || leader->is_follower || moments->common_from != leader->common_from ||
+    if (!moments || !leader || moments->common_from != leader->common_from ||
         !fammm_families_equal(&moments->tables->families, &leader->tables->families))
-        return false;
+        return;
     moments->is_follower = true;
     moments->sheaves[0].next = leader->sheaves[0].next;
     leader->sheaves[0].next = &moments->sheaves[0];
-    return true;
 }
 
 /* Turn the first parts of the triangle G'R^-1 G into G'V^-1 G, given each column's linear forms. */

@@ -44,9 +44,9 @@ void fammm_moments_free(fammm_moments *moments);
 /* Accept single precision where it saves much time, for a relative error in B of about 1e-7. It is
  * at most 1e-5, and 2e-6 for a hit. */
 void fammm_moments_allow_rounding(fammm_moments *moments);
-/* Leave stage 0 of the common variants to `leader`, if it can do them along with its own. It has the
- * same cohort, and is always given the same variants first. Either may be NULL. */
-bool fammm_moments_follow(fammm_moments *moments, fammm_moments *leader);
+/* Leave stage 0 of the common variants to `leader`, if it can do them along with its own. It has
+ * the same cohort, and is always given the same variants first. Either may be NULL. */
+void fammm_moments_follow(fammm_moments *moments, fammm_moments *leader);
 
 /* Do a stage's sums for the `count` variants whose places are `chosen`. Stage 1 follows stage 0.
  * A variant's sums do not depend on which others are chosen, to the last bit. */

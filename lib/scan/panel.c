@@ -118,8 +118,9 @@ typedef struct stretch {
     size_t count, place, entry; /* the last two count all earlier people, and their weights */
 } stretch;
 
-FAMMM_INLINE void add_products(fammm_lane_row *total, const float *weight, const fammm_lane_row *dosage,
-                               const fammm_lane_row *end, const size_t forms)
+FAMMM_INLINE void add_products(fammm_lane_row *total, const float *weight,
+                               const fammm_lane_row *dosage, const fammm_lane_row *end,
+                               const size_t forms)
 {
     do {
         for (size_t k = 0; k < VECTORS; k++)
@@ -189,8 +190,8 @@ static size_t add_tile(const fammm_panel *panel, const fammm_sheaf *sheaf, size_
                  length = 1 + (to - from - 1) / (parts + !parts);
     for (size_t place = from; place < to; place += length) {
         const stretch rows = {(const fammm_lane_row *)panel->dosage + place - from,
-                              sheaf->forms->families->rank + place, fammm_least(length, to - place), place,
-                              entry};
+                              sheaf->forms->families->rank + place, fammm_least(length, to - place),
+                              place, entry};
         double *sums = panel->sums;
         for (const fammm_sheaf *own = sheaf; own; own = own->next) {
             add_stretch(own->forms, &rows, sums);
@@ -226,7 +227,8 @@ static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue 
         const fammm_forms *forms = own->forms;
         for (size_t v = 0; v < waiting->count; v++)
             for (size_t f = 0; f < forms->n_forms; f++)
-                own->sums[waiting->place[v] * forms->stride + f] = sums[f * LANES + v] * forms->rounded.unit[f];
+                own->sums[waiting->place[v] * forms->stride + f] =
+                    sums[f * LANES + v] * forms->rounded.unit[f];
         sums += forms->n_forms * LANES;
     }
     waiting->count = 0;

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 #include "core/sizes.h"
 #include "dist/tails.h"
+#include "scan/moments.h"
 #include "scan/pipeline.h"
 
 #include <math.h>
@@ -94,6 +95,9 @@ static fammm_status start_worker(const pass *self, worker *own, fammm_error *err
     for (size_t t = 0; status == FAMMM_OK && t < scan->n_traits; t++) {
         fammm_procedure *procedure = scan->traits[t]->procedure;
         status = procedure->start(procedure, self->capacity, &own->testers[t], err);
+        const size_t leader = scan->traits[t]->leader;
+        if (status == FAMMM_OK && leader != t)
+            fammm_moments_follow(own->testers[t]->moments, own->testers[leader]->moments);
     }
     if (status != FAMMM_OK)
         release_worker(own, scan->n_traits);

@@ -91,6 +91,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
     *self = (score_tester){.tester = {.test = test, .free = free_tester}, .shared = shared};
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
     fammm_moments_allow_rounding(self->moments);
+    self->tester.moments = self->moments;
     if (!shared->has_saddlepoint)
         return FAMMM_OK;
     self->listed = fammm_carriers_room(&shared->null->cohort, &self->arena);

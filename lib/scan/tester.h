@@ -24,6 +24,8 @@ struct fammm_tester {
     fammm_status (*test)(fammm_tester *self, const fammm_carriers *variants, size_t count,
                          const size_t *chosen, fammm_scan_result *results, fammm_error *err);
     void (*free)(fammm_tester *self);
+    /* Its own, if `test` always starts by summing all the chosen variants there; or NULL. */
+    struct fammm_moments *moments;
     size_t tally[FAMMM_SCAN_TALLIES]; /* from FAMMM_SCAN_SECOND_ORDER on */
 };
 
