@@ -3,8 +3,7 @@ import random
 from collections.abc import Iterator
 
 from harness import Bench, Row, job
-from jobs.formats import plink
-from jobs.relatedness import KINSHIP2
+from jobs.relatedness import KINSHIP2, grm_row
 from studies import Study, shuffle_rows
 
 ON_X = """
@@ -36,10 +35,13 @@ def other_kinships(bench: Bench) -> Iterator[Row]:
 @job
 def grm_with_holes(bench: Bench) -> Iterator[Row]:
     study = Study(500, 4, variants=10_000, options=("--missing-rate", 0.1))
-    ours = bench.fammm("grm", "--genotypes", study.bed(bench), "--out", "ours.grm.bin")
-    theirs = bench.measure(plink(bench, "--bfile", study.prefix(bench), "--nonfounders",
-                                 "--make-grm-bin", "--out", "theirs"))
-    yield Row("GRM, 10% missing calls", ours.cpu, "plink2", theirs.cpu, must=2)
+    yield grm_row(bench, "GRM, 10% missing calls", study.prefix(bench))
+
+
+@job
+def grm_of_common_variants(bench: Bench) -> Iterator[Row]:
+    study = Study(1250, 4, variants=5_000)
+    yield grm_row(bench, "GRM, 5,000 people and common variants", study.prefix(bench))
 
 
 @job

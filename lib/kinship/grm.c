@@ -11,7 +11,7 @@
 #include <math.h>
 
 static const fammm_grm_options DEFAULTS = {
-    .threshold = NAN, .threads = 1, .tile = 768, .pass_bytes = 128 << 20};
+    .threshold = NAN, .threads = 1, .tile = 1024, .pass_bytes = 128 << 20};
 
 fammm_status fammm_grm_options_new(fammm_grm_options **out, fammm_error *err)
 {

@@ -107,6 +107,70 @@ START_TEST(every_kind_matches_the_definition)
 }
 END_TEST
 
+enum {
+    MANY = 1043, /* people, so that groups take the most patterns, and a last word is partial */
+    LONG = 1100  /* variants, in two batches */
+};
+
+/* Hard calls, in runs of singletons, of rare variants, and of common ones with many missing. */
+static void draw_calls(double (*calls)[MANY], double (*z)[MANY])
+{
+    fammm_random random = fammm_random_start(2, 0);
+    for (size_t k = 0; k < LONG; k++) {
+        const size_t kind = k / 90 % 4;
+        const double p = (double[]){0.0, 0.99, 0.5, fammm_random_uniform(&random)}[kind];
+        double sum = 0.0, count = 0.0;
+        for (size_t i = 0; i < MANY; i++) {
+            const bool missing = kind == 2 && fammm_random_uniform(&random) < 0.25;
+            calls[k][i] = i == k % MANY ? 1 : missing ? NAN : fammm_random_binomial(&random, 2, p);
+            sum += isnan(calls[k][i]) ? 0.0 : calls[k][i];
+            count += !isnan(calls[k][i]);
+        }
+        const double mean = sum / count;
+        for (size_t i = 0; i < MANY; i++)
+            z[k][i] = (calls[k][i] - mean) / sqrt(mean * (1.0 - mean / 2.0));
+    }
+}
+
+static double defined_entry(double (*z)[MANY], size_t i, size_t j)
+{
+    double sum = 0.0, count = 0.0;
+    for (size_t k = 0; k < LONG; k++)
+        if (!isnan(z[k][i] * z[k][j])) {
+            sum += z[k][i] * z[k][j];
+            count++;
+        }
+    return sum / count;
+}
+
+START_TEST(patterns_of_calls_match_the_definition_on_any_threads)
+{
+    static double calls[LONG][MANY], z[LONG][MANY];
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    fammm_matrix *grm[2];
+    fammm_grm_options *options = small_tiles(_i ? 400 : 1100);
+    draw_calls(calls, z);
+    ASSERT_OK(fammm_genotypes_from_dosages(MANY, LONG, calls[0], NULL, NULL, &genotypes, &err));
+    for (size_t k = 0; k < 2; k++) {
+        fammm_grm_options_set_threads(options, 1 + 2 * k);
+        ASSERT_OK(fammm_grm_compute(genotypes, NULL, options, &grm[k], &err));
+    }
+    size_t wrong = 0;
+    for (size_t i = 0; i < MANY; i++)
+        for (size_t j = i % 97; j < MANY; j += 97) {
+            const double got = fammm_matrix_get(grm[0], i, j);
+            wrong += !(fabs(got - defined_entry(z, i, j)) < 1e-6);
+            wrong += got != fammm_matrix_get(grm[1], i, j);
+        }
+    ck_assert_uint_eq(wrong, 0);
+    fammm_matrix_free(grm[0]);
+    fammm_matrix_free(grm[1]);
+    fammm_grm_options_free(options);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
 static int cancel(size_t done, size_t total, void *user)
 {
     (void)done, (void)total, (void)user;
@@ -168,6 +232,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_kind_matches_the_definition, 0, 16);
+    tcase_add_loop_test(tests, patterns_of_calls_match_the_definition_on_any_threads, 0, 2);
     tcase_add_test(tests, failures_are_explained);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);
 }

@@ -1,0 +1,43 @@
+/* A variant as it enters a GRM. */
+#ifndef FAMMM_KINSHIP_GRM_MARKER_H
+#define FAMMM_KINSHIP_GRM_MARKER_H
+
+#include "core/bytes.h"
+#include "core/calls.h"
+#include "core/simd.h"
+
+/* z = (g - mean) scale, and 0 for a missing call. */
+typedef struct fammm_marker {
+    const fammm_variant *variant;
+    double mean, scale;
+    bool has_holes; /* missing calls */
+    /* For hard calls. */
+    unsigned usual; /* the commonest call that is not missing */
+    float z[4];     /* of each call */
+} fammm_marker;
+
+/* False if the variant, which is decoded, is monomorphic or rarer than `min_frequency`. */
+bool fammm_marker_describe(size_t n, const fammm_variant *variant, double min_frequency,
+                           fammm_marker *marker);
+
+/* The hard calls of 32 samples from `first`, a multiple of 4; from `end` on, the usual call. */
+FAMMM_INLINE uint64_t fammm_marker_calls(const fammm_marker *marker, size_t first, size_t end)
+{
+    const uint8_t *bytes = marker->variant->packed + first / 4;
+    if (end - first >= 32)
+        return fammm_load(bytes, sizeof(uint64_t));
+    uint64_t word = 0;
+    for (size_t k = 0; k < fammm_calls_size(end - first); k++)
+        word |= (uint64_t)bytes[k] << 8 * k;
+    const uint64_t beyond = UINT64_MAX << 2 * (end - first);
+    return (word & ~beyond) | (marker->usual * FAMMM_LOW_BITS & beyond);
+}
+
+/* The low bit of each of a word's calls that is `call`. */
+FAMMM_INLINE uint64_t fammm_calls_equal(uint64_t word, unsigned call)
+{
+    word ^= call * FAMMM_LOW_BITS;
+    return ~(word | word >> 1) & FAMMM_LOW_BITS;
+}
+
+#endif
