@@ -15,6 +15,7 @@ lib_sources += files(
   'formula/inputs.c',
   'formula/options.c',
   'formula/parse.c',
+  'formula/poly.c',
   'formula/random.c',
   'formula/response.c',
   'formula/rows.c',

@@ -30,6 +30,8 @@ static const char *const CODINGS[][2] = {
     {"y ~ b + b:a + x:a:b",
      "(Intercept) bq bp:av bq:av bp:aw bq:aw bp:au:x bq:au:x bp:av:x bq:av:x bp:aw:x bq:aw:x"},
     {"y ~ 0 + x + x:a", "x x:au x:av x:aw"},
+    {"y ~ poly(x, 1) + b:poly(z,2)",
+     "(Intercept) poly(x, 1) bp:poly(z, 2)1 bq:poly(z, 2)1 bp:poly(z, 2)2 bq:poly(z, 2)2"},
 };
 
 static const char *column(size_t j)
@@ -57,6 +59,21 @@ START_TEST(columns_hold_products_and_transforms)
     ck_assert_str_eq(made.design->names[7], "aw:bq:x");
     ck_assert_str_eq(column(7), "0 0 8 0");
     ck_assert_str_eq(column(3), "0 4 0 0");
+}
+END_TEST
+
+/* At equal steps the orthogonal polynomials are whole numbers, over their lengths. */
+START_TEST(polynomials_are_orthonormal_or_raw)
+{
+    use_table("y x b/1 2001 p/2 2003 q/NA 7 p/4 2002 q/8 2004 p");
+    ASSERT_OK(build("y ~ poly(x, degree = 3) + poly(x - 2000, 2, raw = TRUE):b"));
+    ck_assert_str_eq(column(1), "-0.67082 0.22361 -0.22361 0.67082"); /* -3 1 -1 3 */
+    ck_assert_str_eq(column(2), "0.5 -0.5 -0.5 0.5");
+    ck_assert_str_eq(column(3), "-0.22361 -0.67082 0.67082 0.22361");
+    ck_assert_str_eq(made.design->names[7], "poly(x - 2000, 2, raw = TRUE)2:bq");
+    ck_assert_str_eq(column(7), "0 9 4 0");
+    ASSERT_OK(build("y ~ (0 + poly(x, 2) || b)"));
+    ck_assert_str_eq(parameter_names(), "var(b,poly(x, 2)1) var(b,poly(x, 2)2) var(residual)");
 }
 END_TEST
 
@@ -95,6 +112,13 @@ static const char *const MISTAKES[][2] = {
     {"y ~ x z", "expected '+' or the end"},
     {"y ~ `x", "a closing quote"},
     {"y ~ x^2", "write I(x^2)"},
+    {"y ~ poly(x, 4)", "needs 5 distinct values, but the rows used have 4"},
+    {"y ~ poly(x, z)", "write poly(x, degree)"},
+    {"y ~ poly(x, 26)", "from 1 to 25"},
+    {"y ~ log(poly(x, 2))", "cannot be used here"},
+    {"y ~ factor(poly(x, 2))", "cannot be used here"},
+    {"poly(y, 2) ~ x", "cannot be used here"},
+    {"y ~ car1(poly(x, 2) | a)", "cannot be used here"},
     {"y ~ x > 2", "written I(x > 2)"},
     {"y ~ 2 * x", "the number 2 is not a term"},
     {"y ~ x + 1 | a", "in parentheses"},
@@ -176,6 +200,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, effects_are_coded_and_named_as_in_r, 0,
                         sizeof CODINGS / sizeof *CODINGS);
     tcase_add_test(tests, columns_hold_products_and_transforms);
+    tcase_add_test(tests, polynomials_are_orthonormal_or_raw);
     tcase_add_test(tests, transforms_and_levels_see_only_the_rows_used);
     tcase_add_test(tests, numeric_levels_merge_but_codes_do_not);
     tcase_add_test(tests, a_hosts_factor_keeps_its_order_and_stays_a_factor);

@@ -5,6 +5,7 @@
 /* How one effect is coded: each of its variables gives `size` columns, from level `first`. */
 typedef struct coding {
     size_t order, columns;
+    size_t entries; /* in a row: the combinations of the numeric variables' columns */
     const fammm_variable *variable[FAMMM_MAX_ORDER];
     size_t first[FAMMM_MAX_ORDER], size[FAMMM_MAX_ORDER];
 } coding;
@@ -31,16 +32,17 @@ static const char *effect_name(fammm_frame *frame, const coding *c)
 static coding code_effect(const fammm_effects *effects, size_t effect,
                           const fammm_variable *variables, size_t limit, bool *spanned)
 {
-    coding c = {.order = effects->effect[effect].order, .columns = 1};
+    coding c = {.order = effects->effect[effect].order, .columns = 1, .entries = 1};
     for (size_t k = 0; k < c.order; k++) {
         c.variable[k] = &variables[effects->effect[effect].variable[k]];
-        c.size[k] = 1;
+        c.size[k] = c.variable[k]->width;
         if (!c.variable[k]->values) {
             c.first[k] = *spanned && fammm_effects_have_margin(effects, effect, k);
             c.size[k] = c.variable[k]->factor.count - c.first[k];
             *spanned = true;
         }
         c.columns = c.columns > limit ? c.columns : c.columns * c.size[k];
+        c.entries *= c.variable[k]->width;
     }
     return c;
 }
@@ -52,28 +54,32 @@ static void name_columns(fammm_frame *frame, const coding *c, const char **names
         names[j] = "";
         for (size_t k = 0, rest = j; k < c->order; rest /= c->size[k++]) {
             const fammm_variable *v = c->variable[k];
-            const char *level =
-                v->values ? "" : fammm_ids_id(v->factor.labels, c->first[k] + rest % c->size[k]);
+            const size_t own = c->first[k] + rest % c->size[k];
+            const char *level = !v->values     ? fammm_ids_id(v->factor.labels, own)
+                                : v->width > 1 ? fammm_arena_format(&frame->arena, "%zu", own + 1)
+                                               : "";
             names[j] = fammm_arena_format(&frame->arena, "%s%s%s%s", names[j], k ? ":" : "",
                                           v->name, level);
         }
     }
 }
 
-/* A row has at most one entry in an effect's columns, which start as zeros. */
-static void fill_columns(size_t n, const coding *c, double *x)
+/* One combination of the numeric variables' columns, which gives a row at most one entry. */
+static void fill_entries(size_t n, const coding *c, size_t combination, double *x)
 {
+    size_t own[FAMMM_MAX_ORDER];
+    for (size_t k = 0; k < c->order; combination /= c->variable[k++]->width)
+        own[k] = combination % c->variable[k]->width;
     for (size_t i = 0; i < n; i++) {
         double value = 1.0;
         size_t column = 0, stride = 1, k = 0;
         for (; k < c->order; stride *= c->size[k++]) {
             const fammm_variable *v = c->variable[k];
-            if (v->values)
-                value *= v->values[i];
-            else if ((size_t)v->factor.level[i] >= c->first[k])
-                column += stride * ((size_t)v->factor.level[i] - c->first[k]);
-            else
+            const size_t place = v->values ? own[k] : (size_t)v->factor.level[i];
+            if (place < c->first[k])
                 break;
+            column += stride * (place - c->first[k]);
+            value *= v->values ? v->values[i + place * n] : 1.0;
         }
         if (k == c->order)
             x[i + column * n] = value;
@@ -130,7 +136,8 @@ fammm_status fammm_frame_columns(fammm_frame *frame, const fammm_effects *effect
         out->x[i] = 1.0;
     for (size_t e = 0, j = effects->intercept; e < effects->count; j += codings[e++].columns) {
         name_columns(frame, &codings[e], out->names + j);
-        fill_columns(n, &codings[e], out->x + j * n);
+        for (size_t entry = 0; codings[e].columns && entry < codings[e].entries; entry++)
+            fill_entries(n, &codings[e], entry, out->x + j * n);
     }
     return frame->arena.failed ? fammm_frame_no_memory(frame) : FAMMM_OK;
 }

@@ -136,6 +136,7 @@ FAMMM_NODISCARD fammm_status fammm_frame_cross(fammm_frame *frame, const fammm_f
 typedef struct fammm_variable {
     const char *name;
     const double *values;
+    size_t width; /* the columns of `values`: 1, but for a polynomial */
     fammm_factor factor;
 } fammm_variable;
 
@@ -152,6 +153,12 @@ FAMMM_NODISCARD fammm_status fammm_frame_refuse(fammm_frame *frame, const fammm_
                                                 size_t i, const char *problem);
 /* A column named by an option, as an expression. */
 fammm_node fammm_node_of_column(const char *name);
+
+/* poly.c: poly(x, degree) and poly(x, degree, raw = TRUE) */
+
+FAMMM_NODISCARD fammm_status fammm_poly_need(fammm_frame *frame, const fammm_node *node);
+FAMMM_NODISCARD fammm_status fammm_poly_values(fammm_frame *frame, const fammm_node *node,
+                                               fammm_variable *out);
 
 /* columns.c: effects as columns */
 

@@ -41,6 +41,8 @@ static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left,
     }
     term->single = effects->intercept ? NULL : only;
     term->role = takes_any_columns(term) && !term->is_residual ? FAMMM_AS_EITHER : FAMMM_AS_FACTOR;
+    if (only && term->role == FAMMM_AS_EITHER && fammm_node_is_call(only, "poly"))
+        term->single = NULL; /* it has several columns */
     if (effects->intercept && (!takes_any_columns(term) || term->is_residual))
         return refuse(frame, term, "write 0 + before a factor, as in ar1(0 + visit | id)");
     return FAMMM_OK;

@@ -39,15 +39,17 @@ fammm_node fammm_node_of_column(const char *name)
 static fammm_status check_call(fammm_frame *frame, const fammm_node *node)
 {
     if (fammm_node_is_factor(node) || fammm_node_is_call(node, "offset") ||
-        fammm_node_is_call(node, "cbind") || fammm_node_is_call(node, "gr"))
+        fammm_node_is_call(node, "cbind") || fammm_node_is_call(node, "gr") ||
+        fammm_node_is_call(node, "poly"))
         return fammm_fail(frame->err, FAMMM_ERR_MODEL, "%s cannot be used here", node->text);
-    if (node->first->next || node->first->keyword)
-        return fammm_fail(frame->err, FAMMM_ERR_MODEL,
-                          "%s is not known: functions in a formula take one plain argument",
-                          node->text);
-    if (find_function(node->name))
+    const bool is_known = find_function(node->name) != NULL;
+    if (is_known && !node->first->next && !node->first->keyword)
         return FAMMM_OK;
-    fammm_error_set(frame->err, "there is no function %s(); there are factor, offset", node->name);
+    if (is_known || fammm_node_is_call(node, "factor") || fammm_node_is_call(node, "as.factor"))
+        return fammm_fail(frame->err, FAMMM_ERR_MODEL,
+                          "%s is not known: %s() takes one plain argument", node->text, node->name);
+    fammm_error_set(frame->err, "there is no function %s(); there are factor, offset, poly",
+                    node->name);
     for (size_t k = 0; k < sizeof FUNCTIONS / sizeof *FUNCTIONS; k++)
         fammm_error_append(frame->err, ", %s", FUNCTIONS[k].name);
     return FAMMM_ERR_MODEL;
@@ -62,6 +64,8 @@ fammm_status fammm_frame_need(fammm_frame *frame, const fammm_node *node, fammm_
     }
     if (role != FAMMM_AS_NUMBER && fammm_node_is_factor(node))
         return fammm_frame_need(frame, node->first, FAMMM_AS_FACTOR);
+    if (role == FAMMM_AS_EITHER && fammm_node_is_call(node, "poly"))
+        return fammm_poly_need(frame, node);
     if (node->kind == FAMMM_NODE_CALL)
         FAMMM_TRY(check_call(frame, node));
     if (node->kind == FAMMM_NODE_OPERATOR && strchr("|:%", *node->name))
@@ -221,7 +225,9 @@ static bool is_comparison(const fammm_node *node)
 fammm_status fammm_frame_variable(fammm_frame *frame, const fammm_node *node, fammm_role role,
                                   fammm_variable *out)
 {
-    *out = (fammm_variable){.name = node->text};
+    if (fammm_node_is_call(node, "poly"))
+        return fammm_poly_values(frame, node, out);
+    *out = (fammm_variable){.name = node->text, .width = 1};
     for (; fammm_node_is_factor(node); node = node->first)
         role = FAMMM_AS_FACTOR;
     if (node->kind == FAMMM_NODE_NAME) {
