@@ -1,7 +1,7 @@
 /* From theta and its information to estimates, standard errors, boundaries and notes. */
 #include "core/error.h"
 #include "fit/fit.h"
-#include "linalg/dense.h"
+#include "varcomp/spread.h"
 
 #include <math.h>
 
@@ -47,42 +47,26 @@ static fammm_status restore_constants(fammm_fit *fit, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* Drop the directions without information, such as an idle correlation's. */
-static size_t keep_informed(size_t n, size_t count, double *basis, double *image)
+/* By the delta method, along the directions that stay on theta's face. An information that is not
+ * finite, or not definite there, gives no errors. */
+static fammm_status find_errors(fammm_fit *fit, fammm_arena *arena, size_t *face_dimension,
+                                fammm_error *err)
 {
-    size_t kept = 0;
-    for (size_t j = 0; j < count; j++) {
-        if (!(fammm_dot(n, basis + j * n, image + j * n) > 0.0))
-            continue;
-        for (size_t k = 0; k < n; k++) {
-            basis[k + kept * n] = basis[k + j * n];
-            image[k + kept * n] = image[k + j * n];
-        }
-        kept++;
-    }
-    return kept;
-}
-
-/* By the delta method, with B the directions that stay on theta's face: Cov = B (B'I B)^-1 B'. */
-static void find_errors(fammm_fit *fit, size_t count, double *basis, double *scratch)
-{
-    const size_t n = fit->cov->n_theta;
-    double *gradient = scratch, *along = scratch + n, *image = scratch + 2 * n,
-           *factor = image + n * n;
-    fammm_gemm(false, false, n, count, n, 1.0, fit->information, n, basis, n, 0.0, image, n);
-    count = keep_informed(n, count, basis, image);
-    fammm_gemm(true, false, count, count, n, 1.0, basis, n, image, n, 0.0, factor, count);
-    const bool curved = fammm_cholesky(count, factor, count);
+    fammm_spread spread;
+    double *gradient = FAMMM_NEW(arena, double, fit->cov->n_theta);
+    const fammm_status status =
+        fammm_spread_find(fit->space, fit->theta, true, fit->information, arena, &spread, err);
+    const bool curved = status == FAMMM_OK && spread.rank == spread.informed;
     for (size_t i = 0; i < fammm_quantities_count(fit->quantities); i++) {
         fit->se[i] = NAN;
         if (!curved || fit->state[i] != FAMMM_STATE_FREE)
             continue;
         fammm_quantity_value(fit->quantities, i, fit->theta, gradient);
-        fammm_gemm(true, false, count, 1, n, 1.0, basis, n, gradient, n, 0.0, along, count);
-        fammm_solve_lower(false, count, 1, factor, count, along, count);
-        const double variance = fammm_dot(count, along, along);
+        const double variance = fammm_spread_variance(&spread, gradient, NULL);
         fit->se[i] = variance > 0.0 ? sqrt(variance) : NAN;
     }
+    *face_dimension = spread.directions;
+    return status == FAMMM_ERR_NUMERICAL ? FAMMM_OK : status;
 }
 
 static fammm_status note_boundaries(fammm_fit *fit, size_t face_dimension, fammm_error *err)
@@ -137,20 +121,14 @@ static fammm_status list_terms(fammm_fit *fit, fammm_error *err)
 
 fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
 {
-    const size_t n = fit->cov->n_theta;
     for (size_t i = 0; i < fammm_quantities_count(fit->quantities); i++)
         classify(fit, i);
     FAMMM_TRY(restore_constants(fit, err));
     FAMMM_TRY(list_terms(fit, err));
-    double *basis = fammm_alloc(3 * n * n + 2 * n, sizeof *basis);
-    if (!basis)
-        return fammm_no_memory(err, "standard errors");
-    size_t count;
-    const fammm_status status =
-        fammm_space_tangent(fit->space, fit->theta, true, basis, &count, err);
-    if (status == FAMMM_OK)
-        find_errors(fit, count, basis, basis + n * n);
-    fammm_free(basis);
+    fammm_arena arena = {0};
+    size_t face_dimension;
+    const fammm_status status = find_errors(fit, &arena, &face_dimension, err);
+    fammm_arena_release(&arena);
     FAMMM_TRY(status);
     if (!fit->converged)
         return fammm_notes_add(
@@ -158,5 +136,5 @@ fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
             fit->iterations < 30 ? ""
                                  : ": the likelihood may rise without end as the covariance matrix "
                                    "becomes singular, so try a simpler structure");
-    return note_boundaries(fit, count, err);
+    return note_boundaries(fit, face_dimension, err);
 }

@@ -20,16 +20,6 @@ typedef struct climb {
     double *next, *scaled;
 } climb;
 
-/* A point outside the domain is only a bad point. */
-static fammm_status try_point(climb *self, const double *theta, double *loglik, fammm_error *err)
-{
-    const fammm_status status = self->objective->value(self->objective, theta, loglik, err);
-    if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
-        return status;
-    *loglik = -INFINITY;
-    return FAMMM_OK;
-}
-
 static fammm_status evaluate(climb *self, fammm_error *err)
 {
     FAMMM_TRY(self->objective->value(self->objective, self->theta, &self->loglik, err));
@@ -76,7 +66,7 @@ static fammm_status enter_space(climb *self, fammm_error *err)
     double gain, loglik;
     fammm_step_prepare(self->step, self->theta, self->information);
     FAMMM_TRY(propose(self, 1.0, &gain, err));
-    FAMMM_TRY(try_point(self, self->next, &loglik, err));
+    FAMMM_TRY(fammm_objective_try(self->objective, self->next, &loglik, err));
     if (loglik >= self->loglik + gain - fmax(1.0, fabs(gain)))
         return accept(self, loglik, err);
     prepare_diagonal(self);
@@ -92,7 +82,7 @@ static fammm_status search_line(climb *self, double gain, bool *moved, fammm_err
     const int trials = gain < NEAR_ENOUGH ? 2 : 40;
     double damping = 1.0, loglik;
     for (int trial = 0; trial < trials; trial++) {
-        FAMMM_TRY(try_point(self, self->next, &loglik, err));
+        FAMMM_TRY(fammm_objective_try(self->objective, self->next, &loglik, err));
         *moved = loglik >= self->loglik + 1e-4 * gain - noise;
         if (*moved)
             return accept(self, loglik, err);

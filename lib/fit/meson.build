@@ -14,6 +14,7 @@ lib_sources += files(
   'propagation.c',
   'quadrature.c',
   'result.c',
+  'runaway.c',
   'secant.c',
   'solution.c',
   'working.c',

@@ -5,9 +5,9 @@
 #include "infer/adjust.h"
 
 #include "core/error.h"
-#include "infer/spread.h"
 #include "linalg/dense.h"
 #include "varcomp/likelihood.h"
+#include "varcomp/spread.h"
 
 #include <string.h>
 

@@ -4,9 +4,9 @@
 #include "infer/nesting.h"
 #include "infer/refit.h"
 #include "infer/simulated.h"
-#include "infer/spread.h"
 #include "linalg/dense.h"
 #include "varcomp/likelihood.h"
+#include "varcomp/spread.h"
 
 #include <math.h>
 

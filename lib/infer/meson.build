@@ -9,7 +9,6 @@ lib_sources += files(
   'options.c',
   'profile.c',
   'refit.c',
-  'spread.c',
   'tests.c',
   'wald.c',
 )

@@ -6,9 +6,9 @@
 #include "dist/random.h"
 #include "fit/maximise.h"
 #include "infer/nesting.h"
-#include "infer/spread.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "varcomp/spread.h"
 
 #include <math.h>
 #include <string.h>

@@ -9,8 +9,8 @@
 #include "fit/family.h"
 #include "infer/options.h"
 #include "infer/refit.h"
-#include "infer/spread.h"
 #include "linalg/dense.h"
+#include "varcomp/spread.h"
 
 #include <math.h>
 #include <string.h>

@@ -107,6 +107,14 @@ const double *fammm_matrix_diagonal(const fammm_matrix *matrix)
     return matrix->diagonal;
 }
 
+double fammm_matrix_mean_diagonal(const fammm_matrix *matrix)
+{
+    double mean = matrix->n ? 0.0 : 1.0;
+    for (size_t i = 0; i < matrix->n; i++)
+        mean += (matrix->diagonal[i] - mean) / (double)(i + 1);
+    return mean;
+}
+
 double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column)
 {
     if (!matrix)
@@ -173,9 +181,7 @@ static fammm_status extend_stored(const fammm_matrix *matrix, const fammm_ids *l
                                   fammm_matrix **out, fammm_error *err)
 {
     fammm_collector whole = {.sparse.n = fammm_ids_count(longer)};
-    double mean = matrix->n ? 0.0 : 1.0;
-    for (size_t i = 0; i < matrix->n; i++)
-        mean += (matrix->diagonal[i] - mean) / (double)(i + 1);
+    const double mean = fammm_matrix_mean_diagonal(matrix);
     fammm_status status =
         fammm_matrix_columns(matrix, matrix->n, NULL, fammm_collect_column, &whole, err);
     for (int32_t j = (int32_t)matrix->n; status == FAMMM_OK && (size_t)j < whole.sparse.n; j++)

@@ -44,6 +44,7 @@ static inline bool fammm_matrix_is_implied(const fammm_matrix *matrix)
 
 /* These never form an implied matrix. */
 const double *fammm_matrix_diagonal(const fammm_matrix *matrix);
+double fammm_matrix_mean_diagonal(const fammm_matrix *matrix);
 /* Label the rows from 0 so that rows with different labels have a zero entry; count the labels. */
 size_t fammm_matrix_components(const fammm_matrix *matrix, int32_t *label);
 /* Y = K X, for m columns. */

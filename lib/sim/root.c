@@ -1,5 +1,6 @@
 #include "sim/root.h"
 
+#include "core/buckets.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "linalg/dense.h"
@@ -8,6 +9,11 @@
 
 /* A matrix file's rounding can leave eigenvalues this far below zero, beside a greatest of 1. */
 static const double ROUNDING = 1e-5;
+
+static size_t block_order(const fammm_root *root, size_t b)
+{
+    return (size_t)(root->start[b + 1] - root->start[b]);
+}
 
 static void fill_block(size_t m, const int32_t *member, fammm_block_entry_fn *entry,
                        const void *context, double *a)
@@ -34,38 +40,25 @@ static fammm_status root_by_eigen(size_t m, double *a, double *values, const cha
     return FAMMM_OK;
 }
 
-/* Gives the number of entries in the blocks. `start` has room for n_blocks + 2. */
-static size_t sort_members(size_t n, const int32_t *label, fammm_root *root)
-{
-    size_t entries = 0, *next = root->start + 1;
-    for (size_t i = 0; i < n; i++)
-        next[label[i] + 1] += label[i] >= 0;
-    for (size_t b = 0; b < root->n_blocks; b++) {
-        entries += next[b + 1] * next[b + 1];
-        next[b + 1] += next[b];
-    }
-    for (size_t i = 0; i < n; i++)
-        if (label[i] >= 0)
-            root->member[next[label[i]]++] = (int32_t)i;
-    return entries;
-}
-
 fammm_status fammm_root_build(size_t n, const int32_t *label, size_t n_blocks,
                               fammm_block_entry_fn *entry, const void *context, const char *what,
                               fammm_arena *arena, fammm_root *out, fammm_error *err)
 {
-    *out = (fammm_root){n_blocks, FAMMM_NEW(arena, size_t, n_blocks + 2),
+    *out = (fammm_root){n_blocks, FAMMM_NEW(arena, int32_t, n_blocks + 1),
                         FAMMM_NEW(arena, int32_t, n), NULL};
     double *work = FAMMM_NEW(arena, double, n);
     if (arena->failed)
         return fammm_no_memory(err, "drawing a trait");
-    const size_t entries = sort_members(n, label, out);
+    fammm_sort_by_key(n, label, n_blocks, out->start, out->member);
+    size_t entries = 0;
+    for (size_t b = 0; b < n_blocks; b++)
+        entries += block_order(out, b) * block_order(out, b);
     FAMMM_TRY(fammm_memory_require(8.0 * (double)entries, 1, err, "drawing from %s", what));
     double *a = out->factor = FAMMM_NEW(arena, double, entries);
     if (!a)
         return fammm_no_memory(err, "drawing a trait");
     for (size_t b = 0; b < n_blocks; b++) {
-        const size_t m = out->start[b + 1] - out->start[b];
+        const size_t m = block_order(out, b);
         fammm_log_product unused = FAMMM_EMPTY_PRODUCT;
         fill_block(m, out->member + out->start[b], entry, context, a);
         if (m > 0 && !fammm_cholesky_regular(m, a, work, &unused)) {
@@ -81,7 +74,7 @@ void fammm_root_add_draw(const fammm_root *root, fammm_random *random, double *x
 {
     const double *column = root->factor;
     for (size_t b = 0; b < root->n_blocks; b++) {
-        const size_t m = root->start[b + 1] - root->start[b];
+        const size_t m = block_order(root, b);
         const int32_t *member = root->member + root->start[b];
         for (size_t j = 0; j < m; j++, column += m) {
             const double z = fammm_random_normal(random);

@@ -10,7 +10,7 @@ typedef double fammm_block_entry_fn(size_t i, size_t j, const void *context);
 
 typedef struct fammm_root {
     size_t n_blocks;
-    size_t *start;   /* block b is member[start[b]] to member[start[b + 1] - 1] */
+    int32_t *start;  /* block b is member[start[b]] to member[start[b + 1] - 1] */
     int32_t *member; /* rows of the whole matrix */
     double *factor;  /* each block's square, one after another */
 } fammm_root;

@@ -7,6 +7,7 @@ lib_sources += files(
   'ols.c',
   'pair.c',
   'quadratic.c',
+  'spread.c',
   'start.c',
   'step.c',
 )

@@ -68,14 +68,6 @@ static fammm_status find_precision(const fammm_term *term, fammm_precision *prec
     return FAMMM_OK;
 }
 
-static double mean_diagonal(const fammm_term *term)
-{
-    double mean = term->matrix ? 0.0 : 1.0;
-    for (size_t l = 0; term->matrix && l < term->n_levels; l++)
-        mean += fammm_matrix_diagonal(term->matrix)[l] / (double)term->n_levels;
-    return mean;
-}
-
 fammm_status fammm_equations_find_outer(fammm_equations_plan *plan, const fammm_cov *cov,
                                         fammm_error *err)
 {
@@ -89,12 +81,13 @@ fammm_status fammm_equations_find_outer(fammm_equations_plan *plan, const fammm_
         if (plan->is_inner[t])
             continue;
         fammm_outer_term *outer = &plan->outer[plan->n_outer++];
-        *outer = (fammm_outer_term){.index = t,
-                                    .term = term,
-                                    .first = plan->n_effects,
-                                    .square = plan->n_squares,
-                                    .scale = FAMMM_NEW(&plan->arena, double, term->q),
-                                    .mean_diagonal = mean_diagonal(term)};
+        *outer = (fammm_outer_term){
+            .index = t,
+            .term = term,
+            .first = plan->n_effects,
+            .square = plan->n_squares,
+            .scale = FAMMM_NEW(&plan->arena, double, term->q),
+            .mean_diagonal = term->matrix ? fammm_matrix_mean_diagonal(term->matrix) : 1.0};
         if (!outer->scale)
             return fammm_no_memory(err, "the mixed-model equations");
         FAMMM_TRY(find_precision(term, &outer->precision, &plan->is_inner[t], err));

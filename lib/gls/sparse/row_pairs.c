@@ -1,5 +1,6 @@
 #include "gls/sparse/row_pairs.h"
 
+#include "core/buckets.h"
 #include "core/error.h"
 #include "core/memory.h"
 #include "linalg/matrix.h"
@@ -55,16 +56,11 @@ fammm_status fammm_row_pairs_estimate(const fammm_cov *cov, const bool *chosen, 
 fammm_status fammm_level_rows_start(fammm_level_rows *levels, const fammm_term *term, size_t n,
                                     fammm_arena *arena, fammm_error *err)
 {
-    int32_t *start = levels->start = FAMMM_NEW(arena, int32_t, term->n_levels + 1);
+    levels->start = FAMMM_NEW(arena, int32_t, term->n_levels + 1);
     levels->rows = FAMMM_NEW(arena, int32_t, n);
     if (arena->failed)
         return fammm_no_memory(err, "the rows of each level");
-    for (size_t i = 0; i < n; i++)
-        start[term->level[i]]++;
-    for (size_t l = 0; l < term->n_levels; l++)
-        start[l + 1] += start[l];
-    for (size_t i = n; i-- > 0;)
-        levels->rows[--start[term->level[i]]] = (int32_t)i;
+    fammm_sort_by_key(n, term->level, term->n_levels, levels->start, levels->rows);
     return FAMMM_OK;
 }
 

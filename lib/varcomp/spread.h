@@ -1,7 +1,7 @@
 /* The covariance W of the estimate of theta, as a root: W = R R' = T (T' I T)^+ T', for the
  * information I and a basis T of the directions in which theta can move. */
-#ifndef FAMMM_INFER_SPREAD_H
-#define FAMMM_INFER_SPREAD_H
+#ifndef FAMMM_VARCOMP_SPREAD_H
+#define FAMMM_VARCOMP_SPREAD_H
 
 #include "model/space.h"
 
@@ -9,6 +9,7 @@ typedef struct fammm_spread {
     size_t n, rank;
     double *root;      /* n_theta by rank */
     size_t directions; /* the columns of T; more than `rank` if the information is singular */
+    size_t informed;   /* those of them that have any information, unlike an idle correlation */
 } fammm_spread;
 
 /* `on_face` is as for fammm_space_tangent. The arena holds the result. */

@@ -1,4 +1,4 @@
-#include "infer/spread.h"
+#include "varcomp/spread.h"
 
 #include "core/error.h"
 #include "linalg/dense.h"
@@ -9,10 +9,12 @@
 /* An eigenvalue below this, with the diagonal scaled to 1, is a direction without information. */
 static const double SINGULAR = 1e-11;
 
-/* Scale the basis so that T'I T has a unit diagonal, and the result does not depend on units. */
-static void normalise(size_t n, size_t count, const double *information, double *basis,
-                      double *product)
+/* Scale the basis so that T'I T has a unit diagonal, and the result does not depend on units. Gives
+ * the number of its columns that are not zero then. */
+static size_t normalise(size_t n, size_t count, const double *information, double *basis,
+                        double *product)
 {
+    size_t informed = 0;
     fammm_gemm(false, false, n, count, n, 1.0, information, n, basis, n, 0.0, product, n);
     for (size_t j = 0; j < count; j++) {
         const double square = fammm_dot(n, basis + j * n, product + j * n);
@@ -21,7 +23,9 @@ static void normalise(size_t n, size_t count, const double *information, double 
             basis[k] *= scale;
             product[k] *= scale;
         }
+        informed += scale > 0.0;
     }
+    return informed;
 }
 
 fammm_status fammm_spread_find(const fammm_space *space, const double *theta, bool on_face,
@@ -36,7 +40,7 @@ fammm_status fammm_spread_find(const fammm_space *space, const double *theta, bo
         return fammm_no_memory(err, "the parameters' covariance");
     FAMMM_TRY(fammm_space_tangent(space, theta, on_face, basis, &out->directions, err));
     const size_t m = out->directions;
-    normalise(n, m, information, basis, out->root);
+    out->informed = normalise(n, m, information, basis, out->root);
     fammm_gemm(true, false, m, m, n, 1.0, basis, n, out->root, n, 0.0, reduced, m);
     FAMMM_TRY(fammm_eigen(m, reduced, true, values, err));
     for (size_t j = 0; j < m; j++)
