@@ -65,10 +65,10 @@ static fammm_study_options *study_options(double families, double size, int visi
     fammm_error err;
     fammm_study_options *options;
     OR_EXIT(fammm_study_options_new(&options, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_FAMILIES, families, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_FAMILY_SIZE, size, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_VISITS, visits, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_DROPOUT, 0.1, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILIES, families, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILY_SIZE, size, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_VISITS, visits, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_DROPOUT, 0.1, &err));
     return options;
 }
 
@@ -101,11 +101,12 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
 {
     fammm_error err;
     fammm_study_options *options = study_options(1, 1, 1);
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_VARIANTS, 50.0 * (double)count, &err));
     OR_EXIT(
-        fammm_study_options_set(options, FAMMM_STUDY_MIN_FREQUENCY, wanted->least_frequency, &err));
-    OR_EXIT(
-        fammm_study_options_set(options, FAMMM_STUDY_MAX_FREQUENCY, wanted->most_frequency, &err));
+        fammm_study_options_set_number(options, FAMMM_STUDY_VARIANTS, 50.0 * (double)count, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_MIN_FREQUENCY,
+                                           wanted->least_frequency, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_MAX_FREQUENCY,
+                                           wanted->most_frequency, &err));
     fammm_study *study = make_study(pedigree, options, seed);
     fammm_genotypes *source;
     OR_EXIT(fammm_study_genotypes(study, &source, &err));
@@ -301,12 +302,12 @@ static void calibrate_sets(const fammm_pedigree *pedigree, uint64_t seed, int tr
         int drawn = 0;
         for (int done = 0; done < traits && drawn < 2 * traits; drawn++) {
             fammm_fit *fit = fit_null_trait(study, setting, drawn, &total);
-            fammm_set_scan *scan;
+            fammm_scan *scan;
             if (!fit)
                 continue;
-            OR_EXIT(fammm_set_scan_new(fit, variants.genotypes, sets, NULL, &scan, &err));
-            OR_EXIT(fammm_set_scan_run(scan, count_set, counts, &err));
-            fammm_set_scan_free(scan);
+            OR_EXIT(fammm_scan_from_sets(fit, variants.genotypes, sets, NULL, &scan, &err));
+            OR_EXIT(fammm_scan_run_sets(scan, count_set, counts, &err));
+            fammm_scan_free(scan);
             fammm_fit_free(fit);
             done++;
         }

@@ -30,7 +30,7 @@ static void profile(void *context)
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         if (fammm_fit_count(m->fit, part) > MAX_ESTIMATES)
             exit(EXIT_FAILURE);
-        OR_EXIT(fammm_fit_intervals(m->fit, part, NULL, lower, upper, &err));
+        OR_EXIT(fammm_fit_intervals(m->fit, part, 0.95, NULL, lower, upper, &err));
     }
 }
 

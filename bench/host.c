@@ -60,13 +60,17 @@ static void fit(void *context)
     OR_EXIT(fammm_fit_new(self->design, self->cov, NULL, &self->fit, &err));
 }
 
+static int take_effect(const fammm_blup *effect, void *user)
+{
+    (void)effect, (void)user;
+    return 0;
+}
+
 static void predict(void *context)
 {
     fammm_error err;
-    fammm_blups *blups;
     const host *self = context;
-    OR_EXIT(fammm_blups_new(self->fit, &blups, &err));
-    fammm_blups_free(blups);
+    OR_EXIT(fammm_fit_blups(self->fit, take_effect, NULL, &err));
 }
 
 static void draw(void *context)
@@ -96,9 +100,9 @@ static fammm_study *simulate(size_t families, uint64_t seed)
     fammm_study_options *options;
     fammm_study *study;
     OR_EXIT(fammm_study_options_new(&options, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_FAMILIES, (double)families, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_FAMILY_SIZE, FAMILY_SIZE, &err));
-    OR_EXIT(fammm_study_options_set(options, FAMMM_STUDY_VISITS, VISITS, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILIES, (double)families, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILY_SIZE, FAMILY_SIZE, &err));
+    OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_VISITS, VISITS, &err));
     OR_EXIT(fammm_study_new(NULL, options, seed, &study, &err));
     OR_EXIT(fammm_study_add_trait(study, MODEL, NULL, 0, NULL, &err));
     fammm_study_options_free(options);
@@ -120,7 +124,7 @@ int main(int argc, char **argv)
         void (*work)(void *context);
     } CALLS[] = {{"fammm_formula_build", build},      {"fammm_gls_solve", solve},
                  {"fammm_varcomp_step", step},        {"fammm_fit_new", fit},
-                 {"fammm_blups_new", predict},        {"fammm_sampler_draw", draw},
+                 {"fammm_fit_blups", predict},        {"fammm_sampler_draw", draw},
                  {"fammm_scan_collect", scan_dosages}};
     if (argc != 3)
         return 2;

@@ -116,7 +116,7 @@ int main(void)
     for (int at = 0; at < POSITIONS; at++) {
         fammm_fit *full = fit_at(design, at);
         fammm_lrt test;
-        check(fammm_fit_compare(null, full, NULL, &test, &err));
+        check(fammm_fit_compare(null, full, 0, 1, NULL, &test, &err));
         printf("%3d  %5.2f  %5.2f  %.2g\n", 10 * at, fammm_fit_get(full, FAMMM_SHARE, 1).value,
                test.lod, test.p);
         fammm_fit_free(full);

@@ -65,9 +65,9 @@ extern const option COMMON_OPTIONS[];
 size_t thread_count(const common_arguments *common);
 /* The file that --out names, or standard output. */
 fammm_status open_result(const common_arguments *common, fammm_output **out, fammm_error *err);
-/* Write a matrix there, in the format that the file's name asks for. */
+/* Write a matrix to that output, and commit it. */
 fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
-                          fammm_error *err);
+                          fammm_output *output, fammm_error *err);
 
 /* Read a pedigree, and name the parents who had no row. */
 fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err);

@@ -1,6 +1,5 @@
 /* The options that every command takes. */
 #include "command.h"
-#include "process.h"
 #include "report.h"
 
 enum {
@@ -26,7 +25,7 @@ const option COMMON_OPTIONS[] = {
 
 size_t thread_count(const common_arguments *common)
 {
-    return common->threads ? common->threads : fammm_available_cores();
+    return common->threads ? common->threads : FAMMM_ALL_CORES;
 }
 
 fammm_status open_result(const common_arguments *common, fammm_output **out, fammm_error *err)
@@ -54,24 +53,10 @@ fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *
     return FAMMM_OK;
 }
 
-/* A bar would mix with rows that go to the same terminal. */
-static int watch_for_interrupt(size_t done, size_t total, void *user)
-{
-    (void)done, (void)total, (void)user;
-    return interrupted();
-}
-
 fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
-                          fammm_error *err)
+                          fammm_output *output, fammm_error *err)
 {
-    start_progress("writing");
-    if (common->out)
-        return fammm_matrix_save(matrix, common->out, show_progress, NULL, err);
-    fammm_output *output;
-    TRY(open_result(common, &output, err));
-    fammm_status status = fammm_matrix_write(matrix, output, watch_for_interrupt, NULL, err);
-    if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
-    fammm_output_free(output);
-    return status;
+    start_progress(common->out ? "writing" : NULL); /* a bar would mix with the rows */
+    TRY(fammm_matrix_write(matrix, output, show_progress, NULL, err));
+    return fammm_output_commit(output, err);
 }

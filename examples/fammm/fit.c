@@ -72,7 +72,6 @@ typedef struct fit_run {
     model model;
     fammm_fit *fit;
     fit_report report;
-    fammm_infer_options *infer_options;
     fammm_output *output, *blups, *residuals, *save;
 } fit_run;
 
@@ -101,8 +100,6 @@ static fammm_status test_contrasts(fit_run *run, fammm_error *err)
 
 static fammm_status find_intervals(fit_run *run, fammm_error *err)
 {
-    TRY(open_infer_options(&run->arguments->common, &run->infer_options, err));
-    fammm_infer_options_set_level(run->infer_options, run->arguments->level);
     run->report.level = run->arguments->level;
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         const size_t count = fammm_fit_count(run->fit, part);
@@ -111,18 +108,10 @@ static fammm_status find_intervals(fit_run *run, fammm_error *err)
         if (!lower || !upper)
             return no_memory(err);
         start_progress(part == FAMMM_SHARE ? "profiling shares" : "profiling variances");
-        TRY(fammm_fit_intervals(run->fit, part, run->infer_options, lower, upper, err));
+        TRY(fammm_fit_intervals(run->fit, part, run->arguments->level, run->model.fit_options,
+                                lower, upper, err));
     }
     return FAMMM_OK;
-}
-
-static fammm_status write_blups(fit_run *run, fammm_error *err)
-{
-    fammm_blups *blups;
-    TRY(fammm_blups_new(run->fit, &blups, err));
-    const fammm_status status = fammm_blups_write(blups, run->blups, err);
-    fammm_blups_free(blups);
-    return status;
 }
 
 /* The further inference and files that were asked for, from a fit that converged. */
@@ -132,11 +121,11 @@ static fammm_status follow_up(fit_run *run, fammm_error *err)
     if (run->arguments->ci || option_given("--level"))
         TRY(find_intervals(run, err));
     if (run->blups)
-        TRY(write_blups(run, err));
+        TRY(fammm_fit_write(run->fit, FAMMM_FIT_BLUPS, run->blups, err));
     if (run->residuals)
-        TRY(fammm_fit_write_residuals(run->fit, run->residuals, err));
+        TRY(fammm_fit_write(run->fit, FAMMM_FIT_RESIDUALS, run->residuals, err));
     if (run->save) {
-        TRY(fammm_fit_write(run->fit, run->save, err));
+        TRY(fammm_fit_write(run->fit, FAMMM_FIT_SAVED, run->save, err));
         TRY(fammm_output_commit(run->save, err));
     }
     if (run->blups)
@@ -157,7 +146,8 @@ static fammm_status prepare_saving(fit_run *run, fammm_error *err)
     const fit_arguments *arguments = run->arguments;
     if (!arguments->save)
         return arguments->modifiers.count ? usage_error(err, "--interact needs --save") : FAMMM_OK;
-    fammm_formula_options_set_keep_modifiers(run->model.options, true);
+    TRY(fammm_formula_options_set_text(run->model.options, FAMMM_FORMULA_MODIFIER,
+                                       FAMMM_EVERY_COVARIATE, err));
     for (size_t k = 0; k < arguments->modifiers.count; k++)
         TRY(fammm_formula_options_set_text(run->model.options, FAMMM_FORMULA_MODIFIER,
                                            arguments->modifiers.items[k], err));
@@ -168,7 +158,7 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
 {
     const fit_arguments *arguments = run->arguments;
     model *m = &run->model;
-    TRY(open_model(&arguments->model, m, err));
+    TRY(open_model(&arguments->model, &arguments->common, m, err));
     TRY(open_result(&arguments->common, &run->output, err));
     if (arguments->blups)
         TRY(fammm_output_open(arguments->blups, &run->blups, err));
@@ -200,7 +190,6 @@ static fammm_status run_fit(const void *arguments, fammm_error *err)
     }
     free(run.report.tests);
     free(run.report.contrasts);
-    fammm_infer_options_free(run.infer_options);
     fammm_output_free(run.output);
     fammm_output_free(run.blups);
     fammm_output_free(run.residuals);

@@ -49,8 +49,14 @@ static fammm_status parse_shard(const char *text, size_t *index, size_t *count, 
     return FAMMM_OK;
 }
 
-fammm_status open_genotypes(const genotype_arguments *arguments, fammm_genotypes **out,
-                            fammm_error *err)
+void set_pace(fammm_genotypes *genotypes, const common_arguments *common)
+{
+    fammm_genotypes_set_threads(genotypes, thread_count(common));
+    fammm_genotypes_set_progress(genotypes, show_progress, NULL);
+}
+
+fammm_status open_genotypes(const genotype_arguments *arguments, const common_arguments *common,
+                            fammm_genotypes **out, fammm_error *err)
 {
     size_t shard = 1, shards = 1;
     *out = NULL;
@@ -68,7 +74,7 @@ fammm_status open_genotypes(const genotype_arguments *arguments, fammm_genotypes
     else
         status = fammm_genotypes_set_field(*out, (fammm_genotype_field)arguments->field, err);
     if (status == FAMMM_OK) {
-        fammm_genotypes_set_progress(*out, show_progress, NULL);
+        set_pace(*out, common);
         note("%s", fammm_genotypes_inspect(*out).description);
         if (!fammm_genotypes_inspect(*out).samples)
             note("these samples have no IDs: put a .sample file beside the .bgen");

@@ -11,8 +11,10 @@ typedef struct genotype_arguments {
 } genotype_arguments;
 extern const option GENOTYPE_OPTIONS[];
 
-/* Also notes what will be read, and how males are coded. */
-fammm_status open_genotypes(const genotype_arguments *arguments, fammm_genotypes **out,
-                            fammm_error *err);
+/* With the threads and the progress bar. */
+void set_pace(fammm_genotypes *genotypes, const common_arguments *common);
+/* That too. Also notes what will be read, and how males are coded. */
+fammm_status open_genotypes(const genotype_arguments *arguments, const common_arguments *common,
+                            fammm_genotypes **out, fammm_error *err);
 
 #endif

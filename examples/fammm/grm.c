@@ -3,8 +3,6 @@
 #include "grm_options.h"
 #include "report.h"
 
-#include <unistd.h>
-
 const option GRM_OPTIONS[] = {
     {.name = "--threshold",
      .kind = OPTION_NUMBER,
@@ -26,17 +24,14 @@ const option GRM_OPTIONS[] = {
     {0},
 };
 
-fammm_status make_grm_options(const grm_arguments *arguments, const common_arguments *common,
-                              fammm_grm_options **out, fammm_error *err)
+fammm_status open_grm(const grm_arguments *arguments, fammm_genotypes *genotypes, fammm_grm **out,
+                      fammm_error *err)
 {
-    TRY(fammm_grm_options_new(out, err));
+    TRY(fammm_grm_new(genotypes, out, err));
     if (option_given("--threshold"))
-        fammm_grm_options_set_threshold(*out, arguments->threshold);
-    fammm_grm_options_set_min_frequency(*out, arguments->min_frequency);
-    fammm_grm_options_set_mean_imputation(*out, arguments->mean_imputation);
-    fammm_grm_options_set_threads(*out, thread_count(common));
-    fammm_grm_options_set_progress(*out, show_progress, NULL);
-    return FAMMM_OK;
+        TRY(fammm_grm_set_number(*out, FAMMM_GRM_THRESHOLD, arguments->threshold, err));
+    fammm_grm_set_mean_imputation(*out, arguments->mean_imputation);
+    return fammm_grm_set_number(*out, FAMMM_GRM_MIN_FREQUENCY, arguments->min_frequency, err);
 }
 
 typedef struct grm_command_arguments {
@@ -55,35 +50,26 @@ static const option OPTIONS[] = {
     {0},
 };
 
-/* A new file that cannot be made should fail before the long work, not after it. */
-static fammm_status check_destination(const common_arguments *common, fammm_error *err)
-{
-    fammm_output *trial = NULL;
-    if (common->out && access(common->out, F_OK) != 0)
-        TRY(open_result(common, &trial, err));
-    fammm_output_free(trial);
-    return FAMMM_OK;
-}
-
 static fammm_status run(const void *given, fammm_error *err)
 {
     const grm_command_arguments *args = given;
+    fammm_output *output;
     fammm_genotypes *genotypes = NULL;
-    fammm_grm_options *options = NULL;
-    fammm_matrix *grm = NULL;
-    TRY(check_destination(&args->common, err));
-    fammm_status status = open_genotypes(&args->genotypes, &genotypes, err);
+    fammm_grm *grm = NULL;
+    fammm_matrix *matrix = NULL;
+    TRY(open_result(&args->common, &output, err));
+    fammm_status status = open_genotypes(&args->genotypes, &args->common, &genotypes, err);
     if (status == FAMMM_OK)
-        status = make_grm_options(&args->grm, &args->common, &options, err);
+        status = open_grm(&args->grm, genotypes, &grm, err);
     start_progress("GRM");
     if (status == FAMMM_OK)
-        status = fammm_grm_compute(genotypes, args->leave_out, options, &grm, err);
-    clear_progress();
+        status = fammm_grm_compute(grm, args->leave_out, false, &matrix, err);
     if (status == FAMMM_OK)
-        status = write_matrix(&args->common, grm, err);
-    fammm_matrix_free(grm);
-    fammm_grm_options_free(options);
+        status = write_matrix(&args->common, matrix, output, err);
+    fammm_matrix_free(matrix);
+    fammm_grm_free(grm);
     fammm_genotypes_free(genotypes);
+    fammm_output_free(output);
     return status;
 }
 

@@ -10,7 +10,8 @@ typedef struct grm_arguments {
 } grm_arguments;
 extern const option GRM_OPTIONS[];
 
-fammm_status make_grm_options(const grm_arguments *arguments, const common_arguments *common,
-                              fammm_grm_options **out, fammm_error *err);
+/* Free `out` on failure too. */
+fammm_status open_grm(const grm_arguments *arguments, fammm_genotypes *genotypes, fammm_grm **out,
+                      fammm_error *err);
 
 #endif

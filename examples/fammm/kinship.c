@@ -35,18 +35,11 @@ static const option OPTIONS[] = {
     {0},
 };
 
-static fammm_status write_inbreeding(const common_arguments *common, const fammm_pedigree *pedigree,
+static fammm_status write_inbreeding(const fammm_pedigree *pedigree, fammm_output *output,
                                      fammm_error *err)
 {
-    fammm_output *output;
-    TRY(open_result(common, &output, err));
-    fammm_status status = fammm_pedigree_write_inbreeding(pedigree, output, err);
-    if (status == FAMMM_OK && interrupted())
-        status = FAMMM_ERR_CANCELLED;
-    if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
-    fammm_output_free(output);
-    return status;
+    TRY(fammm_pedigree_write(pedigree, FAMMM_PEDIGREE_INBREEDING, output, err));
+    return interrupted() ? FAMMM_ERR_CANCELLED : fammm_output_commit(output, err);
 }
 
 static fammm_status run(const void *arguments, fammm_error *err)
@@ -58,17 +51,21 @@ static fammm_status run(const void *arguments, fammm_error *err)
         return usage_error(err, "--kind, --inbreeding and --matrix exclude each other");
     fammm_pedigree *pedigree = NULL;
     fammm_matrix *matrix = NULL;
+    fammm_output *output = NULL;
     fammm_status status = args->matrix ? fammm_matrix_read(args->matrix, &matrix, err)
                                        : read_pedigree(args->pedigree, &pedigree, err);
+    if (status == FAMMM_OK)
+        status = open_result(&args->common, &output, err);
     if (status == FAMMM_OK && pedigree)
-        status = args->inbreeding ? write_inbreeding(&args->common, pedigree, err)
+        status = args->inbreeding ? write_inbreeding(pedigree, output, err)
                                   : fammm_pedigree_matrix(pedigree, (fammm_relationship)args->kind,
                                                           &matrix, err);
     if (fammm_matrix_inspect(matrix).n_unknown)
         note("pairs without an estimate (nan or -inf) are written as unrelated: %zu",
              fammm_matrix_inspect(matrix).n_unknown);
     if (status == FAMMM_OK && matrix)
-        status = write_matrix(&args->common, matrix, err);
+        status = write_matrix(&args->common, matrix, output, err);
+    fammm_output_free(output);
     fammm_matrix_free(matrix);
     fammm_pedigree_free(pedigree);
     return status;

@@ -44,18 +44,17 @@ fammm_status open_loco(const loco_arguments *arguments, const genotype_arguments
     TRY(fammm_genotypes_open(files->count, files->items, &self->genotypes, err));
     if (!arguments->files.count)
         TRY(fammm_genotypes_set_field(self->genotypes, (fammm_genotype_field)scanned->field, err));
-    TRY(make_grm_options(&arguments->grm, common, &self->options, err));
-    start_progress("GRM");
-    return fammm_loco_new(self->genotypes, self->options, &self->matrices, err);
+    set_pace(self->genotypes, common);
+    return open_grm(&arguments->grm, self->genotypes, &self->grm, err);
 }
 
 fammm_status leave_out(loco *self, const char *chromosome, fammm_formula_options *options,
                        fammm_error *err)
 {
     fammm_matrix *grm;
-    fammm_formula_options_remove_matrix(options, MATRIX);
+    TRY(fammm_formula_options_add_matrix(options, MATRIX, NULL, err));
     start_progress("GRM");
-    TRY(fammm_loco_matrix(self->matrices, chromosome, &grm, err));
+    TRY(fammm_grm_compute(self->grm, chromosome, true, &grm, err));
     const fammm_status status = fammm_formula_options_add_matrix(options, MATRIX, grm, err);
     fammm_matrix_free(grm);
     return status;
@@ -63,7 +62,6 @@ fammm_status leave_out(loco *self, const char *chromosome, fammm_formula_options
 
 void close_loco(loco *self)
 {
-    fammm_loco_free(self->matrices);
-    fammm_grm_options_free(self->options);
+    fammm_grm_free(self->grm);
     fammm_genotypes_free(self->genotypes);
 }

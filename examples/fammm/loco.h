@@ -19,8 +19,7 @@ fammm_status check_loco_usage(const loco_arguments *arguments, const model_argum
 /* Start from {0}, and pass to close_loco() whatever happens. */
 typedef struct loco {
     fammm_genotypes *genotypes; /* whole, whatever the scan's region and shard */
-    fammm_grm_options *options;
-    fammm_loco *matrices;
+    fammm_grm *grm;
 } loco;
 
 fammm_status open_loco(const loco_arguments *arguments, const genotype_arguments *scanned,

@@ -203,12 +203,14 @@ fammm_status add_matrix(fammm_formula_options *options, const char *text, fammm_
     return status;
 }
 
-fammm_status open_model(const model_arguments *arguments, model *m, fammm_error *err)
+fammm_status open_model(const model_arguments *arguments, const common_arguments *common, model *m,
+                        fammm_error *err)
 {
     m->arguments = arguments;
     TRY(check_usage(arguments, err));
     TRY(set_formula_options(m, err));
     TRY(set_fit_options(m, err));
+    fammm_fit_options_set_threads(m->fit_options, thread_count(common));
     TRY(fammm_table_read(arguments->data, &m->table, err));
     for (size_t k = 0; k < arguments->covariates.count; k++)
         TRY(join_covariates(m, arguments->covariates.items[k], err));
@@ -290,13 +292,4 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
         *fit = NULL;
     }
     return status;
-}
-
-fammm_status open_infer_options(const common_arguments *common, fammm_infer_options **out,
-                                fammm_error *err)
-{
-    TRY(fammm_infer_options_new(out, err));
-    fammm_infer_options_set_threads(*out, thread_count(common));
-    fammm_infer_options_set_progress(*out, show_progress, NULL);
-    return FAMMM_OK;
 }

@@ -26,7 +26,8 @@ typedef struct model {
 } model;
 
 /* Read the files, and set both kinds of options. */
-fammm_status open_model(const model_arguments *arguments, model *m, fammm_error *err);
+fammm_status open_model(const model_arguments *arguments, const common_arguments *common, model *m,
+                        fammm_error *err);
 /* Read the matrix that NAME=FILE gives. */
 fammm_status add_matrix(fammm_formula_options *options, const char *text, fammm_error *err);
 /* Fill `design` and `cov`, and write --rows-used. */
@@ -44,9 +45,5 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
 /* The last two steps of that. */
 void print_notes(const fammm_fit *fit);
 fammm_status require_convergence(const fammm_fit *fit, fammm_error *err);
-
-/* With the threads and the progress bar set. */
-fammm_status open_infer_options(const common_arguments *common, fammm_infer_options **out,
-                                fammm_error *err);
 
 #endif

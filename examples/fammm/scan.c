@@ -69,11 +69,10 @@ static fammm_status set_options(job *self, fammm_error *err)
 {
     const scan_arguments *a = self->arguments;
     TRY(split_names("--traits", &a->traits, &self->traits, err));
-    TRY(open_scan_options(&a->variants, &a->common, &self->options, err));
+    TRY(open_scan_options(&a->variants, a->model.ml, &self->options, err));
     fammm_scan_options_set_test(self->options, (fammm_scan_test)a->test);
-    fammm_scan_options_set_ml(self->options, a->model.ml);
-    fammm_scan_options_set_tolerance(self->options, a->tolerance);
-    return fammm_scan_options_set_interaction(self->options, a->interact, err);
+    TRY(fammm_scan_options_set_number(self->options, FAMMM_SCAN_TOLERANCE, a->tolerance, err));
+    return fammm_scan_options_set_text(self->options, FAMMM_SCAN_INTERACTION, a->interact, err);
 }
 
 /* Only the genotyped people, and the criterion that the test needs, so that one fit is enough. */
@@ -81,7 +80,7 @@ static fammm_status open_null_model(job *self, fammm_error *err)
 {
     const scan_arguments *a = self->arguments;
     model *m = &self->model;
-    TRY(open_model(&a->model, m, err));
+    TRY(open_model(&a->model, &a->common, m, err));
     TRY(fammm_formula_options_set_text(m->options, FAMMM_FORMULA_MODIFIER, a->interact, err));
     fammm_formula_options_set_people(m->options, fammm_genotypes_inspect(self->genotypes).samples);
     if (a->model.family == FAMMM_GAUSSIAN && a->test <= FAMMM_SCAN_LRT)
@@ -169,10 +168,21 @@ static void release_fits(job *self)
     self->fits = NULL;
 }
 
+static fammm_status keep_chromosome(fammm_genotypes *genotypes, const char *name, fammm_error *err)
+{
+    char *region;
+    if (asprintf(&region, "{%s}", name) < 0)
+        return no_memory(err);
+    const fammm_status status = fammm_genotypes_set_region(genotypes, region, err);
+    free(region);
+    return status;
+}
+
 /* A region or shard without variants still gets its header, from a scan that leaves nothing out. */
 static fammm_status scan_chromosomes(job *self, fammm_error *err)
 {
     const scan_arguments *a = self->arguments;
+    start_progress("finding chromosomes");
     TRY(fammm_genotypes_list_chromosomes(self->genotypes, &self->chromosomes, err));
     TRY(open_loco(&a->loco, &a->genotypes, &a->common, &self->loco, err));
     const size_t count = fammm_ids_count(self->chromosomes);
@@ -180,7 +190,7 @@ static fammm_status scan_chromosomes(job *self, fammm_error *err)
         const char *chromosome = count ? fammm_ids_id(self->chromosomes, k) : "none";
         note("chromosome %s", chromosome);
         if (count > 1)
-            TRY(fammm_genotypes_set_chromosome(self->genotypes, chromosome, err));
+            TRY(keep_chromosome(self->genotypes, chromosome, err));
         release_fits(self);
         TRY(leave_out(&self->loco, chromosome, self->model.options, err));
         TRY(fit_traits(self, err));
@@ -200,7 +210,7 @@ static fammm_status do_job(job *self, fammm_error *err)
     TRY(check_loco_usage(&a->loco, &a->model, err));
     TRY(set_options(self, err));
     TRY(open_result(&a->common, &self->output, err));
-    TRY(open_genotypes(&a->genotypes, &self->genotypes, err));
+    TRY(open_genotypes(&a->genotypes, &a->common, &self->genotypes, err));
     if (!a->null)
         TRY(open_null_model(self, err));
     if (a->loco.wanted)

@@ -47,7 +47,7 @@ typedef struct job {
     fammm_output *output;
     model model;
     fammm_fit *fit;
-    fammm_set_scan *scan;
+    fammm_scan *scan;
 } job;
 
 static fammm_status open_sets(job *self, fammm_error *err)
@@ -75,7 +75,7 @@ static fammm_status get_fit(job *self, fammm_error *err)
     model *m = &self->model;
     if (a->null)
         return load_null(a->null, &a->model, &self->fit, err);
-    TRY(open_model(&a->model, m, err));
+    TRY(open_model(&a->model, &a->common, m, err));
     fammm_formula_options_set_people(m->options, fammm_genotypes_inspect(self->genotypes).samples);
     TRY(build_model(m, err));
     return fit_model(m, m->design, m->cov, &self->fit, err);
@@ -84,28 +84,27 @@ static fammm_status get_fit(job *self, fammm_error *err)
 static fammm_status do_job(job *self, fammm_error *err)
 {
     const sets_arguments *a = self->arguments;
-    TRY(open_scan_options(&a->variants, &a->common, &self->options, err));
-    fammm_scan_options_set_ml(self->options, a->model.ml);
+    TRY(open_scan_options(&a->variants, a->model.ml, &self->options, err));
     TRY(open_sets(self, err));
     TRY(open_result(&a->common, &self->output, err));
-    TRY(open_genotypes(&a->genotypes, &self->genotypes, err));
+    TRY(open_genotypes(&a->genotypes, &a->common, &self->genotypes, err));
     TRY(get_fit(self, err));
     close_model(&self->model);
 
     start_progress("finding the sets");
-    TRY(fammm_set_scan_new(self->fit, self->genotypes, self->sets, self->options, &self->scan,
-                           err));
-    for (size_t i = 0; i < fammm_set_scan_note_count(self->scan); i++)
-        note("%s", fammm_set_scan_note(self->scan, i));
+    TRY(fammm_scan_from_sets(self->fit, self->genotypes, self->sets, self->options, &self->scan,
+                             err));
+    for (size_t i = 0; i < fammm_scan_inspect(self->scan, 0).n_notes; i++)
+        note("%s", fammm_scan_inspect(self->scan, 0).notes[i]);
     start_progress("testing");
-    TRY(fammm_set_scan_write(self->scan, self->output, err));
+    TRY(fammm_scan_write(self->scan, NULL, true, self->output, err));
     clear_progress();
     return fammm_output_commit(self->output, err);
 }
 
 static void close_job(job *self)
 {
-    fammm_set_scan_free(self->scan);
+    fammm_scan_free(self->scan);
     fammm_fit_free(self->fit);
     close_model(&self->model);
     fammm_output_free(self->output);

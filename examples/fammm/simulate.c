@@ -102,7 +102,8 @@ static fammm_status make_study(const simulate_arguments *args, fammm_study **stu
     TRY(fammm_study_options_new(&options, err));
     fammm_status status = FAMMM_OK;
     for (int k = 0; status == FAMMM_OK && k < SETTINGS; k++)
-        status = fammm_study_options_set(options, (fammm_study_setting)k, args->setting[k], err);
+        status =
+            fammm_study_options_set_number(options, (fammm_study_number)k, args->setting[k], err);
     if (status == FAMMM_OK && args->pedigree)
         status = read_pedigree(args->pedigree, &pedigree, err);
     if (status == FAMMM_OK)

@@ -58,7 +58,6 @@ typedef struct test_run {
     fammm_design *null_design;
     fammm_cov *null_cov;
     fammm_fit *null, *full;
-    fammm_infer_options *options;
     fammm_lrt test;
     fammm_output *output;
 } test_run;
@@ -81,7 +80,7 @@ static json_t *test_json(const test_run *run)
         "df", (json_int_t)test->df,
         "p", number_json(test->p),
         "neg_log_10_p", number_json(0.0 - test->log_p / M_LN10),
-        "method", fammm_reference_name(test->reference),
+        "method", test->reference_name,
         "simulations", (json_int_t)test->simulations,
         "lod", number_json(test->lod),
         "fitted_by", method_name(fammm_fit_inspect(run->full).method),
@@ -132,22 +131,12 @@ static void print_test(const void *context, FILE *out)
     fprintf(out, "\nStatistic %.4f on %.0f df   LOD %.3f   p", test->statistic, test->df,
             test->lod);
     print_p(test->log_p, 0, out);
-    fprintf(out, " (%s", fammm_reference_name(test->reference));
+    fprintf(out, " (%s", test->reference_name);
     if (test->simulations)
         fprintf(out, ", %zu simulations", test->simulations);
     fputs(")\n", out);
     if (test->simulations && test->p * (double)(test->simulations + 1) < 1.5)
         fputs("No simulated statistic was as large, so p may be far smaller.\n", out);
-}
-
-static fammm_status compare(test_run *run, fammm_error *err)
-{
-    const test_arguments *a = run->arguments;
-    TRY(open_infer_options(&a->common, &run->options, err));
-    fammm_infer_options_set_simulations(run->options, a->simulations);
-    fammm_infer_options_set_seed(run->options, a->seed);
-    start_progress("simulating");
-    return fammm_fit_compare(run->null, run->full, run->options, &run->test, err);
 }
 
 static fammm_status fit_and_test(test_run *run, fammm_error *err)
@@ -157,7 +146,7 @@ static fammm_status fit_and_test(test_run *run, fammm_error *err)
     if (!a->formula && !a->residual && !a->constraints.count)
         return usage_error(err, "give the null with --null-model, --null-residual or "
                                 "--null-constrain");
-    TRY(open_model(&a->model, m, err));
+    TRY(open_model(&a->model, &a->common, m, err));
     TRY(open_result(&a->common, &run->output, err));
     TRY(build_model(m, err));
     TRY(build_null_model(m, a->formula, a->residual, &a->constraints, &run->null_design,
@@ -165,7 +154,9 @@ static fammm_status fit_and_test(test_run *run, fammm_error *err)
     TRY(fit_model(m, m->design, m->cov, &run->full, err));
     start_progress("fitting the null");
     TRY(fammm_fit_new(run->null_design, run->null_cov, m->fit_options, &run->null, err));
-    TRY(compare(run, err));
+    start_progress("simulating");
+    TRY(fammm_fit_compare(run->null, run->full, a->simulations, a->seed, m->fit_options, &run->test,
+                          err));
     clear_progress();
     TRY(a->json ? write_json(test_json(run), run->output, err)
                 : write_printed(print_test, run, run->output, err));
@@ -177,7 +168,6 @@ static fammm_status run_test(const void *arguments, fammm_error *err)
     test_run run = {.arguments = arguments};
     const fammm_status status = fit_and_test(&run, err);
     fammm_output_free(run.output);
-    fammm_infer_options_free(run.options);
     fammm_fit_free(run.null);
     fammm_fit_free(run.full);
     fammm_design_free(run.null_design);

@@ -50,12 +50,12 @@ static fammm_status add_conditions(const text_list *lists, fammm_scan_options *o
     names markers = {0};
     fammm_status status = split_names("--condition", lists, &markers, err);
     for (size_t k = 0; status == FAMMM_OK && k < markers.count; k++)
-        status = fammm_scan_options_add_condition(options, markers.item[k], err);
+        status = fammm_scan_options_set_text(options, FAMMM_SCAN_CONDITION, markers.item[k], err);
     free_names(&markers);
     return status;
 }
 
-fammm_status open_scan_options(const variant_arguments *arguments, const common_arguments *common,
+fammm_status open_scan_options(const variant_arguments *arguments, bool ml,
                                fammm_scan_options **out, fammm_error *err)
 {
     const double limits[] = {[FAMMM_SCAN_MIN_FREQUENCY] = arguments->min_frequency,
@@ -66,9 +66,8 @@ fammm_status open_scan_options(const variant_arguments *arguments, const common_
         return usage_error(err, "--min-maf is above --max-maf, which leaves no variant");
     TRY(fammm_scan_options_new(out, err));
     for (size_t k = 0; k < sizeof limits / sizeof *limits; k++)
-        TRY(fammm_scan_options_set_filter(*out, (fammm_scan_filter)k, limits[k], err));
-    fammm_scan_options_set_saddlepoint(*out, !arguments->no_saddlepoint);
-    fammm_scan_options_set_threads(*out, thread_count(common));
-    fammm_scan_options_set_progress(*out, show_progress, NULL);
+        TRY(fammm_scan_options_set_number(*out, (fammm_scan_number)k, limits[k], err));
+    TRY(fammm_scan_options_set_flag(*out, FAMMM_SCAN_ML, ml, err));
+    TRY(fammm_scan_options_set_flag(*out, FAMMM_SCAN_SADDLEPOINT, !arguments->no_saddlepoint, err));
     return add_conditions(&arguments->conditions, *out, err);
 }

@@ -11,8 +11,8 @@ typedef struct variant_arguments {
 } variant_arguments;
 extern const option VARIANT_OPTIONS[];
 
-/* With the threads and the progress bar set too. Free `out` on failure as well. */
-fammm_status open_scan_options(const variant_arguments *arguments, const common_arguments *common,
+/* Free `out` on failure as well. */
+fammm_status open_scan_options(const variant_arguments *arguments, bool ml,
                                fammm_scan_options **out, fammm_error *err);
 
 #endif

@@ -39,9 +39,9 @@ double cpu_seconds(void)
     return (double)clock() / CLOCKS_PER_SEC;
 }
 
-static void set(fammm_study_options *options, fammm_study_setting setting, double value)
+static void set(fammm_study_options *options, fammm_study_number setting, double value)
 {
-    check(fammm_study_options_set(options, setting, value, &err));
+    check(fammm_study_options_set_number(options, setting, value, &err));
 }
 
 /* Where family k starts. Sizes rise from the smallest with the power 1.5 of k. */

@@ -36,11 +36,11 @@ static fammm_fit *fit_reml(const fammm_study *study, const char *y, model m)
 }
 
 static fammm_lrt test_against(const fammm_study *study, const char *y, const fammm_fit *full,
-                              model null_model, const fammm_infer_options *options)
+                              model null_model, size_t simulations)
 {
     fammm_lrt test;
     fammm_fit *null = fit_reml(study, y, null_model);
-    check(fammm_fit_compare(null, full, options, &test, &err));
+    check(fammm_fit_compare(null, full, simulations, 1, NULL, &test, &err));
     fammm_fit_free(null);
     return test;
 }
@@ -62,7 +62,7 @@ static void estimate_heritability(experiment *e)
         const double start = cpu_seconds();
         fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
         const double fitted = cpu_seconds();
-        check(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
+        check(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, &err));
         e->fit_seconds += (fitted - start) / e->replicates;
         e->interval_seconds += (cpu_seconds() - fitted) / e->replicates;
         const double estimate = fammm_fit_get(fit, FAMMM_SHARE, 0).value;
@@ -89,16 +89,12 @@ static void estimate_heritability(experiment *e)
 static void print_test(const experiment *e, const char *y, const char *title, model full_model,
                        model null_model, int simulations)
 {
-    fammm_infer_options *options;
-    check(fammm_infer_options_new(&options, &err));
-    fammm_infer_options_set_simulations(options, (size_t)simulations);
     fammm_fit *fit = fit_reml(e->study, y, full_model);
-    const fammm_lrt test = test_against(e->study, y, fit, null_model, options);
-    printf("| %s | %.1f | %s | %zu | %.2g |\n", title, test.statistic,
-           fammm_reference_name(test.reference), test.simulations, test.p);
+    const fammm_lrt test = test_against(e->study, y, fit, null_model, (size_t)simulations);
+    printf("| %s | %.1f | %s | %zu | %.2g |\n", title, test.statistic, test.reference_name,
+           test.simulations, test.p);
     expect(test.p < 0.05, "the heritability to be significant");
     fammm_fit_free(fit);
-    fammm_infer_options_free(options);
 }
 
 static void test_heritability(const experiment *e)
@@ -118,7 +114,7 @@ static void test_heritability(const experiment *e)
     for (int r = 0; r < e->replicates; r++) {
         draw_trait(e->study, HOUSEHOLD, NO_GENES, y);
         fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
-        tally_add(&rejected, test_against(e->study, y, fit, HOUSEHOLD, NULL).p < 0.05);
+        tally_add(&rejected, test_against(e->study, y, fit, HOUSEHOLD, 0).p < 0.05);
         tally_add(&zero, fammm_fit_get(fit, FAMMM_VARIANCE, 0).state == FAMMM_STATE_BOUNDARY);
         fammm_fit_free(fit);
     }
@@ -162,17 +158,17 @@ static void scan_genome(experiment *e)
            shape.variants, shape.causal);
     for (size_t two_step = 0; two_step < 2; two_step++) {
         findings found = {.study = study};
-        check(fammm_overview_new(&found.overview, &err));
+        check(fammm_overview_new(NULL, NULL, &found.overview, &err));
         const double start = cpu_seconds();
         fammm_scan *scan = start_scan(fit, genotypes, two_step ? FAMMM_SCAN_SCORE : FAMMM_SCAN_LRT);
         check(fammm_scan_run(scan, take_result, &found, &err));
         e->scan_seconds[two_step] = cpu_seconds() - start;
         fammm_qq_point top;
         expect(fammm_overview_qq(found.overview, FAMMM_BAND_ALL, 1, &top) == 1, "some p-value");
-        const double inflation = fammm_overview_inflation(found.overview, FAMMM_BAND_ALL);
+        const double inflation = fammm_overview_inspect(found.overview, FAMMM_BAND_ALL).inflation;
         printf("| %s | %zu | %.3f | %.1e | %zu | %zu |\n",
                two_step ? "two-step (score)" : "likelihood ratio",
-               fammm_overview_count(found.overview, FAMMM_BAND_ALL), inflation,
+               fammm_overview_inspect(found.overview, FAMMM_BAND_ALL).count, inflation,
                pow(10, -top.observed), found.true_hits, found.false_hits);
         expect(fabs(inflation - 1) < 0.12 && found.true_hits, "hits, and no inflation");
         fammm_scan_free(scan);
@@ -214,7 +210,7 @@ static void compare_sexes(const experiment *e)
             for (size_t k = 0; k < 2; k++) {
                 model null = by_sex;
                 null.constraint = NULLS[k];
-                tally_add(&rejected[k], test_against(e->study, y, fit, null, NULL).p < 0.05);
+                tally_add(&rejected[k], test_against(e->study, y, fit, null, 0).p < 0.05);
             }
             fammm_fit_free(fit);
         }
@@ -242,7 +238,7 @@ static fammm_matrix *fill_in(const experiment *e, size_t groups, double *filled)
     double *dense = allocate((size_t)PEOPLE * PEOPLE, sizeof *dense);
     fammm_matrix *matrix;
     check(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
-    check(fammm_matrix_walk(matrix, store_entry, dense, &err));
+    check(fammm_matrix_walk(matrix, 0, NULL, store_entry, dense, &err));
     fammm_matrix_free(matrix);
     check(fammm_table_get_text(fammm_study_inspect(e->study).table, "fam", family, &err));
     for (size_t i = 0; i < PEOPLE; i++)

@@ -22,11 +22,15 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_add_term(fammm_cov *cov, const 
                                                           const int64_t *level,
                                                           const fammm_matrix *matrix,
                                                           fammm_error *err);
-/** Let the residuals of observations with the same @p level covary, by the residual's pattern. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_group_residual(fammm_cov *cov,
-                                                                const int64_t *level,
-                                                                fammm_error *err);
 
+/** Regroup a term, or name its levels for its BLUPs. Residuals of the same level covary, by the
+ * residual's pattern.
+ * @param level   As for fammm_cov_add_term(), or NULL to keep the term's.
+ * @param labels  NULL, or the name of each level. Regrouping drops names set earlier. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_levels(fammm_cov *cov, const char *term,
+                                                            const int64_t *level,
+                                                            const fammm_ids *labels,
+                                                            fammm_error *err);
 /** Give a term @p q columns instead of its intercept: @p z is n by q.
  * @param names  The columns' names, or NULL to number them. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_columns(fammm_cov *cov, const char *term,
@@ -39,17 +43,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_factor(fammm_cov *cov, cons
                                                             size_t q, const int64_t *column,
                                                             const char *const *names,
                                                             fammm_error *err);
-/** Choose a term's Sigma: "us" (the default), "diag", "cs", "csh", "ar1", "arh1", "toep" or
- * "toeph". */
+/** Choose a term's Sigma: "us" (the default), "diag", "cs", "csh", "ar1", "arh1", "toep",
+ * "toeph" or "car1".
+ * @param time  For "car1", which has one variance and the correlation rho^|t - t'|, each
+ *              observation's t. Otherwise NULL. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term,
-                                                             const char *pattern, fammm_error *err);
-/** Make a term "car1": one variance, and the correlation rho^|t - t'| between observations. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term,
-                                                           const double *time, fammm_error *err);
-/** Name the levels of a term that has no matrix, for its BLUPs. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term,
-                                                            const fammm_ids *labels,
-                                                            fammm_error *err);
+                                                             const char *pattern,
+                                                             const double *time, fammm_error *err);
 
 /** Set a parameter to a number or to another parameter, once the terms are complete:
  * "cor(id.A,sexF,sexM) = 1", "var(id.A,sexF) = var(id.A,sexM)". */

@@ -9,7 +9,7 @@ FAMMM_BEGIN_DECLS
 
 /** An immutable result. It holds its own copy of the model, and threads may share it. */
 typedef struct fammm_fit fammm_fit;
-/** How to fit. A fit takes a copy. */
+/** How to fit, and with what threads and progress to refit for tests and intervals. */
 typedef struct fammm_fit_options fammm_fit_options;
 
 /** The criterion that is maximised. */
@@ -46,7 +46,9 @@ FAMMM_API void fammm_fit_options_set_algorithm(fammm_fit_options *options,
 FAMMM_API void fammm_fit_options_set_backend(fammm_fit_options *options, fammm_backend backend);
 /** The default is 200. */
 FAMMM_API void fammm_fit_options_set_max_iterations(fammm_fit_options *options, size_t count);
-/** @p fn is called after each iteration. */
+/** For the refits of tests and intervals; one fit uses one thread. The default is 1. */
+FAMMM_API void fammm_fit_options_set_threads(fammm_fit_options *options, size_t count);
+/** @p fn is called after each iteration of a fit, or as the refits go. */
 FAMMM_API void fammm_fit_options_set_progress(fammm_fit_options *options, fammm_progress_fn *fn,
                                               void *user);
 
@@ -105,7 +107,7 @@ typedef struct fammm_fit_info {
 } fammm_fit_info;
 FAMMM_API fammm_fit_info fammm_fit_inspect(const fammm_fit *fit);
 
-/** Whether the maximum was reached, and the iterations taken. */
+/** Whether the maximum was reached. */
 FAMMM_API bool fammm_fit_converged(const fammm_fit *fit);
 
 FAMMM_END_DECLS

@@ -31,6 +31,10 @@ typedef enum fammm_formula_text {
     FAMMM_FORMULA_MISSING = 7    /**< Adds a missing-value code; -9 is then never guessed. */
 } fammm_formula_text;
 
+/** As a FAMMM_FORMULA_MODIFIER: every covariate in the model that is a number or has two levels,
+ * for a fit whose scans are not yet known. */
+#define FAMMM_EVERY_COVARIATE "."
+
 /** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_new(fammm_formula_options **out,
                                                                  fammm_error *err);
@@ -41,12 +45,9 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_set_text(
 /** The default is FAMMM_GAUSSIAN. */
 FAMMM_API void fammm_formula_options_set_family(fammm_formula_options *options,
                                                 fammm_family family);
-/** Let `gr(group, cov = name)` use a matrix, whose rows must have IDs. */
+/** Let `gr(group, cov = name)` use a matrix, whose rows must have IDs. NULL removes that name. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_formula_options_add_matrix(
     fammm_formula_options *options, const char *name, const fammm_matrix *matrix, fammm_error *err);
-/** Forget the matrix that was added under that name, if any. */
-FAMMM_API void fammm_formula_options_remove_matrix(fammm_formula_options *options,
-                                                   const char *name);
 /** Provide the matrices A, D and X, each computed only if a formula uses it. The pedigree is
  * borrowed. */
 FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options,
@@ -54,9 +55,6 @@ FAMMM_API void fammm_formula_options_set_pedigree(fammm_formula_options *options
 /** The default is FAMMM_UNMATCHED_ERROR. */
 FAMMM_API void fammm_formula_options_set_unmatched(fammm_formula_options *options,
                                                    fammm_unmatched unmatched);
-/** Make a modifier of every covariate in the model that is a number or has two levels, for a fit
- * whose scans are not yet known. The default is not to. */
-FAMMM_API void fammm_formula_options_set_keep_modifiers(fammm_formula_options *options, bool keep);
 /** Use only the rows of these people, such as the genotyped ones. */
 FAMMM_API void fammm_formula_options_set_people(fammm_formula_options *options,
                                                 const fammm_ids *people);

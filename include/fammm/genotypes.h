@@ -50,14 +50,11 @@ fammm_genotypes_from_callback(size_t n_samples, size_t n_variants, fammm_dosage_
 FAMMM_API void fammm_genotypes_free(fammm_genotypes *genotypes);
 
 /** Keep only "CHR", "CHR:POSITION", "CHR:FROM-" or "CHR:FROM-TO", ends included; NULL keeps all.
- * A "chr" prefix and leading zeros do not matter, and X, Y, XY and MT equal 23 to 26. */
+ * A "chr" prefix and leading zeros do not matter, and X, Y, XY and MT equal 23 to 26.
+ * "{CHR}" is a whole chromosome, whatever characters its name holds. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_region(fammm_genotypes *genotypes,
                                                                   const char *region,
                                                                   fammm_error *err);
-/** Make the region one whole chromosome, whatever characters its name holds. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_chromosome(fammm_genotypes *genotypes,
-                                                                      const char *chromosome,
-                                                                      fammm_error *err);
 /** List the chromosomes of the region and shard, in order of appearance. This reads the source. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes,
                                                                         fammm_ids **out,
@@ -89,7 +86,10 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_set_field(fammm_genotypes
                                                                  fammm_genotype_field field,
                                                                  fammm_error *err);
 
-/** Reaching a region or a shard can take long, and a job reports nothing meanwhile. @p fn does. */
+/** The threads of the scans and GRMs that read this source. The default is 1. */
+FAMMM_API void fammm_genotypes_set_threads(fammm_genotypes *genotypes, size_t count);
+/** @p fn hears from all work on this source: scans with their refits, GRMs, saving, and seeking a
+ * region or a shard. */
 FAMMM_API void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn,
                                             void *user);
 
@@ -101,10 +101,8 @@ typedef struct fammm_genotypes_info {
 } fammm_genotypes_info;
 FAMMM_API fammm_genotypes_info fammm_genotypes_inspect(const fammm_genotypes *genotypes);
 
-/** Go back to the first variant of the region and shard, as every job and setter does. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes,
-                                                              fammm_error *err);
-/** Read one variant.
+/** Read one variant. After the last, or any other use of the source, it starts again from the first
+ * of the region and shard.
  * @param[out] site     Valid until the next call; NULL after the last variant.
  * @param[out] dosages  One for each sample. All are NaN where some ploidy is above 2. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_next(fammm_genotypes *genotypes,
@@ -117,9 +115,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_next(fammm_genotypes *gen
  * @retval FAMMM_ERR_DATA  A dosage is fractional, or a name holds a space. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_genotypes_save(fammm_genotypes *genotypes,
                                                             const fammm_pedigree *pedigree,
-                                                            const char *path,
-                                                            fammm_progress_fn *progress, void *user,
-                                                            fammm_error *err);
+                                                            const char *path, fammm_error *err);
 
 FAMMM_END_DECLS
 

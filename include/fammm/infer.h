@@ -31,15 +31,14 @@ typedef struct fammm_lrt {
     double df;        /**< The number of parameters that the null lacks. */
     double p, log_p;
     fammm_reference reference;
-    size_t simulations; /**< The draws behind a simulated p-value, else 0. */
+    const char *reference_name; /**< Such as "chi-square mixture"; never to be freed. */
+    size_t simulations;         /**< The draws behind a simulated p-value, else 0. */
 } fammm_lrt;
 
 /** The test of Z = estimate / se against the normal distribution. */
 FAMMM_API fammm_wald fammm_z_test(double estimate, double se);
 /** The test of twice the gain in log-likelihood against chi-square with @p df. */
 FAMMM_API fammm_lrt fammm_lr_test(double loglik_null, double loglik_full, double df);
-/** Such as "chi-square mixture". */
-FAMMM_API const char *fammm_reference_name(fammm_reference reference);
 
 /** How a Wald test allows for the variance parameters being estimated. */
 typedef enum fammm_df {
@@ -68,53 +67,37 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_test_hypothesis(const fammm_fit
                                                                  fammm_wald *test,
                                                                  fammm_error *err);
 
-/** Options of comparisons and intervals. No result depends on the number of threads. */
-typedef struct fammm_infer_options fammm_infer_options;
-
-/** Options at their defaults. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_infer_options_new(fammm_infer_options **out,
-                                                               fammm_error *err);
-FAMMM_API void fammm_infer_options_free(fammm_infer_options *options);
-/** The coverage of intervals; the default is 0.95. */
-FAMMM_API void fammm_infer_options_set_level(fammm_infer_options *options, double level);
-/** Simulate a test's null distribution @p count times. With 0, the default, it is simulated only
- * where no chi-square or mixture applies, 1,000 times. */
-FAMMM_API void fammm_infer_options_set_simulations(fammm_infer_options *options, size_t count);
-/** The default is 1. */
-FAMMM_API void fammm_infer_options_set_seed(fammm_infer_options *options, uint64_t seed);
-/** The default is 1. */
-FAMMM_API void fammm_infer_options_set_threads(fammm_infer_options *options, size_t count);
-/** Report progress through the intervals or simulations. */
-FAMMM_API void fammm_infer_options_set_progress(fammm_infer_options *options, fammm_progress_fn *fn,
-                                                void *user);
-
 /** The likelihood-ratio test of two converged fits to the same observations by the same method.
  * Nesting is judged by the means and covariance matrices that the models can give, not by names.
- * @param options  NULL for the defaults.
+ * @param simulations  How often to simulate the null distribution, from @p seed. With 0 it is
+ *                     simulated only where no chi-square or mixture applies, 1,000 times.
+ * @param options      NULL, or the threads and progress to use. Refits follow the fits' own method.
  * @retval FAMMM_ERR_MODEL  @p null is not a special case of @p full, or they are REML fits with
  *                          different fixed effects.
  * @retval FAMMM_ERR_DATA   Their observations differ. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_compare(const fammm_fit *null,
-                                                         const fammm_fit *full,
-                                                         const fammm_infer_options *options,
+                                                         const fammm_fit *full, size_t simulations,
+                                                         uint64_t seed,
+                                                         const fammm_fit_options *options,
                                                          fammm_lrt *test, fammm_error *err);
 
 /** Intervals for a part of a converged fit. Those of variances, correlations and shares profile
  * the criterion that was fitted, and end at a bound if they reach it; those of fixed effects are
  * Wald's. A quantity that the model fixes gets NaN.
- * @param options             NULL for the defaults.
- * @param[out] lower, upper   One for each of fammm_fit_count(fit, part). */
+ * @param level              The coverage, such as 0.95.
+ * @param options            NULL, or the threads and progress to use.
+ * @param[out] lower, upper  One for each of fammm_fit_count(fit, part). */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
-                                                           const fammm_infer_options *options,
+                                                           double level,
+                                                           const fammm_fit_options *options,
                                                            double *lower, double *upper,
                                                            fammm_error *err);
 /** The curve behind an interval: how far -2 log-likelihood rises when one variance, correlation or
  * share is held at each of @p count @p values, and the rest is refitted.
- * @param options        NULL for the defaults.
+ * @param options        NULL, or the threads and progress to use.
  * @param[out] deviance  One for each value; infinite where the model cannot take it. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part,
-                                                         size_t i,
-                                                         const fammm_infer_options *options,
+                                                         size_t i, const fammm_fit_options *options,
                                                          size_t count, const double *values,
                                                          double *deviance, fammm_error *err);
 

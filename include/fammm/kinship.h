@@ -91,12 +91,15 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_matrix(const fammm_pedigre
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_inbreeding(const fammm_pedigree *pedigree,
                                                                  double *inbreeding,
                                                                  fammm_error *err);
-/** Write the table `id inbreeding`, and `fam` if IDs repeat across families. The pedigree must have
- * IDs. The caller commits @p output. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_write_inbreeding(
-    const fammm_pedigree *pedigree, fammm_output *output, fammm_error *err);
-/** Write the table `id father mother sex mztwin`, after `fam` if the IDs have families. */
+
+/** The tables of a pedigree. */
+typedef enum fammm_pedigree_file {
+    FAMMM_PEDIGREE_MEMBERS = 0,   /**< `id father mother sex mztwin`, after any `fam`. */
+    FAMMM_PEDIGREE_INBREEDING = 1 /**< `id inbreeding`, and `fam` if IDs repeat across families. */
+} fammm_pedigree_file;
+/** Write one of them. The pedigree must have IDs. The caller commits @p output. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree,
+                                                            fammm_pedigree_file which,
                                                             fammm_output *output, fammm_error *err);
 
 FAMMM_END_DECLS

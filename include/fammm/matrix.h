@@ -36,20 +36,17 @@ typedef struct fammm_matrix_info {
 FAMMM_API fammm_matrix_info fammm_matrix_inspect(const fammm_matrix *matrix);
 
 /** One entry, or NaN for an index out of range. A matrix that is implied by a pedigree computes
- * the entry anew (NaN if memory runs out): for many entries, walk it or take a subset. */
+ * the entry anew (NaN if memory runs out): for many entries, walk it. */
 FAMMM_API double fammm_matrix_get(const fammm_matrix *matrix, size_t row, size_t column);
 
 /** Receives one entry. */
 typedef int fammm_entry_fn(size_t row, size_t column, double value, void *user);
-/** Visit the non-zeros with column <= row, by row and then by column, without storing them. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_walk(const fammm_matrix *matrix,
-                                                         fammm_entry_fn *visit, void *user,
-                                                         fammm_error *err);
-/** The stored matrix of @p count distinct rows and the same columns, with their IDs.
- * @param rows  NULL for the first @p count rows. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_subset(const fammm_matrix *matrix, size_t count,
-                                                           const int64_t *rows, fammm_matrix **out,
-                                                           fammm_error *err);
+/** Visit the non-zeros with column <= row, by row and then by column, without storing them.
+ * @param rows  NULL for the whole matrix. Otherwise @p count distinct rows: only they and the same
+ *              columns are visited, and are numbered by their place in this list. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_walk(const fammm_matrix *matrix, size_t count,
+                                                         const int64_t *rows, fammm_entry_fn *visit,
+                                                         void *user, fammm_error *err);
 
 /** Read a matrix with its IDs. The name tells GCTA's .grm.bin and .grm.sp, PLINK's .rel, KING's
  * .kin and .kin0, SOLAR's phi2.gz and GEMMA's .cXX.txt; anything else is a table of pairs
@@ -57,18 +54,13 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_subset(const fammm_matrix *m
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_read(const char *path, fammm_matrix **out,
                                                          fammm_error *err);
 /** Write a matrix that has IDs as a table `id1 id2 value` of the non-zeros of one triangle, with
- * `fam1 fam2` after them if IDs repeat across families. The caller commits @p output.
+ * `fam1 fam2` after them if IDs repeat across families. A file whose name ends in .grm.bin or
+ * .grm.sp gets GCTA's format instead, and a .grm.id that is committed with it. The caller commits.
  * @param progress  NULL, or told of the rows written. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_write(const fammm_matrix *matrix,
                                                           fammm_output *output,
                                                           fammm_progress_fn *progress, void *user,
                                                           fammm_error *err);
-/** Save a matrix that has IDs: in GCTA's format if @p path ends in .grm.bin or .grm.sp, with a
- * .grm.id beside it, and otherwise as a table of pairs. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_matrix_save(const fammm_matrix *matrix,
-                                                         const char *path,
-                                                         fammm_progress_fn *progress, void *user,
-                                                         fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -13,8 +13,8 @@ FAMMM_BEGIN_DECLS
 typedef struct fammm_output fammm_output;
 
 /** Start the file @p path. Nothing changes under that name before fammm_output_commit().
- * A symbolic link is followed and an earlier file's permissions are kept. A device, a pipe or
- * /dev/stdout is written to directly. A name that ends in ".gz" gives a gzip file. */
+ * A symbolic link is followed and an earlier file's permissions are kept. A device, a pipe or a
+ * descriptor's /dev/fd/N is written to directly. A name that ends in ".gz" gives a gzip file. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_open(const char *path, fammm_output **out,
                                                          fammm_error *err);
 /** Write to a host's stream, such as stdout, which stays open.
@@ -22,11 +22,6 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_open(const char *path, fammm
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_from_stream(FILE *stream, const char *name,
                                                                 fammm_output **out,
                                                                 fammm_error *err);
-/** Write to a host's file descriptor, which stays open. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_from_descriptor(int descriptor,
-                                                                    const char *name,
-                                                                    fammm_output **out,
-                                                                    fammm_error *err);
 /** Release the output. A file that was not committed is discarded without trace. */
 FAMMM_API void fammm_output_free(fammm_output *output);
 

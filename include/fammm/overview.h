@@ -9,22 +9,12 @@ FAMMM_BEGIN_DECLS
 /** A summary of any number of results, given in any order. A height is -log10 of a p-value. */
 typedef struct fammm_overview fammm_overview;
 
-/** No results yet. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err);
+/** No results yet.
+ * @param region  NULL, or "CHR" or "CHR:FROM-TO" to use only those; a "chr" prefix does not matter.
+ * @param marker  NULL, or a name to use only the variants that have it. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_new(const char *region, const char *marker,
+                                                          fammm_overview **out, fammm_error *err);
 FAMMM_API void fammm_overview_free(fammm_overview *overview);
-
-/** Which of the results that follow are used. */
-typedef enum fammm_overview_text {
-    FAMMM_OVERVIEW_REGION = 0, /**< "CHR" or "CHR:FROM-TO"; a "chr" prefix does not matter. */
-    FAMMM_OVERVIEW_MARKER = 1, /**< Only the variants of this name. */
-    FAMMM_OVERVIEW_TRAIT = 2,  /**< Of a file that holds several. */
-    FAMMM_OVERVIEW_COLUMN = 3  /**< A file's column of p-values, such as "p_joint". */
-} fammm_overview_text;
-/** Set one of them.
- * @param text  NULL for the default. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_set_text(fammm_overview *overview,
-                                                               fammm_overview_text which,
-                                                               const char *text, fammm_error *err);
 
 /** Add one result.
  * @param site       NULL, or without a chromosome, for a variant that has no place on the map.
@@ -35,9 +25,12 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_add(fammm_overview *overvi
                                                           const fammm_site *site, double frequency,
                                                           double log_p, fammm_error *err);
 /** Add the rows of a scan's table, gzipped or not. doc/figures.md lists the columns' names.
+ * @param trait     NULL, or which of several that the file holds.
+ * @param column    NULL, or another column of p-values, such as "p_joint".
  * @param progress  NULL, or told of the rows read. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_add_file(fammm_overview *overview,
-                                                               const char *path,
+                                                               const char *path, const char *trait,
+                                                               const char *column,
                                                                fammm_progress_fn *progress,
                                                                void *user, fammm_error *err);
 
@@ -51,16 +44,18 @@ typedef enum fammm_band {
     FAMMM_BAND_VERY_COMMON = 5 /**< 0.2 and above. */
 } fammm_band;
 
-/** The variants that have a p-value. */
-FAMMM_API size_t fammm_overview_count(const fammm_overview *overview, fammm_band band);
-/** The variants that have none. */
-FAMMM_API size_t fammm_overview_untested(const fammm_overview *overview);
-/** The variants whose p-value is exactly 0, and is taken as 5e-324, the least that a double holds.
- */
-FAMMM_API size_t fammm_overview_zeros(const fammm_overview *overview);
-/** The genomic inflation factor: the median p-value as a chi-square with one degree of freedom,
- * over its expectation. Within 0.002 of exact near 1. NaN for an empty band. */
-FAMMM_API double fammm_overview_inflation(const fammm_overview *overview, fammm_band band);
+/** The variants of a band. Only FAMMM_BAND_ALL counts the untested and the zeros. */
+typedef struct fammm_overview_info {
+    size_t count;    /**< Those that have a p-value. */
+    size_t untested; /**< Those that have none. */
+    size_t zeros;    /**< Those with p = 0, which is taken as 5e-324, the least double. */
+    /** The genomic inflation factor: the median p-value as a chi-square with one degree of freedom,
+     * over its expectation. Within 0.002 of exact near 1. NaN for an empty band. */
+    double inflation;
+} fammm_overview_info;
+/** This one goes through a histogram, in well under a millisecond. */
+FAMMM_API fammm_overview_info fammm_overview_inspect(const fammm_overview *overview,
+                                                     fammm_band band);
 
 /** The height of one rank. The layout is fixed. */
 typedef struct fammm_qq_point {
@@ -106,11 +101,10 @@ typedef struct fammm_map {
 } fammm_map;
 
 /** Lay the variants out.
- * @param[out] out  Its names are valid until the overview changes.
+ * @param[out] out  It belongs to the overview, and is valid until any call that may change that.
  * @retval FAMMM_ERR_DATA  No variant has both a p-value and a position. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_map_new(const fammm_overview *overview,
-                                                     fammm_map **out, fammm_error *err);
-FAMMM_API void fammm_map_free(fammm_map *map);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_overview_map(fammm_overview *overview,
+                                                          const fammm_map **out, fammm_error *err);
 
 FAMMM_END_DECLS
 

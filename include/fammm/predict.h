@@ -3,15 +3,8 @@
 #define FAMMM_PREDICT_H
 
 #include <fammm/fit.h>
-#include <fammm/output.h>
 
 FAMMM_BEGIN_DECLS
-
-/** The best linear unbiased predictions of a fit's random effects, on the scale of the trait or
- * of its link. They run term by term, level by level, column by column. A term with a matrix has
- * all the matrix's levels, with observations or not; a car1 term has an effect for each
- * observation, with its time as the column; the residual has none. */
-typedef struct fammm_blups fammm_blups;
 
 /** One effect. Only the library makes these, and it may add fields at the end. */
 typedef struct fammm_blup {
@@ -22,17 +15,14 @@ typedef struct fammm_blup {
     double se; /**< The root of the prediction error variance, allowing for the fixed effects. */
 } fammm_blup;
 
-/** Predict every effect, with its error. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out,
-                                                       fammm_error *err);
-FAMMM_API void fammm_blups_free(fammm_blups *blups);
-/** The number of effects. */
-FAMMM_API size_t fammm_blups_count(const fammm_blups *blups);
-/** NULL for an index out of range. */
-FAMMM_API const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i);
-/** Append the table `term level column estimate se`. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_write(const fammm_blups *blups,
-                                                         fammm_output *output, fammm_error *err);
+/** Receives an effect, valid during the call. */
+typedef int fammm_blup_fn(const fammm_blup *effect, void *user);
+/** Give the best linear unbiased predictions of a fit's random effects, on the scale of the trait
+ * or of its link. They run term by term, level by level, column by column. A term with a matrix has
+ * all the matrix's levels, with observations or not; a car1 term has an effect for each
+ * observation, with its time as the column; the residual has none. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_blups(const fammm_fit *fit, fammm_blup_fn *fn,
+                                                       void *user, fammm_error *err);
 
 /** Each observation's fitted mean, on the response's scale, and the response less that.
  * @param conditional             Whether the mean includes the predicted random effects.
@@ -40,11 +30,6 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_blups_write(const fammm_blups *blup
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_predict(const fammm_fit *fit, bool conditional,
                                                          double *fitted, double *residuals,
                                                          fammm_error *err);
-/** Append a table of each observation's row in the data (from 1), person, response, and its
- * conditional and marginal fitted values and residuals. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_write_residuals(const fammm_fit *fit,
-                                                                 fammm_output *output,
-                                                                 fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -1,5 +1,6 @@
-/* Keeping a fit, to scan with it later or elsewhere. doc/saved-fits.md gives the format.
- * A saved fit holds the data that were fitted, with their IDs: protect it as you do them. */
+/* Writing a fit's tables, and keeping the fit to scan with it later or elsewhere. doc/saved-fits.md
+ * gives the format. A saved fit holds the data that were fitted, with their IDs: protect it as you
+ * do them. */
 #ifndef FAMMM_SAVED_FIT_H
 #define FAMMM_SAVED_FIT_H
 
@@ -8,15 +9,20 @@
 
 FAMMM_BEGIN_DECLS
 
-/** Write a fit to @p output, which the caller commits. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output,
-                                                       fammm_error *err);
-/** The number of bytes that a saved fit takes. */
-FAMMM_API size_t fammm_fit_saved_size(const fammm_fit *fit);
-/** Write the same bytes to memory.
- * @retval FAMMM_ERR_ARGUMENT  @p capacity is below fammm_fit_saved_size(). */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity,
-                                                          void *bytes, fammm_error *err);
+/** The files of a fit. */
+typedef enum fammm_fit_file {
+    FAMMM_FIT_SAVED = 0, /**< The fit itself, for fammm_fit_read(). */
+    FAMMM_FIT_BLUPS = 1, /**< The table `term level column estimate se`. */
+    /** A table of each observation's row in the data (from 1), person, response, and conditional
+     * and marginal fitted values and residuals. */
+    FAMMM_FIT_RESIDUALS = 2
+} fammm_fit_file;
+/** Write one of them. The caller commits @p output. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_fit_write(const fammm_fit *fit, fammm_fit_file which,
+                                                       fammm_output *output, fammm_error *err);
+/** Save a fit in memory, and give the number of bytes that it takes. Nothing is written if
+ * @p bytes is NULL or @p capacity is less. */
+FAMMM_API size_t fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity, void *bytes);
 
 /** Read a fit that this or an earlier release saved, on any machine.
  * @param people  NULL for the people that it was saved with. Otherwise the column whose IDs are

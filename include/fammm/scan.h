@@ -10,7 +10,7 @@ FAMMM_BEGIN_DECLS
 
 /** Fits matched to a genotype source, ready to run. */
 typedef struct fammm_scan fammm_scan;
-/** How to scan. A scan takes a copy. */
+/** How to scan. A scan takes a copy. Threads and progress are the genotype source's. */
 typedef struct fammm_scan_options fammm_scan_options;
 
 /** The test of each variant. */
@@ -21,13 +21,33 @@ typedef enum fammm_scan_test {
     FAMMM_SCAN_SCORE = 3    /**< Held at the fit. */
 } fammm_scan_test;
 
-/** Variants that fail a filter get no result. Each counts the analysed people, once each. */
-typedef enum fammm_scan_filter {
+/** The options that are numbers. The first four are filters, which count the analysed people once
+ * each: a variant that fails one gets no result, and by default none fails. */
+typedef enum fammm_scan_number {
     FAMMM_SCAN_MIN_FREQUENCY = 0, /**< Of the minor allele, from 0 to 0.5. */
     FAMMM_SCAN_MIN_COUNT = 1,     /**< Of the minor allele. */
     FAMMM_SCAN_MAX_MISSING = 2,   /**< The share of people without a call, from 0 to 1. */
-    FAMMM_SCAN_MAX_FREQUENCY = 3  /**< Of the minor allele, from 0 to 0.5. */
-} fammm_scan_filter;
+    FAMMM_SCAN_MAX_FREQUENCY = 3, /**< Of the minor allele, from 0 to 0.5. */
+    /** How far a result may be from that of a converged refit. At the default, 1e-3: the statistic
+     * within 1e-3 max(1, statistic), and a relative 1e-5 below p = 1e-4; beta within 0.002 standard
+     * errors; the standard error within 0.1%. All scale with it; 0 refits every variant. */
+    FAMMM_SCAN_TOLERANCE = 4
+} fammm_scan_number;
+
+/** The options that are on or off. */
+typedef enum fammm_scan_flag {
+    FAMMM_SCAN_ML = 0, /**< Off: refit a REML null by ML for any test, as an LRT always does. */
+    FAMMM_SCAN_SADDLEPOINT = 1 /**< On: the tail of a binomial or Poisson trait's score test. */
+} fammm_scan_flag;
+
+/** The options that are text. */
+typedef enum fammm_scan_text {
+    /** Also test each variant's interaction with this modifier or fixed effect of the design. A
+     * modifier that the model lacks is added to it, with a note. */
+    FAMMM_SCAN_INTERACTION = 0,
+    /** Adds the variant of this name to the covariates, whatever the source's region or shard. */
+    FAMMM_SCAN_CONDITION = 1
+} fammm_scan_text;
 
 /** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_new(fammm_scan_options **out,
@@ -35,34 +55,21 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_new(fammm_scan_options
 FAMMM_API void fammm_scan_options_free(fammm_scan_options *options);
 /** The default is FAMMM_SCAN_DEFAULT. */
 FAMMM_API void fammm_scan_options_set_test(fammm_scan_options *options, fammm_scan_test test);
-/** How far a result may be from that of a converged refit. At the default, 1e-3: the statistic
- * within 1e-3 max(1, statistic), and a relative 1e-5 below p = 1e-4; beta within 0.002 standard
- * errors; the standard error within 0.1%. All scale with @p tolerance; 0 refits every variant. */
-FAMMM_API void fammm_scan_options_set_tolerance(fammm_scan_options *options, double tolerance);
-/** Whether every test refits a REML null by ML, as a likelihood-ratio test always does. By default
- * the others keep the fit's criterion. */
-FAMMM_API void fammm_scan_options_set_ml(fammm_scan_options *options, bool use);
-/** Whether the score test of a binomial or Poisson trait gets a saddlepoint tail; the default. */
-FAMMM_API void fammm_scan_options_set_saddlepoint(fammm_scan_options *options, bool use);
-/** By default every variant passes.
- * @retval FAMMM_ERR_ARGUMENT  The limit is out of the filter's range. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_set_filter(fammm_scan_options *options,
-                                                                     fammm_scan_filter filter,
-                                                                     double limit,
+/** Set a number.
+ * @retval FAMMM_ERR_ARGUMENT  The value is out of range; the message gives the range. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_set_number(fammm_scan_options *options,
+                                                                     fammm_scan_number which,
+                                                                     double value,
                                                                      fammm_error *err);
-/** Also test each variant's interaction with one of the design's modifiers, or with one of its
- * fixed effects. A modifier that the model lacks is added to it, with a note. NULL for none. */
-FAMMM_API FAMMM_NODISCARD fammm_status
-fammm_scan_options_set_interaction(fammm_scan_options *options, const char *name, fammm_error *err);
-/** Add the variant of that name to the covariates, whatever the source's region or shard. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_add_condition(fammm_scan_options *options,
-                                                                        const char *marker,
-                                                                        fammm_error *err);
-/** The default is 1. No result depends on it. */
-FAMMM_API void fammm_scan_options_set_threads(fammm_scan_options *options, size_t count);
-/** @p fn is called after each batch of variants. */
-FAMMM_API void fammm_scan_options_set_progress(fammm_scan_options *options, fammm_progress_fn *fn,
-                                               void *user);
+/** Turn an option on or off. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_set_flag(fammm_scan_options *options,
+                                                                   fammm_scan_flag which, bool on,
+                                                                   fammm_error *err);
+/** Set a text, or add to it. NULL removes all that it held. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_options_set_text(fammm_scan_options *options,
+                                                                   fammm_scan_text which,
+                                                                   const char *text,
+                                                                   fammm_error *err);
 
 /** Prepare to test every variant against @p fit. The model is refitted first if some of its people
  * have no genotypes, if covariates are added, or if the test needs ML.
@@ -112,6 +119,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_collect(fammm_scan *scan, size
                                                           double *beta, double *standard_error,
                                                           double *log_p, fammm_error *err);
 /** Run it into a tab-separated table that starts with GWAS-SSF's columns. The caller commits.
+ * A scan of sets gives a row for each set instead, and no column of traits.
  * @param traits       NULL, or each trait's name, for a last column; needed with several traits.
  * @param with_header  False to continue a table that another scan began. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits,

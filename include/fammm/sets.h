@@ -34,24 +34,17 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_add_region(fammm_sets *sets, c
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_set_windows(fammm_sets *sets, int64_t size,
                                                               int64_t step, fammm_error *err);
 
-/** A fit and sets matched to a genotype source. */
-typedef struct fammm_set_scan fammm_set_scan;
-
-/** Find each set's variants, in one pass over the source. The model is refitted first if some of
- * its people have no genotypes, or if there are variants to condition on.
+/** Prepare a scan of sets, finding each set's variants in one pass over the source. The model is
+ * refitted first if some of its people have no genotypes, or if there are variants to condition on.
+ * The scan's notes name the markers not found. Run it by fammm_scan_run_sets() or
+ * fammm_scan_write().
  * @param fit,genotypes,sets  Borrowed.
- * @param options             NULL for the defaults. The filters, conditions, saddlepoint, threads
- *                            and progress apply; every test is a score test. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_new(const fammm_fit *fit,
-                                                          fammm_genotypes *genotypes,
-                                                          const fammm_sets *sets,
-                                                          const fammm_scan_options *options,
-                                                          fammm_set_scan **out, fammm_error *err);
-FAMMM_API void fammm_set_scan_free(fammm_set_scan *scan);
-
-/** What a reader should know: people dropped, markers not found. */
-FAMMM_API size_t fammm_set_scan_note_count(const fammm_set_scan *scan);
-FAMMM_API const char *fammm_set_scan_note(const fammm_set_scan *scan, size_t i);
+ * @param options             NULL for the defaults. All are score tests, without interaction. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_from_sets(const fammm_fit *fit,
+                                                            fammm_genotypes *genotypes,
+                                                            const fammm_sets *sets,
+                                                            const fammm_scan_options *options,
+                                                            fammm_scan **out, fammm_error *err);
 
 /** One set's tests. Only the library makes these, and it may add fields at the end. A number that
  * does not exist is NaN, and `status` says why. */
@@ -72,11 +65,8 @@ typedef int fammm_set_fn(const fammm_set_result *result, void *user);
 
 /** Test the sets in a second pass, and then give the results in the order in which the sets were
  * made. A variant is held only until the last of its sets is complete. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_run(fammm_set_scan *scan, fammm_set_fn *fn,
-                                                          void *user, fammm_error *err);
-/** Run it into a tab-separated table. The caller commits. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_set_scan_write(fammm_set_scan *scan,
-                                                            fammm_output *output, fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_run_sets(fammm_scan *scan, fammm_set_fn *fn,
+                                                           void *user, fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -11,7 +11,7 @@ FAMMM_BEGIN_DECLS
 typedef struct fammm_study_options fammm_study_options;
 
 /** What can be set, each with its default. */
-typedef enum fammm_study_setting {
+typedef enum fammm_study_number {
     FAMMM_STUDY_FAMILIES = 0,      /**< 40. */
     FAMMM_STUDY_FAMILY_SIZE = 1,   /**< 20 people, over as many generations as that takes. */
     FAMMM_STUDY_TWIN_RATE = 2,     /**< 0: the chance that a birth is of identical twins. */
@@ -24,17 +24,18 @@ typedef enum fammm_study_setting {
     FAMMM_STUDY_MISSING_RATE = 9,  /**< 0: the share of calls that are missing. */
     FAMMM_STUDY_CAUSAL = 10,       /**< 0 variants, evenly spread, that act on every trait. */
     FAMMM_STUDY_CAUSAL_VARIANCE = 11 /**< 0.1: what each of those adds to a trait's variance. */
-} fammm_study_setting;
+} fammm_study_number;
 
 /** Options at their defaults. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_options_new(fammm_study_options **out,
                                                                fammm_error *err);
 FAMMM_API void fammm_study_options_free(fammm_study_options *options);
-/** Change one setting.
+/** Set a number.
  * @retval FAMMM_ERR_ARGUMENT  The value is out of range; the message gives the range. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_options_set(fammm_study_options *options,
-                                                               fammm_study_setting setting,
-                                                               double value, fammm_error *err);
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_options_set_number(fammm_study_options *options,
+                                                                      fammm_study_number which,
+                                                                      double value,
+                                                                      fammm_error *err);
 
 /** A pedigree, its members' visits and genotypes, and the traits drawn so far. */
 typedef struct fammm_study fammm_study;

@@ -18,9 +18,11 @@
  * - `_write` appends to a fammm_output, which the caller commits. `_save` takes a path, for a
  *   result of several files; none gets its name before all are complete.
  * - Threads may share any handle that all of them pass as `const`. Otherwise a handle is for one
- *   thread at a time. The library starts threads only if `_set_threads` asks for more than 1, and
- *   ends them before it returns. A count of 0 means 1, one above 1,024 means 1,024, and no
- *   result depends on it.
+ *   thread at a time.
+ * - Threads and progress are set in two places: on a genotype source for all work that reads it,
+ *   and in a fit's options for fits, tests and intervals. The library starts threads only if the
+ *   count is above 1, and ends them before it returns. 0 means 1, the most is 1,024, and no result
+ *   depends on the count.
  * - Every callback is made on the caller's thread. It must return, not throw or jump; nonzero
  *   stops the work with FAMMM_ERR_CANCELLED. */
 #ifndef FAMMM_STATUS_H
@@ -74,12 +76,11 @@ typedef struct fammm_error {
 /** Reports long work, and may stop it. @p total is 0 when it is not known. */
 typedef int fammm_progress_fn(size_t done, size_t total, void *user);
 
+/** As a count of threads: the cores that the process may use, by its affinity and CPU quota. */
+#define FAMMM_ALL_CORES SIZE_MAX
+
 /** The library's version, such as "0.1.0". */
 FAMMM_API const char *fammm_version(void);
-
-/** The cores that the process may use, by its affinity and its container's CPU quota: a sensible
- * thread count. At least 1. */
-FAMMM_API size_t fammm_available_cores(void);
 
 FAMMM_END_DECLS
 

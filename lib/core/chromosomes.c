@@ -1,4 +1,4 @@
-/* Going through a genotype source one chromosome at a time. */
+/* The chromosomes of a genotype source. */
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/source.h"
@@ -17,7 +17,8 @@ fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(genotypes);
     FAMMM_TRY(fammm_ids_start(false, out, err));
-    const fammm_walk walk = {.visit = add_name, .context = *out};
+    const fammm_walk walk = {
+        .visit = add_name, .context = *out, .cancelled = "listing chromosomes was cancelled"};
     fammm_status status = fammm_genotypes_walk(genotypes, &walk, err);
     if (status == FAMMM_OK)
         status = fammm_genotypes_rewind(genotypes, err);
@@ -26,19 +27,4 @@ fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_
         *out = NULL;
     }
     return status;
-}
-
-fammm_status fammm_genotypes_set_chromosome(fammm_genotypes *genotypes, const char *chromosome,
-                                            fammm_error *err)
-{
-    FAMMM_REQUIRE(genotypes, chromosome);
-    const char *name = fammm_chromosome_name(chromosome);
-    fammm_region whole = {.from = INT64_MIN, .to = INT64_MAX};
-    if (!*name || strlen(name) >= sizeof whole.chromosome)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a chromosome's name has 1 to %zu bytes",
-                          sizeof whole.chromosome - 1);
-    memcpy(whole.chromosome, name, strlen(name) + 1);
-    fammm_source_reset(genotypes);
-    genotypes->region = whole;
-    return FAMMM_OK;
 }

@@ -2,6 +2,7 @@
 #include "core/calls.h"
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/parallel.h"
 #include "core/source.h"
 
 #include <stdio.h>
@@ -101,7 +102,7 @@ fammm_status fammm_genotypes_new(fammm_reader *first, fammm_genotypes **out, fam
         fammm_reader_free(first);
         return fammm_no_memory(err, "reading genotypes");
     }
-    genotypes->shards = 1;
+    genotypes->shards = genotypes->pace.threads = 1;
     const fammm_status status = fammm_genotypes_append(genotypes, first, err);
     if (status == FAMMM_OK)
         *out = genotypes;
@@ -130,7 +131,7 @@ fammm_status fammm_genotypes_set_region(fammm_genotypes *genotypes, const char *
     FAMMM_REQUIRE(genotypes);
     fammm_source_reset(genotypes);
     if (region)
-        return fammm_region_parse(region, &genotypes->region, err);
+        return fammm_region_parse(region, fammm_chromosome_name, &genotypes->region, err);
     genotypes->region.chromosome[0] = '\0';
     return FAMMM_OK;
 }
@@ -203,12 +204,26 @@ void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required)
     genotypes->index_required = required;
 }
 
+void fammm_genotypes_set_threads(fammm_genotypes *genotypes, size_t count)
+{
+    if (genotypes)
+        genotypes->pace.threads = fammm_threads_allowed(count);
+}
+
 void fammm_genotypes_set_progress(fammm_genotypes *genotypes, fammm_progress_fn *fn, void *user)
 {
-    if (!genotypes)
-        return;
-    genotypes->progress = fn;
-    genotypes->user = user;
+    if (genotypes)
+        genotypes->pace = (fammm_pace){genotypes->pace.threads, fn, user};
+}
+
+fammm_pace fammm_genotypes_pace(const fammm_genotypes *genotypes)
+{
+    return genotypes->pace;
+}
+
+bool fammm_genotypes_report(const fammm_genotypes *genotypes, size_t done, size_t total)
+{
+    return genotypes->pace.progress && genotypes->pace.progress(done, total, genotypes->pace.user);
 }
 
 size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes)

@@ -41,6 +41,17 @@ size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);
 /* A shard of VCF or BCF has a wrong `index` unless it is required, before rewinding. Then it counts
  * the earlier records instead of jumping over them. */
 void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required);
+/* What the host allows the work on a source, and whom to tell of it. */
+typedef struct fammm_pace {
+    size_t threads;
+    fammm_progress_fn *progress; /* or NULL */
+    void *user;
+} fammm_pace;
+fammm_pace fammm_genotypes_pace(const fammm_genotypes *genotypes);
+/* Tell the host; true if it wants the work cancelled. */
+bool fammm_genotypes_report(const fammm_genotypes *genotypes, size_t done, size_t total);
+/* Go back to the first variant of the region and shard. */
+FAMMM_NODISCARD fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err);
 /* How far reading has come, in any unit. */
 void fammm_genotypes_progress(const fammm_genotypes *genotypes, size_t *done, size_t *total);
 

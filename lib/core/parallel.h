@@ -2,12 +2,15 @@
 #ifndef FAMMM_CORE_PARALLEL_H
 #define FAMMM_CORE_PARALLEL_H
 
+#include "core/limits.h"
 #include <fammm/status.h>
 
 /* The count that a host's request for threads stands for. */
 static inline size_t fammm_threads_allowed(size_t asked)
 {
     const size_t most = 1024;
+    if (asked == FAMMM_ALL_CORES)
+        asked = fammm_available_cores();
     return asked < 1 ? 1 : asked > most ? most : asked;
 }
 

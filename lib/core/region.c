@@ -51,18 +51,20 @@ static bool scan_range(const char *text, fammm_region *region)
     return !*at && region->from <= region->to;
 }
 
-fammm_status fammm_region_parse(const char *text, fammm_region *region, fammm_error *err)
+fammm_status fammm_region_parse(const char *text, const char *(*spell)(const char *),
+                                fammm_region *region, fammm_error *err)
 {
     fammm_region parsed = {.from = INT64_MIN, .to = INT64_MAX};
     char name[sizeof parsed.chromosome];
-    const char *colon = strrchr(text, ':');
-    const size_t length = colon ? (size_t)(colon - text) : strlen(text);
+    const bool braced = *text == '{' && text[strlen(text) - 1] == '}';
+    const char *colon = braced ? NULL : strrchr(text, ':');
+    const size_t length = colon ? (size_t)(colon - text) : strlen(text) - (braced ? 2 : 0);
     if (!length || length >= sizeof name || (colon && !scan_range(colon + 1, &parsed)))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "the region '%.80s' is not CHR or CHR:FROM-TO with FROM up to TO", text);
-    memcpy(name, text, length);
+    memcpy(name, text + braced, length);
     name[length] = '\0';
-    const char *chromosome = fammm_chromosome_name(name);
+    const char *chromosome = spell(name);
     memcpy(parsed.chromosome, chromosome, strlen(chromosome) + 1);
     *region = parsed;
     return FAMMM_OK;

@@ -15,8 +15,10 @@ const char *fammm_chromosome_trim(const char *name);
  * The result lies within `name` or is a constant. */
 const char *fammm_chromosome_name(const char *name);
 
-FAMMM_NODISCARD fammm_status fammm_region_parse(const char *text, fammm_region *region,
-                                                fammm_error *err);
+/* `spell` is fammm_chromosome_name or fammm_chromosome_trim. */
+FAMMM_NODISCARD fammm_status fammm_region_parse(const char *text,
+                                                const char *(*spell)(const char *),
+                                                fammm_region *region, fammm_error *err);
 bool fammm_region_holds(const fammm_region *region, const char *chromosome, int64_t position);
 
 #endif

@@ -30,8 +30,7 @@ struct fammm_genotypes {
     } aside; /* see fammm_genotypes_read_whole */
     fammm_male_coding male_coding;
     bool index_required;
-    fammm_progress_fn *progress;
-    void *user;
+    fammm_pace pace;
 
     bool rewound, started; /* `started` is about the current part */
     size_t current;
@@ -44,6 +43,7 @@ struct fammm_genotypes {
 
     fammm_batch *single; /* for fammm_genotypes_next */
     fammm_site site;
+    bool stepping; /* whether that made the last read, and found a variant */
 };
 
 /* Where a variant's text and raw data lie, as offsets while those buffers can still move. */

@@ -35,7 +35,7 @@ static void stop_part(fammm_genotypes *genotypes)
 void fammm_source_reset(fammm_genotypes *genotypes)
 {
     stop_part(genotypes);
-    genotypes->rewound = false;
+    genotypes->rewound = genotypes->stepping = false;
 }
 
 /* floor(total * shard / shards), without overflow. */
@@ -92,7 +92,6 @@ static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
 
 fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err)
 {
-    FAMMM_REQUIRE(genotypes);
     fammm_source_reset(genotypes);
     FAMMM_TRY(divide(genotypes, err));
     for (size_t i = 0; i < genotypes->part_count; i++) {
@@ -128,7 +127,7 @@ static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_genot
     size_t done, total;
     note_place(genotypes, part);
     fammm_genotypes_progress(genotypes, &done, &total);
-    if (genotypes->progress && genotypes->progress(done, total, genotypes->user))
+    if (fammm_genotypes_report(genotypes, done, total))
         return fammm_fail(err, FAMMM_ERR_CANCELLED, "reading %s was cancelled", part->reader->name);
     return FAMMM_OK;
 }
@@ -268,8 +267,12 @@ fammm_status fammm_genotypes_next(fammm_genotypes *genotypes, const fammm_site *
     FAMMM_REQUIRE(genotypes, dosages);
     if (!genotypes->single)
         FAMMM_TRY(fammm_batch_new(genotypes, 1, &genotypes->single, err));
+    if (!genotypes->stepping)
+        FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
+    genotypes->stepping = false;
     FAMMM_TRY(fammm_genotypes_read(genotypes, genotypes->single, err));
-    if (!genotypes->single->count)
+    genotypes->stepping = genotypes->single->count > 0;
+    if (!genotypes->stepping)
         return FAMMM_OK;
     FAMMM_TRY(fammm_genotypes_decode(genotypes, genotypes->single, 0, err));
     const fammm_variant *variant = genotypes->single->variant;

@@ -17,7 +17,7 @@ static fammm_status visit_all(fammm_genotypes *genotypes, fammm_batch *batch,
             FAMMM_TRY(walk->visit(walk->context, batch, i, err));
         size_t done, total;
         fammm_genotypes_progress(genotypes, &done, &total);
-        if (walk->progress && walk->progress(done, total, walk->user))
+        if (fammm_genotypes_report(genotypes, done, total))
             return fammm_fail(err, FAMMM_ERR_CANCELLED, "%s", walk->cancelled);
     } while (batch->count);
     return FAMMM_OK;

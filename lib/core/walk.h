@@ -8,9 +8,7 @@ typedef struct fammm_walk {
     /* Gets variant i of the batch, not yet decoded. */
     fammm_status (*visit)(void *context, fammm_batch *batch, size_t i, fammm_error *err);
     void *context;
-    fammm_progress_fn *progress; /* or NULL */
-    void *user;
-    const char *cancelled; /* the message, should `progress` stop the walk */
+    const char *cancelled; /* the message, should the host stop the walk */
 } fammm_walk;
 
 /* From the start of the source's region or shard. */

@@ -13,12 +13,12 @@
 #include <math.h>
 #include <string.h>
 
-struct fammm_blups {
-    size_t count;
-    fammm_blup *effects;
-    fammm_cov *cov;   /* a copy, for its names and IDs */
-    fammm_arena text; /* the other strings */
-};
+/* Where the effects go. */
+typedef struct listing {
+    fammm_blup_fn *fn;
+    void *user;
+    fammm_arena text; /* the strings that the model does not hold */
+} listing;
 
 /* A term's effects are its levels by its columns, or its rows if it is over times. */
 typedef struct term_effects {
@@ -121,14 +121,14 @@ static fammm_status allow_for_beta(predictor *self, fammm_error *err)
     return FAMMM_OK;
 }
 
-static const char *keep_number(fammm_blups *blups, double value)
+static const char *keep_number(listing *blups, double value)
 {
     char text[FAMMM_NUMBER_ROOM];
     fammm_print_exact(text, value);
     return fammm_arena_format(&blups->text, "%s", text);
 }
 
-static const char *name_level(fammm_blups *blups, const fammm_term *term, size_t level)
+static const char *name_level(listing *blups, const fammm_term *term, size_t level)
 {
     const fammm_ids *ids = term->matrix ? fammm_matrix_ids(term->matrix) : NULL;
     ids = ids ? ids : term->labels;
@@ -140,23 +140,26 @@ static const char *name_level(fammm_blups *blups, const fammm_term *term, size_t
                : id;
 }
 
-static fammm_status list_effect(fammm_blups *blups, const term_effects *effects, size_t e,
+static fammm_status list_effect(listing *blups, const term_effects *effects, size_t e,
                                 fammm_error *err)
 {
     const fammm_term *term = effects->term;
     const size_t level = term->time ? (size_t)term->level[e] : e % term->n_levels;
-    blups->effects[blups->count++] =
-        (fammm_blup){.term = term->name,
-                     .column = term->time ? keep_number(blups, term->time[e])
-                                          : term->column_names[e / term->n_levels],
-                     .level = name_level(blups, term, level),
-                     .index = level,
-                     .estimate = effects->estimate[e],
-                     .se = sqrt(fmax(effects->variance[e], 0.0))};
-    return blups->text.failed ? fammm_no_memory(err, "the predictions") : FAMMM_OK;
+    const fammm_blup effect = {.term = term->name,
+                               .column = term->time ? keep_number(blups, term->time[e])
+                                                    : term->column_names[e / term->n_levels],
+                               .level = name_level(blups, term, level),
+                               .index = level,
+                               .estimate = effects->estimate[e],
+                               .se = sqrt(fmax(effects->variance[e], 0.0))};
+    if (blups->text.failed)
+        return fammm_no_memory(err, "the predictions");
+    if (blups->fn(&effect, blups->user))
+        return fammm_fail(err, FAMMM_ERR_CANCELLED, "the predictions were cancelled");
+    return FAMMM_OK;
 }
 
-static fammm_status list_term(predictor *self, const term_effects *effects, fammm_blups *blups,
+static fammm_status list_term(predictor *self, const term_effects *effects, listing *blups,
                               fammm_error *err)
 {
     const fammm_term *term = effects->term;
@@ -175,11 +178,9 @@ static fammm_status list_term(predictor *self, const term_effects *effects, famm
     return FAMMM_OK;
 }
 
-static fammm_status predict(predictor *self, fammm_blups *blups, fammm_error *err)
+static fammm_status predict(predictor *self, listing *blups, fammm_error *err)
 {
-    FAMMM_TRY(fammm_cov_copy(self->fit->cov, 0, NULL, &blups->cov, err));
-    const fammm_cov *cov = self->cov = blups->cov;
-    size_t total = 0;
+    const fammm_cov *cov = self->cov = self->fit->cov;
     self->n_terms = fammm_cov_random_count(cov);
     self->kernels = fammm_kernels_new(cov, cov->n_terms);
     self->terms = FAMMM_NEW(&self->arena, term_effects, self->n_terms);
@@ -189,55 +190,24 @@ static fammm_status predict(predictor *self, fammm_blups *blups, fammm_error *er
         return fammm_no_memory(err, "the predictions");
     fammm_cov_kernels(cov, self->fit->theta, self->kernels);
     FAMMM_TRY(fammm_solution_start(self->fit, &self->solution, err));
-    for (size_t t = 0; t < self->n_terms; t++) {
+    for (size_t t = 0; t < self->n_terms; t++)
         FAMMM_TRY(predict_term(self, t, err));
-        total += self->terms[t].count;
-    }
     FAMMM_TRY(allow_for_beta(self, err));
-    blups->effects = fammm_alloc(total, sizeof *blups->effects);
-    if (!blups->effects)
-        return fammm_no_memory(err, "the predictions");
     for (size_t t = 0; t < self->n_terms; t++)
         FAMMM_TRY(list_term(self, &self->terms[t], blups, err));
     return FAMMM_OK;
 }
 
-fammm_status fammm_blups_new(const fammm_fit *fit, fammm_blups **out, fammm_error *err)
+fammm_status fammm_fit_blups(const fammm_fit *fit, fammm_blup_fn *fn, void *user, fammm_error *err)
 {
-    FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(fit);
-    fammm_blups *blups = fammm_alloc(1, sizeof *blups);
-    if (!blups)
-        return fammm_no_memory(err, "the predictions");
+    FAMMM_REQUIRE(fit, fn);
+    listing blups = {.fn = fn, .user = user};
     predictor self = {.fit = fit};
-    const fammm_status status = predict(&self, blups, err);
+    const fammm_status status = predict(&self, &blups, err);
     fammm_solution_release(&self.solution);
     fammm_free(self.kernels);
     fammm_free(self.work.values);
     fammm_arena_release(&self.arena);
-    if (status == FAMMM_OK)
-        *out = blups;
-    else
-        fammm_blups_free(blups);
+    fammm_arena_release(&blups.text);
     return status;
-}
-
-void fammm_blups_free(fammm_blups *blups)
-{
-    if (!blups)
-        return;
-    fammm_cov_free(blups->cov);
-    fammm_arena_release(&blups->text);
-    fammm_free(blups->effects);
-    fammm_free(blups);
-}
-
-size_t fammm_blups_count(const fammm_blups *blups)
-{
-    return blups ? blups->count : 0;
-}
-
-const fammm_blup *fammm_blups_get(const fammm_blups *blups, size_t i)
-{
-    return blups && i < blups->count ? &blups->effects[i] : NULL;
 }

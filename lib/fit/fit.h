@@ -11,7 +11,7 @@ struct fammm_fit_options {
     fammm_method method;
     fammm_algorithm algorithm;
     fammm_backend backend;
-    size_t max_iterations;
+    size_t max_iterations, threads;
     fammm_progress_fn *progress;
     void *user;
     const double *start; /* theta of the resolved structure, or NULL; for refits */

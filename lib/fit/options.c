@@ -1,9 +1,10 @@
 #include "core/error.h"
+#include "core/parallel.h"
 #include "fit/fit.h"
 
 fammm_fit_options fammm_fit_defaults(void)
 {
-    return (fammm_fit_options){.max_iterations = 200};
+    return (fammm_fit_options){.max_iterations = 200, .threads = 1};
 }
 
 fammm_status fammm_fit_options_new(fammm_fit_options **out, fammm_error *err)
@@ -41,6 +42,12 @@ void fammm_fit_options_set_max_iterations(fammm_fit_options *options, size_t cou
 {
     if (options)
         options->max_iterations = count;
+}
+
+void fammm_fit_options_set_threads(fammm_fit_options *options, size_t count)
+{
+    if (options)
+        options->threads = fammm_threads_allowed(count);
 }
 
 void fammm_fit_options_set_progress(fammm_fit_options *options, fammm_progress_fn *fn, void *user)

@@ -89,7 +89,7 @@ static fammm_status run_replicate(size_t replicate, size_t worker, void *context
     return status;
 }
 
-static fammm_status run(bootstrap *self, const fammm_infer_options *options, fammm_error *err)
+static fammm_status run(bootstrap *self, const fammm_draws *options, fammm_error *err)
 {
     FAMMM_TRY(fammm_memory_require(0.0, options->threads, err, "a bootstrap on threads"));
     FAMMM_TRY(fammm_sampler_from_fit(self->null, &self->sampler, err));
@@ -105,8 +105,8 @@ static fammm_status run(bootstrap *self, const fammm_infer_options *options, fam
 }
 
 fammm_status fammm_bootstrap_tally(const fammm_fit *null, const fammm_fit *full, double shift,
-                                   double statistic, const fammm_infer_options *options,
-                                   fammm_tally *tally, fammm_error *err)
+                                   double statistic, const fammm_draws *options, fammm_tally *tally,
+                                   fammm_error *err)
 {
     bootstrap self = {
         .null = null, .full = full, .shift = shift, .statistic = statistic, .seed = options->seed};

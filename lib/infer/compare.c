@@ -94,7 +94,7 @@ static fammm_status refer_to_mixture(const fammm_fit *full, const fammm_nesting 
 }
 
 static fammm_status refer_to_draws(const fammm_fit *null, const fammm_fit *full,
-                                   const fammm_nesting *nesting, fammm_infer_options options,
+                                   const fammm_nesting *nesting, fammm_draws options,
                                    fammm_lrt *test, fammm_error *err)
 {
     fammm_tally tally;
@@ -109,6 +109,11 @@ static fammm_status refer_to_draws(const fammm_fit *null, const fammm_fit *full,
     test->log_p = log((double)(tally.reached + 1) / (double)(tally.draws + 1));
     return FAMMM_OK;
 }
+
+static const char *const REFERENCE_NAMES[] = {[FAMMM_REFERENCE_CHISQ] = "chi-square",
+                                              [FAMMM_REFERENCE_MIXTURE] = "chi-square mixture",
+                                              [FAMMM_REFERENCE_EXACT] = "exact restricted LRT",
+                                              [FAMMM_REFERENCE_BOOTSTRAP] = "parametric bootstrap"};
 
 static fammm_reference choose_reference(const fammm_fit *null, const fammm_fit *full,
                                         const fammm_nesting *nesting, size_t simulations)
@@ -126,9 +131,8 @@ static fammm_reference choose_reference(const fammm_fit *null, const fammm_fit *
                : FAMMM_REFERENCE_BOOTSTRAP;
 }
 
-static fammm_status compare(const fammm_fit *null, const fammm_fit *full,
-                            fammm_infer_options options, fammm_arena *arena, fammm_lrt *test,
-                            fammm_error *err)
+static fammm_status compare(const fammm_fit *null, const fammm_fit *full, fammm_draws options,
+                            fammm_arena *arena, fammm_lrt *test, fammm_error *err)
 {
     fammm_nesting nesting = {0};
     FAMMM_TRY(fammm_nest_means(null, full, &nesting, err));
@@ -143,6 +147,7 @@ static fammm_status compare(const fammm_fit *null, const fammm_fit *full,
         FAMMM_TRY(fammm_refit_loglik(full, NULL, nesting.image, &loglik_full, err));
     *test = fammm_lr_test(loglik_null, loglik_full, (double)nesting.df);
     test->reference = choose_reference(null, full, &nesting, options.simulations);
+    test->reference_name = REFERENCE_NAMES[test->reference];
     if (test->statistic < NO_GAIN)
         test->statistic = test->lod = test->log_p = 0.0;
     else if (test->reference == FAMMM_REFERENCE_MIXTURE)
@@ -153,14 +158,15 @@ static fammm_status compare(const fammm_fit *null, const fammm_fit *full,
     return FAMMM_OK;
 }
 
-fammm_status fammm_fit_compare(const fammm_fit *null, const fammm_fit *full,
-                               const fammm_infer_options *options, fammm_lrt *test,
+fammm_status fammm_fit_compare(const fammm_fit *null, const fammm_fit *full, size_t simulations,
+                               uint64_t seed, const fammm_fit_options *options, fammm_lrt *test,
                                fammm_error *err)
 {
     FAMMM_REQUIRE(null, full, test);
+    const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
+    const fammm_draws draws = {simulations, chosen.threads, seed, chosen.progress, chosen.user};
     fammm_arena arena = {0};
-    const fammm_status status =
-        compare(null, full, fammm_infer_options_or_defaults(options), &arena, test, err);
+    const fammm_status status = compare(null, full, draws, &arena, test, err);
     fammm_arena_release(&arena);
     return status;
 }

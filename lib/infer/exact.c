@@ -119,7 +119,7 @@ static fammm_status find_spectrum(const fammm_fit *fit, size_t m, fammm_arena *a
 }
 
 typedef struct simulation {
-    const fammm_infer_options *options;
+    const fammm_draws *options;
     size_t count;   /* of distinct eigenvalues; the last is 0 */
     double *copies; /* of each */
     /* count by GRID: a draw reaches the statistic if, at some lambda, the sum of its chi-squares
@@ -197,7 +197,7 @@ static fammm_status run_draws(size_t task, size_t worker, void *context, fammm_e
 static fammm_status simulate(const fammm_fit *full, double statistic, fammm_arena *arena,
                              simulation *self, fammm_error *err)
 {
-    const fammm_infer_options *options = self->options;
+    const fammm_draws *options = self->options;
     const size_t m = full->term_levels[0];
     const double df = (double)(full->design->n - full->design->p);
     FAMMM_TRY(fammm_memory_require(20.0 * (double)(m * m), 1, err, "the exact test"));
@@ -214,9 +214,8 @@ static fammm_status simulate(const fammm_fit *full, double statistic, fammm_aren
                               run_draws, self, options->progress, options->user, err);
 }
 
-fammm_status fammm_exact_tally(const fammm_fit *full, double statistic,
-                               const fammm_infer_options *options, fammm_tally *tally,
-                               fammm_error *err)
+fammm_status fammm_exact_tally(const fammm_fit *full, double statistic, const fammm_draws *options,
+                               fammm_tally *tally, fammm_error *err)
 {
     fammm_arena arena = {0};
     simulation self = {.options = options};

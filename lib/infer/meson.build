@@ -6,7 +6,6 @@ lib_sources += files(
   'hypothesis.c',
   'nest_covariances.c',
   'nest_means.c',
-  'options.c',
   'profile.c',
   'refit.c',
   'tests.c',

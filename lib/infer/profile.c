@@ -7,11 +7,11 @@
 #include "core/parallel.h"
 #include "dist/tails.h"
 #include "fit/family.h"
-#include "infer/options.h"
 #include "infer/refit.h"
 #include "linalg/dense.h"
 #include "varcomp/spread.h"
 
+#include <fammm/infer.h>
 #include <math.h>
 #include <string.h>
 
@@ -279,7 +279,7 @@ static fammm_status find_height(size_t number, size_t worker, void *context, fam
 }
 
 static fammm_status run(job *task, size_t count, fammm_task_fn *step,
-                        const fammm_infer_options *chosen, fammm_error *err)
+                        const fammm_fit_options *chosen, fammm_error *err)
 {
     const fammm_fit *fit = task->fit;
     FAMMM_TRY(fammm_memory_require(0.0, chosen->threads, err, "profiling on threads"));
@@ -293,23 +293,23 @@ static fammm_status run(job *task, size_t count, fammm_task_fn *step,
     return status;
 }
 
-fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
-                                 const fammm_infer_options *options, double *lower, double *upper,
+fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part, double level,
+                                 const fammm_fit_options *options, double *lower, double *upper,
                                  fammm_error *err)
 {
     FAMMM_REQUIRE(fit, lower, upper);
-    const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
+    const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
     const size_t count = fammm_fit_count(fit, part);
     if ((unsigned)part > FAMMM_SHARE)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a fit has no part %d", part);
-    if (!(chosen.level > 0.0 && chosen.level < 1.0))
+    if (!(level > 0.0 && level < 1.0))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                          "an interval's level is %g, but must be between 0 and 1", chosen.level);
+                          "an interval's level is %g, but must be between 0 and 1", level);
     if (!fit->converged)
         return fammm_fail(err, FAMMM_ERR_NUMERICAL, "intervals need a fit that has converged");
     job task = {.fit = fit,
                 .first = part == FAMMM_SHARE ? fit->cov->n_theta : 0,
-                .target = fammm_normal_quantile(0.5 + chosen.level / 2.0),
+                .target = fammm_normal_quantile(0.5 + level / 2.0),
                 .ends = {lower, upper}};
     if (part == FAMMM_FIXED) {
         for (size_t j = 0; j < count; j++) {
@@ -322,11 +322,11 @@ fammm_status fammm_fit_intervals(const fammm_fit *fit, fammm_part part,
 }
 
 fammm_status fammm_fit_profile(const fammm_fit *fit, fammm_part part, size_t i,
-                               const fammm_infer_options *options, size_t count,
-                               const double *values, double *deviance, fammm_error *err)
+                               const fammm_fit_options *options, size_t count, const double *values,
+                               double *deviance, fammm_error *err)
 {
     FAMMM_REQUIRE(fit, values, deviance);
-    const fammm_infer_options chosen = fammm_infer_options_or_defaults(options);
+    const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
     if (part == FAMMM_FIXED || i >= fammm_fit_count(fit, part))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                           "a profile needs one of the fit's variances, correlations or shares");

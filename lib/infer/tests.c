@@ -22,20 +22,6 @@ fammm_lrt fammm_lr_test(double loglik_null, double loglik_full, double df)
                        .df = df,
                        .p = exp(log_p),
                        .log_p = log_p,
-                       .reference = FAMMM_REFERENCE_CHISQ};
-}
-
-const char *fammm_reference_name(fammm_reference reference)
-{
-    switch (reference) {
-    case FAMMM_REFERENCE_CHISQ:
-        return "chi-square";
-    case FAMMM_REFERENCE_MIXTURE:
-        return "chi-square mixture";
-    case FAMMM_REFERENCE_EXACT:
-        return "exact restricted LRT";
-    case FAMMM_REFERENCE_BOOTSTRAP:
-        return "parametric bootstrap";
-    }
-    return NULL;
+                       .reference = FAMMM_REFERENCE_CHISQ,
+                       .reference_name = "chi-square"};
 }

@@ -114,14 +114,12 @@ static fammm_status open_files(const char *path, fammm_output *file[FILES], famm
 }
 
 fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigree *pedigree,
-                                  const char *path, fammm_progress_fn *progress, void *user,
-                                  fammm_error *err)
+                                  const char *path, fammm_error *err)
 {
     FAMMM_REQUIRE(genotypes, path);
     fammm_output *file[FILES] = {0};
     writer self = {genotypes, file};
-    const fammm_walk walk = {write_variant, &self, progress, user,
-                             "writing genotypes was cancelled"};
+    const fammm_walk walk = {write_variant, &self, "writing genotypes was cancelled"};
     fammm_status status = open_files(path, file, err);
     if (status == FAMMM_OK)
         status = write_samples(fammm_genotypes_sample_count(genotypes),

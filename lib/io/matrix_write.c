@@ -5,7 +5,6 @@
 #include "core/ids.h"
 #include "core/print.h"
 #include "io/output.h"
-#include "io/path.h"
 #include "linalg/matrix.h"
 
 #include <string.h>
@@ -101,25 +100,6 @@ static fammm_status take_column(size_t row, size_t count, const int32_t *index, 
     return w->write_row(w, row, 1, &(int32_t){(int32_t)row}, &(double){0.0}, err);
 }
 
-static fammm_status require_ids(const fammm_matrix *matrix, fammm_error *err)
-{
-    if (!fammm_matrix_ids(matrix))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a matrix with IDs");
-    return FAMMM_OK;
-}
-
-fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output,
-                                fammm_progress_fn *progress, void *user, fammm_error *err)
-{
-    FAMMM_REQUIRE(matrix, output);
-    FAMMM_TRY(require_ids(matrix, err));
-    writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
-    FAMMM_TRY(fammm_output_text(
-        output, fammm_ids_repeat(w.ids) ? "id1\tid2\tvalue\tfam1\tfam2\n" : "id1\tid2\tvalue\n",
-        err));
-    return fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, &w, err);
-}
-
 /* Somebody without a family is their own, as is the custom. */
 static fammm_status write_gcta_ids(const fammm_ids *ids, fammm_output *output, fammm_error *err)
 {
@@ -138,42 +118,31 @@ static fammm_status write_gcta_ids(const fammm_ids *ids, fammm_output *output, f
     return FAMMM_OK;
 }
 
-static fammm_status save_gcta(const fammm_matrix *matrix, const char *path, writer *w,
-                              fammm_error *err)
+static fammm_status start_gcta(const writer *w, fammm_error *err)
 {
-    fammm_output *outputs[] = {NULL, w->output};
-    char *id_path = fammm_path_sibling(path, ".id");
-    fammm_status status = id_path ? fammm_output_open(id_path, &outputs[0], err)
-                                  : fammm_no_memory(err, "a file name");
-    if (status == FAMMM_OK)
-        status = write_gcta_ids(w->ids, outputs[0], err);
-    if (status == FAMMM_OK)
-        status =
-            fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, w, err);
-    if (status == FAMMM_OK)
-        status = fammm_output_commit_all(2, outputs, err);
-    fammm_output_free(outputs[0]);
-    fammm_free(id_path);
-    return status;
+    fammm_output *list;
+    FAMMM_TRY(fammm_output_add_sibling(w->output, ".id", &list, err));
+    return write_gcta_ids(w->ids, list, err);
 }
 
-fammm_status fammm_matrix_save(const fammm_matrix *matrix, const char *path,
-                               fammm_progress_fn *progress, void *user, fammm_error *err)
+static fammm_status start_pairs(const writer *w, fammm_error *err)
 {
-    FAMMM_REQUIRE(matrix, path);
-    FAMMM_TRY(require_ids(matrix, err));
-    const bool is_binary = fammm_path_ends_with(path, ".grm.bin");
-    writer w = {fammm_matrix_ids(matrix), NULL, is_binary ? write_binary_row : write_sparse_row,
-                progress, user};
-    FAMMM_TRY(fammm_output_open(path, &w.output, err));
-    fammm_status status;
-    if (is_binary || fammm_path_ends_with(path, ".grm.sp")) {
-        status = save_gcta(matrix, path, &w, err);
-    } else {
-        status = fammm_matrix_write(matrix, w.output, progress, user, err);
-        if (status == FAMMM_OK)
-            status = fammm_output_commit(w.output, err);
-    }
-    fammm_output_free(w.output);
-    return status;
+    return fammm_output_text(
+        w->output, fammm_ids_repeat(w->ids) ? "id1\tid2\tvalue\tfam1\tfam2\n" : "id1\tid2\tvalue\n",
+        err);
+}
+
+fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output,
+                                fammm_progress_fn *progress, void *user, fammm_error *err)
+{
+    FAMMM_REQUIRE(matrix, output);
+    writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
+    if (!w.ids)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a matrix with IDs");
+    if (fammm_output_ends_with(output, ".grm.bin"))
+        w.write_row = write_binary_row;
+    else if (fammm_output_ends_with(output, ".grm.sp"))
+        w.write_row = write_sparse_row;
+    FAMMM_TRY(w.write_row == write_pair_row ? start_pairs(&w, err) : start_gcta(&w, err));
+    return fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, &w, err);
 }

@@ -22,6 +22,7 @@ struct fammm_output {
     char *name;
     int failure; /* the first errno, or EBADF once committed */
     struct z_stream_s *gzip;
+    fammm_output *sibling; /* NULL, or a file that shares its fate */
     size_t used;
     char buffer[BUFFER_SIZE];
 };
@@ -113,24 +114,34 @@ fammm_status fammm_output_from_stream(FILE *stream, const char *name, fammm_outp
     return FAMMM_OK;
 }
 
-fammm_status fammm_output_from_descriptor(int descriptor, const char *name, fammm_output **out,
-                                          fammm_error *err)
+bool fammm_output_ends_with(const fammm_output *output, const char *suffix)
 {
-    FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(name);
-    FAMMM_TRY(output_new(name, out, err));
-    (*out)->to.descriptor = descriptor;
-    return FAMMM_OK;
+    return !output->to.stream && fammm_path_ends_with(output->name, suffix);
+}
+
+fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix, fammm_output **out,
+                                      fammm_error *err)
+{
+    if (output->sibling)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "%s is already written", output->name);
+    char *path = fammm_path_sibling(output->name, suffix);
+    const fammm_status status =
+        path ? fammm_output_open(path, &output->sibling, err) : fammm_no_memory(err, "a file name");
+    fammm_free(path);
+    *out = output->sibling;
+    return status;
 }
 
 void fammm_output_free(fammm_output *output)
 {
-    if (!output)
-        return;
-    fammm_destination_close(&output->to);
-    gzip_free(output->gzip);
-    fammm_free(output->name);
-    fammm_free(output);
+    while (output) {
+        fammm_output *sibling = output->sibling;
+        fammm_destination_close(&output->to);
+        gzip_free(output->gzip);
+        fammm_free(output->name);
+        fammm_free(output);
+        output = sibling;
+    }
 }
 
 static void drain(fammm_output *output, bool last)
@@ -215,5 +226,7 @@ fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs,
 fammm_status fammm_output_commit(fammm_output *output, fammm_error *err)
 {
     FAMMM_REQUIRE(output);
+    if (output->sibling)
+        return fammm_output_commit_all(2, (fammm_output *[]){output->sibling, output}, err);
     return fammm_output_commit_all(1, &output, err);
 }

@@ -16,6 +16,13 @@ void fammm_output_leading_cell(fammm_output *output, const char *text);
  * `digits` is 1 to 17 significant digits, or 0 for as many as read back to the same value. */
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err);
 
+/* Whether it was opened by a name with that ending. */
+bool fammm_output_ends_with(const fammm_output *output, const char *suffix);
+/* Open the file whose name has `suffix` for its last extension. It belongs to `output`, and
+ * fammm_output_commit names both or neither. */
+FAMMM_NODISCARD fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix,
+                                                      fammm_output **out, fammm_error *err);
+
 /* Commit them all, naming none until each has been written in full. */
 FAMMM_NODISCARD fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs,
                                                      fammm_error *err);

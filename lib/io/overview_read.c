@@ -26,6 +26,7 @@ static const char *const TRAIT_NAMES[] = {"trait", NULL};
 /* A column that is absent is -1. */
 typedef struct reader {
     fammm_overview *overview;
+    const char *chosen_trait, *chosen_column; /* or NULL */
     fammm_rows *rows;
     int64_t p, chromosome, position, marker, frequency, trait;
     bool is_height;
@@ -35,7 +36,7 @@ typedef struct reader {
 static fammm_status find_columns(reader *self, fammm_error *err)
 {
     const fammm_rows *rows = self->rows;
-    const char *const chosen[] = {self->overview->chosen[FAMMM_OVERVIEW_COLUMN], NULL};
+    const char *const chosen[] = {self->chosen_column, NULL};
     const int64_t height = fammm_rows_find(rows, HEIGHT_NAMES);
     self->p = height >= 0 && !*chosen ? height : fammm_rows_find(rows, *chosen ? chosen : P_NAMES);
     if (self->p < 0) {
@@ -51,7 +52,7 @@ static fammm_status find_columns(reader *self, fammm_error *err)
     self->marker = fammm_rows_find(rows, MARKER_NAMES);
     self->frequency = fammm_rows_find(rows, FREQUENCY_NAMES);
     self->trait = fammm_rows_find(rows, TRAIT_NAMES);
-    if (self->trait < 0 && self->overview->chosen[FAMMM_OVERVIEW_TRAIT])
+    if (self->trait < 0 && self->chosen_trait)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has no column 'trait'", rows->path);
     self->p_name = fammm_strdup(rows->field[self->p]);
     return self->p_name ? FAMMM_OK : fammm_no_memory(err, "reading a scan");
@@ -107,7 +108,7 @@ static fammm_status read_site(const reader *self, fammm_site *site, fammm_error 
 static fammm_status check_trait(const reader *self, bool *wanted, fammm_error *err)
 {
     fammm_overview *overview = self->overview;
-    const char *chosen = overview->chosen[FAMMM_OVERVIEW_TRAIT];
+    const char *chosen = self->chosen_trait;
     const char *trait = self->trait >= 0 ? self->rows->field[self->trait] : NULL;
     *wanted = !trait || !chosen || strcmp(trait, chosen) == 0;
     if (!trait || chosen)
@@ -160,11 +161,12 @@ static fammm_status add_rows(reader *self, fammm_progress_fn *progress, void *us
     }
 }
 
-fammm_status fammm_overview_add_file(fammm_overview *overview, const char *path,
-                                     fammm_progress_fn *progress, void *user, fammm_error *err)
+fammm_status fammm_overview_add_file(fammm_overview *overview, const char *path, const char *trait,
+                                     const char *column, fammm_progress_fn *progress, void *user,
+                                     fammm_error *err)
 {
     FAMMM_REQUIRE(overview, path);
-    reader self = {.overview = overview};
+    reader self = {.overview = overview, .chosen_trait = trait, .chosen_column = column};
     FAMMM_TRY(fammm_rows_open(path, 1, &self.rows, err));
     const fammm_status status = add_rows(&self, progress, user, err);
     fammm_rows_free(self.rows);

@@ -5,13 +5,6 @@
 #include "io/output.h"
 #include "kinship/pedigree.h"
 
-static fammm_status require_ids(const fammm_pedigree *pedigree, fammm_error *err)
-{
-    if (!pedigree->ids)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a pedigree with IDs");
-    return FAMMM_OK;
-}
-
 static fammm_status write_coefficients(const fammm_ids *ids, const double *inbreeding,
                                        fammm_output *output, fammm_error *err)
 {
@@ -30,11 +23,9 @@ static fammm_status write_coefficients(const fammm_ids *ids, const double *inbre
     return FAMMM_OK;
 }
 
-fammm_status fammm_pedigree_write_inbreeding(const fammm_pedigree *pedigree, fammm_output *output,
-                                             fammm_error *err)
+static fammm_status write_inbreeding(const fammm_pedigree *pedigree, fammm_output *output,
+                                     fammm_error *err)
 {
-    FAMMM_REQUIRE(pedigree, output);
-    FAMMM_TRY(require_ids(pedigree, err));
     double *inbreeding = fammm_alloc(pedigree->n, sizeof *inbreeding);
     fammm_status status = inbreeding ? fammm_pedigree_inbreeding(pedigree, inbreeding, err)
                                      : fammm_no_memory(err, "inbreeding");
@@ -66,11 +57,9 @@ static fammm_status write_members(const fammm_pedigree *pedigree, const int32_t 
     return FAMMM_OK;
 }
 
-fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree, fammm_output *output,
-                                  fammm_error *err)
+static fammm_status write_pedigree(const fammm_pedigree *pedigree, fammm_output *output,
+                                   fammm_error *err)
 {
-    FAMMM_REQUIRE(pedigree, output);
-    FAMMM_TRY(require_ids(pedigree, err));
     int32_t *twin_group = fammm_alloc(pedigree->n_nodes, sizeof *twin_group);
     if (!twin_group)
         return fammm_no_memory(err, "a pedigree's twins");
@@ -82,4 +71,16 @@ fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree, fammm_output *
     const fammm_status status = write_members(pedigree, twin_group, output, err);
     fammm_free(twin_group);
     return status;
+}
+
+fammm_status fammm_pedigree_write(const fammm_pedigree *pedigree, fammm_pedigree_file which,
+                                  fammm_output *output, fammm_error *err)
+{
+    FAMMM_REQUIRE(pedigree, output);
+    if ((unsigned)which > FAMMM_PEDIGREE_INBREEDING)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a pedigree has no table %d", which);
+    if (!pedigree->ids)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a pedigree with IDs");
+    return which == FAMMM_PEDIGREE_MEMBERS ? write_pedigree(pedigree, output, err)
+                                           : write_inbreeding(pedigree, output, err);
 }

@@ -58,4 +58,7 @@ fammm_matrix *fammm_take_matrix(fammm_intake *in, fammm_saved_form form, size_t 
 fammm_design *fammm_take_design(fammm_intake *in);
 fammm_cov *fammm_take_cov(fammm_intake *in, const fammm_design *design);
 
+FAMMM_NODISCARD fammm_status fammm_write_saved_fit(const fammm_fit *fit, fammm_output *output,
+                                                   fammm_error *err);
+
 #endif

@@ -239,25 +239,16 @@ static size_t put_fit(sink *to, const fammm_fit *fit, size_t length)
     return to->size;
 }
 
-size_t fammm_fit_saved_size(const fammm_fit *fit)
+fammm_status fammm_write_saved_fit(const fammm_fit *fit, fammm_output *output, fammm_error *err)
 {
-    return fit ? put_fit(&(sink){0}, fit, 0) : 0;
-}
-
-fammm_status fammm_fit_write(const fammm_fit *fit, fammm_output *output, fammm_error *err)
-{
-    FAMMM_REQUIRE(fit, output);
-    put_fit(&(sink){.output = output}, fit, fammm_fit_saved_size(fit));
+    put_fit(&(sink){.output = output}, fit, fammm_fit_to_bytes(fit, 0, NULL));
     return fammm_output_write(output, "", 0, err); /* reports any earlier failure */
 }
 
-fammm_status fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity, void *bytes,
-                                fammm_error *err)
+size_t fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity, void *bytes)
 {
-    FAMMM_REQUIRE(fit, bytes);
-    const size_t size = fammm_fit_saved_size(fit);
-    if (capacity < size)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the saved fit needs room for %zu bytes", size);
-    put_fit(&(sink){.memory = bytes}, fit, size);
-    return FAMMM_OK;
+    const size_t size = fit ? put_fit(&(sink){0}, fit, 0) : 0;
+    if (fit && bytes && capacity >= size)
+        put_fit(&(sink){.memory = bytes}, fit, size);
+    return size;
 }

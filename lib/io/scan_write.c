@@ -2,6 +2,7 @@
 #include "core/error.h"
 #include "core/print.h"
 #include "io/output.h"
+#include "io/set_results.h"
 #include "scan/scan.h"
 
 #include <math.h>
@@ -111,6 +112,8 @@ fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool 
                               fammm_output *output, fammm_error *err)
 {
     FAMMM_REQUIRE(scan, output);
+    if (scan->selection)
+        return fammm_write_sets(scan, with_header, output, err);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
     for (size_t t = 0; traits && t < scan->n_traits; t++)

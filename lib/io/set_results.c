@@ -1,5 +1,4 @@
-/* The results of set tests as a table. */
-#include <fammm/sets.h>
+#include "io/set_results.h"
 
 #include "core/alloc.h"
 #include "core/error.h"
@@ -70,17 +69,18 @@ static int write_row(const fammm_set_result *result, void *user)
     return self->status != FAMMM_OK;
 }
 
-fammm_status fammm_set_scan_write(fammm_set_scan *scan, fammm_output *output, fammm_error *err)
+fammm_status fammm_write_sets(fammm_scan *scan, bool with_header, fammm_output *output,
+                              fammm_error *err)
 {
-    FAMMM_REQUIRE(scan, output);
-    FAMMM_TRY(
-        fammm_output_text(output,
-                          "set\tn_variants\tp_burden\tp_skat\tp_skato\tp_acat\tbeta_burden\t"
-                          "standard_error_burden\tn_unusable\tn_not_found\tnot_found\tstatus\n",
-                          err));
+    if (with_header)
+        FAMMM_TRY(
+            fammm_output_text(output,
+                              "set\tn_variants\tp_burden\tp_skat\tp_skato\tp_acat\tbeta_burden\t"
+                              "standard_error_burden\tn_unusable\tn_not_found\tnot_found\tstatus\n",
+                              err));
     fammm_error cause;
     writer self = {.output = output, .err = &cause};
-    const fammm_status status = fammm_set_scan_run(scan, write_row, &self, err);
+    const fammm_status status = fammm_scan_run_sets(scan, write_row, &self, err);
     fammm_free(self.names);
     return self.status == FAMMM_OK ? status : fammm_fail(err, self.status, "%s", cause.message);
 }

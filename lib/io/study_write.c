@@ -37,7 +37,8 @@ static fammm_status write_tables(const fammm_study *study, const char *prefix,
         fammm_free(path);
         FAMMM_TRY(status);
     }
-    FAMMM_TRY(fammm_pedigree_write(study->pedigree, outputs[PEDIGREE], err));
+    FAMMM_TRY(
+        fammm_pedigree_write(study->pedigree, FAMMM_PEDIGREE_MEMBERS, outputs[PEDIGREE], err));
     FAMMM_TRY(fammm_table_write(study->table, NULL, outputs[PHENOTYPES], err));
     return write_truth(study, outputs[TRUTH], err);
 }
@@ -47,10 +48,10 @@ static fammm_status write_genotypes(const fammm_study *study, const char *prefix
 {
     fammm_genotypes *genotypes;
     FAMMM_TRY(fammm_study_genotypes(study, &genotypes, err));
+    fammm_genotypes_set_progress(genotypes, progress, user);
     char *path = fammm_format("%s.bed", prefix);
-    const fammm_status status =
-        path ? fammm_genotypes_save(genotypes, study->pedigree, path, progress, user, err)
-             : fammm_no_memory(err, "a file name");
+    const fammm_status status = path ? fammm_genotypes_save(genotypes, study->pedigree, path, err)
+                                     : fammm_no_memory(err, "a file name");
     fammm_free(path);
     fammm_genotypes_free(genotypes);
     return status;

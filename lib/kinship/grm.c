@@ -2,7 +2,6 @@
 #include "core/error.h"
 #include "core/genotypes.h"
 #include "core/memory.h"
-#include "core/parallel.h"
 #include "kinship/grm_tiles.h"
 #include "kinship/pedigree.h"
 #include "linalg/dense.h"
@@ -10,62 +9,52 @@
 
 #include <math.h>
 
-static const fammm_grm_options DEFAULTS = {
-    .threshold = NAN, .threads = 1, .tile = 1024, .pass_bytes = 128 << 20};
+static const fammm_grm_options DEFAULTS = {.threshold = NAN, .tile = 1024, .pass_bytes = 128 << 20};
 
-fammm_status fammm_grm_options_new(fammm_grm_options **out, fammm_error *err)
+fammm_status fammm_grm_new(fammm_genotypes *genotypes, fammm_grm **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
-    *out = fammm_duplicate(&DEFAULTS, 1, sizeof DEFAULTS);
-    return *out ? FAMMM_OK : fammm_no_memory(err, "a GRM's options");
+    FAMMM_REQUIRE(genotypes);
+    const fammm_grm grm = {.genotypes = genotypes, .options = DEFAULTS};
+    *out = fammm_duplicate(&grm, 1, sizeof grm);
+    return *out ? FAMMM_OK : fammm_no_memory(err, "a GRM");
 }
 
-void fammm_grm_options_free(fammm_grm_options *options)
+static void forget_sums(fammm_grm *grm)
 {
-    fammm_free(options);
+    fammm_free(grm->sum);
+    fammm_free(grm->count);
+    grm->sum = NULL;
+    grm->count = NULL;
 }
 
-void fammm_grm_options_set_threshold(fammm_grm_options *options, double threshold)
+void fammm_grm_free(fammm_grm *grm)
 {
-    if (options)
-        options->threshold = threshold;
+    if (grm)
+        forget_sums(grm);
+    fammm_free(grm);
 }
 
-void fammm_grm_options_set_min_frequency(fammm_grm_options *options, double frequency)
+fammm_status fammm_grm_set_number(fammm_grm *grm, fammm_grm_number which, double value,
+                                  fammm_error *err)
 {
-    if (options)
-        options->min_frequency = frequency;
+    FAMMM_REQUIRE(grm);
+    if ((unsigned)which > FAMMM_GRM_MIN_FREQUENCY)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a GRM has no number %d", which);
+    if (which == FAMMM_GRM_MIN_FREQUENCY && !(value >= 0.0 && value <= 0.5))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
+    *(which == FAMMM_GRM_THRESHOLD ? &grm->options.threshold : &grm->options.min_frequency) = value;
+    forget_sums(grm);
+    return FAMMM_OK;
 }
 
-void fammm_grm_options_set_mean_imputation(fammm_grm_options *options, bool impute)
+void fammm_grm_set_mean_imputation(fammm_grm *grm, bool impute)
 {
-    if (options)
-        options->mean_imputation = impute;
-}
-
-void fammm_grm_options_set_threads(fammm_grm_options *options, size_t count)
-{
-    if (options)
-        options->threads = fammm_threads_allowed(count);
-}
-
-void fammm_grm_options_set_progress(fammm_grm_options *options, fammm_progress_fn *progress,
-                                    void *user)
-{
-    if (!options)
+    if (!grm)
         return;
-    options->progress = progress;
-    options->user = user;
+    grm->options.mean_imputation = impute;
+    forget_sums(grm);
 }
-
-struct fammm_loco {
-    fammm_genotypes *genotypes;
-    fammm_grm_options options;
-    /* Over all chromosomes: the lower triangle by columns, unless the GRMs are thresholded. */
-    double *sum;
-    uint32_t *count;
-    size_t variants;
-};
 
 static size_t triangle_index(size_t n, size_t i, size_t j)
 {
@@ -76,8 +65,8 @@ typedef struct result {
     size_t n;
     const fammm_ids *ids;
     double threshold;
-    const fammm_loco *whole; /* NULL, or totals from which the tiles are subtracted */
-    double *dense;           /* or else */
+    const fammm_grm *whole; /* NULL, or totals from which the tiles are subtracted */
+    double *dense;          /* or else */
     fammm_pairs pairs;
 } result;
 
@@ -126,11 +115,9 @@ static fammm_status take_tile(const fammm_grm_tile *tile, void *context, fammm_e
 }
 
 static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
-                            const fammm_grm_options *options, const fammm_loco *whole,
+                            const fammm_grm_options *options, const fammm_grm *whole,
                             fammm_matrix **out, fammm_error *err)
 {
-    if (!(options->min_frequency >= 0.0 && options->min_frequency <= 0.5))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a minor allele frequency is from 0 to 0.5");
     const size_t n = fammm_genotypes_sample_count(genotypes);
     result r = {n, fammm_genotypes_samples(genotypes), options->threshold, whole, NULL, {0}};
     if (isnan(options->threshold)) {
@@ -153,77 +140,45 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
     return status;
 }
 
-fammm_status fammm_grm_compute(fammm_genotypes *genotypes, const char *leave_out,
-                               const fammm_grm_options *options, fammm_matrix **out,
-                               fammm_error *err)
-{
-    FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(genotypes);
-    return compute(genotypes, leave_out, options ? options : &DEFAULTS, NULL, out, err);
-}
-
 static fammm_status keep_tile(const fammm_grm_tile *tile, void *context, fammm_error *err)
 {
-    fammm_loco *loco = context;
-    const size_t n = fammm_genotypes_sample_count(loco->genotypes);
+    fammm_grm *grm = context;
+    const size_t n = fammm_genotypes_sample_count(grm->genotypes);
     (void)err;
     for (size_t c = 0; c < tile->columns; c++)
         for (size_t k = tile->row == tile->column ? c : 0; k < tile->rows; k++) {
             const size_t at = triangle_index(n, tile->row + k, tile->column + c);
-            loco->sum[at] = tile->sum[k + c * tile->rows];
-            loco->count[at] = tile->count[k + c * tile->rows];
+            grm->sum[at] = tile->sum[k + c * tile->rows];
+            grm->count[at] = tile->count[k + c * tile->rows];
         }
     return FAMMM_OK;
 }
 
-static fammm_status sum_all_chromosomes(fammm_loco *loco, fammm_error *err)
+static fammm_status sum_all_chromosomes(fammm_grm *grm, fammm_error *err)
 {
-    const size_t n = fammm_genotypes_sample_count(loco->genotypes), entries = n * (n + 1) / 2;
+    const size_t n = fammm_genotypes_sample_count(grm->genotypes), entries = n * (n + 1) / 2;
     FAMMM_TRY(fammm_memory_require(
         (double)entries * (3 * sizeof(double) + sizeof(uint32_t)), 0, err,
         "without a threshold, leaving chromosomes out of a GRM of %zu people", n));
-    loco->sum = fammm_alloc(entries, sizeof *loco->sum);
-    loco->count = fammm_alloc(entries, sizeof *loco->count);
-    if (!loco->sum || !loco->count)
+    grm->sum = fammm_alloc(entries, sizeof *grm->sum);
+    grm->count = fammm_alloc(entries, sizeof *grm->count);
+    if (!grm->sum || !grm->count)
         return fammm_no_memory(err, "a dense GRM");
-    fammm_grm_job job = {.options = &loco->options, .receive = keep_tile, .context = loco};
-    FAMMM_TRY(fammm_grm_accumulate(loco->genotypes, &job, err));
-    loco->variants = job.used;
+    fammm_grm_job job = {.options = &grm->options, .receive = keep_tile, .context = grm};
+    FAMMM_TRY(fammm_grm_accumulate(grm->genotypes, &job, err));
+    grm->variants = job.used;
     return FAMMM_OK;
 }
 
-fammm_status fammm_loco_new(fammm_genotypes *genotypes, const fammm_grm_options *options,
-                            fammm_loco **out, fammm_error *err)
+fammm_status fammm_grm_compute(fammm_grm *grm, const char *leave_out, bool in_turn,
+                               fammm_matrix **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(genotypes);
-    fammm_loco *loco = fammm_alloc(1, sizeof *loco);
-    if (!loco)
-        return fammm_no_memory(err, "a GRM");
-    loco->genotypes = genotypes;
-    loco->options = options ? *options : DEFAULTS;
-    const fammm_status status =
-        isnan(loco->options.threshold) ? sum_all_chromosomes(loco, err) : FAMMM_OK;
+    FAMMM_REQUIRE(grm);
+    const bool subtracts = leave_out && in_turn && isnan(grm->options.threshold);
+    const fammm_status status = subtracts && !grm->sum ? sum_all_chromosomes(grm, err) : FAMMM_OK;
     if (status == FAMMM_OK)
-        *out = loco;
-    else
-        fammm_loco_free(loco);
+        return compute(grm->genotypes, leave_out, &grm->options, subtracts ? grm : NULL, out, err);
+    forget_sums(grm);
     return status;
-}
-
-void fammm_loco_free(fammm_loco *loco)
-{
-    if (!loco)
-        return;
-    fammm_free(loco->sum);
-    fammm_free(loco->count);
-    fammm_free(loco);
-}
-
-fammm_status fammm_loco_matrix(fammm_loco *loco, const char *chromosome, fammm_matrix **out,
-                               fammm_error *err)
-{
-    FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(loco, chromosome);
-    return compute(loco->genotypes, chromosome, &loco->options, loco->sum ? loco : NULL, out, err);
 }

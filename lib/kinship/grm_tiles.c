@@ -107,12 +107,11 @@ static fammm_status use_batch(work *w, fammm_error *err)
 
 static fammm_status report(const work *w, fammm_error *err)
 {
-    const fammm_grm_options *options = w->job->options;
     size_t done, total;
     fammm_genotypes_progress(w->genotypes, &done, &total);
     const size_t steps = total ? (size_t)(STEPS_PER_PASS * (double)done / (double)total) : 0;
-    if (options->progress && options->progress(w->pass * STEPS_PER_PASS + steps,
-                                               w->passes * STEPS_PER_PASS, options->user))
+    if (fammm_genotypes_report(w->genotypes, w->pass * STEPS_PER_PASS + steps,
+                               w->passes * STEPS_PER_PASS))
         return fammm_fail(err, FAMMM_ERR_CANCELLED, "the GRM was cancelled");
     return FAMMM_OK;
 }
@@ -207,8 +206,9 @@ fammm_status fammm_grm_accumulate(fammm_genotypes *genotypes, fammm_grm_job *job
     const size_t bands = (w.n + options->tile - 1) / options->tile, tiles = bands * (bands + 1) / 2;
     w.side = (w.n + 4 * bands - 1) / (4 * bands) * 4;
     const size_t tile_bytes = w.side * w.side * (sizeof(double) + sizeof(uint32_t));
-    const size_t per_pass = fammm_least(tiles, options->pass_bytes / tile_bytes + options->threads);
-    w.threads = fammm_least(options->threads, per_pass);
+    const size_t threads = fammm_genotypes_pace(genotypes).threads;
+    const size_t per_pass = fammm_least(tiles, options->pass_bytes / tile_bytes + threads);
+    w.threads = fammm_least(threads, per_pass);
     w.passes = (tiles + per_pass - 1) / per_pass;
     const size_t capacity =
         fammm_least(MAX_BATCH, MIN_BATCH + BATCH_BYTES / fammm_genotypes_variant_bytes(genotypes));

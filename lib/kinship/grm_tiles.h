@@ -4,14 +4,20 @@
 
 #include <fammm/grm.h>
 
-struct fammm_grm_options {
+typedef struct fammm_grm_options {
     double threshold, min_frequency;
     bool mean_imputation;
-    size_t threads;
-    fammm_progress_fn *progress;
-    void *user;
     size_t tile;       /* samples along a tile's side, a multiple of 4 */
     size_t pass_bytes; /* of the tiles that one pass through the genotypes serves */
+} fammm_grm_options;
+
+struct fammm_grm {
+    fammm_genotypes *genotypes;
+    fammm_grm_options options;
+    /* NULL, or over all chromosomes: the lower triangle by columns. */
+    double *sum;
+    uint32_t *count;
+    size_t variants;
 };
 
 /* Entries are `rows` by `columns`. On the diagonal, only the lower triangle is valid. */

@@ -7,6 +7,7 @@
 #include "core/union_find.h"
 #include "linalg/matrix_build.h"
 
+#include <inttypes.h>
 #include <math.h>
 #include <stdatomic.h>
 
@@ -220,10 +221,36 @@ static fammm_status walk_row(size_t row, size_t count, const int32_t *index, con
     return FAMMM_OK;
 }
 
-fammm_status fammm_matrix_walk(const fammm_matrix *matrix, fammm_entry_fn *visit, void *user,
-                               fammm_error *err)
+static fammm_status check_rows(size_t n, size_t count, const int64_t *rows, int32_t *checked,
+                               bool *seen, fammm_error *err)
+{
+    for (size_t i = 0; i < count; i++) {
+        const int64_t row = rows[i];
+        if (row < 0 || (size_t)row >= n)
+            return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                              "row %" PRId64 " is not in a matrix of order %zu", row, n);
+        if (seen[row])
+            return fammm_fail(err, FAMMM_ERR_ARGUMENT, "row %" PRId64 " is chosen twice", row);
+        seen[row] = true;
+        checked[i] = (int32_t)row;
+    }
+    return FAMMM_OK;
+}
+
+fammm_status fammm_matrix_walk(const fammm_matrix *matrix, size_t count, const int64_t *rows,
+                               fammm_entry_fn *visit, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(matrix, visit);
     walk host = {visit, user};
-    return fammm_matrix_columns(matrix, matrix->n, NULL, walk_row, &host, err);
+    if (!rows)
+        return fammm_matrix_columns(matrix, matrix->n, NULL, walk_row, &host, err);
+    fammm_arena arena = {0};
+    int32_t *checked = FAMMM_NEW(&arena, int32_t, count);
+    bool *seen = FAMMM_NEW(&arena, bool, matrix->n);
+    fammm_status status = arena.failed ? fammm_no_memory(err, "the rows of a matrix")
+                                       : check_rows(matrix->n, count, rows, checked, seen, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_columns(matrix, count, checked, walk_row, &host, err);
+    fammm_arena_release(&arena);
+    return status;
 }

@@ -1,11 +1,9 @@
 /* Storing some rows and columns of a matrix in any form. */
 #include "core/alloc.h"
 #include "core/error.h"
-#include "core/ids.h"
 #include "core/memory.h"
 #include "linalg/matrix_build.h"
 
-#include <inttypes.h>
 #include <math.h>
 #include <string.h>
 
@@ -238,55 +236,4 @@ fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count, con
     if (ENTRY_BYTES * density >= sizeof(double))
         FAMMM_TRY(restrict_dense(matrix, count, rows, out, err));
     return *out ? FAMMM_OK : restrict_sparse(matrix, count, rows, out, err);
-}
-
-static fammm_status check_rows(size_t n, size_t count, const int64_t *rows, int32_t *checked,
-                               bool *seen, fammm_error *err)
-{
-    for (size_t i = 0; i < count; i++) {
-        const int64_t row = rows ? rows[i] : (int64_t)i;
-        if (row < 0 || (size_t)row >= n)
-            return fammm_fail(err, FAMMM_ERR_ARGUMENT,
-                              "row %" PRId64 " is not in a matrix of order %zu", row, n);
-        if (seen[row])
-            return fammm_fail(err, FAMMM_ERR_ARGUMENT, "row %" PRId64 " is chosen twice", row);
-        seen[row] = true;
-        checked[i] = (int32_t)row;
-    }
-    return FAMMM_OK;
-}
-
-static fammm_status select_ids(const fammm_ids *ids, size_t count, const int32_t *rows,
-                               fammm_ids **out, fammm_error *err)
-{
-    FAMMM_TRY(fammm_ids_start(fammm_ids_has_families(ids), out, err));
-    for (size_t i = 0; i < count; i++) {
-        int32_t position;
-        FAMMM_TRY(fammm_ids_intern(*out, fammm_ids_family(ids, rows[i]), fammm_ids_id(ids, rows[i]),
-                                   &position, err));
-    }
-    return FAMMM_OK;
-}
-
-fammm_status fammm_matrix_subset(const fammm_matrix *matrix, size_t count, const int64_t *rows,
-                                 fammm_matrix **out, fammm_error *err)
-{
-    FAMMM_REQUIRE_OUT(out);
-    FAMMM_REQUIRE(matrix);
-    const size_t n = fammm_matrix_order(matrix);
-    fammm_arena arena = {0};
-    fammm_ids *ids = NULL;
-    int32_t *checked = FAMMM_NEW(&arena, int32_t, count);
-    bool *seen = FAMMM_NEW(&arena, bool, n);
-    fammm_status status = arena.failed ? fammm_no_memory(err, "the rows of a matrix")
-                                       : check_rows(n, count, rows, checked, seen, err);
-    if (status == FAMMM_OK && fammm_matrix_ids(matrix))
-        status = select_ids(fammm_matrix_ids(matrix), count, checked, &ids, err);
-    if (status == FAMMM_OK)
-        status = fammm_matrix_restrict(matrix, count, checked, out, err);
-    if (status == FAMMM_OK)
-        fammm_matrix_set_ids(*out, ids);
-    fammm_ids_free(ids);
-    fammm_arena_release(&arena);
-    return status;
 }

@@ -59,14 +59,13 @@ static fammm_status check_finite(const char *term, size_t n, size_t q, const dou
     return FAMMM_OK;
 }
 
-static fammm_status set_levels(size_t n, const int64_t *level, fammm_term *term, fammm_error *err)
+static fammm_status count_levels(size_t n, const int64_t *level, const fammm_term *term,
+                                 size_t *count, fammm_error *err)
 {
     const size_t limit = term->matrix ? fammm_matrix_order(term->matrix) : fammm_most_levels(n);
-    size_t count;
-    FAMMM_TRY(check_indices(term->name, "level", n, level, limit, &count, err));
-    term->n_levels = term->matrix ? limit : count;
-    for (size_t i = 0; i < n; i++)
-        term->level[i] = (int32_t)level[i];
+    FAMMM_TRY(check_indices(term->name, "level", n, level, limit, count, err));
+    if (term->matrix)
+        *count = limit;
     return FAMMM_OK;
 }
 
@@ -140,8 +139,10 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
     term.matrix = fammm_matrix_retain(matrix);
     term.labels = matrix ? fammm_ids_retain(fammm_matrix_ids(matrix)) : NULL;
     if (status == FAMMM_OK)
-        status = set_levels(cov->n, level, &term, err);
+        status = count_levels(cov->n, level, &term, &term.n_levels, err);
     if (status == FAMMM_OK) {
+        for (size_t i = 0; i < cov->n; i++)
+            term.level[i] = (int32_t)level[i];
         const size_t place = cov->residual;
         terms[cov->n_terms++] = terms[place];
         terms[place] = term;
@@ -155,13 +156,27 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
     return status;
 }
 
-fammm_status fammm_cov_group_residual(fammm_cov *cov, const int64_t *level, fammm_error *err)
+fammm_status fammm_cov_set_levels(fammm_cov *cov, const char *term, const int64_t *level,
+                                  const fammm_ids *labels, fammm_error *err)
 {
-    FAMMM_REQUIRE(cov, level);
-    fammm_term *residual = &cov->terms[cov->residual];
-    FAMMM_TRY(set_levels(cov->n, level, residual, err));
-    fammm_ids_free(residual->labels);
-    residual->labels = NULL;
+    FAMMM_REQUIRE(cov, term);
+    fammm_term *found;
+    FAMMM_TRY(find_term(cov, term, &found, err));
+    size_t n_levels = found->n_levels;
+    if (level)
+        FAMMM_TRY(count_levels(cov->n, level, found, &n_levels, err));
+    const size_t count = fammm_ids_count(labels);
+    if (labels && (count < n_levels || (found->matrix && count != n_levels)))
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the term '%s' has %zu levels, but %zu labels",
+                          term, n_levels, count);
+    found->n_levels = n_levels;
+    for (size_t i = 0; level && i < cov->n; i++)
+        found->level[i] = (int32_t)level[i];
+    if (labels || (level && !found->matrix)) {
+        fammm_ids *old = found->labels;
+        found->labels = fammm_ids_retain(labels);
+        fammm_ids_free(old);
+    }
     return FAMMM_OK;
 }
 
@@ -250,13 +265,11 @@ fammm_status fammm_cov_set_factor(fammm_cov *cov, const char *term, size_t q, co
     return reshape(cov, found, &shaped, err);
 }
 
-fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term, const double *time,
-                                 fammm_error *err)
+static fammm_status set_times(fammm_cov *cov, fammm_term *found, const double *time,
+                              fammm_error *err)
 {
-    FAMMM_REQUIRE(cov, term, time);
-    fammm_term *found, shaped;
-    FAMMM_TRY(find_term(cov, term, &found, err));
-    FAMMM_TRY(check_finite(term, cov->n, 1, time, err));
+    fammm_term shaped;
+    FAMMM_TRY(check_finite(found->name, cov->n, 1, time, err));
     FAMMM_TRY(shape_start(cov->n, found, 1, 1, (const char *[]){"(Intercept)"}, &shaped, err));
     shaped.pattern = &fammm_pattern_car1;
     shaped.time = fammm_duplicate(time, cov->n, sizeof *time);
@@ -268,7 +281,7 @@ fammm_status fammm_cov_set_times(fammm_cov *cov, const char *term, const double 
 }
 
 fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term, const char *pattern,
-                                   fammm_error *err)
+                                   const double *time, fammm_error *err)
 {
     FAMMM_REQUIRE(cov, term, pattern);
     fammm_term *found;
@@ -277,31 +290,17 @@ fammm_status fammm_cov_set_pattern(fammm_cov *cov, const char *term, const char 
     if (!chosen)
         return fammm_fail(err, FAMMM_ERR_MODEL, "the term '%s' is given the unknown pattern '%s'",
                           term, pattern);
-    if ((chosen == &fammm_pattern_car1) != (found->time != NULL))
+    if (chosen == &fammm_pattern_car1 ? !time : time || found->time)
         return fammm_fail(err, FAMMM_ERR_MODEL,
                           "the term '%s' cannot be %s: car1, and no other pattern, is over times",
                           term, pattern);
+    if (time)
+        return set_times(cov, found, time, err);
     found->pattern = chosen;
     const fammm_status status = fammm_cov_lay_out(cov, err);
     if (status != FAMMM_OK)
         found->pattern = old;
     return status;
-}
-
-fammm_status fammm_cov_set_labels(fammm_cov *cov, const char *term, const fammm_ids *labels,
-                                  fammm_error *err)
-{
-    FAMMM_REQUIRE(cov, term, labels);
-    fammm_term *found;
-    FAMMM_TRY(find_term(cov, term, &found, err));
-    const size_t count = fammm_ids_count(labels);
-    if (count < found->n_levels || (found->matrix && count != found->n_levels))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the term '%s' has %zu levels, but %zu labels",
-                          term, found->n_levels, count);
-    fammm_ids *old = found->labels;
-    found->labels = fammm_ids_retain(labels);
-    fammm_ids_free(old);
-    return FAMMM_OK;
 }
 
 fammm_status fammm_cov_constrain(fammm_cov *cov, const char *constraint, fammm_error *err)

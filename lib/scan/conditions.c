@@ -64,17 +64,16 @@ static fammm_status find_all(search *self, const fammm_scan_options *options, fa
 {
     fammm_scan *scan = self->scan;
     FAMMM_TRY(fammm_ids_start(false, &self->wanted, err));
-    for (size_t c = 0; c < options->n_conditions; c++) {
+    for (size_t c = 0; c < options->conditions.count; c++) {
         int32_t place;
-        FAMMM_TRY(fammm_ids_intern(self->wanted, NULL, options->conditions[c], &place, err));
-        self->by_site |= strchr(options->conditions[c], ':') != NULL;
+        FAMMM_TRY(fammm_ids_intern(self->wanted, NULL, options->conditions.text[c], &place, err));
+        self->by_site |= strchr(options->conditions.text[c], ':') != NULL;
     }
     scan->n_conditions = fammm_ids_count(self->wanted);
     scan->conditions = FAMMM_NEW(&scan->arena, fammm_variant, scan->n_conditions);
     if (!scan->conditions)
         return fammm_no_memory(err, "the variants to condition on");
-    const fammm_walk walk = {consider, self, scan->options.progress, scan->options.user,
-                             "the scan was cancelled"};
+    const fammm_walk walk = {consider, self, "the scan was cancelled"};
     fammm_genotypes_read_whole(scan->genotypes, true);
     const fammm_status status = fammm_genotypes_walk(scan->genotypes, &walk, err);
     fammm_genotypes_read_whole(scan->genotypes, false);

@@ -251,11 +251,10 @@ static fammm_status drain(void *context, size_t index, fammm_error *err)
 {
     const pass *self = context;
     const slot *job = &self->slots[index];
-    const fammm_scan_options *options = &self->scan->options;
     for (size_t i = 0; i < FAMMM_SCAN_TALLIES; i++)
         self->scan->tally[i] += job->tally[i];
     FAMMM_TRY(self->sink->take(self->sink->context, &job->page, err));
-    if (options->progress && options->progress(job->done, job->total, options->user))
+    if (fammm_genotypes_report(self->scan->genotypes, job->done, job->total))
         return fammm_fail(err, FAMMM_ERR_CANCELLED, "the scan was cancelled");
     return FAMMM_OK;
 }
@@ -287,7 +286,7 @@ static size_t pool_size(const fammm_scan *scan, size_t capacity)
 static fammm_status run_pass(pass *self, fammm_error *err)
 {
     const fammm_scan *scan = self->scan;
-    const size_t threads = scan->options.threads;
+    const size_t threads = fammm_genotypes_pace(scan->genotypes).threads;
     const double batches = (double)fammm_pipeline_slots(threads) * (double)self->capacity *
                            (double)fammm_genotypes_variant_bytes(scan->genotypes);
     const double pools = (double)threads * (double)self->pool * (sizeof(int32_t) + sizeof(double));
@@ -300,7 +299,8 @@ static fammm_status run_pass(pass *self, fammm_error *err)
 
 fammm_status fammm_scan_pour(fammm_scan *scan, const fammm_sink *sink, fammm_error *err)
 {
-    const size_t threads = scan->options.threads, n_slots = fammm_pipeline_slots(threads);
+    const size_t threads = fammm_genotypes_pace(scan->genotypes).threads,
+                 n_slots = fammm_pipeline_slots(threads);
     pass self = {.scan = scan,
                  .sink = sink,
                  .capacity = batch_capacity(scan),

@@ -2,16 +2,16 @@
 #include "scan/scan.h"
 
 #include "core/error.h"
+#include "scan/sets.h"
 
 #include <math.h>
 
-static fammm_status check_options(const fammm_scan_options *options, fammm_error *err)
+static fammm_status refuse_sets(const fammm_scan *scan, fammm_error *err)
 {
-    if ((unsigned)options->test > FAMMM_SCAN_SCORE)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's test is unknown");
-    if (!(options->tolerance >= 0.0 && options->tolerance <= 1.0))
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's tolerance must be from 0 to 1");
-    return FAMMM_OK;
+    if (!scan->selection)
+        return FAMMM_OK;
+    return fammm_fail(err, FAMMM_ERR_ARGUMENT,
+                      "a scan of sets has one trait, and no results for single variants");
 }
 
 static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fammm_trait *trait,
@@ -22,12 +22,13 @@ static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fa
     fammm_scan_test test = options->test;
     if (test == FAMMM_SCAN_DEFAULT)
         test = is_gaussian ? FAMMM_SCAN_LRT : FAMMM_SCAN_SCORE;
+    const fammm_pace pace = fammm_genotypes_pace(scan->genotypes);
     const fammm_null_changes changes = {.needs_ml = test == FAMMM_SCAN_LRT || options->ml,
                                         .interaction = options->interaction,
                                         .n_conditions = scan->n_conditions,
                                         .conditions = scan->conditions,
-                                        .progress = options->progress,
-                                        .user = options->user};
+                                        .progress = pace.progress,
+                                        .user = pace.user};
     FAMMM_TRY(fammm_null_start(fit, scan->genotypes, &changes, &trait->null, err));
     while (trait->leader < scan->n_traits &&
            !fammm_cohort_equals(&scan->traits[trait->leader]->null.cohort, &trait->null.cohort))
@@ -51,6 +52,7 @@ static void free_trait(fammm_trait *trait)
 fammm_status fammm_scan_add_trait(fammm_scan *scan, const fammm_fit *fit, fammm_error *err)
 {
     FAMMM_REQUIRE(scan, fit);
+    FAMMM_TRY(refuse_sets(scan, err));
     if (!fammm_reserve(&scan->traits, &scan->trait_capacity, scan->n_traits + 1,
                        sizeof(fammm_trait *)))
         return fammm_no_memory(err, "the scan");
@@ -69,12 +71,13 @@ static fammm_status start_scan(fammm_scan *scan, const fammm_fit *fit,
                                const fammm_scan_options *options, fammm_error *err)
 {
     scan->options = *options;
-    scan->options.conditions = NULL;
-    scan->options.n_conditions = 0;
+    scan->options.conditions = (fammm_notes){0};
     scan->options.interaction = NULL;
-    FAMMM_TRY(fammm_scan_options_set_interaction(&scan->options, options->interaction, err));
-    FAMMM_TRY(check_options(options, err));
-    if (options->n_conditions)
+    FAMMM_TRY(fammm_scan_options_set_text(&scan->options, FAMMM_SCAN_INTERACTION,
+                                          options->interaction, err));
+    if ((unsigned)options->test > FAMMM_SCAN_SCORE)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the scan's test is unknown");
+    if (options->conditions.count)
         FAMMM_TRY(fammm_scan_find_conditions(scan, options, err));
     return fammm_scan_add_trait(scan, fit, err);
 }
@@ -104,6 +107,8 @@ void fammm_scan_free(fammm_scan *scan)
     for (size_t t = 0; t < scan->n_traits; t++)
         free_trait(scan->traits[t]);
     fammm_free(scan->traits);
+    if (scan->selection)
+        fammm_selection_release(scan->selection);
     fammm_free(scan->options.interaction);
     fammm_arena_release(&scan->arena);
     fammm_free(scan);
@@ -142,6 +147,7 @@ static fammm_status hand_over(void *context, const fammm_page *page, fammm_error
 fammm_status fammm_scan_run(fammm_scan *scan, fammm_scan_fn *fn, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(scan, fn);
+    FAMMM_TRY(refuse_sets(scan, err));
     receiver host = {fn, user};
     return fammm_scan_pour(scan, &(fammm_sink){.take = hand_over, .context = &host}, err);
 }
@@ -172,6 +178,7 @@ fammm_status fammm_scan_collect(fammm_scan *scan, size_t n_variants, double *bet
                                 double *standard_error, double *log_p, fammm_error *err)
 {
     FAMMM_REQUIRE(scan);
+    FAMMM_TRY(refuse_sets(scan, err));
     arrays host = {n_variants, {beta, standard_error, log_p}};
     for (size_t c = 0; c < 3; c++)
         for (size_t i = 0; host.column[c] && i < n_variants * scan->n_traits; i++)

@@ -10,11 +10,7 @@ struct fammm_scan_options {
     bool saddlepoint, ml;
     double filter[FAMMM_SCAN_MAX_FREQUENCY + 1];
     char *interaction;
-    size_t n_conditions, condition_capacity;
-    char **conditions;
-    size_t threads;
-    fammm_progress_fn *progress;
-    void *user;
+    fammm_notes conditions;
 };
 
 fammm_scan_options fammm_scan_defaults(void);
@@ -34,6 +30,7 @@ struct fammm_scan {
     fammm_variant *conditions;
     size_t n_traits, trait_capacity;
     fammm_trait **traits;
+    struct fammm_selection *selection; /* NULL, unless it tests sets */
     size_t tally[FAMMM_SCAN_TALLIES];
     fammm_arena arena;
 };

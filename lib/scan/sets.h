@@ -51,9 +51,8 @@ typedef struct fammm_selection {
 
 /* Read the source's descriptions once. Release `out` on failure too. */
 FAMMM_NODISCARD fammm_status fammm_selection_start(const fammm_sets *sets,
-                                                   fammm_genotypes *genotypes,
-                                                   fammm_progress_fn *progress, void *user,
-                                                   fammm_selection *out, fammm_error *err);
+                                                   fammm_genotypes *genotypes, fammm_selection *out,
+                                                   fammm_error *err);
 void fammm_selection_release(fammm_selection *selection);
 const char *fammm_selection_name(const fammm_selection *selection, size_t set);
 

@@ -51,9 +51,7 @@ static const fammm_set_member *members_of(const pass *self, size_t set)
 
 static fammm_status report(const pass *self, fammm_error *err)
 {
-    const fammm_scan_options *options = &self->scan->options;
-    if (options->progress &&
-        options->progress(self->n_finished, self->selection->n_ordered, options->user))
+    if (fammm_genotypes_report(self->scan->genotypes, self->n_finished, self->selection->n_ordered))
         return fammm_fail(err, FAMMM_ERR_CANCELLED, "the set tests were cancelled");
     return FAMMM_OK;
 }
@@ -198,14 +196,15 @@ static fammm_status run(pass *self, size_t threads, fammm_error *err)
     return fammm_pipeline_run(&(fammm_pipeline){threads, self, fill, work, drain}, err);
 }
 
-fammm_status fammm_set_scan_pass(const fammm_set_scan *scan, fammm_set_result *results,
+fammm_status fammm_set_scan_pass(const fammm_scan *scan, fammm_set_result *results,
                                  fammm_error *err)
 {
-    const size_t wanted = scan->scan->options.threads, jobs = scan->selection.n_ordered;
+    const size_t wanted = fammm_genotypes_pace(scan->genotypes).threads;
+    const size_t jobs = scan->selection->n_ordered;
     const size_t threads = wanted < jobs ? wanted : jobs;
-    pass self = {.selection = &scan->selection,
-                 .scan = scan->scan,
-                 .cohort = &scan->scan->traits[0]->null.cohort,
+    pass self = {.selection = scan->selection,
+                 .scan = scan,
+                 .cohort = &scan->traits[0]->null.cohort,
                  .results = results};
     const fammm_status status = jobs ? run(&self, threads, err) : FAMMM_OK;
     for (size_t v = 0; v < self.n_loaded; v++)

@@ -9,74 +9,52 @@ enum {
     NAMED_MARKERS = 10 /* in the note; each set's result has them all */
 };
 
-static fammm_status note_lost(fammm_set_scan *self, fammm_error *err)
+static fammm_status note_lost(const fammm_scan *scan, fammm_notes *notes, fammm_error *err)
 {
-    const fammm_selection *selection = &self->selection;
+    const fammm_selection *selection = scan->selection;
     const size_t lost = selection->first_lost[selection->n_sets];
     if (lost == 0)
         return FAMMM_OK;
     fammm_error list = {""};
     for (size_t i = 0; i < lost && i < NAMED_MARKERS; i++)
         fammm_error_append(&list, "%s%s", i ? ", " : "", selection->lost[i]);
-    return fammm_notes_add(&self->notes, err,
-                           "%zu of the sets' %zu markers %s not found in %s: %s%s", lost,
-                           selection->sets->n_listings, lost == 1 ? "was" : "were",
-                           fammm_genotypes_name(self->scan->genotypes), list.message,
+    return fammm_notes_add(notes, err, "%zu of the sets' %zu markers %s not found in %s: %s%s",
+                           lost, selection->sets->n_listings, lost == 1 ? "was" : "were",
+                           fammm_genotypes_name(scan->genotypes), list.message,
                            lost > NAMED_MARKERS ? ", ...; the results name them all" : "");
 }
 
-static fammm_status start(fammm_set_scan *self, const fammm_fit *fit, fammm_genotypes *genotypes,
-                          const fammm_sets *sets, fammm_scan_options options, fammm_error *err)
+static fammm_status select_sets(fammm_scan *scan, const fammm_sets *sets, fammm_error *err)
 {
-    if (options.interaction)
-        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "sets have no test of an interaction");
-    options.test = FAMMM_SCAN_SCORE;
-    FAMMM_TRY(fammm_scan_new(fit, genotypes, &options, &self->scan, err));
-    FAMMM_TRY(fammm_selection_start(sets, genotypes, options.progress, options.user,
-                                    &self->selection, err));
-    FAMMM_TRY(fammm_notes_extend(&self->notes, &self->scan->traits[0]->null.notes, err));
-    if (self->selection.n_variants == 0)
-        FAMMM_TRY(fammm_notes_add(&self->notes, err, "no variant of %s is in any set",
-                                  fammm_genotypes_name(genotypes)));
-    return note_lost(self, err);
+    fammm_notes *notes = &scan->traits[0]->null.notes;
+    scan->selection = FAMMM_NEW(&scan->arena, fammm_selection, 1);
+    if (!scan->selection)
+        return fammm_no_memory(err, "the set tests");
+    FAMMM_TRY(fammm_selection_start(sets, scan->genotypes, scan->selection, err));
+    if (scan->selection->n_variants == 0)
+        FAMMM_TRY(fammm_notes_add(notes, err, "no variant of %s is in any set",
+                                  fammm_genotypes_name(scan->genotypes)));
+    return note_lost(scan, notes, err);
 }
 
-fammm_status fammm_set_scan_new(const fammm_fit *fit, fammm_genotypes *genotypes,
-                                const fammm_sets *sets, const fammm_scan_options *options,
-                                fammm_set_scan **out, fammm_error *err)
+fammm_status fammm_scan_from_sets(const fammm_fit *fit, fammm_genotypes *genotypes,
+                                  const fammm_sets *sets, const fammm_scan_options *options,
+                                  fammm_scan **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(fit, genotypes, sets);
-    fammm_set_scan *scan = fammm_alloc(1, sizeof *scan);
-    if (!scan)
-        return fammm_no_memory(err, "the set tests");
-    const fammm_status status =
-        start(scan, fit, genotypes, sets, options ? *options : fammm_scan_defaults(), err);
+    fammm_scan_options chosen = options ? *options : fammm_scan_defaults();
+    if (chosen.interaction)
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "sets have no test of an interaction");
+    chosen.test = FAMMM_SCAN_SCORE;
+    fammm_scan *scan;
+    FAMMM_TRY(fammm_scan_new(fit, genotypes, &chosen, &scan, err));
+    const fammm_status status = select_sets(scan, sets, err);
     if (status == FAMMM_OK)
         *out = scan;
     else
-        fammm_set_scan_free(scan);
+        fammm_scan_free(scan);
     return status;
-}
-
-void fammm_set_scan_free(fammm_set_scan *scan)
-{
-    if (!scan)
-        return;
-    fammm_scan_free(scan->scan);
-    fammm_selection_release(&scan->selection);
-    fammm_notes_release(&scan->notes);
-    fammm_free(scan);
-}
-
-size_t fammm_set_scan_note_count(const fammm_set_scan *scan)
-{
-    return scan ? scan->notes.count : 0;
-}
-
-const char *fammm_set_scan_note(const fammm_set_scan *scan, size_t i)
-{
-    return scan && i < scan->notes.count ? scan->notes.text[i] : NULL;
 }
 
 static fammm_set_result blank_result(const fammm_selection *selection, size_t set)
@@ -94,16 +72,17 @@ static fammm_set_result blank_result(const fammm_selection *selection, size_t se
                               .standard_error = NAN};
 }
 
-fammm_status fammm_set_scan_run(fammm_set_scan *scan, fammm_set_fn *fn, void *user,
-                                fammm_error *err)
+fammm_status fammm_scan_run_sets(fammm_scan *scan, fammm_set_fn *fn, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(scan, fn);
-    const size_t count = scan->selection.n_sets;
+    if (!scan->selection)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "this scan was not made from sets");
+    const size_t count = scan->selection->n_sets;
     fammm_set_result *results = fammm_alloc(count, sizeof *results);
     if (!results)
         return fammm_no_memory(err, "the sets' results");
     for (size_t s = 0; s < count; s++)
-        results[s] = blank_result(&scan->selection, s);
+        results[s] = blank_result(scan->selection, s);
     fammm_status status = fammm_set_scan_pass(scan, results, err);
     for (size_t s = 0; status == FAMMM_OK && s < count; s++)
         if (fn(&results[s], user))

@@ -177,7 +177,7 @@ fammm_status fammm_selection_batch(fammm_genotypes *genotypes, fammm_batch **out
 }
 
 static fammm_status read_all(finder *self, fammm_genotypes *genotypes, fammm_batch *batch,
-                             fammm_progress_fn *progress, void *user, fammm_error *err)
+                             fammm_error *err)
 {
     for (size_t ordinal = 0;;) {
         FAMMM_TRY(fammm_genotypes_read(genotypes, batch, err));
@@ -187,7 +187,7 @@ static fammm_status read_all(finder *self, fammm_genotypes *genotypes, fammm_bat
             FAMMM_TRY(consider(self, &batch->variant[i], ordinal++, err));
         size_t done, total;
         fammm_genotypes_progress(genotypes, &done, &total);
-        if (progress && progress(done, total, user))
+        if (fammm_genotypes_report(genotypes, done, total))
             return fammm_fail(err, FAMMM_ERR_CANCELLED, "the set tests were cancelled");
     }
 }
@@ -230,8 +230,7 @@ static fammm_status group(const finder *self, fammm_error *err)
 }
 
 fammm_status fammm_selection_start(const fammm_sets *sets, fammm_genotypes *genotypes,
-                                   fammm_progress_fn *progress, void *user, fammm_selection *out,
-                                   fammm_error *err)
+                                   fammm_selection *out, fammm_error *err)
 {
     finder self = {.sets = sets, .out = out};
     fammm_batch *batch = NULL;
@@ -240,7 +239,7 @@ fammm_status fammm_selection_start(const fammm_sets *sets, fammm_genotypes *geno
     if (status == FAMMM_OK)
         status = fammm_selection_batch(genotypes, &batch, err);
     if (status == FAMMM_OK)
-        status = read_all(&self, genotypes, batch, progress, user, err);
+        status = read_all(&self, genotypes, batch, err);
     if (status == FAMMM_OK)
         status = group(&self, err);
     fammm_batch_free(batch);

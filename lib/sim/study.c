@@ -45,13 +45,13 @@ void fammm_study_options_free(fammm_study_options *options)
     fammm_free(options);
 }
 
-fammm_status fammm_study_options_set(fammm_study_options *options, fammm_study_setting setting,
-                                     double value, fammm_error *err)
+fammm_status fammm_study_options_set_number(fammm_study_options *options, fammm_study_number which,
+                                            double value, fammm_error *err)
 {
     FAMMM_REQUIRE(options);
-    const size_t k = setting;
+    const size_t k = which;
     if (k >= FAMMM_STUDY_SETTINGS)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a study has no setting %d", (int)setting);
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a study has no setting %d", (int)which);
     if (!(value >= SETTINGS[k].least && value <= SETTINGS[k].most) ||
         (SETTINGS[k].is_whole && value != floor(value)))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
@@ -62,8 +62,8 @@ fammm_status fammm_study_options_set(fammm_study_options *options, fammm_study_s
     return FAMMM_OK;
 }
 
-static fammm_status require_order(const fammm_study_options *options, fammm_study_setting low,
-                                  fammm_study_setting high, fammm_error *err)
+static fammm_status require_order(const fammm_study_options *options, fammm_study_number low,
+                                  fammm_study_number high, fammm_error *err)
 {
     if (options->value[low] <= options->value[high])
         return FAMMM_OK;

@@ -64,7 +64,7 @@ START_TEST(a_residual_of_zero_is_flagged_and_leaves_exact_predictions)
     ASSERT_OK(fammm_fit_predict(fit, true, NULL, residuals, &err));
     for (size_t i = 0; i < 8; i++)
         ck_assert_double_eq_tol(residuals[i], 0.0, 1e-10);
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, &err));
     ck_assert(upper[0] == 1.0 && lower[1] == 0.0);
     ck_assert_double_eq_tol(lower[0], 1.0 - upper[1], 1e-3);
     fammm_fit_free(fit);

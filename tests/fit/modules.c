@@ -144,8 +144,8 @@ static fammm_status build_structure(void *context, fammm_error *err)
     status = status ? status : fammm_cov_add_term(cov, "a", level, NULL, err);
     status = status ? status : fammm_cov_set_columns(cov, "a", 2, values, NULL, err);
     status = status ? status : fammm_cov_set_factor(cov, "a", 2, level, NULL, err);
-    status = status ? status : fammm_cov_set_pattern(cov, "a", "toep", err);
-    status = status ? status : fammm_cov_set_times(cov, "residual", values, err);
+    status = status ? status : fammm_cov_set_pattern(cov, "a", "toep", NULL, err);
+    status = status ? status : fammm_cov_set_pattern(cov, "residual", "car1", values, err);
     status = status ? status : fammm_cov_constrain(cov, "cor(a,lag1) = cor(residual)", err);
     status = status ? status : fammm_cov_set_probands(cov, is_proband, err);
     fammm_cov_free(cov);

@@ -104,23 +104,35 @@ static void expect_fitted(const dense *d, const fammm_fit *fit)
     free(eta);
 }
 
+typedef struct effects {
+    const dense *expected; /* NULL to only count */
+    size_t count, most;
+} effects;
+
+static int take_effect(const fammm_blup *effect, void *user)
+{
+    effects *seen = user;
+    if (seen->expected)
+        expect_effect(seen->expected, effect);
+    return ++seen->count == seen->most;
+}
+
 /* Gives the number of effects. */
 static size_t expect_predictions(const study *s, fammm_fit *fit)
 {
     fammm_error err;
-    fammm_blups *blups;
     dense d = dense_start(s, fit);
-    ASSERT_OK(fammm_blups_new(fit, &blups, &err));
-    const size_t count = fammm_blups_count(blups);
-    for (size_t i = 0; i < count; i++)
-        expect_effect(&d, fammm_blups_get(blups, i));
-    ck_assert_ptr_null(fammm_blups_get(blups, count));
+    effects all = {.expected = &d}, first = {.most = 1};
+    ASSERT_OK(fammm_fit_blups(fit, take_effect, &all, &err));
+    if (all.count)
+        ASSERT_FAILS(fammm_fit_blups(fit, take_effect, &first, &err), FAMMM_ERR_CANCELLED,
+                     "cancelled");
+    ck_assert_uint_le(first.count, 1);
     expect_fitted(&d, fit);
-    fammm_blups_free(blups);
     free(d.inverse);
     free(d.solved);
     free(d.solved_x);
-    return count;
+    return all.count;
 }
 
 START_TEST(predictions_are_the_dense_ones_on_the_traits_scale)
@@ -165,9 +177,7 @@ END_TEST
 
 static fammm_status predict(void *fit, fammm_error *err)
 {
-    fammm_blups *blups;
-    const fammm_status status = fammm_blups_new(fit, &blups, err);
-    fammm_blups_free(blups);
+    const fammm_status status = fammm_fit_blups(fit, take_effect, &(effects){0}, err);
     return status == FAMMM_OK ? fammm_fit_predict(fit, true, NULL, NULL, err) : status;
 }
 

@@ -49,7 +49,7 @@ static void add_pattern(const char *pattern, size_t q, const int64_t *column,
 {
     ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err));
     ASSERT_OK(fammm_cov_set_factor(data.cov, "id", q, column, names, &err));
-    ASSERT_OK(fammm_cov_set_pattern(data.cov, "id", pattern, &err));
+    ASSERT_OK(fammm_cov_set_pattern(data.cov, "id", pattern, NULL, &err));
 }
 
 static void assert_refused(fammm_status status, const char *words)
@@ -139,7 +139,7 @@ END_TEST
 START_TEST(a_residual_pattern_needs_distinct_visits)
 {
     start(1);
-    ASSERT_OK(fammm_cov_group_residual(data.cov, data.family, &err));
+    ASSERT_OK(fammm_cov_set_levels(data.cov, "residual", data.family, NULL, &err));
     ASSERT_OK(fammm_cov_set_factor(data.cov, "residual", 3, data.visit, VISITS, &err));
     assert_refused(FAMMM_ERR_DATA, "has two rows at visit");
 }
@@ -233,11 +233,12 @@ START_TEST(a_failed_call_leaves_the_structure_as_it_was)
                  "observation 5 has level -1");
     ASSERT_FAILS(fammm_cov_add_term(data.cov, "residual", data.row, NULL, &err), FAMMM_ERR_MODEL,
                  "already");
-    ASSERT_FAILS(fammm_cov_set_times(data.cov, "residual", data.y, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "car1", data.y, &err), FAMMM_ERR_DATA,
                  "observation 7");
     ASSERT_FAILS(fammm_cov_set_factor(data.cov, "residual", 2, data.visit, NULL, &err),
                  FAMMM_ERR_ARGUMENT, "column 2");
-    ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "ar2", &err), FAMMM_ERR_MODEL, "ar2");
+    ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "ar2", NULL, &err), FAMMM_ERR_MODEL,
+                 "ar2");
     ck_assert_uint_eq(fammm_cov_inspect(data.cov).n_parameters, 1);
     ck_assert_str_eq(fammm_cov_inspect(data.cov).parameter_names[0], "var(residual)");
     fammm_fit_free(fit_and_finish());

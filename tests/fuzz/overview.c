@@ -4,16 +4,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fammm_error err = {""};
     fammm_overview *overview;
-    fammm_map *map;
+    const fammm_map *map;
     fammm_qq_point points[8];
     const char *path = unpack_files(data, size);
-    if (!path || !succeeded(fammm_overview_new(&overview, &err), &err))
+    if (!path || !succeeded(fammm_overview_new(NULL, NULL, &overview, &err), &err))
         return 0;
-    succeeded(fammm_overview_add_file(overview, path, NULL, NULL, &err), &err);
-    (void)fammm_overview_inflation(overview, FAMMM_BAND_ALL);
+    succeeded(fammm_overview_add_file(overview, path, NULL, NULL, NULL, NULL, &err), &err);
+    (void)fammm_overview_inspect(overview, FAMMM_BAND_ALL);
     (void)fammm_overview_qq(overview, FAMMM_BAND_ALL, 8, points);
-    if (succeeded(fammm_map_new(overview, &map, &err), &err))
-        fammm_map_free(map);
+    succeeded(fammm_overview_map(overview, &map, &err), &err);
     fammm_overview_free(overview);
     return 0;
 }

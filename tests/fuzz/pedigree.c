@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (fammm_relationship kind = FAMMM_ADDITIVE; kind <= FAMMM_X_LINKED; kind++) {
         fammm_matrix *matrix;
         if (succeeded(fammm_pedigree_matrix(pedigree, kind, &matrix, &err), &err))
-            succeeded(fammm_matrix_walk(matrix, expect_relationship, NULL, &err), &err);
+            succeeded(fammm_matrix_walk(matrix, 0, NULL, expect_relationship, NULL, &err), &err);
         fammm_matrix_free(matrix);
     }
     fammm_pedigree_free(pedigree);

@@ -151,8 +151,8 @@ START_TEST(long_series_over_times)
     panel *p = panel_new(1, 3, 50);
     for (size_t i = 0; i < 30; i++) /* some short series among them */
         p->person[i * 3] = 3 + (int64_t)(i / 4);
-    ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
-    ASSERT_OK(fammm_cov_set_times(p->cov, "residual", p->time, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "car1", p->time, &err));
     const double correlations[] = {0.0, 1e-4, 0.9};
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){1.0, correlations[_i]}, NULL);
     panel_free(p);
@@ -165,13 +165,13 @@ START_TEST(patterns_and_times)
     add_relatives(p, 0.5, true);
     ASSERT_OK(fammm_cov_add_term(p->cov, "home", p->home, NULL, &err));
     ASSERT_OK(fammm_cov_add_term(p->cov, "drift", p->person, NULL, &err));
-    ASSERT_OK(fammm_cov_set_times(p->cov, "drift", p->time, &err));
-    ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "drift", "car1", p->time, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
     ASSERT_OK(fammm_cov_set_factor(p->cov, "residual", 4, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "ar1", &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "ar1", NULL, &err));
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 0.3, 0.5, 0.6, 1.0, -0.3}, p->noise);
     /* Over times with a matrix, nothing shrinks. */
-    ASSERT_OK(fammm_cov_set_times(p->cov, "k", p->time, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "k", "car1", p->time, &err));
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 0.8, 0.3, 0.5, 0.6, 1.0, -0.3}, NULL);
     panel_free(p);
 }
@@ -183,9 +183,9 @@ START_TEST(residual_of_zero_at_one_visit)
     panel *p = panel_new(SHAPES[_i / 2][0], SHAPES[_i / 2][1], 3);
     add_relatives(p, 0.5, true);
     if (_i % 2)
-        ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
+        ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
     ASSERT_OK(fammm_cov_set_factor(p->cov, "residual", 3, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "diag", &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "diag", NULL, &err));
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 0.0, 2.0}, NULL);
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 1e-11, 2.0}, NULL);
     assert_singular(p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 0.0, 0.0});
@@ -354,9 +354,9 @@ START_TEST(groups_around_families)
     check_nested(p, (double[]){0.5, 0.4, 0.1, 0.2, 1.0}, NULL, false);  /* a correlation of 1 */
     check_nested(p, (double[]){0.5, 0.0, 0.1, 0.001, 1.0}, NULL, true); /* indefinite */
     ASSERT_OK(fammm_cov_set_factor(p->cov, "site", 3, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "site", "ar1", &err));
-    ASSERT_OK(fammm_cov_group_residual(p->cov, p->person, &err));
-    ASSERT_OK(fammm_cov_set_times(p->cov, "residual", p->time, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "site", "ar1", NULL, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "car1", p->time, &err));
     check_nested(p, (double[]){0.5, 0.4, 0.6, 1.0, 0.3}, NULL, false);
     panel_free(p);
 }

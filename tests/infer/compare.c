@@ -65,11 +65,10 @@ static fammm_fit *fit_text(const fammm_table *table, model_text text, fammm_meth
     return fit;
 }
 
-static fammm_status compare_fits(fammm_fit *null, fammm_fit *full,
-                                 const fammm_infer_options *options, fammm_lrt *test,
-                                 fammm_error *err)
+static fammm_status compare_fits(fammm_fit *null, fammm_fit *full, const fammm_fit_options *options,
+                                 fammm_lrt *test, fammm_error *err)
 {
-    const fammm_status status = fammm_fit_compare(null, full, options, test, err);
+    const fammm_status status = fammm_fit_compare(null, full, 0, 1, options, test, err);
     fammm_fit_free(null);
     fammm_fit_free(full);
     return status;
@@ -79,14 +78,12 @@ static fammm_lrt simulate(const fammm_fit *null, const fammm_fit *full, size_t c
                           size_t threads)
 {
     fammm_error err;
-    fammm_infer_options *options;
+    fammm_fit_options *options;
     fammm_lrt test;
-    ASSERT_OK(fammm_infer_options_new(&options, &err));
-    fammm_infer_options_set_simulations(options, count);
-    fammm_infer_options_set_seed(options, seed);
-    fammm_infer_options_set_threads(options, threads);
-    ASSERT_OK(fammm_fit_compare(null, full, options, &test, &err));
-    fammm_infer_options_free(options);
+    ASSERT_OK(fammm_fit_options_new(&options, &err));
+    fammm_fit_options_set_threads(options, threads);
+    ASSERT_OK(fammm_fit_compare(null, full, count, seed, options, &test, &err));
+    fammm_fit_options_free(options);
     return test;
 }
 
@@ -320,15 +317,8 @@ END_TEST
 static fammm_status compare_pair(void *context, fammm_error *err)
 {
     fammm_fit **fits = context;
-    fammm_infer_options *options;
     fammm_lrt test;
-    fammm_status status = fammm_infer_options_new(&options, err);
-    if (status == FAMMM_OK) {
-        fammm_infer_options_set_simulations(options, 1);
-        status = fammm_fit_compare(fits[0], fits[1], options, &test, err);
-    }
-    fammm_infer_options_free(options);
-    return status;
+    return fammm_fit_compare(fits[0], fits[1], 1, 1, NULL, &test, err);
 }
 
 START_TEST(every_allocation_may_fail)

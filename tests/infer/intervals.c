@@ -56,7 +56,7 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
     fammm_fit *fit =
         study_fit(s, _i % 2 ? FAMMM_METHOD_ML : FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     double lower[MAX_SHARES], upper[MAX_SHARES];
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, lower, upper, &err));
     for (size_t k = 0; k < s->n_parameters && s->kind != STUDY_AS_PUBLISHED; k++) {
         if (fammm_fit_get(fit, FAMMM_VARIANCE, k).state == FAMMM_STATE_CONSTRAINED)
             ck_assert(isnan(lower[k]) && isnan(upper[k]));
@@ -65,7 +65,7 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
             expect_end(s, fit, k, upper[k]);
         }
     }
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, &err));
     for (size_t i = 0; i < fammm_fit_count(fit, FAMMM_SHARE); i++) {
         const double share = fammm_fit_get(fit, FAMMM_SHARE, i).value;
         if (s->n_terms > 1 && s->kind != STUDY_ZERO_VARIANCE)
@@ -88,7 +88,7 @@ START_TEST(a_share_is_profiled_in_its_own_right)
     const oracle_model model = {.study = s};
     const double n = (double)s->n;
     double ends[2][2], genetic = 0.0, residual = 0.0;
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, ends[0], ends[1], &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, ends[0], ends[1], &err));
     for (size_t i = 0; i < s->n; i++) {
         genetic += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / n;
         residual += 1 / (s->weights ? s->weights[i] : 1.0) / n;
@@ -132,7 +132,7 @@ START_TEST(a_binary_trait_is_profiled_like_any_other)
     fammm_fit *fit = fit_binary(s, NULL);
     double lower[3], upper[3];
     char constraint[64];
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, lower, upper, &err));
     (void)snprintf(constraint, sizeof constraint, "var(id.A) = %.10g", upper[1]);
     fammm_fit *held = fit_binary(s, constraint);
     ck_assert_double_eq_tol(2 * (fammm_fit_inspect(fit).loglik - fammm_fit_inspect(held).loglik),
@@ -158,8 +158,8 @@ START_TEST(a_latent_share_follows_its_variance)
         scale += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / (double)s->n;
     }
     fammm_fit *fit = fit_binary(s, NULL);
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, NULL, variance, variance + 1, &err));
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, NULL, share, share + 1, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, variance, variance + 1, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, share, share + 1, &err));
     for (size_t side = 0; side < 2; side++)
         ck_assert_double_eq_tol(share[side], 1 / (1 + M_PI * M_PI / 3 / (scale * variance[side])),
                                 2e-3);
@@ -177,7 +177,7 @@ static int cancel(size_t done, size_t total, void *user)
 static fammm_status profile_shares(void *fit, fammm_error *err)
 {
     double lower[MAX_SHARES], upper[MAX_SHARES];
-    return fammm_fit_intervals(fit, FAMMM_SHARE, NULL, lower, upper, err);
+    return fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, err);
 }
 
 START_TEST(options_and_failures_are_respected)
@@ -185,26 +185,25 @@ START_TEST(options_and_failures_are_respected)
     fammm_error err;
     study *s = study_new(2, STUDY_POLYGENIC, 60);
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
-    fammm_infer_options *options;
+    fammm_fit_options *options;
     double alone[2][3] = {{0}}, shared[2][3] = {{0}};
-    ASSERT_OK(fammm_infer_options_new(&options, &err));
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err));
-    fammm_infer_options_set_threads(options, 3);
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, options, shared[0], shared[1], &err));
+    ASSERT_OK(fammm_fit_options_new(&options, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, options, alone[0], alone[1], &err));
+    fammm_fit_options_set_threads(options, 3);
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, options, shared[0], shared[1], &err));
     ck_assert_mem_eq(alone, shared, sizeof alone);
-    fammm_infer_options_set_level(options, 0.6826894921370859);
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_FIXED, options, alone[0], alone[1], &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_FIXED, 0.6826894921370859, options, alone[0], alone[1],
+                                  &err));
     ck_assert_double_eq_tol(alone[1][1] - alone[0][1], 2 * fammm_fit_get(fit, FAMMM_FIXED, 1).se,
                             1e-10);
-    fammm_infer_options_set_threads(options, 1);
-    fammm_infer_options_set_progress(options, cancel, NULL);
-    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err),
+    fammm_fit_options_set_threads(options, 1);
+    fammm_fit_options_set_progress(options, cancel, NULL);
+    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, options, alone[0], alone[1], &err),
                  FAMMM_ERR_CANCELLED, "cancel");
-    fammm_infer_options_set_level(options, 95);
-    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, options, alone[0], alone[1], &err),
+    ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, 95, options, alone[0], alone[1], &err),
                  FAMMM_ERR_ARGUMENT, "between 0 and 1");
     fail_every_allocation(profile_shares, fit);
-    fammm_infer_options_free(options);
+    fammm_fit_options_free(options);
     fammm_fit_free(fit);
     study_free(s);
 }
@@ -217,7 +216,7 @@ START_TEST(a_curve_is_the_oracles_profile_and_meets_the_interval)
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         double lower[MAX_SHARES], upper[MAX_SHARES], deviance[4];
-        ASSERT_OK(fammm_fit_intervals(fit, part, NULL, lower, upper, &err));
+        ASSERT_OK(fammm_fit_intervals(fit, part, 0.95, NULL, lower, upper, &err));
         const double estimate = fammm_fit_get(fit, part, 0).value;
         const double values[] = {estimate, upper[0], (estimate + lower[0]) / 2, -1.0};
         ASSERT_OK(fammm_fit_profile(fit, part, 0, NULL, 4, values, deviance, &err));

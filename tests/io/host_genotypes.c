@@ -56,7 +56,7 @@ START_TEST(arrays_are_read_and_checked)
     ck_assert(strcmp(site->marker, "1") == 0 && dosage[0] == 0.25 && isnan(dosage[1]));
     ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_DATA,
                  "sample 1 has the dosage -9");
-    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "a.bed", NULL, NULL, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "a.bed", &err), FAMMM_ERR_DATA,
                  "only diploid hard calls");
     ck_assert_uint_eq(count_scratch_files(), 0);
     fammm_genotypes_free(genotypes);
@@ -82,7 +82,7 @@ static fammm_status write_trio(void *host, fammm_error *err)
         status = fammm_pedigree_from_ids(1, NULL, (const char *[]){"c"}, (const char *[]){"f"},
                                          (const char *[]){"m"}, NULL, NULL, &pedigree, err);
     if (status == FAMMM_OK)
-        status = fammm_genotypes_save(genotypes, pedigree, "a.bed", NULL, NULL, err);
+        status = fammm_genotypes_save(genotypes, pedigree, "a.bed", err);
     fammm_pedigree_free(pedigree);
     fammm_genotypes_free(genotypes);
     return status;
@@ -107,14 +107,42 @@ START_TEST(a_written_bed_is_the_usual_one)
     ck_assert(size == expected_size && memcmp(bed, expected, size) == 0);
     assert_file_holds("a.bim", bim);
     fammm_genotypes *genotypes = open_genotype_file("a.bed");
-    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "c.bed", cancel, NULL, &err),
-                 FAMMM_ERR_CANCELLED, "cancelled");
+    fammm_genotypes_set_progress(genotypes, cancel, NULL);
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "c.bed", &err), FAMMM_ERR_CANCELLED,
+                 "cancelled");
     ck_assert_uint_eq(count_scratch_files(), 6);
     fammm_genotypes_free(genotypes);
     free(bed);
     free(expected);
     free(bim);
     free(host.set.dosage);
+}
+END_TEST
+
+START_TEST(reading_starts_again_after_the_last_variant_or_another_job)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    fammm_ids *chromosomes;
+    const fammm_site *site,
+        sites[] = {{.chromosome = "HLA:1"}, {.chromosome = "HLA", .position = 1}};
+    const double given[] = {0, 2};
+    double dosage;
+    ASSERT_OK(fammm_genotypes_from_dosages(1, 2, given, NULL, sites, &genotypes, &err));
+    for (size_t k = 0; k < 4; k++) {
+        ASSERT_OK(fammm_genotypes_next(genotypes, &site, &dosage, &err));
+        ck_assert(k == 2 ? !site : site && dosage == given[k % 3]);
+    }
+    ASSERT_OK(fammm_genotypes_list_chromosomes(genotypes, &chromosomes, &err));
+    ASSERT_OK(fammm_genotypes_next(genotypes, &site, &dosage, &err));
+    ck_assert_str_eq(site->chromosome, "HLA:1");
+    for (size_t k = 0; k < 2; k++) {
+        ASSERT_OK(fammm_genotypes_set_region(genotypes, k ? "HLA:1" : "{HLA:1}", &err));
+        ASSERT_OK(fammm_genotypes_next(genotypes, &site, &dosage, &err));
+        ck_assert_str_eq(site->chromosome, sites[k].chromosome);
+    }
+    fammm_ids_free(chromosomes);
+    fammm_genotypes_free(genotypes);
 }
 END_TEST
 
@@ -142,15 +170,16 @@ START_TEST(regions_are_read_as_people_type_them)
                                         "1:a-b", "1:1-2-3", "1:1e6-", "1:99999999999999999999"};
     fammm_error err;
     fammm_region region;
-    ASSERT_OK(fammm_region_parse("chr1:1,000-2,000", &region, &err));
+    ASSERT_OK(fammm_region_parse("chr1:1,000-2,000", fammm_chromosome_name, &region, &err));
     ck_assert(fammm_region_holds(&region, "01", 1000) && fammm_region_holds(&region, "1", 2000));
     ck_assert(!fammm_region_holds(&region, "1", 2001) && !fammm_region_holds(&region, "10", 1500));
-    ASSERT_OK(fammm_region_parse("x:5-", &region, &err));
+    ASSERT_OK(fammm_region_parse("x:5-", fammm_chromosome_name, &region, &err));
     ck_assert(fammm_region_holds(&region, "23", 1LL << 40) && !fammm_region_holds(&region, "X", 4));
-    ASSERT_OK(fammm_region_parse("MT:7", &region, &err));
+    ASSERT_OK(fammm_region_parse("MT:7", fammm_chromosome_name, &region, &err));
     ck_assert(fammm_region_holds(&region, "chrM", 7) && !fammm_region_holds(&region, "MT", 8));
     for (size_t k = 0; k < sizeof WRONG / sizeof *WRONG; k++)
-        ASSERT_FAILS(fammm_region_parse(WRONG[k], &region, &err), FAMMM_ERR_ARGUMENT, "region");
+        ASSERT_FAILS(fammm_region_parse(WRONG[k], fammm_chromosome_name, &region, &err),
+                     FAMMM_ERR_ARGUMENT, "region");
 }
 END_TEST
 
@@ -160,6 +189,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, a_callback_is_asked_only_for_its_shard);
     tcase_add_test(tests, arrays_are_read_and_checked);
     tcase_add_test(tests, a_written_bed_is_the_usual_one);
+    tcase_add_test(tests, reading_starts_again_after_the_last_variant_or_another_job);
     tcase_add_test(tests, the_search_for_a_region_can_be_cancelled);
     tcase_add_test(tests, regions_are_read_as_people_type_them);
 }

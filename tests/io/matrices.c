@@ -154,12 +154,25 @@ static int cancel(size_t done, size_t total, void *user)
     return 1;
 }
 
+static fammm_status save(const fammm_matrix *matrix, const char *path, fammm_progress_fn *progress,
+                         fammm_error *err)
+{
+    fammm_output *output;
+    fammm_status status = fammm_output_open(path, &output, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_write(matrix, output, progress, NULL, err);
+    if (status == FAMMM_OK)
+        status = fammm_output_commit(output, err);
+    fammm_output_free(output);
+    return status;
+}
+
 static fammm_status convert(void *path, fammm_error *err)
 {
     fammm_matrix *matrix;
     fammm_status status = fammm_matrix_read(FORMATS[0][0].name, &matrix, err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_save(matrix, path, NULL, NULL, err);
+        status = save(matrix, path, NULL, err);
     fammm_matrix_free(matrix);
     return status;
 }
@@ -171,8 +184,7 @@ START_TEST(what_is_saved_reads_back_and_a_cancelled_save_leaves_nothing)
     fammm_matrix *matrix;
     write_files(FORMATS[0]);
     ASSERT_OK(fammm_matrix_read(FORMATS[0][0].name, &matrix, &err));
-    ASSERT_FAILS(fammm_matrix_save(matrix, paths[_i], cancel, NULL, &err), FAMMM_ERR_CANCELLED,
-                 "cancelled");
+    ASSERT_FAILS(save(matrix, paths[_i], cancel, &err), FAMMM_ERR_CANCELLED, "cancelled");
     fammm_matrix_free(matrix);
     ck_assert_uint_eq(count_scratch_files(), 1);
     fail_every_allocation(convert, paths[_i]);

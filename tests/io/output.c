@@ -96,9 +96,11 @@ START_TEST(a_closed_pipe_is_an_error_and_no_signal)
     fammm_output *output;
     int ends[2];
     ck_assert(signal(SIGPIPE, SIG_DFL) != SIG_ERR && pipe(ends) == 0 && close(ends[0]) == 0);
-    ASSERT_OK(fammm_output_from_descriptor(ends[1], "the pipe", &output, &err));
+    char path[32];
+    (void)snprintf(path, sizeof path, "/dev/fd/%d", ends[1]);
+    ASSERT_OK(fammm_output_open(path, &output, &err));
     ASSERT_OK(fammm_output_text(output, "x", &err));
-    ASSERT_FAILS(fammm_output_commit(output, &err), FAMMM_ERR_IO, "the pipe: Broken pipe");
+    ASSERT_FAILS(fammm_output_commit(output, &err), FAMMM_ERR_IO, ": Broken pipe");
     fammm_output_free(output);
     ck_assert_int_eq(close(ends[1]), 0);
 }

@@ -17,11 +17,11 @@ typedef struct saved {
 
 static saved save(const fammm_fit *fit)
 {
-    fammm_error err;
-    const size_t size = fammm_fit_saved_size(fit);
+    const size_t size = fammm_fit_to_bytes(fit, 0, NULL);
     const saved made = {study_alloc(size, 1), size};
-    ASSERT_FAILS(fammm_fit_to_bytes(fit, size - 1, made.bytes, &err), FAMMM_ERR_ARGUMENT, "room");
-    ASSERT_OK(fammm_fit_to_bytes(fit, size, made.bytes, &err));
+    ck_assert_uint_eq(fammm_fit_to_bytes(fit, size - 1, made.bytes), size);
+    ck_assert_int_eq(*(const char *)made.bytes, 0);
+    ck_assert_uint_eq(fammm_fit_to_bytes(fit, size, made.bytes), size);
     return made;
 }
 
@@ -158,7 +158,7 @@ static fammm_status save_and_load(void *fit, fammm_error *err)
     fammm_fit *loaded = NULL;
     fammm_status status = fammm_output_open("a.fit", &output, err);
     if (status == FAMMM_OK)
-        status = fammm_fit_write(fit, output, err);
+        status = fammm_fit_write(fit, FAMMM_FIT_SAVED, output, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(output, err);
     if (status == FAMMM_OK)

@@ -70,39 +70,36 @@ static void assert_as_defined(const fammm_matrix *grm, const fammm_grm_options *
     ck_assert_double_le(worst, 1e-6);
 }
 
-static fammm_grm_options *small_tiles(size_t tile)
+static void use_small_tiles(fammm_grm *grm, size_t tile)
 {
-    fammm_error err;
-    fammm_grm_options *options;
-    ASSERT_OK(fammm_grm_options_new(&options, &err));
-    options->tile = tile;
-    options->pass_bytes = 4000;
-    return options;
+    grm->options.tile = tile;
+    grm->options.pass_bytes = 4000;
 }
 
 START_TEST(every_kind_matches_the_definition)
 {
     fammm_error err;
     fammm_genotypes *genotypes = draw_genotypes();
-    fammm_grm_options *options = small_tiles(_i & 1 ? 8 : 64);
-    fammm_grm_options_set_threshold(options, _i & 2 ? 0.05 : NAN);
-    fammm_grm_options_set_mean_imputation(options, _i & 4);
-    fammm_grm_options_set_min_frequency(options, _i & 8 ? 0.11 : 0.0);
-    fammm_grm_options_set_threads(options, 1 + _i % 3);
-    fammm_loco *loco;
+    fammm_grm *estimator;
     fammm_matrix *grm[4];
-    ASSERT_OK(fammm_loco_new(genotypes, options, &loco, &err));
-    ASSERT_OK(fammm_grm_compute(genotypes, NULL, options, &grm[0], &err));
-    ASSERT_OK(fammm_loco_matrix(loco, "X", &grm[1], &err));
-    ASSERT_OK(fammm_grm_compute(genotypes, "2", options, &grm[2], &err));
-    ASSERT_OK(fammm_loco_matrix(loco, "02", &grm[3], &err));
+    fammm_genotypes_set_threads(genotypes, 1 + _i % 3);
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, "1", true, &grm[0], &err)); /* sums to be forgotten */
+    fammm_matrix_free(grm[0]);
+    use_small_tiles(estimator, _i & 1 ? 8 : 64);
+    ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
+    fammm_grm_set_mean_imputation(estimator, _i & 4);
+    ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_MIN_FREQUENCY, _i & 8 ? 0.11 : 0.0, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm[0], &err));
+    ASSERT_OK(fammm_grm_compute(estimator, "X", true, &grm[1], &err));
+    ASSERT_OK(fammm_grm_compute(estimator, "2", false, &grm[2], &err));
+    ASSERT_OK(fammm_grm_compute(estimator, "02", true, &grm[3], &err));
     for (size_t k = 0; k < 4; k++) {
-        assert_as_defined(grm[k], options, k >= 2);
+        assert_as_defined(grm[k], &estimator->options, k >= 2);
         ck_assert((fammm_matrix_sparse(grm[k]) != NULL) == ((_i & 2) != 0));
         fammm_matrix_free(grm[k]);
     }
-    fammm_loco_free(loco);
-    fammm_grm_options_free(options);
+    fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
 }
 END_TEST
@@ -149,12 +146,14 @@ START_TEST(patterns_of_calls_match_the_definition_on_any_threads)
     fammm_error err;
     fammm_genotypes *genotypes;
     fammm_matrix *grm[2];
-    fammm_grm_options *options = small_tiles(_i ? 400 : 1100);
+    fammm_grm *estimator;
     draw_calls(calls, z);
     ASSERT_OK(fammm_genotypes_from_dosages(MANY, LONG, calls[0], NULL, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    use_small_tiles(estimator, _i ? 400 : 1100);
     for (size_t k = 0; k < 2; k++) {
-        fammm_grm_options_set_threads(options, 1 + 2 * k);
-        ASSERT_OK(fammm_grm_compute(genotypes, NULL, options, &grm[k], &err));
+        fammm_genotypes_set_threads(genotypes, 1 + 2 * k);
+        ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm[k], &err));
     }
     size_t wrong = 0;
     for (size_t i = 0; i < MANY; i++)
@@ -166,7 +165,7 @@ START_TEST(patterns_of_calls_match_the_definition_on_any_threads)
     ck_assert_uint_eq(wrong, 0);
     fammm_matrix_free(grm[0]);
     fammm_matrix_free(grm[1]);
-    fammm_grm_options_free(options);
+    fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
 }
 END_TEST
@@ -181,40 +180,44 @@ START_TEST(failures_are_explained)
 {
     fammm_error err;
     fammm_matrix *grm;
-    fammm_loco *loco;
+    fammm_grm *estimator;
     fammm_genotypes *genotypes = draw_genotypes();
-    fammm_grm_options *options = small_tiles(8);
-    fammm_grm_options_set_progress(options, cancel, NULL);
-    ASSERT_FAILS(fammm_grm_compute(genotypes, NULL, options, &grm, &err), FAMMM_ERR_CANCELLED,
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    fammm_genotypes_set_progress(genotypes, cancel, NULL);
+    ASSERT_FAILS(fammm_grm_compute(estimator, "1", true, &grm, &err), FAMMM_ERR_CANCELLED,
                  "cancelled");
+    fammm_genotypes_set_progress(genotypes, NULL, NULL);
     ASSERT_OK(fammm_genotypes_set_region(genotypes, "1", &err));
-    ASSERT_FAILS(fammm_grm_compute(genotypes, "1", NULL, &grm, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_grm_compute(estimator, "1", false, &grm, &err), FAMMM_ERR_DATA,
                  "outside chromosome 1");
-    ASSERT_OK(fammm_loco_new(genotypes, NULL, &loco, &err));
-    ASSERT_FAILS(fammm_loco_matrix(loco, "1", &grm, &err), FAMMM_ERR_DATA, "outside chromosome 1");
+    ASSERT_FAILS(fammm_grm_compute(estimator, "1", true, &grm, &err), FAMMM_ERR_DATA,
+                 "outside chromosome 1");
     for (size_t k = 0; k < M; k++)
         dosage[k][5] = NAN;
-    ASSERT_FAILS(fammm_grm_compute(genotypes, NULL, NULL, &grm, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_grm_compute(estimator, NULL, false, &grm, &err), FAMMM_ERR_DATA,
                  "individual 5 has no call");
-    fammm_loco_free(loco);
-    fammm_grm_options_free(options);
+    fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
 }
 END_TEST
 
-static fammm_status leave_one_out(void *options, fammm_error *err)
+static fammm_status leave_one_out(void *threshold, fammm_error *err)
 {
     fammm_genotypes *genotypes;
-    fammm_loco *loco = NULL;
+    fammm_grm *estimator = NULL;
     fammm_matrix *grm = NULL;
     fammm_status status =
         fammm_genotypes_from_dosages(N, M / 2, dosage[0], NULL, sites, &genotypes, err);
     if (status == FAMMM_OK)
-        status = fammm_loco_new(genotypes, options, &loco, err);
+        status = fammm_grm_new(genotypes, &estimator, err);
+    if (status == FAMMM_OK) {
+        use_small_tiles(estimator, 24);
+        status = fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, *(double *)threshold, err);
+    }
     if (status == FAMMM_OK)
-        status = fammm_loco_matrix(loco, "1", &grm, err);
+        status = fammm_grm_compute(estimator, "1", true, &grm, err);
     fammm_matrix_free(grm);
-    fammm_loco_free(loco);
+    fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
     return status;
 }
@@ -222,10 +225,7 @@ static fammm_status leave_one_out(void *options, fammm_error *err)
 START_TEST(any_allocation_may_fail)
 {
     fammm_genotypes_free(draw_genotypes());
-    fammm_grm_options *options = small_tiles(24);
-    fammm_grm_options_set_threshold(options, _i ? 0.05 : NAN);
-    fail_every_allocation(leave_one_out, options);
-    fammm_grm_options_free(options);
+    fail_every_allocation(leave_one_out, &(double){_i ? 0.05 : NAN});
 }
 END_TEST
 

@@ -279,7 +279,7 @@ static fammm_status use_every_matrix(void *pedigree, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_pedigree_matrix(pedigree, FAMMM_DOMINANCE, &d, err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_subset(a, N / 2, NULL, &part, err);
+        status = fammm_matrix_restrict(a, 4, (int32_t[]){N - 1, 0, N / 2, 1}, &part, err);
     if (status == FAMMM_OK)
         status = fammm_matrix_multiply(a, 1, x, y, err);
     if (status == FAMMM_OK)

@@ -31,18 +31,14 @@ START_TEST(impossible_links_are_named)
 }
 END_TEST
 
-static fammm_status relate_twins_children(void *stored, fammm_error *err)
+static fammm_status relate_twins_children(void *matrix, fammm_error *err)
 {
     fammm_pedigree *pedigree;
-    fammm_matrix *a = NULL;
     fammm_status status = fammm_pedigree_from_ids(
         4, NULL, TEXTS("c1", "c2", "t1", "t2"), TEXTS("t1", "t2", "dad", "dad"),
         TEXTS(NULL, "0", "", ""), NULL, TEXTS(NULL, "0", "x", "x"), &pedigree, err);
     if (status == FAMMM_OK)
-        status = fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, err);
-    if (status == FAMMM_OK)
-        status = fammm_matrix_subset(a, 5, NULL, stored, err);
-    fammm_matrix_free(a);
+        status = fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, matrix, err);
     fammm_pedigree_free(pedigree);
     return status;
 }

@@ -74,11 +74,15 @@ START_TEST(pairs_in_any_order_give_sorted_columns)
     size_t count;
     fail_every_allocation(build_sparse, &m);
     ck_assert_ptr_nonnull(fammm_matrix_sparse(m));
-    ASSERT_FAILS(fammm_matrix_walk(m, append_entry, &walked, &err), FAMMM_ERR_CANCELLED, "cancel");
+    ASSERT_FAILS(fammm_matrix_walk(m, 0, NULL, append_entry, &walked, &err), FAMMM_ERR_CANCELLED,
+                 "cancel");
     ck_assert_double_eq(walked, 1112205223334.0);
-    ASSERT_FAILS(fammm_matrix_subset(m, 2, INDICES(2, 2), &part, &err), FAMMM_ERR_ARGUMENT,
-                 "twice");
-    ASSERT_OK(fammm_matrix_subset(m, 2, INDICES(2, 0), &part, &err));
+    ASSERT_FAILS(fammm_matrix_walk(m, 2, INDICES(2, 2), append_entry, &walked, &err),
+                 FAMMM_ERR_ARGUMENT, "twice");
+    walked = 0.0;
+    ASSERT_OK(fammm_matrix_walk(m, 2, INDICES(2, 0), append_entry, &walked, &err));
+    ck_assert_double_eq(walked, 3105111.0);
+    ASSERT_OK(fammm_matrix_restrict(m, 2, (int32_t[]){2, 0}, &part, &err));
     assert_values(4, fammm_matrix_dense(part), VALUES(3, 5, 5, 1));
     count = fammm_matrix_components(m, label);
     ck_assert(count == 3 && label[0] == 0 && label[1] == 1 && label[2] == 0 && label[3] == 2);

@@ -52,7 +52,8 @@ def handles():
     h = {n[:-4]: make(n[6:]) for n, f in FUNCTIONS.items()
          if n.endswith("_new") and len(f.parameters) == 2}
     for setting, value in (0, 3), (5, 4):  # families, variants
-        library.fammm_study_options_set(h["fammm_study_options"], setting, c.c_double(value), None)
+        make("study_options_set_number", h["fammm_study_options"], setting, c.c_double(value),
+             outputs=0)
     study = h["fammm_study"] = make("study_new", None, h["fammm_study_options"], c.c_uint64(1))
     make("study_add_trait", study, b"y ~ (1|fam)", None, c.c_size_t(0), None, outputs=0)
     h["fammm_pedigree"], h["fammm_table"] = inspect("study", study)[:2]
@@ -61,12 +62,11 @@ def handles():
     fit, genotypes = make("fit_new", *model, None), make("study_genotypes", study)
     return h | {
         "fammm_design": model[0], "fammm_cov": model[1], "fammm_fit": fit,
-        "fammm_genotypes": genotypes, "fammm_blups": make("blups_new", fit),
+        "fammm_genotypes": genotypes, "fammm_overview": make("overview_new", None, None),
         "fammm_matrix": make("pedigree_matrix", h["fammm_pedigree"], 0),
         "fammm_sampler": make("sampler_from_fit", fit), "fammm_output": make("output_open", b"out"),
-        "fammm_loco": make("loco_new", genotypes, None),
+        "fammm_grm": make("grm_new", genotypes),
         "fammm_scan": make("scan_new", fit, genotypes, None),
-        "fammm_set_scan": make("set_scan_new", fit, genotypes, h["fammm_sets"], None),
     }
 
 

@@ -32,7 +32,7 @@ static fammm_overview *gather(size_t n, int chromosomes)
 {
     fammm_overview *overview;
     fammm_random random = fammm_random_start(n, 0);
-    ASSERT_OK(fammm_overview_new(&overview, &err));
+    ASSERT_OK(fammm_overview_new(NULL, NULL, &overview, &err));
     for (variant *v = variants; v < variants + n; v++) {
         v->chromosome = 1 + (int)fammm_random_below(&random, (uint64_t)chromosomes);
         v->position = (int64_t)fammm_random_below(&random, 100000000);
@@ -57,9 +57,9 @@ START_TEST(order_statistics_match_sorting)
 {
     const size_t n = SIZES[_i];
     fammm_overview *overview = gather(n, 22);
-    ck_assert_uint_eq(fammm_overview_count(overview, FAMMM_BAND_VERY_COMMON), n);
-    ck_assert_double_nan(fammm_overview_inflation(overview, FAMMM_BAND_RARE));
-    ck_assert_double_eq_tol(fammm_overview_inflation(overview, FAMMM_BAND_ALL),
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_VERY_COMMON).count, n);
+    ck_assert_double_nan(fammm_overview_inspect(overview, FAMMM_BAND_RARE).inflation);
+    ck_assert_double_eq_tol(fammm_overview_inspect(overview, FAMMM_BAND_ALL).inflation,
                             (chi_square((n - 1) / 2) + chi_square(n / 2)) / 2 / 0.4549364231, 1e-3);
     fammm_qq_point points[POINTS];
     const size_t count = fammm_overview_qq(overview, FAMMM_BAND_ALL, POINTS, points);
@@ -115,8 +115,8 @@ START_TEST(the_map_hides_no_variant_and_keeps_the_leads)
 {
     static const int CHROMOSOMES[] = {1, 22, 2000};
     fammm_overview *overview = gather(MOST, CHROMOSOMES[_i]);
-    fammm_map *map;
-    ASSERT_OK(fammm_map_new(overview, &map, &err));
+    const fammm_map *map;
+    ASSERT_OK(fammm_overview_map(overview, &map, &err));
     ck_assert_int_eq((int)map->n_chromosomes, CHROMOSOMES[_i]);
     ck_assert_uint_lt(map->n_marks, MOST / 3);
     const fammm_map_chromosome *last = &map->chromosomes[map->n_chromosomes - 1];
@@ -131,7 +131,6 @@ START_TEST(the_map_hides_no_variant_and_keeps_the_leads)
         for (const fammm_map_lead *b = map->leads; b < a; b++)
             ck_assert(b->height >= a->height && (a->chromosome != b->chromosome ||
                                                  llabs(a->position - b->position) > 1000000));
-    fammm_map_free(map);
     fammm_overview_free(overview);
 }
 END_TEST
@@ -144,39 +143,37 @@ static const char TABLE[] = "#CHROM POS ID A1_FREQ P\n"
                             "23 10 d NA 0\n"
                             "NA NA e 0.02 1\n";
 
-static fammm_status read_table(const char *text, fammm_overview_text which, const char *choice,
+static fammm_status read_table(const char *text, const char *region, const char *marker,
                                fammm_overview **out)
 {
     write_text("scan.txt", text);
-    ASSERT_OK(fammm_overview_new(out, &err));
-    ASSERT_OK(fammm_overview_set_text(*out, which, choice, &err));
-    return fammm_overview_add_file(*out, "scan.txt", NULL, NULL, &err);
+    ASSERT_OK(fammm_overview_new(region, marker, out, &err));
+    return fammm_overview_add_file(*out, "scan.txt", NULL, NULL, NULL, NULL, &err);
 }
 
 START_TEST(a_table_is_read_with_its_tiny_and_missing_values)
 {
     enter_scratch_folder();
     fammm_overview *overview;
-    fammm_map *map;
-    ASSERT_OK(read_table(TABLE, FAMMM_OVERVIEW_REGION, NULL, &overview));
-    ck_assert_uint_eq(fammm_overview_count(overview, FAMMM_BAND_ALL), 4);
-    ck_assert_uint_eq(fammm_overview_count(overview, FAMMM_BAND_RARE), 1);
-    ck_assert_uint_eq(fammm_overview_untested(overview), 1);
-    ck_assert_uint_eq(fammm_overview_zeros(overview), 1);
-    ASSERT_OK(fammm_map_new(overview, &map, &err));
+    const fammm_map *map;
+    ASSERT_OK(read_table(TABLE, NULL, NULL, &overview));
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).count, 4);
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_RARE).count, 1);
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).untested, 1);
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).zeros, 1);
+    ASSERT_OK(fammm_overview_map(overview, &map, &err));
     ck_assert_uint_eq(map->n_chromosomes, 3);
     ck_assert_str_eq(map->chromosomes[0].name, "10");
     ck_assert_str_eq(map->chromosomes[2].name, "X");
     ck_assert_str_eq(map->leads->marker, "a");
     ck_assert_double_eq_tol(map->leads->height, 400 - log10(2.5), 1e-9);
-    fammm_map_free(map);
     fammm_overview_free(overview);
 
-    ASSERT_OK(read_table(TABLE, FAMMM_OVERVIEW_REGION, "chr23:1-10", &overview));
-    ck_assert_uint_eq(fammm_overview_count(overview, FAMMM_BAND_ALL), 1);
+    ASSERT_OK(read_table(TABLE, "chr23:1-10", NULL, &overview));
+    ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).count, 1);
     fammm_overview_free(overview);
-    ASSERT_OK(read_table(TABLE, FAMMM_OVERVIEW_MARKER, "e", &overview));
-    ASSERT_FAILS(fammm_map_new(overview, &map, &err), FAMMM_ERR_DATA, "no variant has");
+    ASSERT_OK(read_table(TABLE, NULL, "e", &overview));
+    ASSERT_FAILS(fammm_overview_map(overview, &map, &err), FAMMM_ERR_DATA, "no variant has");
     fammm_overview_free(overview);
     leave_scratch_folder();
 }
@@ -197,8 +194,8 @@ START_TEST(faults_are_named)
 {
     enter_scratch_folder();
     fammm_overview *overview;
-    ASSERT_FAILS(read_table(FAULTS[_i].text, FAMMM_OVERVIEW_TRAIT, NULL, &overview),
-                 FAULTS[_i].status, FAULTS[_i].words);
+    ASSERT_FAILS(read_table(FAULTS[_i].text, NULL, NULL, &overview), FAULTS[_i].status,
+                 FAULTS[_i].words);
     fammm_overview_free(overview);
     leave_scratch_folder();
 }
@@ -207,15 +204,12 @@ END_TEST
 static fammm_status read_and_map(void *context, fammm_error *cause)
 {
     fammm_overview *overview;
-    fammm_map *map = NULL;
-    fammm_status status = fammm_overview_new(&overview, cause);
+    const fammm_map *map = NULL;
+    fammm_status status = fammm_overview_new(NULL, "a", &overview, cause);
     if (status == FAMMM_OK)
-        status = fammm_overview_set_text(overview, FAMMM_OVERVIEW_COLUMN, "P", cause);
+        status = fammm_overview_add_file(overview, context, NULL, "P", NULL, NULL, cause);
     if (status == FAMMM_OK)
-        status = fammm_overview_add_file(overview, context, NULL, NULL, cause);
-    if (status == FAMMM_OK)
-        status = fammm_map_new(overview, &map, cause);
-    fammm_map_free(map);
+        status = fammm_overview_map(overview, &map, cause);
     fammm_overview_free(overview);
     return status;
 }

@@ -24,7 +24,7 @@ static results scan_with(const study *s, const fammm_fit *fit, const double *dos
     ASSERT_OK(
         fammm_genotypes_from_dosages(s->n_people, VARIANTS, dosages, NULL, NULL, &genotypes, &err));
     ASSERT_OK(fammm_scan_options_new(&options, &err));
-    fammm_scan_options_set_tolerance(options, tolerance);
+    ASSERT_OK(fammm_scan_options_set_number(options, FAMMM_SCAN_TOLERANCE, tolerance, &err));
     ASSERT_OK(fammm_scan_new(fit, genotypes, options, &scan, &err));
     ASSERT_OK(fammm_scan_collect(scan, VARIANTS, out.beta, out.se, out.log_p, &err));
     fammm_scan_free(scan);

@@ -204,7 +204,7 @@ START_TEST(ratio_and_wald_tests_equal_new_fits)
     const bool is_ratio = _i % 2;
     example e = make_example(30 + _i, STUDY_MULTILEVEL, 200, (discrete_kind)(_i / 2));
     fammm_scan_options_set_test(e.options, is_ratio ? FAMMM_SCAN_LRT : FAMMM_SCAN_WALD);
-    ASSERT_OK(fammm_scan_options_set_interaction(e.options, "sex", &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     ASSERT_OK(scan_example(&e, &err));
     for (size_t v = 3; v < 5; v++) {
         const fammm_scan_result *got = &e.results[v];
@@ -280,7 +280,7 @@ START_TEST(tables_and_solves_give_one_tail)
 {
     fammm_error err;
     example e = make_example(60 + _i, STUDY_MULTILEVEL, 200, (discrete_kind)_i);
-    ASSERT_OK(fammm_scan_options_set_interaction(e.options, "sex", &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     ASSERT_OK(scan_example(&e, &err));
     example solved = e;
     fammm_cov *cov = study_cov(e.s);
@@ -317,11 +317,11 @@ START_TEST(an_interaction_has_a_saddlepoint_too)
             e.dosage[n + (size_t)e.s->person[i]] = sex;
         }
     }
-    ASSERT_OK(fammm_scan_options_set_interaction(e.options, "sex", &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     ASSERT_OK(scan_example(&e, &err));
     const fammm_scan_result both = e.results[0];
-    ASSERT_OK(fammm_scan_options_set_interaction(e.options, NULL, &err));
-    ASSERT_OK(fammm_scan_options_add_condition(e.options, "1", &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, NULL, &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_CONDITION, "1", &err));
     ASSERT_OK(scan_example(&e, &err));
     ck_assert_double_gt(both.statistic_interaction, 8);
     ck_assert_double_eq_tol(both.statistic_interaction / e.results[1].statistic, 1, 0.05);
@@ -340,7 +340,7 @@ START_TEST(every_failed_allocation_is_reported)
     ASSERT_OK(fammm_genotypes_from_dosages(e.s->n_people, 1, e.dosage + 4 * e.s->n_people, NULL,
                                            NULL, &e.genotypes, &err));
     fammm_scan_options_set_test(e.options, _i ? FAMMM_SCAN_LRT : FAMMM_SCAN_SCORE);
-    ASSERT_OK(fammm_scan_options_set_interaction(e.options, "sex", &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     fail_every_allocation(scan_example, &e);
     free_example(&e);
 }

@@ -78,14 +78,14 @@ static int keep(const fammm_set_result *result, void *context)
 
 static fammm_status test_sets(example *e, const fammm_sets *sets, fammm_error *err)
 {
-    fammm_set_scan *scan;
+    fammm_scan *scan;
     e->count = 0;
-    fammm_status status = fammm_set_scan_new(e->fit, e->genotypes, sets, e->options, &scan, err);
-    if (status == FAMMM_OK && fammm_set_scan_note_count(scan))
-        (void)snprintf(e->note, sizeof e->note, "%s", fammm_set_scan_note(scan, 0));
+    fammm_status status = fammm_scan_from_sets(e->fit, e->genotypes, sets, e->options, &scan, err);
+    if (status == FAMMM_OK && fammm_scan_inspect(scan, 0).n_notes)
+        (void)snprintf(e->note, sizeof e->note, "%s", fammm_scan_inspect(scan, 0).notes[0]);
     if (status == FAMMM_OK)
-        status = fammm_set_scan_run(scan, keep, e, err);
-    fammm_set_scan_free(scan);
+        status = fammm_scan_run_sets(scan, keep, e, err);
+    fammm_scan_free(scan);
     return status;
 }
 
@@ -239,10 +239,28 @@ START_TEST(regions_windows_and_threads_change_nothing)
 
     fammm_set_result first[MOST_SETS];
     memcpy(first, e->results, sizeof first);
-    fammm_scan_options_set_threads(e->options, 3);
+    fammm_genotypes_set_threads(e->genotypes, 3);
     ASSERT_OK(test_sets(e, e->sets, &err));
     for (size_t k = 0; k < e->count; k++)
         assert_same(&first[k], &e->results[k]);
+    free_example(e);
+}
+END_TEST
+
+START_TEST(a_scan_is_of_sets_or_of_variants)
+{
+    fammm_error err;
+    fammm_scan *scan;
+    example *e = make_example(40, STUDY_POLYGENIC, 100, false);
+    ASSERT_OK(fammm_scan_from_sets(e->fit, e->genotypes, e->sets, NULL, &scan, &err));
+    ASSERT_FAILS(fammm_scan_add_trait(scan, e->fit, &err), FAMMM_ERR_ARGUMENT, "one trait");
+    ASSERT_FAILS(fammm_scan_collect(scan, VARIANTS, NULL, NULL, NULL, &err), FAMMM_ERR_ARGUMENT,
+                 "single variants");
+    fammm_scan_free(scan);
+    ASSERT_OK(fammm_scan_new(e->fit, e->genotypes, NULL, &scan, &err));
+    ASSERT_FAILS(fammm_scan_run_sets(scan, keep, e, &err), FAMMM_ERR_ARGUMENT,
+                 "not made from sets");
+    fammm_scan_free(scan);
     free_example(e);
 }
 END_TEST
@@ -315,6 +333,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_tests_match_a_dense_computation, 0, 7);
     tcase_add_loop_test(tests, a_set_of_one_is_the_scans_test, 0, 2);
     tcase_add_test(tests, regions_windows_and_threads_change_nothing);
+    tcase_add_test(tests, a_scan_is_of_sets_or_of_variants);
     tcase_add_test(tests, a_set_without_usable_variants_says_why);
     tcase_add_test(tests, every_failed_allocation_is_reported);
 }

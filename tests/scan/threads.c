@@ -47,7 +47,7 @@ static scanned scan_on(const setup *all, size_t threads)
 {
     fammm_error err;
     fammm_scan *scan;
-    fammm_scan_options_set_threads(all->options, threads);
+    fammm_genotypes_set_threads(all->genotypes, threads);
     ASSERT_OK(fammm_scan_new(all->fit, all->genotypes, all->options, &scan, &err));
     const scanned results = scanning_run(scan);
     fammm_scan_free(scan);
@@ -139,7 +139,7 @@ START_TEST(traits_in_one_pass_match_their_own_scans)
     fits[2] = scanning_fit(all.s, FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO);
 
     fammm_scan *scan;
-    fammm_scan_options_set_threads(all.options, 2);
+    fammm_genotypes_set_threads(all.genotypes, 2);
     ASSERT_OK(fammm_scan_new(fits[0], all.genotypes, all.options, &scan, &err));
     ASSERT_OK(fammm_scan_add_trait(scan, fits[1], &err));
     ASSERT_OK(fammm_scan_add_trait(scan, fits[2], &err));
@@ -189,8 +189,8 @@ START_TEST(either_callback_cancels_and_the_scan_can_run_again)
     fammm_scan *scan;
     setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
     watcher seen = {.thread = pthread_self(), .most_results = 700};
-    fammm_scan_options_set_threads(all.options, (size_t)_i);
-    fammm_scan_options_set_progress(all.options, count_report, &seen);
+    fammm_genotypes_set_threads(all.genotypes, (size_t)_i);
+    fammm_genotypes_set_progress(all.genotypes, count_report, &seen);
     ASSERT_OK(fammm_scan_new(all.fit, all.genotypes, all.options, &scan, &err));
     ASSERT_FAILS(fammm_scan_run(scan, count_result, &seen, &err), FAMMM_ERR_CANCELLED, "cancelled");
     ck_assert_uint_eq(seen.results, 700);
@@ -212,7 +212,7 @@ START_TEST(a_bad_dosage_stops_the_scan_after_the_batches_before_it)
     setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
     all.variants[600 * all.s->n_people] = 7.0;
     watcher seen = {.thread = pthread_self()};
-    fammm_scan_options_set_threads(all.options, (size_t)_i);
+    fammm_genotypes_set_threads(all.genotypes, (size_t)_i);
     ASSERT_OK(fammm_scan_new(all.fit, all.genotypes, all.options, &scan, &err));
     ck_assert_int_ne(fammm_scan_run(scan, count_result, &seen, &err), FAMMM_OK);
     ck_assert(seen.results > 0 && seen.results <= 600);

@@ -188,7 +188,7 @@ END_TEST
 START_TEST(filters_leave_rows_out)
 {
     static const struct {
-        fammm_scan_filter filter;
+        fammm_scan_number filter;
         double limit;
         size_t left;
     } CASES[] = {{FAMMM_SCAN_MIN_FREQUENCY, 0.05, 6}, {FAMMM_SCAN_MIN_FREQUENCY, 0.5, 3},
@@ -196,7 +196,7 @@ START_TEST(filters_leave_rows_out)
                  {FAMMM_SCAN_MAX_MISSING, 0.25, 7},   {FAMMM_SCAN_MAX_MISSING, 0, 5}};
     fammm_error err;
     job own = start_job((recipe){0}, 0, FAMMM_SCAN_SCORE, NULL);
-    ASSERT_OK(fammm_scan_options_set_filter(own.options, CASES[_i].filter, CASES[_i].limit, &err));
+    ASSERT_OK(fammm_scan_options_set_number(own.options, CASES[_i].filter, CASES[_i].limit, &err));
     run_job(&own);
     ck_assert_uint_eq(own.got.count, CASES[_i].left);
     ck_assert_uint_eq(own.got.info.filtered, VARIANTS - CASES[_i].left);
@@ -226,7 +226,8 @@ START_TEST(conditioning_adds_a_covariate_from_outside_the_region)
     job own = start_job((recipe){.effect = 1.0}, 0, FAMMM_SCAN_LRT, NULL);
     job by_hand =
         start_job((recipe){.effect = 1.0, .extra = dosages[ORDINARY]}, 0, FAMMM_SCAN_LRT, NULL);
-    ASSERT_OK(fammm_scan_options_add_condition(own.options, _i ? "ordinary" : "1:100:G:A", &err));
+    ASSERT_OK(fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION,
+                                          _i ? "ordinary" : "1:100:G:A", &err));
     ASSERT_OK(fammm_genotypes_set_region(own.genotypes, "2", &err));
     const fammm_scan_result *got = run_job(&own), *expected = run_job(&by_hand);
     ck_assert_uint_eq(own.got.count, VARIANTS - ONLY_MALES);
@@ -266,12 +267,15 @@ START_TEST(refusals_name_their_cause)
                                              {"constant", "monomorphic"}};
     for (size_t i = 0; i < 2; i++) {
         job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, NULL);
-        ASSERT_OK(fammm_scan_options_add_condition(own.options, MARKERS[i][0], &err));
+        ASSERT_OK(
+            fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION, MARKERS[i][0], &err));
         expect_refusal(own, FAMMM_ERR_DATA, MARKERS[i][1]);
     }
     job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, NULL);
-    fammm_scan_options_set_tolerance(own.options, NAN);
-    expect_refusal(own, FAMMM_ERR_ARGUMENT, "tolerance");
+    ASSERT_FAILS(fammm_scan_options_set_number(own.options, FAMMM_SCAN_TOLERANCE, NAN, &err),
+                 FAMMM_ERR_ARGUMENT, "tolerance");
+    fammm_scan_options_set_test(own.options, (fammm_scan_test)9);
+    expect_refusal(own, FAMMM_ERR_ARGUMENT, "test is unknown");
 }
 END_TEST
 
@@ -320,7 +324,8 @@ START_TEST(every_allocation_may_fail)
     job own = start_job((recipe){.effect = 2.0}, 990, (fammm_scan_test)_i,
                         _i == FAMMM_SCAN_SCORE ? "visit" : NULL);
     if (_i == FAMMM_SCAN_SCORE)
-        ASSERT_OK(fammm_scan_options_add_condition(own.options, "2:500:G:A", &err));
+        ASSERT_OK(
+            fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION, "2:500:G:A", &err));
     enter_scratch_folder();
     fail_every_allocation(write_scan, &own);
     leave_scratch_folder();

@@ -6,7 +6,7 @@
 #include <math.h>
 
 typedef struct setting {
-    fammm_study_setting which;
+    fammm_study_number which;
     double value;
 } setting;
 
@@ -25,7 +25,8 @@ static fammm_study *new_study(const fammm_pedigree *pedigree, uint64_t seed, siz
     fammm_study *study;
     ASSERT_OK(fammm_study_options_new(&options, &err));
     for (size_t k = 0; k < count; k++)
-        ASSERT_OK(fammm_study_options_set(options, settings[k].which, settings[k].value, &err));
+        ASSERT_OK(
+            fammm_study_options_set_number(options, settings[k].which, settings[k].value, &err));
     ASSERT_OK(fammm_study_new(pedigree, options, seed, &study, &err));
     fammm_study_options_free(options);
     return study;
@@ -121,7 +122,7 @@ START_TEST(wrong_requests_are_explained_and_change_nothing)
 {
     fammm_error err;
     fammm_study *study = new_study(NULL, 1, 0, NULL);
-    ASSERT_FAILS(fammm_study_options_set(&study->options, FAMMM_STUDY_VISITS, 1.5, &err),
+    ASSERT_FAILS(fammm_study_options_set_number(&study->options, FAMMM_STUDY_VISITS, 1.5, &err),
                  FAMMM_ERR_ARGUMENT, "a whole number from 1");
     ASSERT_FAILS(fammm_study_add_trait(study, "log(y) ~ 1", NULL, 0, NULL, &err), FAMMM_ERR_MODEL,
                  "the trait's name");

@@ -81,9 +81,9 @@ fammm_scan_options *scanning_options(fammm_scan_test test, const char *interacti
     fammm_error err;
     fammm_scan_options *options;
     ASSERT_OK(fammm_scan_options_new(&options, &err));
-    ASSERT_OK(fammm_scan_options_set_interaction(options, interaction, &err));
+    ASSERT_OK(fammm_scan_options_set_text(options, FAMMM_SCAN_INTERACTION, interaction, &err));
     fammm_scan_options_set_test(options, test);
-    fammm_scan_options_set_tolerance(options, tolerance);
+    ASSERT_OK(fammm_scan_options_set_number(options, FAMMM_SCAN_TOLERANCE, tolerance, &err));
     return options;
 }
 

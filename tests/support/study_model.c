@@ -33,7 +33,7 @@ static void add_levels(const study *s, const study_term *term, const fammm_matri
     if (strcmp(term->name, "residual") != 0)
         ASSERT_OK(fammm_cov_add_term(cov, term->name, term->level, matrix, &err));
     else if (strcmp(term->pattern, "diag") != 0 && term->count > 1)
-        ASSERT_OK(fammm_cov_group_residual(cov, term->level, &err));
+        ASSERT_OK(fammm_cov_set_levels(cov, "residual", term->level, NULL, &err));
     fammm_matrix_free(own);
 }
 
@@ -46,9 +46,9 @@ static void add_pattern(const study *s, const study_term *term, fammm_cov *cov)
     else if (term->q > 1)
         ASSERT_OK(fammm_cov_set_columns(cov, term->name, term->q, term->z, names, &err));
     if (!strcmp(term->pattern, "car1"))
-        ASSERT_OK(fammm_cov_set_times(cov, term->name, s->time, &err));
+        ASSERT_OK(fammm_cov_set_pattern(cov, term->name, "car1", s->time, &err));
     else
-        ASSERT_OK(fammm_cov_set_pattern(cov, term->name, term->pattern, &err));
+        ASSERT_OK(fammm_cov_set_pattern(cov, term->name, term->pattern, NULL, &err));
 }
 
 static void add_constraint(const study_constraint *rule, fammm_cov *cov)

@@ -101,12 +101,12 @@ def _new(kind: str, *arguments: object, how: str = "new") -> _Handle:
     return handle
 
 
-def _interruptibly(options: _Handle, kind: str, work: Callable[[], None]) -> None:
+def _interruptibly(watched: _Handle, kind: str, work: Callable[[], None]) -> None:
     """ctypes loses an exception that is raised in a callback. So the work runs on another thread,
     and this one, which gets any KeyboardInterrupt, only tells the callback to cancel it."""
     stop = threading.Event()
     progress = _Progress(lambda done, total, user: stop.is_set())
-    _get(None, kind + "_options_set_progress", options, progress, None)
+    _get(None, kind + "_set_progress", watched, progress, None)
     with ThreadPoolExecutor(1) as worker:
         try:
             worker.submit(lambda alive: work(), progress).result()
@@ -189,7 +189,8 @@ class Fit:
         _get(None, "fit_options_set_method", options, _choice(method, _METHODS))
         design, cov, fit = _Handle("design"), _Handle("cov"), _Handle("fit")
         _call("formula_build", _table(data), formula.encode(), model, design.out, cov.out)
-        _interruptibly(options, "fit", lambda: _call("fit_new", design, cov, options, fit.out))
+        _interruptibly(options, "fit_options",
+                       lambda: _call("fit_new", design, cov, options, fit.out))
         self._fit = fit
         self.fixed, self.variance, self.shares = (self._estimates(part) for part in range(3))
         info = _get(_FitInfo, "fit_inspect", fit)
@@ -210,12 +211,11 @@ class Fit:
         ids = _new("ids", n_samples, None, _texts(samples))
         options = _new("scan_options")
         _get(None, "scan_options_set_test", options, _choice(test, _TESTS))
-        _get(None, "scan_options_set_threads", options, c.c_size_t(max(threads, 1)))
+        genotypes = _new("genotypes", n_samples, n_variants, values, ids, None, how="from_dosages")
+        _get(None, "genotypes_set_threads", genotypes, c.c_size_t(max(threads, 1)))
         columns = [(c.c_double * len(dosages))() for _ in Scan._fields]
 
         def work() -> None:
-            genotypes = _new("genotypes", n_samples, n_variants, values, ids, None,
-                             how="from_dosages")
             scan = c.c_void_p()
             try:
                 _call("scan_new", self._fit, genotypes, options, c.byref(scan))
@@ -225,7 +225,7 @@ class Fit:
             finally:
                 _get(None, "scan_free", scan)  # before what it borrows
 
-        _interruptibly(options, "scan", work)
+        _interruptibly(genotypes, "genotypes", work)
         return Scan(*(list(column) for column in columns))
 
 

@@ -15,15 +15,12 @@ fammm_status draw_plot(const plot_arguments *args, fammm_error *err)
 fammm_status read_scans(const plot_arguments *args, const char *region, const char *marker,
                         fammm_overview **out, fammm_error *err)
 {
-    TRY(fammm_overview_new(out, err));
-    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_REGION, region, err));
-    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_MARKER, marker, err));
-    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_TRAIT, args->trait, err));
-    TRY(fammm_overview_set_text(*out, FAMMM_OVERVIEW_COLUMN, args->column, err));
+    TRY(fammm_overview_new(region, marker, out, err));
     start_progress("rows read");
     for (size_t i = 0; i < args->scans.count; i++)
-        TRY(fammm_overview_add_file(*out, args->scans.items[i], show_progress, NULL, err));
-    if (fammm_overview_count(*out, FAMMM_BAND_ALL))
+        TRY(fammm_overview_add_file(*out, args->scans.items[i], args->trait, args->column,
+                                    show_progress, NULL, err));
+    if (fammm_overview_inspect(*out, FAMMM_BAND_ALL).count)
         return FAMMM_OK;
     return fail(err, FAMMM_ERR_DATA, "%s%s: no variant%s%s%s%s%s%s has a p-value",
                 args->scans.items[0], args->scans.count > 1 ? " and the others" : "",
@@ -34,10 +31,9 @@ fammm_status read_scans(const plot_arguments *args, const char *region, const ch
 
 void describe_scans(const fammm_overview *overview)
 {
-    note("variants with a p-value: %zu; without: %zu; genomic inflation: %.3f",
-         fammm_overview_count(overview, FAMMM_BAND_ALL), fammm_overview_untested(overview),
-         fammm_overview_inflation(overview, FAMMM_BAND_ALL));
-    if (fammm_overview_zeros(overview))
-        note("p-values of exactly 0, which are drawn as 5e-324: %zu",
-             fammm_overview_zeros(overview));
+    const fammm_overview_info all = fammm_overview_inspect(overview, FAMMM_BAND_ALL);
+    note("variants with a p-value: %zu; without: %zu; genomic inflation: %.3f", all.count,
+         all.untested, all.inflation);
+    if (all.zeros)
+        note("p-values of exactly 0, which are drawn as 5e-324: %zu", all.zeros);
 }

@@ -233,20 +233,14 @@ static void paint(const canvas *page, const void *context)
 /* One pass over the files. Start from {0}. */
 typedef struct pass {
     fammm_overview *overview;
-    fammm_map *map;
+    const fammm_map *map;
 } pass;
 
 static fammm_status make_pass(const plot_arguments *args, const char *region, const char *marker,
                               pass *out, fammm_error *err)
 {
     TRY(read_scans(args, region, marker, &out->overview, err));
-    return fammm_map_new(out->overview, &out->map, err);
-}
-
-static void free_pass(pass *p)
-{
-    fammm_map_free(p->map);
-    fammm_overview_free(p->overview);
+    return fammm_overview_map(out->overview, &out->map, err);
 }
 
 fammm_status plot_manhattan(const plot_arguments *args, fammm_output *output, fammm_error *err)
@@ -258,7 +252,7 @@ fammm_status plot_manhattan(const plot_arguments *args, fammm_output *output, fa
         const manhattan figure = {.args = args, .map = all.map};
         status = paint_figure(args, 7.2, 2.9, paint, &figure, output, err);
     }
-    free_pass(&all);
+    fammm_overview_free(all.overview);
     return status;
 }
 
@@ -295,7 +289,7 @@ fammm_status plot_regional(const plot_arguments *args, fammm_output *output, fam
             figure.centre = *window.map->leads;
         status = paint_figure(args, 5.0, 3.0, paint, &figure, output, err);
     }
-    free_pass(&search);
-    free_pass(&window);
+    fammm_overview_free(search.overview);
+    fammm_overview_free(window.overview);
     return status;
 }

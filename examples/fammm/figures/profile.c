@@ -21,7 +21,6 @@ typedef struct profiles {
     const plot_arguments *args;
     model model;
     fammm_fit *fit;
-    fammm_infer_options *options;
     size_t count, columns;
     curve curves[MAX_PANELS];
 } profiles;
@@ -133,9 +132,9 @@ static fammm_status find_ranges(profiles *figure, fammm_part part, bool ends, fa
     double *lower = calloc(2 * count + 1, sizeof *lower);
     if (!lower)
         return no_memory(err);
-    fammm_infer_options_set_level(figure->options, ends ? 1 - (1 - level) / 10 : level);
     const fammm_status status =
-        fammm_fit_intervals(figure->fit, part, figure->options, lower, lower + count, err);
+        fammm_fit_intervals(figure->fit, part, ends ? 1 - (1 - level) / 10 : level,
+                            figure->model.fit_options, lower, lower + count, err);
     for (curve *c = figure->curves; c < figure->curves + figure->count; c++)
         if (c->part == part) {
             *(ends ? &c->value[0] : &c->lower) = lower[c->index];
@@ -161,8 +160,8 @@ static fammm_status trace(const profiles *figure, curve *c, fammm_error *err)
                       : steps > 0 ? to - (to - estimate) * (1 - steps / (POINTS - 1 - middle))
                                   : estimate;
     }
-    return fammm_fit_profile(figure->fit, c->part, c->index, figure->options, POINTS, c->value,
-                             c->deviance, err);
+    return fammm_fit_profile(figure->fit, c->part, c->index, figure->model.fit_options, POINTS,
+                             c->value, c->deviance, err);
 }
 
 static fammm_status trace_all(profiles *figure, fammm_error *err)
@@ -183,11 +182,10 @@ static fammm_status trace_all(profiles *figure, fammm_error *err)
 static fammm_status fit_and_paint(profiles *figure, fammm_output *output, fammm_error *err)
 {
     model *m = &figure->model;
-    TRY(open_model(&figure->args->model, m, err));
+    TRY(open_model(&figure->args->model, &figure->args->common, m, err));
     TRY(build_model(m, err));
     TRY(fit_model(m, m->design, m->cov, &figure->fit, err));
     TRY(choose_panels(figure, err));
-    TRY(open_infer_options(&figure->args->common, &figure->options, err));
     TRY(trace_all(figure, err));
     const size_t rows = (figure->count + figure->columns - 1) / figure->columns;
     return paint_figure(figure->args, fmin(3.0 * (double)figure->columns, 7.2), 2.4 * (double)rows,
@@ -198,7 +196,6 @@ fammm_status plot_profile(const plot_arguments *args, fammm_output *output, famm
 {
     profiles figure = {.args = args};
     const fammm_status status = fit_and_paint(&figure, output, err);
-    fammm_infer_options_free(figure.options);
     fammm_fit_free(figure.fit);
     close_model(&figure.model);
     return status;

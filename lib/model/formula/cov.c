@@ -145,7 +145,7 @@ static fammm_status set_single(fammm_frame *frame, const fammm_random_term *term
     FAMMM_TRY(fammm_frame_variable(frame, term->single, term->role, &v));
     FAMMM_TRY(refuse_repeats(frame, term, groups, &v));
     if (fammm_random_term_has_pattern(term, "car1"))
-        return fammm_cov_set_times(cov, term->name, v.values, frame->err);
+        return fammm_cov_set_pattern(cov, term->name, "car1", v.values, frame->err);
     if (!v.values)
         return set_factor(frame, term, &v, cov);
     FAMMM_TRY(note_coded_groups(frame, term, v.values));
@@ -191,16 +191,16 @@ fammm_status fammm_random_term_add(fammm_frame *frame, const fammm_random_term *
     if (term->n_groups) {
         FAMMM_TRY(find_levels(frame, term, &groups));
         FAMMM_TRY(term->is_residual
-                      ? fammm_cov_group_residual(cov, groups.level, err)
+                      ? fammm_cov_set_levels(cov, "residual", groups.level, NULL, err)
                       : fammm_cov_add_term(cov, term->name, groups.level, term->matrix, err));
     }
     if (groups.labels && !term->is_residual)
-        FAMMM_TRY(fammm_cov_set_labels(cov, term->name, groups.labels, err));
+        FAMMM_TRY(fammm_cov_set_levels(cov, term->name, NULL, groups.labels, err));
     if (term->single)
         FAMMM_TRY(set_single(frame, term, &groups, cov));
     else if (term->effects.count)
         FAMMM_TRY(set_columns(frame, term, &groups, cov));
     if (!term->pattern || fammm_random_term_has_pattern(term, "car1"))
         return FAMMM_OK;
-    return fammm_cov_set_pattern(cov, term->name, term->pattern, err);
+    return fammm_cov_set_pattern(cov, term->name, term->pattern, NULL, err);
 }

@@ -11,6 +11,20 @@ fammm_status fammm_formula_options_new(fammm_formula_options **out, fammm_error 
     return *out ? FAMMM_OK : fammm_no_memory(err, "a formula's options");
 }
 
+static void remove_matrix(fammm_formula_options *options, const char *name)
+{
+    fammm_named_matrix **link = &options->matrices;
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    fammm_named_matrix *entry = *link;
+    if (!entry)
+        return;
+    *link = entry->next;
+    fammm_matrix_free(entry->matrix);
+    fammm_free(entry->name);
+    fammm_free(entry);
+}
+
 void fammm_formula_options_free(fammm_formula_options *options)
 {
     if (!options)
@@ -18,7 +32,7 @@ void fammm_formula_options_free(fammm_formula_options *options)
     for (size_t k = 0; k < FAMMM_FORMULA_TEXTS; k++)
         fammm_notes_release(&options->text[k]);
     while (options->matrices)
-        fammm_formula_options_remove_matrix(options, options->matrices->name);
+        remove_matrix(options, options->matrices->name);
     fammm_ids_free(options->people);
     fammm_free(options);
 }
@@ -30,6 +44,11 @@ fammm_status fammm_formula_options_set_text(fammm_formula_options *options,
     FAMMM_REQUIRE(options);
     if ((size_t)which >= FAMMM_FORMULA_TEXTS)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a formula has no option %d", which);
+    if (which == FAMMM_FORMULA_MODIFIER && (!text || strcmp(text, FAMMM_EVERY_COVARIATE) == 0)) {
+        options->keep_modifiers = text != NULL;
+        if (text)
+            return FAMMM_OK;
+    }
     if (text)
         return fammm_notes_add(&options->text[which], err, "%s", text);
     fammm_notes_release(&options->text[which]);
@@ -59,7 +78,11 @@ static const fammm_matrix *find_matrix(const fammm_formula_options *options, con
 fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, const char *name,
                                               const fammm_matrix *matrix, fammm_error *err)
 {
-    FAMMM_REQUIRE(options, name, matrix);
+    FAMMM_REQUIRE(options, name);
+    if (!matrix) {
+        remove_matrix(options, name);
+        return FAMMM_OK;
+    }
     if (find_matrix(options, name))
         return fammm_fail(err, FAMMM_ERR_MODEL, "two matrices are named %s", name);
     fammm_named_matrix *entry = fammm_alloc(1, sizeof *entry);
@@ -74,33 +97,11 @@ fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, co
     return FAMMM_OK;
 }
 
-void fammm_formula_options_remove_matrix(fammm_formula_options *options, const char *name)
-{
-    if (!options || !name)
-        return;
-    fammm_named_matrix **link = &options->matrices;
-    while (*link && strcmp((*link)->name, name) != 0)
-        link = &(*link)->next;
-    fammm_named_matrix *entry = *link;
-    if (!entry)
-        return;
-    *link = entry->next;
-    fammm_matrix_free(entry->matrix);
-    fammm_free(entry->name);
-    fammm_free(entry);
-}
-
 void fammm_formula_options_set_pedigree(fammm_formula_options *options,
                                         const fammm_pedigree *pedigree)
 {
     if (options)
         options->pedigree = pedigree;
-}
-
-void fammm_formula_options_set_keep_modifiers(fammm_formula_options *options, bool keep)
-{
-    if (options)
-        options->keep_modifiers = keep;
 }
 
 void fammm_formula_options_set_unmatched(fammm_formula_options *options, fammm_unmatched unmatched)

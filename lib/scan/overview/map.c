@@ -12,11 +12,6 @@ enum {
     ROWS = 200 /* points closer than one of these touch */
 };
 
-typedef struct owned_map {
-    fammm_map map;
-    fammm_arena arena;
-} owned_map;
-
 typedef struct sort_key {
     double number;
     size_t appearance;
@@ -119,16 +114,15 @@ static size_t join_points(size_t count, placed_point *points, double top)
     return kept;
 }
 
-static fammm_status fill(const fammm_overview *overview, owned_map *self, fammm_arena *scratch,
-                         fammm_error *err)
+static fammm_status fill(fammm_overview *overview, fammm_arena *scratch, fammm_error *err)
 {
     const size_t n = fammm_ids_count(overview->names);
-    fammm_map_chromosome *chromosomes = FAMMM_NEW(&self->arena, fammm_map_chromosome, n);
-    fammm_map_lead *leads = FAMMM_NEW(&self->arena, fammm_map_lead, overview->n_leads);
+    fammm_map_chromosome *chromosomes = FAMMM_NEW(&overview->map_memory, fammm_map_chromosome, n);
+    fammm_map_lead *leads = FAMMM_NEW(&overview->map_memory, fammm_map_lead, overview->n_leads);
     sort_key *keys = FAMMM_NEW(scratch, sort_key, n);
     size_t *place = FAMMM_NEW(scratch, size_t, n);
     placed_point *points = FAMMM_NEW(scratch, placed_point, overview->grid.count);
-    if (self->arena.failed || scratch->failed)
+    if (overview->map_memory.failed || scratch->failed)
         return fammm_no_memory(err, "a map of the genome");
     lay_out(overview, keys, place, chromosomes);
     for (size_t i = 0; i < overview->n_leads; i++) {
@@ -136,42 +130,30 @@ static fammm_status fill(const fammm_overview *overview, owned_map *self, fammm_
         leads[i] =
             (fammm_map_lead){lead->marker, place[lead->chromosome], lead->position, lead->height};
     }
-    self->map = (fammm_map){n, 0, overview->n_leads, chromosomes, NULL, leads};
-    place_points(&overview->grid, &self->map, place, points);
-    self->map.n_marks = join_points(overview->grid.count, points, leads->height);
-    fammm_map_mark *marks = FAMMM_NEW(&self->arena, fammm_map_mark, self->map.n_marks);
+    overview->map = (fammm_map){n, 0, overview->n_leads, chromosomes, NULL, leads};
+    place_points(&overview->grid, &overview->map, place, points);
+    overview->map.n_marks = join_points(overview->grid.count, points, leads->height);
+    fammm_map_mark *marks = FAMMM_NEW(&overview->map_memory, fammm_map_mark, overview->map.n_marks);
     if (!marks)
         return fammm_no_memory(err, "a map of the genome");
-    for (size_t i = 0; i < self->map.n_marks; i++)
+    for (size_t i = 0; i < overview->map.n_marks; i++)
         marks[i] = points[i].mark;
-    self->map.marks = marks;
+    overview->map.marks = marks;
     return FAMMM_OK;
 }
 
-fammm_status fammm_map_new(const fammm_overview *overview, fammm_map **out, fammm_error *err)
+fammm_status fammm_overview_map(fammm_overview *overview, const fammm_map **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(overview);
     if (!overview->n_leads)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "no variant has a chromosome, a position and a p-value");
-    owned_map *self = fammm_alloc(1, sizeof *self);
-    if (!self)
-        return fammm_no_memory(err, "a map of the genome");
+    fammm_arena_release(&overview->map_memory);
     fammm_arena scratch = {0};
-    const fammm_status status = fill(overview, self, &scratch, err);
+    const fammm_status status = fill(overview, &scratch, err);
     fammm_arena_release(&scratch);
     if (status == FAMMM_OK)
-        *out = &self->map;
-    else
-        fammm_map_free(&self->map);
+        *out = &overview->map;
     return status;
-}
-
-void fammm_map_free(fammm_map *map)
-{
-    owned_map *self = (owned_map *)map;
-    if (self)
-        fammm_arena_release(&self->arena);
-    fammm_free(self);
 }

@@ -15,24 +15,12 @@ enum {
 };
 static const double MAX_HEIGHT = 1e15;
 
-fammm_status fammm_overview_new(fammm_overview **out, fammm_error *err)
-{
-    FAMMM_REQUIRE_OUT(out);
-    fammm_overview *self = fammm_alloc(1, sizeof *self);
-    const fammm_status status =
-        self ? fammm_ids_start(false, &self->names, err) : fammm_no_memory(err, "an overview");
-    *out = status == FAMMM_OK ? self : NULL;
-    if (!*out)
-        fammm_overview_free(self);
-    return status;
-}
-
 void fammm_overview_free(fammm_overview *overview)
 {
     if (!overview)
         return;
-    for (size_t k = 0; k < FAMMM_CHOICES; k++)
-        fammm_free(overview->chosen[k]);
+    fammm_free(overview->marker);
+    fammm_arena_release(&overview->map_memory);
     for (size_t band = 0; band < FAMMM_BANDS; band++)
         fammm_free(overview->ranks[band].bins);
     for (size_t i = 0; i < overview->n_leads; i++)
@@ -44,45 +32,38 @@ void fammm_overview_free(fammm_overview *overview)
     fammm_free(overview);
 }
 
-/* 23 stays apart from X, as it must for cattle. */
-static fammm_status parse_region(const char *text, fammm_region *region, fammm_error *err)
+static fammm_status start(fammm_overview *self, const char *region, const char *marker,
+                          fammm_error *err)
 {
-    FAMMM_TRY(fammm_region_parse(text, region, err));
-    const char *colon = strrchr(text, ':');
-    char name[sizeof region->chromosome];
-    (void)snprintf(name, sizeof name, "%.*s", colon ? (int)(colon - text) : (int)sizeof name - 1,
-                   text);
-    const char *trimmed = fammm_chromosome_trim(name);
-    memcpy(region->chromosome, trimmed, strlen(trimmed) + 1);
-    return FAMMM_OK;
+    if (region) /* 23 stays apart from X, as it must for cattle */
+        FAMMM_TRY(fammm_region_parse(region, fammm_chromosome_trim, &self->region, err));
+    self->marker = marker ? fammm_strdup(marker) : NULL;
+    if (marker && !self->marker)
+        return fammm_no_memory(err, "an overview");
+    return fammm_ids_start(false, &self->names, err);
 }
 
-fammm_status fammm_overview_set_text(fammm_overview *overview, fammm_overview_text which,
-                                     const char *text, fammm_error *err)
+fammm_status fammm_overview_new(const char *region, const char *marker, fammm_overview **out,
+                                fammm_error *err)
 {
-    FAMMM_REQUIRE(overview);
-    if ((unsigned)which >= FAMMM_CHOICES)
-        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "an overview has no choice %d", (int)which);
-    fammm_region region = {0};
-    if (which == FAMMM_OVERVIEW_REGION && text)
-        FAMMM_TRY(parse_region(text, &region, err));
-    char *copy = text ? fammm_strdup(text) : NULL;
-    if (text && !copy)
-        return fammm_no_memory(err, "an overview");
-    if (which == FAMMM_OVERVIEW_REGION)
-        overview->region = region;
-    fammm_free(overview->chosen[which]);
-    overview->chosen[which] = copy;
-    return FAMMM_OK;
+    FAMMM_REQUIRE_OUT(out);
+    fammm_overview *self = fammm_alloc(1, sizeof *self);
+    const fammm_status status =
+        self ? start(self, region, marker, err) : fammm_no_memory(err, "an overview");
+    if (status == FAMMM_OK)
+        *out = self;
+    else
+        fammm_overview_free(self);
+    return status;
 }
 
 static bool is_chosen(const fammm_overview *self, const fammm_site *site, bool placed)
 {
-    const char *marker = self->chosen[FAMMM_OVERVIEW_MARKER];
+    const char *marker = self->marker;
     if (marker && !(site && site->marker && strcmp(site->marker, marker) == 0))
         return false;
     const fammm_region *region = &self->region;
-    return !self->chosen[FAMMM_OVERVIEW_REGION] ||
+    return !*region->chromosome ||
            (placed && site->position >= region->from && site->position <= region->to &&
             strcmp(fammm_chromosome_trim(site->chromosome), region->chromosome) == 0);
 }
@@ -176,19 +157,4 @@ fammm_status fammm_overview_add(fammm_overview *overview, const fammm_site *site
     const fammm_grid_point point = {site->position, (float)height, (uint32_t)overview->current + 1};
     FAMMM_TRY(fammm_grid_add(&overview->grid, point, overview->length, err));
     return offer_lead(overview, site, height, err);
-}
-
-size_t fammm_overview_count(const fammm_overview *overview, fammm_band band)
-{
-    return overview && (unsigned)band < FAMMM_BANDS ? overview->ranks[band].count : 0;
-}
-
-size_t fammm_overview_untested(const fammm_overview *overview)
-{
-    return overview ? overview->untested : 0;
-}
-
-size_t fammm_overview_zeros(const fammm_overview *overview)
-{
-    return overview ? overview->zeros : 0;
 }

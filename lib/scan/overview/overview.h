@@ -2,13 +2,13 @@
 #ifndef FAMMM_SCAN_OVERVIEW_H
 #define FAMMM_SCAN_OVERVIEW_H
 
+#include "core/alloc.h"
 #include "core/ids.h"
 #include "core/region.h"
 #include <fammm/overview.h>
 
 enum {
     FAMMM_BANDS = FAMMM_BAND_VERY_COMMON + 1,
-    FAMMM_CHOICES = FAMMM_OVERVIEW_COLUMN + 1,
     FAMMM_MAX_LEADS = 64
 };
 
@@ -48,9 +48,9 @@ typedef struct fammm_lead {
 } fammm_lead;
 
 struct fammm_overview {
-    char *chosen[FAMMM_CHOICES];
-    fammm_region region;
-    char *trait_seen; /* in the files so far, when none was chosen */
+    char *marker;        /* NULL for any */
+    fammm_region region; /* without a chromosome for all */
+    char *trait_seen;    /* in the files so far, when none was chosen */
     size_t untested, zeros;
     fammm_ranks ranks[FAMMM_BANDS];
 
@@ -62,6 +62,9 @@ struct fammm_overview {
     fammm_grid grid;
     fammm_lead leads[FAMMM_MAX_LEADS]; /* the strongest first */
     size_t n_leads;
+
+    fammm_map map; /* the last one made */
+    fammm_arena map_memory;
 };
 
 #endif

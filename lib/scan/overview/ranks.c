@@ -60,15 +60,26 @@ static double height_at(descent *walk, size_t rank)
                   : b->high;
 }
 
-double fammm_overview_inflation(const fammm_overview *overview, fammm_band band)
+static size_t count_of(const fammm_overview *overview, fammm_band band)
 {
-    const size_t n = fammm_overview_count(overview, band);
-    if (!n)
-        return NAN;
-    descent walk = {overview->ranks[band].bins + BINS - 1, 0};
+    return overview && (unsigned)band < FAMMM_BANDS ? overview->ranks[band].count : 0;
+}
+
+static double inflation(const fammm_ranks *ranks)
+{
+    const size_t n = ranks->count;
+    descent walk = {ranks->bins + BINS - 1, 0};
     const double first = fammm_chisq_quantile(-M_LN10 * height_at(&walk, (n + 1) / 2), 1.0);
     const double second = fammm_chisq_quantile(-M_LN10 * height_at(&walk, n / 2 + 1), 1.0);
     return (first + second) / 2.0 / fammm_chisq_quantile(-M_LN2, 1.0);
+}
+
+fammm_overview_info fammm_overview_inspect(const fammm_overview *overview, fammm_band band)
+{
+    const size_t count = count_of(overview, band);
+    const bool all = overview && band == FAMMM_BAND_ALL;
+    return (fammm_overview_info){count, all ? overview->untested : 0, all ? overview->zeros : 0,
+                                 count ? inflation(&overview->ranks[band]) : NAN};
 }
 
 /* The height of the Beta(a, b) quantile whose upper tail is `tail`. The odds of such a variable
@@ -87,7 +98,7 @@ static double beta_height(double a, double b, double tail)
 size_t fammm_overview_qq(const fammm_overview *overview, fammm_band band, size_t capacity,
                          fammm_qq_point *points)
 {
-    const size_t n = fammm_overview_count(overview, band);
+    const size_t n = count_of(overview, band);
     if (!n || !points)
         return 0;
     descent walk = {overview->ranks[band].bins + BINS - 1, 0};

@@ -153,8 +153,8 @@ static SEXP describe(job *j)
     SET_VECTOR_ELT(result, 3, Rf_ScalarReal(info.loglik));
     SET_VECTOR_ELT(result, 4, Rf_ScalarLogical(fammm_fit_converged(j->fit)));
     put_notes(info.n_notes, info.notes, result, 5);
-    const size_t size = fammm_fit_saved_size(j->fit);
-    check(j, fammm_fit_to_bytes(j->fit, size, RAW(element(result, 6, RAWSXP, size)), &j->err));
+    const size_t size = fammm_fit_to_bytes(j->fit, 0, NULL);
+    fammm_fit_to_bytes(j->fit, size, RAW(element(result, 6, RAWSXP, size)));
     UNPROTECT(1);
     return result;
 }
@@ -197,8 +197,8 @@ static SEXP do_scan(void *context)
                                           NULL, &j->genotypes, &j->err));
     check(j, fammm_scan_options_new(&j->scan_options, &j->err));
     fammm_scan_options_set_test(j->scan_options, (fammm_scan_test)Rf_asInteger(test));
-    fammm_scan_options_set_threads(j->scan_options, Rf_asInteger(threads));
-    fammm_scan_options_set_progress(j->scan_options, watch, j);
+    fammm_genotypes_set_threads(j->genotypes, Rf_asInteger(threads));
+    fammm_genotypes_set_progress(j->genotypes, watch, j);
     check(j, fammm_scan_new(j->fit, j->genotypes, j->scan_options, &j->scan, &j->err));
 
     SEXP result = PROTECT(

@@ -1,9 +1,9 @@
-/* Predictions as tab-separated tables. A failed write stays with the output, so only the last of
- * each row is checked. */
+/* A fit's files. A failed write stays with the output, so only the last of each row is checked. */
 #include "core/error.h"
 #include "core/ids.h"
 #include "fit/fit.h"
 #include "io/output.h"
+#include "io/saved_fit.h"
 #include <fammm/predict.h>
 
 enum {
@@ -20,18 +20,19 @@ static fammm_status end_row(size_t count, const double *values, size_t stride, f
     return fammm_output_text(output, "\n", err);
 }
 
-fammm_status fammm_blups_write(const fammm_blups *blups, fammm_output *output, fammm_error *err)
+static int write_effect(const fammm_blup *effect, void *output)
 {
-    FAMMM_REQUIRE(blups, output);
+    fammm_output_leading_cell(output, effect->term);
+    fammm_output_leading_cell(output, effect->level);
+    fammm_output_leading_cell(output, effect->column);
+    return end_row(2, (double[]){effect->estimate, effect->se}, 1, output, NULL) != FAMMM_OK;
+}
+
+static fammm_status write_blups(const fammm_fit *fit, fammm_output *output, fammm_error *err)
+{
     FAMMM_TRY(fammm_output_text(output, "term\tlevel\tcolumn\testimate\tse\n", err));
-    for (size_t i = 0; i < fammm_blups_count(blups); i++) {
-        const fammm_blup *effect = fammm_blups_get(blups, i);
-        fammm_output_leading_cell(output, effect->term);
-        fammm_output_leading_cell(output, effect->level);
-        fammm_output_leading_cell(output, effect->column);
-        FAMMM_TRY(end_row(2, (double[]){effect->estimate, effect->se}, 1, output, err));
-    }
-    return FAMMM_OK;
+    const fammm_status status = fammm_fit_blups(fit, write_effect, output, err);
+    return status == FAMMM_ERR_CANCELLED ? fammm_output_text(output, "", err) : status;
 }
 
 /* `values` has room for five columns. */
@@ -60,9 +61,16 @@ static fammm_status write_residuals(const fammm_fit *fit, double *values, fammm_
     return FAMMM_OK;
 }
 
-fammm_status fammm_fit_write_residuals(const fammm_fit *fit, fammm_output *output, fammm_error *err)
+fammm_status fammm_fit_write(const fammm_fit *fit, fammm_fit_file which, fammm_output *output,
+                             fammm_error *err)
 {
     FAMMM_REQUIRE(fit, output);
+    if (which == FAMMM_FIT_SAVED)
+        return fammm_write_saved_fit(fit, output, err);
+    if (which == FAMMM_FIT_BLUPS)
+        return write_blups(fit, output, err);
+    if (which != FAMMM_FIT_RESIDUALS)
+        return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a fit has no file %d", which);
     double *values = fammm_alloc(fit->design->n, 5 * sizeof *values);
     const fammm_status status =
         values ? write_residuals(fit, values, output, err) : fammm_no_memory(err, "the residuals");
