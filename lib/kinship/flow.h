@@ -58,6 +58,8 @@ typedef struct fammm_flow_panel {
 
 /* Check `arena` afterwards, and release `value` with fammm_free. */
 fammm_flow_panel fammm_flow_panel_start(const fammm_flow *flow, fammm_arena *arena);
+/* Use no node. */
+void fammm_flow_panel_clear(fammm_flow_panel *panel);
 /* Use the nodes that are `pending`, and all their ancestors. */
 void fammm_flow_panel_use_ancestors(fammm_flow_panel *panel);
 /* Column c of `value` becomes K[., nodes[c]], on the nodes in use. Among them must be the ancestors

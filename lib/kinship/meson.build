@@ -1,6 +1,7 @@
 lib_sources += files(
   'dominance.c',
   'flow.c',
+  'flow_columns.c',
   'grm.c',
   'grm_dosages.c',
   'grm_holes.c',

@@ -3,9 +3,11 @@
 
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/union_find.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 void fammm_append_person(const fammm_ids *ids, size_t i, fammm_error *err)
 {
@@ -167,7 +169,7 @@ enum {
     ON_PATH = -2
 };
 
-/* Depth first, so that a file that has parents first keeps its order, and families stay close. */
+/* Depth first, so that a file that has parents first keeps its order. */
 static fammm_status number_nodes(const fammm_pedigree_links *links, const int32_t *first,
                                  int32_t *path, fammm_pedigree *pedigree, fammm_error *err)
 {
@@ -198,6 +200,46 @@ static fammm_status number_nodes(const fammm_pedigree_links *links, const int32_
     return FAMMM_OK;
 }
 
+/* Whether parents are on average too far from their children for families to be together. */
+static bool is_scattered(const fammm_pedigree *pedigree)
+{
+    const uint64_t far = 256;
+    uint64_t distance = 0;
+    for (size_t i = 0; i < pedigree->n; i++) {
+        const size_t mother = pedigree->mother[i] < 0 ? i : (size_t)pedigree->mother[i];
+        distance += (uint64_t)(pedigree->node[i] - pedigree->node[mother]);
+    }
+    return distance > far * pedigree->n;
+}
+
+/* Renumber the nodes so that each family's are consecutive, and otherwise as they were. The arrays
+ * are scratch. */
+static void gather_families(fammm_pedigree *pedigree, int32_t *family, int32_t *next)
+{
+    const size_t n = pedigree->n_nodes;
+    fammm_union_start(n, family);
+    for (int32_t j = 0; (size_t)j < n; j++) {
+        const int32_t i = pedigree->member[j];
+        if (pedigree->father[i] >= 0)
+            fammm_union_join(family, j, pedigree->node[pedigree->father[i]]);
+        if (pedigree->mother[i] >= 0)
+            fammm_union_join(family, j, pedigree->node[pedigree->mother[i]]);
+    }
+    const size_t families = fammm_union_label(n, family);
+    memset(next, 0, (families + 1) * sizeof *next);
+    for (size_t j = 0; j < n; j++)
+        next[family[j] + 1]++;
+    for (size_t f = 0; f < families; f++)
+        next[f + 1] += next[f];
+    int32_t *renumbered = family;
+    for (size_t j = 0; j < n; j++)
+        renumbered[j] = next[family[j]]++;
+    for (size_t i = pedigree->n; i-- > 0;) {
+        pedigree->node[i] = renumbered[pedigree->node[i]];
+        pedigree->member[pedigree->node[i]] = (int32_t)i;
+    }
+}
+
 static fammm_status build(const fammm_pedigree_links *links, fammm_arena *scratch,
                           fammm_pedigree *pedigree, fammm_error *err)
 {
@@ -209,7 +251,7 @@ static fammm_status build(const fammm_pedigree_links *links, fammm_arena *scratc
     pedigree->sex = FAMMM_NEW(&pedigree->arena, fammm_sex, n);
     pedigree->node = FAMMM_NEW(&pedigree->arena, int32_t, n);
     pedigree->member = FAMMM_NEW(&pedigree->arena, int32_t, n);
-    int32_t *first = FAMMM_NEW(scratch, int32_t, n), *path = FAMMM_NEW(scratch, int32_t, n);
+    int32_t *first = FAMMM_NEW(scratch, int32_t, n), *path = FAMMM_NEW(scratch, int32_t, n + 1);
     if (pedigree->arena.failed || scratch->failed)
         return fammm_no_memory(err, "a pedigree");
     FAMMM_TRY(copy_parents(n, links->father, "father", pedigree->father, err));
@@ -217,7 +259,10 @@ static fammm_status build(const fammm_pedigree_links *links, fammm_arena *scratc
     FAMMM_TRY(merge_twins(links, first, err));
     FAMMM_TRY(number_nodes(links, first, path, pedigree, err));
     FAMMM_TRY(assign_sexes(links, pedigree, err));
-    return share_sexes(links, first, pedigree->sex, err);
+    FAMMM_TRY(share_sexes(links, first, pedigree->sex, err));
+    if (is_scattered(pedigree))
+        gather_families(pedigree, first, path);
+    return FAMMM_OK;
 }
 
 fammm_status fammm_pedigree_link(const fammm_pedigree_links *links, fammm_pedigree **out,

@@ -203,6 +203,71 @@ START_TEST(additive_and_x_linked_match_the_tabular_method)
 }
 END_TEST
 
+enum {
+    STUDIES = 24,
+    ALL = STUDIES * N
+};
+
+/* Study by study, in pairs that take turns, or all mixed. */
+static int row_among_all(const study *studies, int s, int i, int layout)
+{
+    if (i == NONE)
+        return NONE;
+    if (layout == 2)
+        return studies[s].row[i] * STUDIES + s;
+    return layout ? s / 2 * 2 * N + i / 10 * 20 + s % 2 * 10 + i % 10 : s * N + i;
+}
+
+static fammm_pedigree *join_studies(const study *studies, int layout)
+{
+    static int64_t father[ALL], mother[ALL], twin[ALL];
+    static fammm_sex sex[ALL];
+    for (int s = 0; s < STUDIES; s++)
+        for (int i = 0; i < N; i++) {
+            const int row = row_among_all(studies, s, i, layout);
+            father[row] = row_among_all(studies, s, studies[s].father[i], layout);
+            mother[row] = row_among_all(studies, s, studies[s].mother[i], layout);
+            twin[row] = s * N + studies[s].twin_of[i] + 1;
+            sex[row] = studies[s].sex[i];
+        }
+    fammm_error err;
+    fammm_pedigree *pedigree;
+    ASSERT_OK(fammm_pedigree_new(ALL, father, mother, sex, twin, NULL, &pedigree, &err));
+    return pedigree;
+}
+
+START_TEST(many_families_are_stored_rightly_in_any_order)
+{
+    static study studies[STUDIES];
+    const int layout = _i / 2;
+    for (int s = 0; s < STUDIES; s++) {
+        fammm_pedigree_free(draw_study(&studies[s], s, true));
+        for (int i = 0; i < N; i++)
+            tabulate(&studies[s], i, _i % 2);
+    }
+    fammm_error err;
+    fammm_matrix *k, *stored;
+    fammm_pedigree *pedigree = join_studies(studies, layout);
+    ASSERT_OK(fammm_pedigree_matrix(pedigree, _i % 2 ? FAMMM_X_LINKED : FAMMM_ADDITIVE, &k, &err));
+    ASSERT_OK(fammm_matrix_restrict(k, ALL, NULL, &stored, &err));
+    double worst = 0.0;
+    int64_t entries = 0;
+    for (int s = 0; s < STUDIES; s++)
+        for (int i = 0; i < N; i++)
+            for (int j = 0; j < N; j++) {
+                const double got = fammm_matrix_get(stored, row_among_all(studies, s, i, layout),
+                                                    row_among_all(studies, s, j, layout));
+                worst = worse(worst, got, studies[s].k[i][j]);
+                entries += studies[s].k[i][j] > 0.0;
+            }
+    ck_assert_double_le(worst, 1e-14);
+    ck_assert_int_eq(fammm_matrix_sparse(stored)->start[ALL], entries);
+    fammm_matrix_free(stored);
+    fammm_matrix_free(k);
+    fammm_pedigree_free(pedigree);
+}
+END_TEST
+
 START_TEST(dominance_matches_its_formula)
 {
     static study s, additive;
@@ -302,6 +367,7 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
+    tcase_add_loop_test(tests, many_families_are_stored_rightly_in_any_order, 0, 6);
     tcase_add_loop_test(tests, additive_and_x_linked_match_the_tabular_method, 0, 40);
     tcase_add_loop_test(tests, dominance_matches_its_formula, 0, 12);
     tcase_add_test(tests, sib_mating_follows_wright_and_has_no_dominance_matrix);
