@@ -115,6 +115,12 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, do
     return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
 }
 
+static bool is_regular(const fammm_effect *effect, double first_se)
+{
+    return isfinite(effect->beta) && isfinite(effect->joint) && effect->se > 0.0 &&
+           !(effect->se < FAMMM_COLLAPSED * first_se);
+}
+
 /* A variant that differs within a study's only pair of identical twins fits their difference
  * exactly. V can then turn singular, and the standard error vanish with it. That is no evidence. */
 fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy, double *theta,
@@ -129,8 +135,36 @@ fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
         memcpy(theta, fit->theta, fit->cov->n_theta * sizeof *theta);
         FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, theta, out, err));
     }
-    *found = isfinite(out->beta) && isfinite(out->joint) && out->se > 0.0 &&
-             !(out->se < FAMMM_COLLAPSED * start.se);
+    *found = is_regular(out, start.se);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_exact_test_from(fammm_exact *exact, size_t m, fammm_starts starts, double *theta,
+                                   fammm_effect *out, bool *found, fammm_error *err)
+{
+    const fammm_fit *fit = exact->null->fit;
+    fammm_likelihood *at = exact->likelihood[m - 1];
+    const double *best = NULL;
+    double highest = -INFINITY, at_null = -INFINITY;
+    bool all_regular = true;
+    for (size_t i = 0; i < starts.count; i++) {
+        double *own = starts.theta + i * fit->cov->n_theta;
+        fammm_effect effect;
+        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, own, &effect, err));
+        const bool regular = is_regular(&effect, starts.null_se);
+        all_regular &= regular;
+        if (regular && at->loglik > highest) {
+            highest = at->loglik;
+            best = own;
+            *out = effect;
+        }
+    }
+    /* If the likelihood rises towards a singular V, what is left may lie below the null fit. */
+    if (best && !all_regular)
+        FAMMM_TRY(at->objective.value(&at->objective, fit->theta, &at_null, err));
+    *found = best && highest > at_null - 1e-6;
+    if (*found)
+        memcpy(theta, best, fit->cov->n_theta * sizeof *theta);
     return FAMMM_OK;
 }
 

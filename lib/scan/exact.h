@@ -23,6 +23,20 @@ FAMMM_NODISCARD fammm_status fammm_exact_load(fammm_exact *exact, const fammm_ca
 FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
                                               double *theta, fammm_effect *out, bool *found,
                                               fammm_error *err);
+
+/* Points from which climbs reach every maximum. */
+typedef struct fammm_starts {
+    size_t count;
+    double *theta;  /* of each, which its climb overwrites */
+    double null_se; /* the standard error at the null fit */
+} fammm_starts;
+
+/* The highest regular maximum that they lead to. If `found` is false, theta is as it was. */
+FAMMM_NODISCARD fammm_status fammm_exact_test_from(fammm_exact *exact, size_t m,
+                                                   fammm_starts starts, double *theta,
+                                                   fammm_effect *out, bool *found,
+                                                   fammm_error *err);
+
 /* How far the null likelihood's second maximum lies below its first; infinite if none is found, and
  * 0 if the sample is too small or its likelihood too flat to tell. */
 FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_surface *surface, double *out,

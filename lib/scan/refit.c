@@ -5,8 +5,7 @@
 
 #include "core/error.h"
 #include "scan/climb.h"
-#include "scan/exact.h"
-#include "scan/small/ratio.h"
+#include "scan/finish.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -15,8 +14,6 @@
 enum {
     REFIT_BATCH = 16 /* variants, when every one is refitted */
 };
-/* Multiplications that take about as long as a climb with second derivatives. */
-static const double SECOND_ORDER_COST = 2e4;
 
 typedef struct refit_test {
     fammm_procedure procedure;
@@ -24,12 +21,12 @@ typedef struct refit_test {
     bool is_ratio;
     double tolerance;
     fammm_surface surface; /* left empty at a tolerance of 0 */
-    double lead;           /* of the null's maximum over any other */
+    fammm_survey *survey;
+    double lead; /* of the null's maximum over any other */
     fammm_tables *tables;
-    /* The rest is made by the first thread that needs it. */
+    /* Second derivatives are made by the first thread that needs them. */
     pthread_mutex_t lock;
-    bool is_extended, is_surveyed;
-    fammm_ratio *ratio; /* or NULL */
+    bool is_extended;
 } refit_test;
 
 typedef struct refit_tester {
@@ -37,8 +34,7 @@ typedef struct refit_tester {
     refit_test *shared;
     fammm_moments *moments;
     fammm_climber *climber;
-    fammm_exact exact;
-    fammm_ratio_work *ratio; /* or NULL */
+    fammm_finisher *finisher;
     fammm_summit summits[2];
     size_t *pending;
     fammm_arena arena;
@@ -66,30 +62,6 @@ static fammm_promise promise_of(const refit_tester *self)
     return (fammm_promise){self->shared->is_ratio, self->shared->tolerance};
 }
 
-static fammm_status tabulate_shares(refit_tester *self, fammm_error *err)
-{
-    refit_test *shared = self->shared;
-    fammm_mixture mixture;
-    FAMMM_TRY(fammm_mixture_start(shared->null->fit, &mixture, err));
-    if (mixture.count == 2)
-        FAMMM_TRY(fammm_ratio_new(shared->null, &mixture, promise_of(self), &shared->ratio, err));
-    shared->is_surveyed = true;
-    return FAMMM_OK;
-}
-
-/* Get ready to search all of the variance shares at once, if the model allows that. */
-static fammm_status survey(refit_tester *self, fammm_error *err)
-{
-    refit_test *shared = self->shared;
-    pthread_mutex_lock(&shared->lock);
-    const fammm_status status = shared->is_surveyed ? FAMMM_OK : tabulate_shares(self, err);
-    pthread_mutex_unlock(&shared->lock);
-    FAMMM_TRY(status);
-    if (shared->ratio && !self->ratio)
-        self->ratio = fammm_ratio_work_new(shared->ratio, &self->arena);
-    return self->arena.failed ? fammm_no_memory(err, "a refit") : FAMMM_OK;
-}
-
 static void report(const refit_tester *self, size_t count, fammm_scan_result *result)
 {
     const fammm_effect effects[] = {self->summits[0].effect, self->summits[1].effect};
@@ -100,8 +72,6 @@ static void report(const refit_tester *self, size_t count, fammm_scan_result *re
  * by 3 z + 4.5. The summits of a climb that went too far are NaN. */
 static bool stays_near(const refit_tester *self, size_t count)
 {
-    if (!self->climber)
-        return false;
     for (size_t m = 0; m < count; m++) {
         const double joint = self->summits[m].effect.joint, room = (self->shared->lead - 4.5) / 3.0;
         if (!(room > 0.0 && joint < room * room))
@@ -132,7 +102,7 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
     *count = fammm_result_columns(result, self->shared->null, &products);
     for (size_t m = 1; m <= *count; m++) {
         fammm_summit *summit = &self->summits[m - 1];
-        if (self->climber && self->shared->lead > 0.0) {
+        if (self->climber) {
             FAMMM_TRY(fammm_climb(self->climber, &products, stage, m, summit, err));
         } else {
             memcpy(summit->theta, fit->theta, fit->cov->n_theta * sizeof *fit->theta);
@@ -142,59 +112,29 @@ static fammm_status approximate(refit_tester *self, int stage, size_t place,
     return FAMMM_OK;
 }
 
-static fammm_status finish_exactly(refit_tester *self, const fammm_carriers *variant,
-                                   bool interacts, bool is_trusted, fammm_scan_result *result,
-                                   fammm_error *err)
+static fammm_status finish(refit_tester *self, const fammm_carriers *variant, size_t count,
+                           bool is_trusted, fammm_scan_result *result, fammm_error *err)
 {
-    const size_t count = interacts ? 2 : 1;
-    const fammm_cov *cov = self->shared->null->fit->cov;
-    fammm_remedy remedies[2] = {{FAMMM_EFFORT_ALL, 0.0}, {FAMMM_EFFORT_ALL, 0.0}};
+    fammm_finish job = {.count = count,
+                        .summits = self->summits,
+                        .remedies = {{FAMMM_EFFORT_ALL, 0.0}, {FAMMM_EFFORT_ALL, 0.0}}};
     if (stays_near(self, count) && is_trusted)
-        fammm_summits_remedy(self->summits, count, promise_of(self), remedies);
-    const bool climbs =
-        remedies[0].effort > FAMMM_EFFORT_VALUE || remedies[count - 1].effort > FAMMM_EFFORT_VALUE;
-    self->tester.tally[climbs ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
-    FAMMM_TRY(fammm_exact_load(&self->exact, variant, count, err));
-    size_t done = 0;
-    for (bool found = true; found && done < count; done += found) {
-        fammm_summit *summit = &self->summits[done];
-        /* From the smaller model's maximum, the larger one cannot end up lower. */
-        if (done == 1 && remedies[1].effort == FAMMM_EFFORT_ALL)
-            memcpy(summit->theta, self->summits[0].theta, cov->n_theta * sizeof *summit->theta);
-        else
-            fammm_cov_scale(cov, summit->scale, summit->theta);
-        if (remedies[done].effort != FAMMM_EFFORT_NONE)
-            FAMMM_TRY(fammm_exact_test(&self->exact, done + 1, remedies[done], summit->theta,
-                                       &summit->effect, &found, err));
-    }
-    if (done < count)
+        fammm_summits_remedy(self->summits, count, promise_of(self), job.remedies);
+    FAMMM_TRY(fammm_finisher_run(self->finisher, variant, &job, err));
+    self->tester.tally[job.is_refit ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
+    if (job.done < count)
         result->status = "not_converged";
-    report(self, done, result);
+    report(self, job.done, result);
     return FAMMM_OK;
-}
-
-static bool finish_by_ratio(refit_tester *self, const fammm_carriers *variant, size_t count,
-                            fammm_scan_result *result)
-{
-    fammm_effect effects[2];
-    size_t done;
-    if (!self->ratio || !fammm_ratio_test(self->ratio, variant, count, effects, &done))
-        return false;
-    self->tester.tally[FAMMM_SCAN_REFITTED]++;
-    if (done < count)
-        result->status = "not_converged";
-    fammm_result_fill(result, self->shared->is_ratio, done, effects);
-    return true;
 }
 
 static fammm_status test_pending(refit_tester *self, const fammm_carriers *variants, size_t count,
                                  fammm_scan_result *results, fammm_error *err)
 {
     int stage = 0;
-    if (self->climber)
-        FAMMM_TRY(survey(self, err));
-    if (self->climber && self->shared->lead > 0.0 &&
-        !(self->ratio && fammm_ratio_cost(self->shared->ratio) < SECOND_ORDER_COST))
+    bool is_quick;
+    FAMMM_TRY(fammm_finisher_is_quick(self->finisher, &is_quick, err));
+    if (self->climber && !is_quick)
         FAMMM_TRY(extend(self->shared, &stage, err));
     const bool is_trusted = can_trust(self, stage);
     if (stage == 1)
@@ -206,9 +146,8 @@ static fammm_status test_pending(refit_tester *self, const fammm_carriers *varia
         if (models == 0 || (is_trusted && suffices(self, models))) {
             self->tester.tally[FAMMM_SCAN_SECOND_ORDER] += models > 0;
             report(self, models, &results[place]);
-        } else if (!finish_by_ratio(self, &variants[place], models, &results[place])) {
-            FAMMM_TRY(finish_exactly(self, &variants[place], models == 2, is_trusted,
-                                     &results[place], err));
+        } else {
+            FAMMM_TRY(finish(self, &variants[place], models, is_trusted, &results[place], err));
         }
     }
     return FAMMM_OK;
@@ -236,7 +175,7 @@ static void free_tester(fammm_tester *tester)
     refit_tester *self = (refit_tester *)tester;
     fammm_moments_free(self->moments);
     fammm_climber_free(self->climber);
-    fammm_exact_release(&self->exact);
+    fammm_finisher_free(self->finisher);
     fammm_arena_release(&self->arena);
     fammm_free(self);
 }
@@ -251,13 +190,13 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         return fammm_no_memory(err, "a batch of variants");
     *self = (refit_tester){.tester = {.test = test, .free = free_tester},
                            .shared = shared,
-                           .exact = {.null = shared->null, .is_ratio = shared->is_ratio}};
+                           .finisher = fammm_finisher_new(shared->survey)};
     self->pending = FAMMM_NEW(&self->arena, size_t, capacity);
     for (size_t m = 0; m < 2; m++)
         self->summits[m].theta = FAMMM_NEW(&self->arena, double, shared->null->fit->cov->n_theta);
-    if (self->arena.failed)
+    if (self->arena.failed || !self->finisher)
         return fammm_no_memory(err, "a batch of variants");
-    if (shared->tolerance > 0.0)
+    if (shared->lead > 0.0)
         FAMMM_TRY(fammm_climber_new(&shared->surface, shared->is_ratio, shared->tolerance,
                                     &self->climber, err));
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
@@ -270,7 +209,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
 static void free_test(fammm_procedure *procedure)
 {
     refit_test *self = (refit_test *)procedure;
-    fammm_ratio_free(self->ratio);
+    fammm_survey_free(self->survey);
     fammm_tables_free(self->tables);
     fammm_surface_release(&self->surface);
     pthread_mutex_destroy(&self->lock);
@@ -291,10 +230,11 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
                          .is_ratio = kind == FAMMM_SCAN_LRT,
                          .tolerance = tolerance,
                          .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (tolerance > 0.0) {
+    if (tolerance > 0.0)
         FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
-        FAMMM_TRY(fammm_exact_lead(&self->surface, &self->lead, err));
-    }
+    FAMMM_TRY(fammm_survey_new(null, &self->surface, (fammm_promise){self->is_ratio, tolerance},
+                               &self->survey, err));
+    self->lead = fammm_survey_lead(self->survey);
     FAMMM_TRY(fammm_tables_new(null, &self->surface.directions, &self->tables, err));
     self->procedure.common_from = fammm_tables_common_from(self->tables);
     return FAMMM_OK;

@@ -62,28 +62,36 @@ double fammm_chebyshev_tail(const fammm_chebyshev *basis, const double *values)
     return (fabs(last) + 2.0 * fabs(before)) / (N - 1);
 }
 
-void fammm_chebyshev_slopes(const fammm_chebyshev *basis, const double *values, fammm_slopes *out)
-{
-    fammm_gemm(false, false, N, 1, N, 1.0, basis->derivative, N, values, N, 0.0, out->node, N);
-    fammm_gemm(false, false, FAMMM_MARKS, 1, N, 1.0, basis->to_marks, FAMMM_MARKS, out->node, N,
-               0.0, out->mark, FAMMM_MARKS);
-}
-
 /* By false position, which gains about two digits a step in so short a bracket. */
-double fammm_chebyshev_peak(const fammm_chebyshev *basis, const fammm_slopes *slopes, size_t k)
+static double find_zero(const fammm_chebyshev *basis, const double *at_nodes,
+                        const double *at_marks, size_t k)
 {
-    double end[] = {mark(k), mark(k + 1)}, slope[] = {slopes->mark[k], slopes->mark[k + 1]};
+    double end[] = {mark(k), mark(k + 1)}, value[] = {at_marks[k], at_marks[k + 1]};
     double x = INFINITY;
     for (int step = 0; step < MOST_STEPS; step++) {
         const double last = x;
-        x = end[0] + (end[1] - end[0]) * slope[0] / (slope[0] - slope[1]);
+        x = end[0] + (end[1] - end[0]) * value[0] / (value[0] - value[1]);
         if (fabs(x - last) < 1e-7)
             break;
         double weight[N];
         fammm_chebyshev_weights(basis, x, weight);
-        const double found = fammm_dot(N, weight, slopes->node);
+        const double found = fammm_dot(N, weight, at_nodes);
         end[!(found > 0.0)] = x;
-        slope[!(found > 0.0)] = found;
+        value[!(found > 0.0)] = found;
     }
     return x;
+}
+
+void fammm_chebyshev_peaks(const fammm_chebyshev *basis, const double *values, fammm_peaks *out)
+{
+    double at_nodes[N], at_marks[FAMMM_MARKS];
+    fammm_gemm(false, false, N, 1, N, 1.0, basis->derivative, N, values, N, 0.0, at_nodes, N);
+    fammm_gemm(false, false, FAMMM_MARKS, 1, N, 1.0, basis->to_marks, FAMMM_MARKS, at_nodes, N, 0.0,
+               at_marks, FAMMM_MARKS);
+    out->count = 0;
+    for (size_t k = 0; k + 1 < FAMMM_MARKS; k++)
+        if (at_marks[k] > 0.0 && at_marks[k + 1] <= 0.0)
+            out->x[out->count++] = find_zero(basis, at_nodes, at_marks, k);
+    out->slope[0] = at_marks[0];
+    out->slope[1] = at_marks[FAMMM_MARKS - 1];
 }

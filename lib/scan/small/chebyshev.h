@@ -21,12 +21,12 @@ void fammm_chebyshev_weights(const fammm_chebyshev *basis, double x, double *wei
 /* The size of its last two coefficients, which is more than the error for a smooth function. */
 double fammm_chebyshev_tail(const fammm_chebyshev *basis, const double *values);
 
-typedef struct fammm_slopes {
-    double node[FAMMM_TILE], mark[FAMMM_MARKS];
-} fammm_slopes;
+typedef struct fammm_peaks {
+    size_t count;
+    double x[FAMMM_MARKS / 2]; /* where the slope turns from positive to negative */
+    double slope[2];           /* at -1 and at 1; NaN if a value is */
+} fammm_peaks;
 
-void fammm_chebyshev_slopes(const fammm_chebyshev *basis, const double *values, fammm_slopes *out);
-/* Where the slope is zero, given that it is positive at mark k but not at the next. */
-double fammm_chebyshev_peak(const fammm_chebyshev *basis, const fammm_slopes *slopes, size_t k);
+void fammm_chebyshev_peaks(const fammm_chebyshev *basis, const double *values, fammm_peaks *out);
 
 #endif

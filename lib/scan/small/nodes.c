@@ -133,7 +133,7 @@ void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries 
         for (size_t j = 0; j < FAMMM_TILE; j++) {
             out[m].beta[j] = a[j] / b[j];
             explained[j] += a[j] * out[m].beta[j];
-            const double scale = (rss[j] - explained[j]) / nu;
+            const double scale = out[m].scale[j] = (rss[j] - explained[j]) / nu;
             out[m].variance[j] = scale / b[j];
             out[m].wald[j] = explained[j] / scale;
         }

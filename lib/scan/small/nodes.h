@@ -48,6 +48,7 @@ fammm_entries fammm_entries_room(size_t count, size_t columns, fammm_arena *aren
 typedef struct fammm_tile_fit {
     double height[FAMMM_TILE];                     /* twice the log-likelihood, or NaN */
     double beta[FAMMM_TILE], variance[FAMMM_TILE]; /* of the last column */
+    double scale[FAMMM_TILE];                      /* by which V is best multiplied */
     double wald[FAMMM_TILE];                       /* of all of them */
 } fammm_tile_fit;
 

@@ -16,7 +16,6 @@
 #include <string.h>
 
 /* Beyond these, variants seldom need a refit, and the tables would not repay their making. */
-static const size_t MOST_ROWS = 2000;
 static const double MOST_CUBES = 2.5e8, MOST_BYTES = 64 << 20;
 static const double STRETCH = 4.5;
 /* An eigenvalue of V at a bound, against its value at the centre: below the first it is zero, and
@@ -203,8 +202,6 @@ fammm_status fammm_ratio_new(const fammm_null *null, const fammm_mixture *mixtur
                              fammm_promise promise, fammm_ratio **out, fammm_error *err)
 {
     *out = NULL;
-    if (null->fit->cov->n > MOST_ROWS)
-        return FAMMM_OK;
     fammm_ratio *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the likelihood's tables");
@@ -294,17 +291,16 @@ static bool find_peak(const fammm_ratio_work *work, size_t m, peak *best)
     *best = (peak){.height = -INFINITY};
     for (size_t tile = 0; tile < self->nodes.n_tiles; tile++) {
         fit = &work->fits[tile][m];
-        fammm_slopes slopes;
-        fammm_chebyshev_slopes(&self->chebyshev, fit->height, &slopes);
-        const double first = slopes.mark[0] / self->half_width;
+        fammm_peaks peaks;
+        fammm_chebyshev_peaks(&self->chebyshev, fit->height, &peaks);
+        const double first = peaks.slope[0] / self->half_width;
         if (!isfinite(first))
             return false;
         if (!(first > 0.0) && (tile == 0 ? -first < self->steepest[0] : slope > 0.0))
             consider(self, fit, -1.0, best);
-        for (size_t k = 0; k + 1 < FAMMM_MARKS; k++)
-            if (slopes.mark[k] > 0.0 && !(slopes.mark[k + 1] > 0.0))
-                consider(self, fit, fammm_chebyshev_peak(&self->chebyshev, &slopes, k), best);
-        slope = slopes.mark[FAMMM_MARKS - 1] / self->half_width;
+        for (size_t k = 0; k < peaks.count; k++)
+            consider(self, fit, peaks.x[k], best);
+        slope = peaks.slope[1] / self->half_width;
     }
     if (slope > 0.0 && slope < self->steepest[1])
         consider(self, fit, 1.0, best);

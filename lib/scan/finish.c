@@ -1,0 +1,196 @@
+#include "scan/finish.h"
+
+#include "core/error.h"
+#include "fit/attempt.h"
+#include "scan/exact.h"
+#include "scan/small/atlas.h"
+#include "scan/small/memo.h"
+#include "scan/small/ratio.h"
+
+#include <pthread.h>
+#include <string.h>
+
+/* Beyond this, variants seldom need a refit, and no table would repay its making. */
+static const size_t MOST_ROWS = 2000;
+/* Multiplications that take about as long as a climb with second derivatives. */
+static const double SECOND_ORDER_COST = 2e4;
+
+struct fammm_survey {
+    const fammm_null *null;
+    fammm_promise promise;
+    double lead;
+    fammm_mixture mixture; /* of no parts where it is of no use */
+    pthread_mutex_t lock;
+    bool is_tabulated;
+    fammm_ratio *ratio; /* either may stay NULL */
+    fammm_atlas *atlas;
+};
+
+struct fammm_finisher {
+    fammm_survey *survey;
+    fammm_exact exact;
+    bool is_ready;
+    fammm_ratio_work *ratio;
+    fammm_atlas_work *atlas;
+    fammm_memo memo;
+    fammm_arena arena;
+};
+
+fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surface,
+                              fammm_promise promise, fammm_survey **out, fammm_error *err)
+{
+    fammm_survey *self = *out = fammm_alloc(1, sizeof *self);
+    if (!self)
+        return fammm_no_memory(err, "the scan");
+    *self = (fammm_survey){.null = null, .promise = promise, .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (promise.tolerance == 0.0)
+        return FAMMM_OK;
+    if (null->fit->cov->n <= MOST_ROWS)
+        FAMMM_TRY(fammm_mixture_start(null->fit, &self->mixture, err));
+    const bool is_small = fammm_attempt_has_other_starts(null->fit);
+    if (!is_small && self->mixture.count > 2)
+        self->mixture.count = 0; /* one climb is all that a refit takes */
+    /* Searching one ratio is so cheap that no second maximum is left to chance. */
+    return is_small && self->mixture.count == 2 ? FAMMM_OK
+                                                : fammm_exact_lead(surface, &self->lead, err);
+}
+
+void fammm_survey_free(fammm_survey *survey)
+{
+    if (!survey)
+        return;
+    fammm_ratio_free(survey->ratio);
+    fammm_atlas_free(survey->atlas);
+    pthread_mutex_destroy(&survey->lock);
+    fammm_free(survey);
+}
+
+double fammm_survey_lead(const fammm_survey *survey)
+{
+    return survey->lead;
+}
+
+static fammm_status tabulate(fammm_survey *self, fammm_error *err)
+{
+    if (self->mixture.count == 2)
+        FAMMM_TRY(fammm_ratio_new(self->null, &self->mixture, self->promise, &self->ratio, err));
+    if (self->mixture.count > 2)
+        FAMMM_TRY(fammm_atlas_new(self->null, &self->mixture, &self->atlas, err));
+    self->is_tabulated = true;
+    return FAMMM_OK;
+}
+
+fammm_finisher *fammm_finisher_new(fammm_survey *survey)
+{
+    fammm_finisher *self = fammm_alloc(1, sizeof *self);
+    if (self)
+        *self =
+            (fammm_finisher){.survey = survey,
+                             .exact = {.null = survey->null, .is_ratio = survey->promise.is_ratio}};
+    return self;
+}
+
+void fammm_finisher_free(fammm_finisher *finisher)
+{
+    if (!finisher)
+        return;
+    fammm_exact_release(&finisher->exact);
+    fammm_arena_release(&finisher->arena);
+    fammm_free(finisher);
+}
+
+/* One ratio is searched whatever the need, but an atlas only takes the place of many starts. */
+static fammm_status get_ready(fammm_finisher *self, bool is_thorough, fammm_error *err)
+{
+    fammm_survey *survey = self->survey;
+    if (self->is_ready || (!is_thorough && survey->mixture.count != 2))
+        return FAMMM_OK;
+    pthread_mutex_lock(&survey->lock);
+    const fammm_status status = survey->is_tabulated ? FAMMM_OK : tabulate(survey, err);
+    pthread_mutex_unlock(&survey->lock);
+    FAMMM_TRY(status);
+    if (survey->ratio)
+        self->ratio = fammm_ratio_work_new(survey->ratio, &self->arena);
+    if (survey->atlas)
+        self->atlas = fammm_atlas_work_new(survey->atlas, &self->arena);
+    /* Without a lead every search starts at the null fit, so it depends on the dosages alone. */
+    if (survey->promise.tolerance > 0.0 && survey->lead == 0.0)
+        self->memo = fammm_memo_start(survey->null->cohort.n, &self->arena);
+    self->is_ready = !self->arena.failed;
+    return self->is_ready ? FAMMM_OK : fammm_no_memory(err, "a refit");
+}
+
+fammm_status fammm_finisher_is_quick(fammm_finisher *finisher, bool *out, fammm_error *err)
+{
+    FAMMM_TRY(get_ready(finisher, false, err));
+    *out = finisher->ratio && fammm_ratio_cost(finisher->survey->ratio) < SECOND_ORDER_COST;
+    return FAMMM_OK;
+}
+
+/* The next of the nested models. */
+static fammm_status refit_model(fammm_finisher *self, fammm_finish *job, bool *found,
+                                fammm_error *err)
+{
+    const fammm_cov *cov = self->survey->null->fit->cov;
+    const size_t m = job->done + 1;
+    const fammm_remedy remedy = job->remedies[m - 1];
+    fammm_summit *summit = &job->summits[m - 1];
+    *found = remedy.effort == FAMMM_EFFORT_NONE;
+    if (remedy.effort == FAMMM_EFFORT_ALL && self->atlas)
+        FAMMM_TRY(fammm_exact_test_from(&self->exact, m, fammm_atlas_starts(self->atlas, m),
+                                        summit->theta, &summit->effect, found, err));
+    if (*found && remedy.effort == FAMMM_EFFORT_ALL)
+        return FAMMM_OK;
+    /* From the smaller model's maximum, the larger one cannot end up lower. */
+    if (m == 2 && remedy.effort == FAMMM_EFFORT_ALL)
+        memcpy(summit->theta, job->summits[0].theta, cov->n_theta * sizeof *summit->theta);
+    else
+        fammm_cov_scale(cov, summit->scale, summit->theta);
+    return *found ? FAMMM_OK
+                  : fammm_exact_test(&self->exact, m, remedy, summit->theta, &summit->effect, found,
+                                     err);
+}
+
+static fammm_status refit(fammm_finisher *self, const fammm_carriers *variant, fammm_finish *job,
+                          fammm_error *err)
+{
+    FAMMM_TRY(fammm_exact_load(&self->exact, variant, job->count, err));
+    if (self->atlas && job->remedies[0].effort == FAMMM_EFFORT_ALL)
+        fammm_atlas_load(self->atlas, variant, job->count);
+    job->done = 0;
+    for (bool found = true; found && job->done < job->count; job->done += found)
+        FAMMM_TRY(refit_model(self, job, &found, err));
+    return FAMMM_OK;
+}
+
+static void recall(const fammm_memo_entry *entry, fammm_finish *job)
+{
+    job->is_refit = true;
+    job->done = entry->done;
+    for (size_t m = 0; m < entry->done; m++)
+        job->summits[m].effect = entry->effects[m];
+}
+
+fammm_status fammm_finisher_run(fammm_finisher *finisher, const fammm_carriers *variant,
+                                fammm_finish *job, fammm_error *err)
+{
+    FAMMM_TRY(get_ready(finisher, job->remedies[0].effort == FAMMM_EFFORT_ALL, err));
+    fammm_memo_entry searched = {0};
+    if (finisher->ratio &&
+        fammm_ratio_test(finisher->ratio, variant, job->count, searched.effects, &searched.done)) {
+        recall(&searched, job);
+        return FAMMM_OK;
+    }
+    fammm_memo_entry *kept = finisher->memo.size ? fammm_memo_find(&finisher->memo, variant) : NULL;
+    if (kept && kept->count == job->count) {
+        recall(kept, job);
+        return FAMMM_OK;
+    }
+    job->is_refit = job->remedies[0].effort > FAMMM_EFFORT_VALUE ||
+                    job->remedies[job->count - 1].effort > FAMMM_EFFORT_VALUE;
+    FAMMM_TRY(refit(finisher, variant, job, err));
+    if (kept)
+        *kept = (fammm_memo_entry){
+            job->count, job->done, {job->summits[0].effect, job->summits[1].effect}};
+    return FAMMM_OK;
+}
