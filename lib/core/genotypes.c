@@ -24,6 +24,7 @@ fammm_status fammm_reader_new(const fammm_reader_ops *ops, size_t size, const ch
     }
     reader->ops = ops;
     reader->name = copy;
+    reader->place_bytes = 1;
     *out = reader;
     return FAMMM_OK;
 }
@@ -197,11 +198,6 @@ fammm_status fammm_genotypes_set_field(fammm_genotypes *genotypes, fammm_genotyp
     }
     describe(genotypes);
     return FAMMM_OK;
-}
-
-void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required)
-{
-    genotypes->index_required = required;
 }
 
 void fammm_genotypes_set_threads(fammm_genotypes *genotypes, size_t count)

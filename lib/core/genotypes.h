@@ -16,8 +16,6 @@ enum {
 typedef struct fammm_variant {
     const char *chromosome, *marker, *effect_allele, *other_allele;
     int64_t position;
-    /* Of its record in the whole source; in a shard, see fammm_genotypes_require_index. */
-    size_t index;
     /* After decoding, exactly one of these three is set. */
     const uint8_t *packed;  /* hard calls; padding is undefined; 32 more bytes may be read */
     const double *dosage;   /* copies of the effect allele, NaN if missing */
@@ -38,9 +36,6 @@ const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes);
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes);
 /* The most memory that one variant of a batch can take, for sizing batches. */
 size_t fammm_genotypes_variant_bytes(const fammm_genotypes *genotypes);
-/* A shard of VCF or BCF has a wrong `index` unless it is required, before rewinding. Then it counts
- * the earlier records instead of jumping over them. */
-void fammm_genotypes_require_index(fammm_genotypes *genotypes, bool required);
 /* What the host allows the work on a source, and whom to tell of it. */
 typedef struct fammm_pace {
     size_t threads;

@@ -13,8 +13,9 @@
 typedef struct fammm_record {
     fammm_site site;   /* `effect_allele` is followed by the other ALTs, each after a NUL */
     size_t alternates; /* at least 1; 0 after the last record */
-    size_t index;      /* among the file's records */
+    size_t index;      /* for the decoder: its number, or whatever else the format knows it by */
     uint64_t place;    /* where it starts within the file's extent; never decreasing */
+    uint64_t address;  /* with `jump`: where it starts exactly, in any increasing unit */
 } fammm_record;
 
 /* One variant to decode. */
@@ -46,13 +47,14 @@ typedef struct fammm_codec {
 
 typedef struct fammm_reader fammm_reader;
 typedef struct fammm_reader_ops {
-    /* Optional: set `records`, where that takes a pass through the file. Only shards need it. Such
-     * a reader numbers records from where it starts. */
-    fammm_status (*count)(fammm_reader *reader, fammm_error *err);
     /* Optional: slow checks, made before a job that will reach this file. */
     fammm_status (*verify)(fammm_reader *reader, fammm_error *err);
     /* Open files, and move to a record at or before the first whose place is `begin` or more. */
     fammm_status (*start)(fammm_reader *reader, uint64_t begin, fammm_error *err);
+    /* Optional, after `start` with 0, for a format that is entered by searching: move to the first
+     * record for a place of 0, and otherwise to one soon after `place`, or to the end. A later
+     * place never gives an earlier record. The source notices if what is found is no record. */
+    fammm_status (*jump)(fammm_reader *reader, uint64_t place, fammm_error *err);
     fammm_status (*next)(fammm_reader *reader, fammm_record *record, fammm_error *err);
     /* Optional: append the current record's genotypes, still encoded. May be called again. */
     fammm_status (*fetch)(fammm_reader *reader, fammm_bytes *raw, fammm_error *err);
@@ -72,8 +74,10 @@ struct fammm_reader {
     size_t sample_count;
     fammm_ids *samples; /* or NULL */
     uint8_t *male;      /* a flag for each sample, or NULL */
-    uint64_t extent;    /* in records or bytes; 0 to use records once they are counted */
-    size_t records;     /* as far as known */
+    uint64_t extent;    /* in places, which are records or bytes */
+    size_t place_bytes; /* what a place weighs when several files are divided; 1 by default */
+    size_t records;     /* where the format says */
+    bool may_stay_open; /* `start` can carry on from opening, with no `stop` between */
     /* What the file holds, as a log should say it; NULL for what it lacks. */
     const char *calls_name, *dosages_name;
     bool uses_dosages;

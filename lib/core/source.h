@@ -12,7 +12,7 @@ typedef struct fammm_genotype_part {
     fammm_reader *reader;
     int32_t *sample;     /* where each of its samples is in the source; NULL if in the same place */
     uint64_t begin, end; /* its share of the shard, as places */
-    bool verified, counted;
+    bool verified;
 } fammm_genotype_part;
 
 struct fammm_genotypes {
@@ -29,12 +29,11 @@ struct fammm_genotypes {
         size_t shard, shards;
     } aside; /* see fammm_genotypes_read_whole */
     fammm_male_coding male_coding;
-    bool index_required;
     fammm_pace pace;
 
     bool rewound, started; /* `started` is about the current part */
     size_t current;
-    size_t first_index; /* of the current part's records */
+    uint64_t stop; /* if its reader jumps: the address at which the next shard starts */
     fammm_record record;
     size_t alleles_given;    /* of `record` */
     const char *next_allele; /* of `record` */

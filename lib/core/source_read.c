@@ -49,51 +49,33 @@ static uint64_t clamp(uint64_t place, uint64_t first, uint64_t extent)
     return place < first ? 0 : place - first < extent ? place - first : extent;
 }
 
-static fammm_status count_records(fammm_genotype_part *part, fammm_error *err)
-{
-    fammm_reader *reader = part->reader;
-    if (part->counted || !reader->ops->count)
-        return FAMMM_OK;
-    FAMMM_TRY(reader->ops->count(reader, err));
-    part->counted = true;
-    if (!reader->extent)
-        reader->extent = reader->records;
-    return FAMMM_OK;
-}
-
 /* A shard is a range of places, with the files laid end to end. */
-static fammm_status divide(fammm_genotypes *genotypes, fammm_error *err)
+static void divide(fammm_genotypes *genotypes)
 {
     uint64_t total = 0;
-    for (size_t i = 0; i < genotypes->part_count; i++) {
-        fammm_reader *reader = genotypes->part[i].reader;
-        if (genotypes->shards > 1 && !reader->extent)
-            FAMMM_TRY(count_records(&genotypes->part[i], err));
-        total += reader->extent;
-    }
+    for (size_t i = 0; i < genotypes->part_count; i++)
+        total += genotypes->part[i].reader->extent * genotypes->part[i].reader->place_bytes;
     const uint64_t begin = boundary(total, genotypes->shard, genotypes->shards);
     const uint64_t end = boundary(total, genotypes->shard + 1, genotypes->shards);
     uint64_t first = 0;
-    genotypes->total = end - begin;
+    genotypes->total = 0;
     for (size_t i = 0; i < genotypes->part_count; i++) {
         fammm_genotype_part *part = &genotypes->part[i];
-        const uint64_t extent = part->reader->extent;
-        part->begin = clamp(begin, first, extent);
-        part->end = clamp(end, first, extent);
+        const uint64_t extent = part->reader->extent, weight = part->reader->place_bytes;
+        part->begin = clamp(begin, first, extent * weight) / weight;
+        part->end = clamp(end, first, extent * weight) / weight;
+        genotypes->total += part->end - part->begin;
         /* Whoever has a file's last share reads on to its end, where faults show. */
         if (part->end == extent && (part->begin < extent || genotypes->shards == 1))
             part->end = UINT64_MAX;
-        if (genotypes->index_required && extent && part->begin == extent)
-            FAMMM_TRY(count_records(part, err));
-        first += extent;
+        first += extent * weight;
     }
-    return FAMMM_OK;
 }
 
 fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err)
 {
     fammm_source_reset(genotypes);
-    FAMMM_TRY(divide(genotypes, err));
+    divide(genotypes);
     for (size_t i = 0; i < genotypes->part_count; i++) {
         fammm_genotype_part *part = &genotypes->part[i];
         if (part->verified || part->begin == part->end || !part->reader->ops->verify)
@@ -101,7 +83,7 @@ fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err
         FAMMM_TRY(part->reader->ops->verify(part->reader, err));
         part->verified = true;
     }
-    genotypes->current = genotypes->first_index = 0;
+    genotypes->current = 0;
     genotypes->passed = 0;
     atomic_store(&genotypes->done, 0);
     genotypes->rewound = true;
@@ -132,6 +114,54 @@ static fammm_status report_passing(fammm_genotypes *genotypes, const fammm_genot
     return FAMMM_OK;
 }
 
+/* Read a record. After the last, it has no ALT and lies beyond every other. */
+static fammm_status read_record(fammm_reader *reader, fammm_record *record, fammm_error *err)
+{
+    record->alternates = 0;
+    FAMMM_TRY(reader->ops->next(reader, record, err));
+    if (!record->alternates)
+        record->place = record->address = UINT64_MAX;
+    return FAMMM_OK;
+}
+
+/* Where shares start with a search, each shard also makes the next one's search. */
+static fammm_status start_part(fammm_genotypes *genotypes, const fammm_genotype_part *part,
+                               fammm_error *err)
+{
+    fammm_reader *reader = part->reader;
+    genotypes->started = true;
+    genotypes->stop = UINT64_MAX;
+    FAMMM_TRY(reader->ops->start(reader, reader->ops->jump ? 0 : part->begin, err));
+    if (!reader->ops->jump || (part->begin == 0 && part->end == UINT64_MAX))
+        return FAMMM_OK;
+    if (part->end != UINT64_MAX) {
+        fammm_record found;
+        FAMMM_TRY(reader->ops->jump(reader, part->end, err));
+        FAMMM_TRY(read_record(reader, &found, err));
+        genotypes->stop = found.address;
+    }
+    return reader->ops->jump(reader, part->begin, err);
+}
+
+/* Take the ALTs from a record that is past the share. The first shard walks the true chain of
+ * records, and each must land on what the next one found. So if all succeed, no row is lost,
+ * doubled or made up. */
+static fammm_status check_end(fammm_genotypes *genotypes, const fammm_genotype_part *part,
+                              fammm_error *err)
+{
+    fammm_record *record = &genotypes->record;
+    const bool jumps = part->reader->ops->jump;
+    if (jumps && record->address > genotypes->stop)
+        return fammm_fail(err, FAMMM_ERR_FORMAT,
+                          "%s cannot be divided into %zu shards: what looks like the start of a "
+                          "record lies within another. Unless the file is corrupt, another number "
+                          "of shards will do",
+                          part->reader->name, genotypes->shards);
+    if (jumps ? record->address == genotypes->stop : record->place >= part->end)
+        record->alternates = 0;
+    return FAMMM_OK;
+}
+
 /* Move to the part's next record in the shard and region; it has no ALT if there is none. */
 static fammm_status next_record(fammm_genotypes *genotypes, const fammm_genotype_part *part,
                                 fammm_error *err)
@@ -139,14 +169,13 @@ static fammm_status next_record(fammm_genotypes *genotypes, const fammm_genotype
     fammm_record *record = &genotypes->record;
     genotypes->alleles_given = 0;
     for (size_t passed = 1;; passed++) {
-        record->alternates = 0;
-        FAMMM_TRY(part->reader->ops->next(part->reader, record, err));
-        if (record->place >= part->end)
-            record->alternates = 0;
+        FAMMM_TRY(read_record(part->reader, record, err));
+        FAMMM_TRY(check_end(genotypes, part, err));
         genotypes->next_allele = record->site.effect_allele;
-        if (!record->alternates || (record->place >= part->begin &&
-                                    fammm_region_holds(&genotypes->region, record->site.chromosome,
-                                                       record->site.position)))
+        const bool is_reached = part->reader->ops->jump || record->place >= part->begin;
+        if (!record->alternates ||
+            (is_reached && fammm_region_holds(&genotypes->region, record->site.chromosome,
+                                              record->site.position)))
             return FAMMM_OK;
         if (passed % PASSED_BETWEEN_REPORTS == 0)
             FAMMM_TRY(report_passing(genotypes, part, err));
@@ -196,8 +225,7 @@ static fammm_status add_variant(fammm_genotypes *genotypes, fammm_reader *reader
     slot->index = record->index;
     slot->allele = ++genotypes->alleles_given;
     slot->alternates = record->alternates;
-    batch->variant[batch->count++] = (fammm_variant){
-        .position = record->site.position, .index = genotypes->first_index + record->index};
+    batch->variant[batch->count++] = (fammm_variant){.position = record->site.position};
     return FAMMM_OK;
 }
 
@@ -206,7 +234,6 @@ static void leave_part(fammm_genotypes *genotypes)
     const fammm_genotype_part *part = &genotypes->part[genotypes->current];
     stop_part(genotypes);
     genotypes->passed += clamp(part->end, 0, part->reader->extent) - part->begin;
-    genotypes->first_index += part->reader->records;
     genotypes->current++;
     atomic_store(&genotypes->done, genotypes->passed);
 }
@@ -216,11 +243,8 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
 {
     const fammm_genotype_part *part = &genotypes->part[genotypes->current];
     bool more = part->begin < part->end;
-    if (more && !genotypes->started) {
-        genotypes->started = true;
-        const bool counts = genotypes->index_required && part->reader->ops->count;
-        FAMMM_TRY(part->reader->ops->start(part->reader, counts ? 0 : part->begin, err));
-    }
+    if (more && !genotypes->started)
+        FAMMM_TRY(start_part(genotypes, part, err));
     batch->storage->part = part;
     while (more && batch->count < batch->capacity && !is_full(batch, genotypes->sample_count)) {
         if (genotypes->alleles_given == genotypes->record.alternates)

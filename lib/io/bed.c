@@ -119,6 +119,7 @@ fammm_status fammm_bed_open_with(const char *path, const char *samples_suffix,
     FAMMM_TRY(fammm_samples_read(reader, samples_suffix, err));
     const size_t size = fammm_calls_size(reader->sample_count);
     self->size = self->file.size;
+    reader->place_bytes = size;
     reader->extent = reader->records = (size_t)((self->size - HEADER) / size);
     return (self->size - HEADER) % size || !reader->records ? verify(reader, err) : FAMMM_OK;
 }

@@ -1,7 +1,7 @@
-/* BGEN 1.1 to 1.3: the header, the samples and the variants' descriptions. There is no index, so a
- * shard hops from one description to the next without reading the genotypes between. */
+/* BGEN 1.1 to 1.3: the header, the samples and the variants' descriptions. */
 #include "core/error.h"
 #include "io/bgen_block.h"
+#include "io/bgen_search.h"
 #include "io/binary.h"
 #include "io/genotype_files.h"
 #include "io/path.h"
@@ -17,13 +17,13 @@ enum {
 
 typedef struct bgen {
     fammm_reader reader;
-    unsigned layout;
-    fammm_compression compression;
+    fammm_bgen_form form;
     uint64_t first; /* the offset of the first variant */
 
     fammm_binary file;
     uint64_t at;
     size_t next;
+    bool is_counting;    /* from the first variant, so that `next` is its number */
     uint64_t block_size; /* the current genotypes end at `at` */
     fammm_bytes text;
 } bgen;
@@ -41,8 +41,9 @@ static fammm_status take_text(bgen *self, size_t width, size_t *start, fammm_err
     FAMMM_TRY(fammm_binary_check(&self->file, self->at, length, err));
     if (self->text.size + length > MOST_TEXT)
         return fammm_fail(err, FAMMM_ERR_LIMIT,
-                          "%s, variant %zu: its alleles are longer than the limit of %d MiB",
-                          self->reader.name, self->next, MOST_TEXT >> 20);
+                          "%s, byte %" PRIu64
+                          ": a variant's alleles are longer than the limit of %d MiB",
+                          self->reader.name, self->at, MOST_TEXT >> 20);
     *start = self->text.size;
     char *text = (char *)fammm_bytes_extend(&self->text, (size_t)length + 1);
     if (!text)
@@ -69,7 +70,7 @@ static fammm_status take_description(bgen *self, fammm_record *record, fammm_err
     FAMMM_TRY(take_text(self, 2, &rsid, err));
     FAMMM_TRY(take_text(self, 2, &chromosome, err));
     FAMMM_TRY(take(self, 4, &position, err));
-    if (self->layout == 2)
+    if (self->form.layout == 2)
         FAMMM_TRY(take(self, 2, &alleles, err));
     if (!alleles)
         return corrupt(self, "a variant has no alleles", err);
@@ -88,32 +89,41 @@ static fammm_status take_description(bgen *self, fammm_record *record, fammm_err
 static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error *err)
 {
     bgen *self = (bgen *)reader;
-    if (self->next == reader->records)
+    if (self->is_counting ? self->next++ == reader->records : self->at == self->file.size)
         return self->at == self->file.size
                    ? FAMMM_OK
                    : corrupt(self, "more follows the variants that its header counts", err);
-    record->place = record->index = self->next++;
+    record->address = self->at;
+    record->index = (size_t)self->at;
+    record->place = self->at - self->first;
     uint64_t samples = reader->sample_count;
-    if (self->layout == 1)
+    if (self->form.layout == 1)
         FAMMM_TRY(take(self, 4, &samples, err));
     if (samples != reader->sample_count)
         return corrupt(self, "a variant has the wrong number of samples", err);
     FAMMM_TRY(take_description(self, record, err));
     self->block_size = 6 * samples;
-    if (self->layout == 2 || self->compression)
+    if (self->form.layout == 2 || self->form.compression)
         FAMMM_TRY(take(self, 4, &self->block_size, err));
     FAMMM_TRY(fammm_binary_check(&self->file, self->at, self->block_size, err));
     self->at += self->block_size;
     return FAMMM_OK;
 }
 
+static fammm_status jump(fammm_reader *reader, uint64_t place, fammm_error *err)
+{
+    bgen *self = (bgen *)reader;
+    self->at = self->first + place;
+    self->next = 0;
+    self->is_counting = place == 0;
+    return place ? fammm_bgen_search(&self->file, self->form, reader->sample_count, &self->at, err)
+                 : FAMMM_OK;
+}
+
 static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err)
 {
-    (void)begin;
-    bgen *self = (bgen *)reader;
-    self->at = self->first;
-    self->next = 0;
-    return fammm_binary_open(reader->name, &self->file, err);
+    FAMMM_TRY(fammm_binary_open(reader->name, &((bgen *)reader)->file, err));
+    return jump(reader, begin, err);
 }
 
 static fammm_status fetch(fammm_reader *reader, fammm_bytes *raw, fammm_error *err)
@@ -127,7 +137,7 @@ static fammm_status decode(const fammm_reader *reader, const fammm_raw *raw, fam
                            fammm_error *err)
 {
     const bgen *self = (const bgen *)reader;
-    return fammm_bgen_decode(reader, self->layout, self->compression, raw, to, err);
+    return fammm_bgen_decode(reader, self->form.layout, self->form.compression, raw, to, err);
 }
 
 static void stop(fammm_reader *reader)
@@ -139,7 +149,7 @@ static void stop(fammm_reader *reader)
 }
 
 static const fammm_reader_ops BGEN = {
-    .start = start, .next = next, .fetch = fetch, .decode = decode, .stop = stop};
+    .start = start, .jump = jump, .next = next, .fetch = fetch, .decode = decode, .stop = stop};
 
 static fammm_status read_inner_ids(bgen *self, fammm_error *err)
 {
@@ -182,13 +192,13 @@ static fammm_status read_samples(bgen *self, uint64_t count, bool has_ids, fammm
 static fammm_status read_flags(bgen *self, uint64_t flags, fammm_error *err)
 {
     const char *path = self->reader.name;
-    self->compression = (fammm_compression)(flags & 3);
-    self->layout = flags >> 2 & 15;
-    if (self->layout < 1 || self->layout > 2 || self->compression > FAMMM_ZSTD)
+    self->form.compression = (fammm_compression)(flags & 3);
+    self->form.layout = flags >> 2 & 15;
+    if (self->form.layout < 1 || self->form.layout > 2 || self->form.compression > FAMMM_ZSTD)
         return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
                           "%s has layout %u and compression %u, which is not BGEN 1.1 to 1.3", path,
-                          self->layout, (unsigned)self->compression);
-    const char *lacking = fammm_inflate_lacks(self->compression);
+                          self->form.layout, (unsigned)self->form.compression);
+    const char *lacking = fammm_inflate_lacks(self->form.compression);
     return lacking ? fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "cannot read %s: this build lacks %s",
                                 path, lacking)
                    : FAMMM_OK;
@@ -208,10 +218,11 @@ fammm_status fammm_bgen_open(const char *path, fammm_reader **out, fammm_error *
         self->at < SHORTEST_HEADER || self->at + 4 > self->first)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is not a BGEN file", path);
     reader->dosages_name = "dosages from genotype probabilities";
-    reader->extent = reader->records = (size_t)fammm_load(header + 8, 4);
+    reader->records = (size_t)fammm_load(header + 8, 4);
     uint64_t flags;
     FAMMM_TRY(take(self, 4, &flags, err));
     FAMMM_TRY(read_flags(self, flags, err));
     FAMMM_TRY(fammm_binary_check(&self->file, self->first, reader->records, err));
+    reader->extent = self->file.size - self->first;
     return read_samples(self, fammm_load(header + 12, 4), flags >> 31, err);
 }

@@ -184,8 +184,8 @@ fammm_status fammm_bgen_decode(const fammm_reader *reader, unsigned layout,
     if (size > MOST_BLOCK_BYTES)
         return fammm_fail(
             err, FAMMM_ERR_LIMIT,
-            "%s, variant %zu (%.40s): its genotypes take more than the limit of 1 GiB",
-            reader->name, raw->index + 1, raw->marker);
+            "%s, variant %.40s at byte %zu: its genotypes take more than the limit of 1 GiB",
+            reader->name, raw->marker, raw->index);
     if (raw->size >= skip && plausible_size(size, n, raw->alternates + 1)) {
         uint8_t *bytes = fammm_bytes_extend(to->spare, (size_t)size + n);
         status = bytes ? fammm_inflate(compression, raw->bytes + skip, raw->size - skip, to->codec,
@@ -198,7 +198,7 @@ fammm_status fammm_bgen_decode(const fammm_reader *reader, unsigned layout,
         decode_layout_1(n, to->spare->data, to->dosage);
     else if (status != FAMMM_OK || !decode_layout_2(n, raw, to->spare->data, (size_t)size, to))
         return fammm_fail(err, FAMMM_ERR_FORMAT,
-                          "%s, variant %zu (%.40s): the genotypes are corrupt", reader->name,
-                          raw->index + 1, raw->marker);
+                          "%s, variant %.40s at byte %zu: the genotypes are corrupt", reader->name,
+                          raw->marker, raw->index);
     return FAMMM_OK;
 }

@@ -46,7 +46,8 @@ fammm_status fammm_genotypes_open(size_t count, const char *const *paths, fammm_
             fammm_reader_free(reader);
             break;
         }
-        if (reader->ops->stop) /* there may be more files than descriptors */
+        /* There may be more files than descriptors. */
+        if (reader->ops->stop && (i || !reader->may_stay_open))
             reader->ops->stop(reader);
         status =
             i ? fammm_genotypes_append(*out, reader, err) : fammm_genotypes_new(reader, out, err);

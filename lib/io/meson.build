@@ -10,6 +10,7 @@ lib_sources += files(
   'bed_writer.c',
   'bgen.c',
   'bgen_block.c',
+  'bgen_search.c',
   'binary.c',
   'crc.c',
   'destination.c',
@@ -50,5 +51,5 @@ lib_sources += files(
 
 lib_dependencies += dependency('iconv')
 if config.get('FAMMM_HAVE_HTSLIB') == 1
-  lib_sources += files('vcf.c', 'vcf_record.c', 'vcf_stream.c')
+  lib_sources += files('bcf_search.c', 'vcf.c', 'vcf_record.c', 'vcf_stream.c')
 endif

@@ -207,6 +207,7 @@ static fammm_status read_header(pgen *self, fammm_error *err)
     FAMMM_TRY(fammm_binary_read(&self->file, 0, HEADER, header, err));
     FAMMM_TRY(fammm_samples_read(reader, ".psam", err));
     reader->calls_name = "hard calls";
+    reader->place_bytes = fammm_calls_size(reader->sample_count);
     reader->extent = reader->records = (size_t)fammm_load(header + 3, 4);
     FAMMM_TRY(read_layout(self, header[2], header[11], err));
     const size_t samples = (size_t)fammm_load(header + 7, 4);

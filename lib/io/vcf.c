@@ -30,7 +30,6 @@ typedef struct vcf_reader {
     fammm_bytes text; /* the current description */
     size_t format_at; /* in the current line */
     fammm_site site;
-    size_t next;
 } vcf_reader;
 
 static fammm_status bad_record(const vcf_reader *self, const char *cause, fammm_error *err)
@@ -70,8 +69,8 @@ static fammm_status describe_binary(vcf_reader *self, size_t *alternates, fammm_
     bcf1_t *record = self->record;
     const char *chromosome = bcf_seqname(self->stream.header, record);
     if (!chromosome || !record->n_allele || bcf_unpack(record, BCF_UN_STR) < 0)
-        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is corrupt at record %zu", self->reader.name,
-                          self->next + 1);
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is corrupt near byte %" PRIu64,
+                          self->reader.name, self->stream.first + self->stream.place);
     *alternates = record->n_allele > 1 ? record->n_allele - 1 : 1;
     for (size_t k = 1; k <= *alternates; k++) {
         const char *allele = k < record->n_allele ? record->d.allele[k] : ".";
@@ -89,7 +88,6 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
     fammm_vcf_stream *stream = &self->stream;
     bool found;
     do {
-        record->place = stream->has_places ? fammm_vcf_stream_place(stream) : self->next;
         FAMMM_TRY(fammm_vcf_stream_next(stream, self->record, &found, err));
     } while (found && stream->is_text && !stream->line.s[strspn(stream->line.s, " \t")]);
     if (!found)
@@ -99,9 +97,8 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
     FAMMM_TRY(stream->is_text ? describe_line(self, &record->alternates, err)
                               : describe_binary(self, &record->alternates, err));
     record->site = self->site;
-    record->index = self->next++;
-    if (reader->records < self->next)
-        reader->records = self->next;
+    record->place = stream->place;
+    record->address = stream->address;
     if (record->alternates >= FAMMM_MAX_ALLELES)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "%s, variant %.40s: over the limit of %d alleles",
                           reader->name, self->site.marker, FAMMM_MAX_ALLELES);
@@ -112,7 +109,6 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
 static fammm_status check_columns(const vcf_reader *self, const char *text, size_t length,
                                   fammm_error *err)
 {
-    const fammm_vcf_stream *stream = &self->stream;
     uint32_t tabs = 0;
     for (size_t i = 0; i < length; i++)
         tabs += text[i] == '\t';
@@ -121,9 +117,8 @@ static fammm_status check_columns(const vcf_reader *self, const char *text, size
                           err);
     if (tabs > self->reader.sample_count)
         return bad_record(self, "it has more samples than the header", err);
-    const bool is_last = stream->first + fammm_vcf_stream_place(stream) == stream->file.size;
     const bool plainly_whole = strncmp(text, "GT\t", 3) == 0 && strchr("/|", text[length - 2]);
-    if (stream->unterminated && is_last && !plainly_whole)
+    if (fammm_vcf_stream_is_cut(&self->stream) && !plainly_whole)
         return bad_record(self, "the line has no ending, so the file may be truncated", err);
     return FAMMM_OK;
 }
@@ -191,9 +186,10 @@ static int declared_type(const bcf_hdr_t *header, const char *name)
 
 static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err)
 {
+    (void)begin;
     vcf_reader *self = (vcf_reader *)reader;
-    self->next = 0;
-    FAMMM_TRY(fammm_vcf_stream_open(reader->name, &self->stream, err));
+    if (!self->stream.hts)
+        FAMMM_TRY(fammm_vcf_stream_open(reader->name, &self->stream, err));
     bcf_hdr_t *header = self->stream.header;
     self->record = bcf_init();
     self->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -204,7 +200,12 @@ static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err
          bcf_hdr_append(header, "##FORMAT=<ID=GT,Number=1,Type=String,Description=\"\">") < 0 ||
          bcf_hdr_sync(header) < 0))
         return fammm_no_memory(err, "reading VCF");
-    return fammm_vcf_stream_approach(&self->stream, begin, err);
+    return FAMMM_OK;
+}
+
+static fammm_status jump(fammm_reader *reader, uint64_t place, fammm_error *err)
+{
+    return fammm_vcf_stream_jump(&((vcf_reader *)reader)->stream, place, err);
 }
 
 static void stop(fammm_reader *reader)
@@ -221,24 +222,15 @@ static void stop(fammm_reader *reader)
     self->text = (fammm_bytes){0};
 }
 
-static fammm_status count(fammm_reader *reader, fammm_error *err)
-{
-    fammm_status status = start(reader, 0, err);
-    for (bool more = true; status == FAMMM_OK && more;) {
-        fammm_record record = {0};
-        status = next(reader, &record, err);
-        more = record.alternates > 0;
-    }
-    stop(reader);
-    return status;
-}
-
-static const fammm_reader_ops VCF = {.count = count,
-                                     .start = start,
+static const fammm_reader_ops VCF = {.start = start,
+                                     .jump = jump,
                                      .next = next,
                                      .fetch = fetch,
                                      .decode = fammm_vcf_decode,
                                      .stop = stop};
+/* Plain gzip can only be read from its start. */
+static const fammm_reader_ops GZIPPED = {
+    .start = start, .next = next, .fetch = fetch, .decode = fammm_vcf_decode, .stop = stop};
 
 fammm_status fammm_vcf_open(const char *path, fammm_reader **out, fammm_error *err)
 {
@@ -253,8 +245,9 @@ fammm_status fammm_vcf_open(const char *path, fammm_reader **out, fammm_error *e
         reader->dosages_name = "dosages (DS, or GT where there is none)";
     if (!has_dosages || declared_type(header, "GT") >= 0)
         reader->calls_name = "hard calls (GT)";
-    if (stream->has_places)
-        reader->extent = stream->file.size - stream->first;
+    reader->ops = stream->compression == gzip ? &GZIPPED : &VCF;
+    reader->extent = stream->file.size - stream->first;
+    reader->may_stay_open = true; /* a header of many samples is slow to parse */
     for (int i = 0; i < bcf_hdr_nsamples(header); i++)
         FAMMM_TRY(fammm_samples_add(reader, header->samples[i], err));
     return FAMMM_OK;

@@ -1,6 +1,7 @@
 #include "io/vcf_stream.h"
 
 #include "core/error.h"
+#include "io/bcf_search.h"
 #include "io/path.h"
 
 #include <errno.h>
@@ -9,6 +10,7 @@
 #include <htslib/hfile.h>
 #include <htslib/kseq.h>
 #include <unistd.h>
+#include <zlib.h> /* for the layout of the stream that htslib keeps */
 
 enum {
     LONGEST_BLOCK = 1 << 16,
@@ -39,19 +41,33 @@ static fammm_status open_locally(fammm_vcf_stream *stream, fammm_error *err)
                           path);
     }
     stream->is_text = format.format == vcf;
-    stream->has_places =
-        format.compression == bgzf || (stream->is_text && format.compression == no_compression);
+    stream->compression = format.compression;
     return FAMMM_OK;
 }
 
-/* Within a BGZF block, the position is interpolated, so that small files also divide evenly. */
-static uint64_t position(const fammm_vcf_stream *stream)
+/* The position of the next byte. Within a compressed block it is interpolated, so that small files
+ * also divide evenly. */
+static uint64_t position(fammm_vcf_stream *stream)
 {
     if (!stream->hts->is_bgzf)
         return htell(stream->hts->fp.hfile);
     const BGZF *blocks = stream->hts->fp.bgzf;
-    const int64_t within = blocks->block_offset * (htell(blocks->fp) - blocks->block_address);
-    return blocks->block_address + (blocks->block_length ? within / blocks->block_length : 0);
+    uint64_t from = blocks->block_address, to = htell(blocks->fp);
+    if (stream->compression == gzip) {
+        to -= blocks->gz_stream ? blocks->gz_stream->avail_in : 0;
+        if (to != stream->inflated_to)
+            stream->inflated_from = stream->inflated_to;
+        stream->inflated_to = to;
+        from = blocks->block_length ? stream->inflated_from : to;
+    }
+    return from +
+           (blocks->block_length ? blocks->block_offset * (to - from) / blocks->block_length : 0);
+}
+
+static uint64_t address(fammm_vcf_stream *stream)
+{
+    return stream->compression == bgzf ? (uint64_t)bgzf_tell(stream->hts->fp.bgzf)
+                                       : position(stream);
 }
 
 fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_stream *stream, fammm_error *err)
@@ -71,6 +87,7 @@ fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_stream *stream, f
         FAMMM_TRY(fammm_binary_read(&stream->file, stream->file.size - 1, 1, &last, err));
     stream->unterminated = last != '\n' && last != '\r';
     stream->first = position(stream);
+    stream->first_address = address(stream);
     if (stream->unterminated && stream->first == stream->file.size)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated within its header", path);
     return FAMMM_OK;
@@ -87,9 +104,9 @@ void fammm_vcf_stream_close(fammm_vcf_stream *stream)
     *stream = (fammm_vcf_stream){0};
 }
 
-uint64_t fammm_vcf_stream_place(const fammm_vcf_stream *stream)
+bool fammm_vcf_stream_is_cut(const fammm_vcf_stream *stream)
 {
-    return position(stream) - stream->first;
+    return stream->unterminated && (uint64_t)htell(stream->hts->fp.hfile) == stream->file.size;
 }
 
 static fammm_status damaged(const fammm_vcf_stream *stream, fammm_error *err)
@@ -97,39 +114,63 @@ static fammm_status damaged(const fammm_vcf_stream *stream, fammm_error *err)
     return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated or corrupt", stream->file.path);
 }
 
-/* Move on to the next BGZF block's header, or to `limit`. Ten of its bytes are fixed. */
-static fammm_status find_block(fammm_binary *file, uint64_t limit, uint64_t *at, fammm_error *err)
+/* The address of a position, by way of the BGZF block that holds it. Ten bytes of a block's header
+ * are fixed and its length follows; its last four are the length of its data. */
+static fammm_status find_address(fammm_vcf_stream *stream, uint64_t at, uint64_t *found,
+                                 fammm_error *err)
 {
-    for (; *at < limit; ++*at) {
+    for (uint64_t block = at < LONGEST_BLOCK ? 0 : at - LONGEST_BLOCK; block <= at; block++) {
         uint8_t header[BLOCK_HEADER];
-        FAMMM_TRY(fammm_binary_read(file, *at, sizeof header, header, err));
-        if (memcmp(header, "\x1F\x8B\x08\x04", 4) == 0 && memcmp(header + 10, "\6\0BC\2\0", 6) == 0)
-            break;
+        FAMMM_TRY(fammm_binary_read(&stream->file, block, sizeof header, header, err));
+        const uint64_t stored = fammm_load(header + 16, 2) + 1;
+        if (memcmp(header, "\x1F\x8B\x08\x04", 4) != 0 ||
+            memcmp(header + 10, "\6\0BC\2\0", 6) != 0 || block + stored <= at)
+            continue;
+        uint64_t trailer = block + stored - 4, length;
+        FAMMM_TRY(fammm_binary_integer(&stream->file, &trailer, 4, &length, err));
+        *found = block << 16 | (at - block) * length / stored;
+        return length <= LONGEST_BLOCK ? FAMMM_OK : damaged(stream, err);
     }
-    return FAMMM_OK;
+    return damaged(stream, err);
 }
 
-/* Text can be entered anywhere, by dropping the rest of a line. BCF has no such mark. */
-fammm_status fammm_vcf_stream_approach(fammm_vcf_stream *stream, uint64_t place, fammm_error *err)
+static bool seek(fammm_vcf_stream *stream, uint64_t to)
 {
-    const uint64_t margin = stream->hts->is_bgzf ? 3 * LONGEST_BLOCK : 1;
-    if (!stream->is_text || !stream->has_places || place <= margin)
-        return FAMMM_OK;
-    uint64_t at = stream->first + place - margin;
-    if (stream->hts->is_bgzf) {
-        FAMMM_TRY(find_block(&stream->file, at + LONGEST_BLOCK, &at, err));
-        if (bgzf_seek(stream->hts->fp.bgzf, (int64_t)(at << 16), SEEK_SET) < 0)
-            return damaged(stream, err);
-    } else if (hseek(stream->hts->fp.hfile, (off_t)at, SEEK_SET) < 0) {
+    if (!stream->hts->is_bgzf)
+        return hseek(stream->hts->fp.hfile, (off_t)to, SEEK_SET) >= 0;
+    return bgzf_seek(stream->hts->fp.bgzf, (int64_t)(stream->compression == bgzf ? to : to << 16),
+                     SEEK_SET) >= 0;
+}
+
+fammm_status fammm_vcf_stream_jump(fammm_vcf_stream *stream, uint64_t place, fammm_error *err)
+{
+    uint64_t to = place ? stream->first + place : stream->first_address;
+    if (place && stream->compression == bgzf)
+        FAMMM_TRY(find_address(stream, to, &to, err));
+    stream->place = 0;
+    if (!seek(stream, to))
         return damaged(stream, err);
-    }
+    if (!place)
+        return FAMMM_OK;
     bool found;
-    return fammm_vcf_stream_next(stream, NULL, &found, err);
+    if (stream->is_text) /* drop the rest of a line */
+        return fammm_vcf_stream_next(stream, NULL, &found, err);
+    const fammm_status status = fammm_bcf_search(stream->hts->fp.bgzf, stream->header);
+    if (status == FAMMM_ERR_NO_MEMORY)
+        return fammm_no_memory(err, "reading BCF");
+    return status == FAMMM_OK ? FAMMM_OK : damaged(stream, err);
 }
 
 fammm_status fammm_vcf_stream_next(fammm_vcf_stream *stream, bcf1_t *record, bool *found,
                                    fammm_error *err)
 {
+    /* Entering the record's block gives it one address, however it was reached. */
+    if (stream->hts->is_bgzf && bgzf_peek(stream->hts->fp.bgzf) < -1)
+        return damaged(stream, err);
+    const uint64_t at = position(stream);
+    if (at > stream->first + stream->place)
+        stream->place = at - stream->first;
+    stream->address = address(stream);
     const int result = stream->is_text ? hts_getline(stream->hts, KS_SEP_LINE, &stream->line)
                                        : bcf_read(stream->hts, stream->header, record);
     *found = result >= 0;

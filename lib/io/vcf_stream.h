@@ -12,9 +12,13 @@ typedef struct fammm_vcf_stream {
     htsFile *hts;
     bcf_hdr_t *header;
     bool is_text;
-    bool has_places;   /* plain text or BGZF, where a position in the file is known */
-    bool unterminated; /* plain text whose last line has no ending */
-    uint64_t first;    /* the position of the first record */
+    enum htsCompression compression;
+    bool unterminated;             /* plain text whose last line has no ending */
+    uint64_t first, first_address; /* of the first record; the former in bytes of the file */
+    /* Of the latest record: about how many bytes of the file lie between the first and it; and,
+     * except in plain gzip, exactly where it is. */
+    uint64_t place, address;
+    uint64_t inflated_from, inflated_to; /* in plain gzip, the bytes behind the current buffer */
     kstring_t line;
 } fammm_vcf_stream;
 
@@ -23,11 +27,11 @@ FAMMM_NODISCARD fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_s
                                                    fammm_error *err);
 void fammm_vcf_stream_close(fammm_vcf_stream *stream);
 
-/* How many bytes of the file lie between the first record and the next to be read. */
-uint64_t fammm_vcf_stream_place(const fammm_vcf_stream *stream);
-/* From the start, jump to a record shortly before `place`, if the file allows that. */
-FAMMM_NODISCARD fammm_status fammm_vcf_stream_approach(fammm_vcf_stream *stream, uint64_t place,
-                                                       fammm_error *err);
+/* Whether the latest line is the last and has no ending. */
+bool fammm_vcf_stream_is_cut(const fammm_vcf_stream *stream);
+/* As a reader's `jump`. Not for plain gzip. */
+FAMMM_NODISCARD fammm_status fammm_vcf_stream_jump(fammm_vcf_stream *stream, uint64_t place,
+                                                   fammm_error *err);
 /* The next line of VCF into `line`, or the next record of BCF. */
 FAMMM_NODISCARD fammm_status fammm_vcf_stream_next(fammm_vcf_stream *stream, bcf1_t *record,
                                                    bool *found, fammm_error *err);

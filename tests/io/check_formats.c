@@ -65,11 +65,16 @@ static fammm_status compare_row(comparison *job, const fammm_variant *variant, f
                       count, sum, field[0], field[1], field[2], field[3], field[4]);
 }
 
+static bool same_site(const fammm_variant *a, const fammm_variant *b)
+{
+    return a->position == b->position && strcmp(a->marker, b->marker) == 0;
+}
+
 static bool shares_record(const fammm_batch *batch, size_t i)
 {
     const fammm_variant *variant = batch->variant;
-    return (i > 0 && variant[i - 1].index == variant[i].index) ||
-           (i + 1 < batch->count && variant[i + 1].index == variant[i].index);
+    return (i > 0 && same_site(&variant[i - 1], &variant[i])) ||
+           (i + 1 < batch->count && same_site(&variant[i + 1], &variant[i]));
 }
 
 static fammm_status compare_shards(comparison *job, size_t shards, fammm_error *err)

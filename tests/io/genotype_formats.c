@@ -68,7 +68,6 @@ static void assert_all_packed(fammm_genotypes *genotypes, size_t m)
     for (size_t v = m; v-- > 0;) {
         ASSERT_OK(fammm_genotypes_decode(genotypes, batch, v, &err));
         ck_assert(batch->variant[v].packed && !batch->variant[v].dosage);
-        ck_assert_uint_eq(batch->variant[v].index, v);
     }
     fammm_batch_free(batch);
 }
@@ -128,35 +127,6 @@ START_TEST(shards_are_even_and_make_up_the_whole)
         fammm_genotypes_free(genotypes);
     }
     free(set.dosage);
-}
-END_TEST
-
-/* A scan's rounding may depend on a variant's index. */
-START_TEST(a_variant_has_one_index_in_any_shard)
-{
-    fammm_error err;
-    fammm_genotypes *sharded;
-    fammm_batch *b;
-    const genotype_set set = draw_genotypes(3, 500, false);
-    const char *const paths[] = {FORMATS[_i].path, FORMATS[_i].path};
-    const bool written = write_as(&FORMATS[_i], &set, false);
-    free(set.dosage);
-    if (!written)
-        return;
-    ASSERT_OK(fammm_genotypes_open(2, paths, &sharded, &err));
-    ASSERT_OK(fammm_batch_new(sharded, 1, &b, &err));
-    size_t agreeing = 0;
-    for (size_t shard = 0; shard < 7; shard++) {
-        fammm_genotypes_free(sharded); /* as a job of its own, which has counted nothing yet */
-        ASSERT_OK(fammm_genotypes_open(2, paths, &sharded, &err));
-        fammm_genotypes_require_index(sharded, true);
-        ASSERT_OK(fammm_genotypes_set_shard(sharded, shard, 7, &err));
-        while (fammm_genotypes_read(sharded, b, &err) == FAMMM_OK && b->count)
-            agreeing += b->variant->index == agreeing;
-    }
-    ck_assert_uint_eq(agreeing, 1000);
-    fammm_batch_free(b);
-    fammm_genotypes_free(sharded);
 }
 END_TEST
 
@@ -234,7 +204,6 @@ void add_tests(TCase *tests)
 #endif
     tcase_add_loop_test(tests, calls_and_dosages_come_back_for_any_number_of_samples, 0, N_FORMATS);
     tcase_add_loop_test(tests, shards_are_even_and_make_up_the_whole, 0, N_FORMATS);
-    tcase_add_loop_test(tests, a_variant_has_one_index_in_any_shard, 0, N_FORMATS);
     tcase_add_loop_test(tests, a_truncated_file_is_an_error, 0, N_FORMATS);
     tcase_add_loop_test(tests, failed_allocations_are_reported, 0, N_FORMATS);
 }
