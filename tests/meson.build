@@ -59,6 +59,7 @@ foreach name : [
   'io/output',
   'io/genotype_cases',
   'io/genotype_formats',
+  'io/genotype_shards',
   'io/host_genotypes',
   'io/saved_fits',
   'dist/mixture',

@@ -10,7 +10,8 @@ enum {
     MARK = 12, /* bytes */
     CHAIN = 4, /* variants */
     MOST_ALLELES = 64,
-    LONGEST_ALLELE = 1 << 16,
+    LONGEST_TEXT = 1 << 16,
+    CHECKED_TEXT = 32,
     MOST_BYTES_A_SAMPLE = 128
 };
 
@@ -53,28 +54,41 @@ static bool is_marked(search *self, uint64_t at, uint8_t *bytes)
                                    : opens_genotypes(self, bytes));
 }
 
+/* A string after its length, which takes `width` bytes. An allele is printable, and a name may also
+ * be empty or padded with NULs. */
+static bool pass_text(search *self, size_t width, bool is_allele, uint64_t *at)
+{
+    uint8_t bytes[CHECKED_TEXT];
+    if (!look(self, *at, width, bytes))
+        return false;
+    const uint64_t length = fammm_load(bytes, width);
+    const size_t checked = length < CHECKED_TEXT ? (size_t)length : CHECKED_TEXT;
+    if ((is_allele && !length) || length > LONGEST_TEXT || !look(self, *at + width, checked, bytes))
+        return false;
+    for (size_t i = 0; i < checked; i++)
+        if ((bytes[i] < ' ' || bytes[i] > '~') && (bytes[i] || is_allele || i == 0))
+            return false;
+    *at += width + length;
+    return true;
+}
+
 static bool pass_description(search *self, uint64_t *at)
 {
-    uint8_t bytes[5];
-    for (size_t name = 0; name < 3; name++) {
-        if (!look(self, *at, 2, bytes))
+    for (size_t name = 0; name < 3; name++)
+        if (!pass_text(self, 2, false, at))
             return false;
-        *at += 2 + fammm_load(bytes, 2);
-    }
     *at += 4; /* the position */
     uint64_t alleles = 2;
     if (self->form.layout == 2) {
+        uint8_t bytes[2];
         alleles = look(self, *at, 2, bytes) ? fammm_load(bytes, 2) : 0;
         *at += 2;
     }
     if (!alleles || alleles > MOST_ALLELES)
         return false;
-    for (; alleles; alleles--) {
-        const uint64_t length = look(self, *at, 5, bytes) ? fammm_load(bytes, 4) : 0;
-        if (!length || length > LONGEST_ALLELE || bytes[4] <= ' ' || bytes[4] > '~')
+    for (; alleles; alleles--)
+        if (!pass_text(self, 4, true, at))
             return false;
-        *at += 4 + length;
-    }
     return true;
 }
 

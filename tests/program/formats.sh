@@ -27,9 +27,17 @@ test_every_format_gives_the_same_scan() {
     plink --bfile s --export vcf id-paste=iid --out v
     plink --bfile s --export vcf bgz vcf-dosage=DS-force id-paste=iid --out ds
     bcftools view -Ob -o v.bcf v.vcf
-    local file
-    for file in p.pgen b1.bgen b2.bgen b3.bgen v.vcf v.bcf ds.vcf.gz; do
+    bcftools view -Ou -o bare.bcf v.vcf
+    gzip -k v.vcf
+    local file i
+    for file in p.pgen b1.bgen b2.bgen b3.bgen v.vcf v.vcf.gz v.bcf bare.bcf ds.vcf.gz; do
         scan $file >got.tsv
+        cmp got.tsv expected.tsv
+        for i in 1 2 3; do
+            scan $file --shard $i/3 >share.tsv
+            expect_near "$(wc -l <share.tsv)" 100 30
+            tail -n +$((1 + (i > 1))) share.tsv
+        done >got.tsv
         cmp got.tsv expected.tsv
     done
     expect_text log.txt 'reading dosages (DS'

@@ -228,6 +228,42 @@ void convert_vcf(const char *from, const char *to, const char *mode)
 #endif
 }
 
+const genotype_format FORMATS[N_FORMATS] = {
+    {.path = "a.bed", .rounding = -1},
+    {.path = "a.pgen", .rounding = 4e-5},
+    {.path = "a.bgen", .rounding = 4e-5, .bgen = {1, 0, 16, false}},
+    {.path = "a.bgen", .rounding = 4e-5, .bgen = {1, 1, 16, false}},
+    {.path = "a.bgen", .rounding = -1, .bgen = {2, 0, 1, true}},
+    {.path = "a.bgen", .rounding = 1e-15, .bgen = {2, 1, 8, false}},
+    {.path = "a.bgen", .rounding = 1e-15, .bgen = {2, 1, 8, true}},
+    {.path = "a.bgen", .rounding = 1e-15, .bgen = {2, 2, 16, false}},
+    {.path = "a.bgen", .rounding = 1e-15, .bgen = {2, 0, 10, false}},
+    {.path = "a.bgen", .rounding = 1e-15, .bgen = {2, 0, 32, true}},
+    {.path = "a.vcf", .rounding = 1e-6},
+    {.path = "a.vcf.gz", .rounding = 5e-6, .conversion = "wz"}, /* htslib prints six digits */
+    {.path = "a.vcf.gz", .rounding = 5e-6, .conversion = "wg"},
+    {.path = "a.bcf", .rounding = 1e-6, .conversion = "wb"},
+    {.path = "a.bcf", .rounding = 1e-6, .conversion = "wbu"},
+};
+
+bool write_as(const genotype_format *format, const genotype_set *set, bool dosages)
+{
+    if (format->bgen.layout)
+        return write_bgen_file(set, format->path, format->bgen);
+    if (strstr(format->path, ".bed")) {
+        write_bed_files(set, format->path);
+        return true;
+    }
+    if (strstr(format->path, ".pgen")) {
+        write_pgen_files(set, format->path, dosages);
+        return true;
+    }
+    write_vcf_file(set, "a.vcf", dosages);
+    if (FAMMM_HAVE_HTSLIB && format->conversion)
+        convert_vcf("a.vcf", format->path, format->conversion);
+    return FAMMM_HAVE_HTSLIB;
+}
+
 fammm_genotypes *open_genotype_file(const char *path)
 {
     fammm_error err;

@@ -27,6 +27,19 @@ void write_vcf_file(const genotype_set *set, const char *path, bool dosages);
 /* With htslib's mode: "wz" for BGZF, "wg" for gzip, "wb" for BCF, "wbu" for bare BCF. */
 void convert_vcf(const char *from, const char *to, const char *mode);
 
+typedef struct genotype_format {
+    const char *path;
+    double rounding; /* of a third; negative if there can only be hard calls */
+    bgen_style bgen;
+    const char *conversion;
+} genotype_format;
+enum {
+    N_FORMATS = 15
+};
+extern const genotype_format FORMATS[N_FORMATS];
+/* False if this build lacks the format. */
+bool write_as(const genotype_format *format, const genotype_set *set, bool dosages);
+
 fammm_genotypes *open_genotype_file(const char *path);
 /* The source's remaining variants are the set's from `first` on; gives their number. */
 size_t assert_next_variants(fammm_genotypes *genotypes, const genotype_set *set, size_t first,
