@@ -19,7 +19,7 @@ struct fammm_survey {
     const fammm_null *null;
     fammm_promise promise;
     double lead;
-    fammm_mixture mixture; /* of no parts where it is of no use */
+    fammm_blend blend; /* of no parts where it is of no use */
     pthread_mutex_t lock;
     bool is_tabulated;
     fammm_ratio *ratio; /* either may stay NULL */
@@ -46,13 +46,13 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     if (promise.tolerance == 0.0)
         return FAMMM_OK;
     if (null->fit->cov->n <= MOST_ROWS)
-        FAMMM_TRY(fammm_mixture_start(null->fit, &self->mixture, err));
+        FAMMM_TRY(fammm_blend_start(null->fit, &self->blend, err));
     const bool is_small = fammm_attempt_has_other_starts(null->fit);
-    if (!is_small && self->mixture.count > 2)
-        self->mixture.count = 0; /* one climb is all that a refit takes */
+    if (!is_small && self->blend.count > 2)
+        self->blend.count = 0; /* one climb is all that a refit takes */
     /* Searching one ratio is so cheap that no second maximum is left to chance. */
-    return is_small && self->mixture.count == 2 ? FAMMM_OK
-                                                : fammm_exact_lead(surface, &self->lead, err);
+    return is_small && self->blend.count == 2 ? FAMMM_OK
+                                              : fammm_exact_lead(surface, &self->lead, err);
 }
 
 void fammm_survey_free(fammm_survey *survey)
@@ -72,10 +72,10 @@ double fammm_survey_lead(const fammm_survey *survey)
 
 static fammm_status tabulate(fammm_survey *self, fammm_error *err)
 {
-    if (self->mixture.count == 2)
-        FAMMM_TRY(fammm_ratio_new(self->null, &self->mixture, self->promise, &self->ratio, err));
-    if (self->mixture.count > 2)
-        FAMMM_TRY(fammm_atlas_new(self->null, &self->mixture, &self->atlas, err));
+    if (self->blend.count == 2)
+        FAMMM_TRY(fammm_ratio_new(self->null, &self->blend, self->promise, &self->ratio, err));
+    if (self->blend.count > 2)
+        FAMMM_TRY(fammm_atlas_new(self->null, &self->blend, &self->atlas, err));
     self->is_tabulated = true;
     return FAMMM_OK;
 }
@@ -103,7 +103,7 @@ void fammm_finisher_free(fammm_finisher *finisher)
 static fammm_status get_ready(fammm_finisher *self, bool is_thorough, fammm_error *err)
 {
     fammm_survey *survey = self->survey;
-    if (self->is_ready || (!is_thorough && survey->mixture.count != 2))
+    if (self->is_ready || (!is_thorough && survey->blend.count != 2))
         return FAMMM_OK;
     pthread_mutex_lock(&survey->lock);
     const fammm_status status = survey->is_tabulated ? FAMMM_OK : tabulate(survey, err);

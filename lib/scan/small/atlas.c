@@ -37,7 +37,7 @@ typedef struct unit {
 
 struct fammm_atlas {
     const fammm_null *null;
-    fammm_mixture mixture;
+    fammm_blend blend;
     size_t residual;           /* its part */
     double middle, half_width; /* of t's range */
     fammm_lattice lattice;
@@ -99,7 +99,7 @@ static void find_range(fammm_atlas *self)
     const fammm_fit *fit = self->null->fit;
     const size_t variable = fit->space->tie[fit->cov->terms[fit->cov->residual].first].variable;
     self->residual = variable == FAMMM_NONE ? 0 : variable;
-    const double share = self->mixture.share[self->residual];
+    const double share = self->blend.share[self->residual];
     const double last = share > 0.0 ? fmax(LAST, 2.5 - log(share)) : LAST;
     self->half_width = 0.5 * fmin(last - FIRST, LONGEST);
     self->middle = last - self->half_width;
@@ -113,7 +113,7 @@ static double residual_share(const fammm_atlas *self, double x)
 static void find_shares(const fammm_atlas *self, size_t point, double residual, double *share)
 {
     const double *others = self->lattice.share[point];
-    for (size_t k = 0; k < self->mixture.count; k++)
+    for (size_t k = 0; k < self->blend.count; k++)
         share[k] = k == self->residual ? residual : (1.0 - residual) * *others++;
 }
 
@@ -145,7 +145,7 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
     fammm_likelihood *at = room->likelihood;
     const size_t p = at->p, n_units = self->nodes.n_units;
     double loglik, *root = at->beta_cov;
-    fammm_mixture_place(&self->mixture, share, room->theta);
+    fammm_blend_place(&self->blend, share, room->theta);
     FAMMM_TRY(at->objective.value(&at->objective, room->theta, &loglik, err));
     if (!fammm_cholesky(p, root, p))
         return FAMMM_ERR_NOT_POSITIVE_DEFINITE;
@@ -162,7 +162,8 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
         for (size_t j = 0; j <= self->units[u].rank; j++)
             room->pairs[self->units[u].first_pair + j] = room->summed[u + j * n_units];
     const double logdet = at->logdet - (at->restricted ? fammm_cholesky_logdet(p, root, p) : 0.0);
-    fammm_nodes_set(&self->nodes, index, &(fammm_node){room->pairs, room->linear, logdet, at->rss});
+    fammm_nodes_set(&self->nodes, index,
+                    &(fammm_null_node){room->pairs, room->linear, logdet, at->rss});
     return FAMMM_OK;
 }
 
@@ -191,7 +192,7 @@ static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
         if (j < count)
             find_shares(self, j / FAMMM_TILE, residual_share(self, x), share);
         const fammm_status status =
-            set_node(self, room, j, j < count ? share : self->mixture.share, err);
+            set_node(self, room, j, j < count ? share : self->blend.share, err);
         if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
             FAMMM_TRY(status);
     }
@@ -204,7 +205,7 @@ static fammm_status start(fammm_atlas *self, fammm_error *err)
     const fammm_cov *cov = null->fit->cov;
     find_range(self);
     fammm_chebyshev_start(&self->chebyshev);
-    self->lattice = fammm_lattice_start(self->mixture.count - 1, &self->arena);
+    self->lattice = fammm_lattice_start(self->blend.count - 1, &self->arena);
     self->nodes = (fammm_nodes){.null = null, .n_tiles = self->lattice.count + 1};
     self->units = FAMMM_NEW(&self->arena, unit, cov->n);
     self->unit_of = FAMMM_NEW(&self->arena, size_t, cov->n);
@@ -220,14 +221,14 @@ static fammm_status start(fammm_atlas *self, fammm_error *err)
     return status;
 }
 
-fammm_status fammm_atlas_new(const fammm_null *null, const fammm_mixture *mixture,
-                             fammm_atlas **out, fammm_error *err)
+fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, fammm_atlas **out,
+                             fammm_error *err)
 {
     *out = NULL;
     fammm_atlas *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the likelihood's tables");
-    *self = (fammm_atlas){.null = null, .mixture = *mixture};
+    *self = (fammm_atlas){.null = null, .blend = *blend};
     const fammm_status status = start(self, err);
     if (status == FAMMM_OK && self->nodes.values)
         *out = self;
@@ -379,7 +380,7 @@ fammm_starts fammm_atlas_starts(fammm_atlas_work *work, size_t m)
                 return (fammm_starts){0};
             double *theta = work->theta + starts.count++ * cov->n_theta;
             find_shares(self, point, top->residual, share);
-            fammm_mixture_place(&self->mixture, share, theta);
+            fammm_blend_place(&self->blend, share, theta);
             fammm_cov_scale(cov, top->scale, theta);
         }
     }

@@ -1,16 +1,16 @@
-/* Where to start a variant's refit in a mixture of three parts or more: its likelihood is taken
+/* Where to start a variant's refit in a blend of three parts or more: its likelihood is taken
  * from tables all over the shares, and only the peaks need a climb. */
 #ifndef FAMMM_SCAN_SMALL_ATLAS_H
 #define FAMMM_SCAN_SMALL_ATLAS_H
 
 #include "scan/exact.h"
-#include "scan/small/mixture.h"
+#include "scan/small/blend.h"
 
 /* The tables that all threads share. */
 typedef struct fammm_atlas fammm_atlas;
 
 /* `out` is NULL where the tables would be too large. */
-FAMMM_NODISCARD fammm_status fammm_atlas_new(const fammm_null *null, const fammm_mixture *mixture,
+FAMMM_NODISCARD fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend,
                                              fammm_atlas **out, fammm_error *err);
 void fammm_atlas_free(fammm_atlas *atlas);
 

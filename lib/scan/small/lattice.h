@@ -3,7 +3,7 @@
 #ifndef FAMMM_SCAN_SMALL_LATTICE_H
 #define FAMMM_SCAN_SMALL_LATTICE_H
 
-#include "scan/small/mixture.h"
+#include "scan/small/blend.h"
 
 /* Immutable. */
 typedef struct fammm_lattice {
@@ -14,7 +14,7 @@ typedef struct fammm_lattice {
     uint16_t *neighbours;
 } fammm_lattice;
 
-/* For 2 parts or more, but fewer than a mixture can have. Check the arena afterwards. */
+/* For 2 parts or more, but fewer than a blend can have. Check the arena afterwards. */
 fammm_lattice fammm_lattice_start(size_t parts, fammm_arena *arena);
 
 #endif

@@ -44,7 +44,7 @@ void fammm_nodes_make_room(fammm_nodes *nodes, fammm_arena *arena)
     nodes->values = values ? values + -(uintptr_t)values % line / sizeof(double) : NULL;
 }
 
-void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_node *node)
+void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_null_node *node)
 {
     const size_t rows = tile_rows(nodes), first_unit = PAIRS + nodes->n_pairs;
     double *own = nodes->values + index / FAMMM_TILE * rows * FAMMM_TILE + index % FAMMM_TILE;
@@ -55,7 +55,7 @@ void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_node *node)
                                                : node->linear[i - first_unit];
 }
 
-double fammm_node_height(const fammm_null *null, const fammm_node *node)
+double fammm_node_height(const fammm_null *null, const fammm_null_node *node)
 {
     return -node->logdet - freedom(null, 0) * log(node->rss);
 }

@@ -17,20 +17,20 @@ typedef struct fammm_nodes {
 } fammm_nodes;
 
 /* The null model at one node. */
-typedef struct fammm_node {
+typedef struct fammm_null_node {
     const double *pairs;  /* V^-1 at each pair */
     const double *linear; /* [V^-1 X L'^-1, P y] for L L' = X'V^-1 X; n_units by p + 1 */
     double logdet;        /* log|V|, and under REML log|X'V^-1 X| too */
     double rss;           /* y'P y */
-} fammm_node;
+} fammm_null_node;
 
 /* The bytes of the tables. */
 double fammm_nodes_bytes(const fammm_nodes *nodes);
 /* Allocate the tables; check the arena afterwards. A node that is never set gives NaN. */
 void fammm_nodes_make_room(fammm_nodes *nodes, fammm_arena *arena);
-void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_node *node);
+void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_null_node *node);
 /* Twice the null log-likelihood at a node, with the constant of the heights below under ML. */
-double fammm_node_height(const fammm_null *null, const fammm_node *node);
+double fammm_node_height(const fammm_null *null, const fammm_null_node *node);
 
 /* The units or the pairs at which a variant is not zero. */
 typedef struct fammm_entries {

@@ -14,7 +14,7 @@ typedef struct fammm_pencil_piece {
 } piece;
 
 typedef struct builder {
-    const fammm_mixture *mixture;
+    const fammm_blend *blend;
     const fammm_partition *blocks;
     fammm_kernel *kernels;
     double *theta;
@@ -27,9 +27,9 @@ typedef struct builder {
 /* Column j of the probes has a 1 in row j of every block. */
 static fammm_status read_blocks(builder *self, const double *weight, double *out, fammm_error *err)
 {
-    const fammm_cov *cov = self->mixture->fit->cov;
+    const fammm_cov *cov = self->blend->fit->cov;
     const size_t width = self->blocks->widest;
-    fammm_mixture_place(self->mixture, weight, self->theta);
+    fammm_blend_place(self->blend, weight, self->theta);
     fammm_cov_kernels(cov, self->theta, self->kernels);
     memset(out, 0, cov->n * width * sizeof *out);
     for (size_t t = 0; t < cov->n_terms; t++) {
@@ -44,7 +44,7 @@ static fammm_status read_blocks(builder *self, const double *weight, double *out
 static fammm_status diagonalise(builder *self, piece *own, double *slope, bool *is_definite,
                                 fammm_error *err)
 {
-    const size_t n = self->mixture->fit->cov->n, order = own->order;
+    const size_t n = self->blend->fit->cov->n, order = own->order;
     for (size_t j = 0; j < order; j++)
         for (size_t i = 0; i < order; i++) {
             self->factor[i + j * order] = self->part[0][own->row[i] + j * n];
@@ -85,13 +85,13 @@ static fammm_status try_centre(builder *self, double centre, fammm_pencil *out, 
 static fammm_status build(builder *self, fammm_pencil *out, fammm_error *err)
 {
     const fammm_partition *blocks = self->blocks;
-    const size_t n = self->mixture->fit->cov->n;
+    const size_t n = self->blend->fit->cov->n;
     for (size_t b = 0; b < blocks->count; b++)
         for (size_t i = blocks->start[b]; i < blocks->start[b + 1]; i++)
             self->probes[blocks->row[i] + (i - blocks->start[b]) * n] = 1.0;
     FAMMM_TRY(read_blocks(self, (const double[]){-1.0, 1.0}, self->part[1], err));
     FAMMM_TRY(try_centre(self, 0.5, out, err));
-    return out->size ? FAMMM_OK : try_centre(self, self->mixture->share[1], out, err);
+    return out->size ? FAMMM_OK : try_centre(self, self->blend->share[1], out, err);
 }
 
 static void lay_out(const fammm_cov *cov, const fammm_partition *blocks, fammm_arena *arena,
@@ -121,13 +121,13 @@ static void lay_out(const fammm_cov *cov, const fammm_partition *blocks, fammm_a
     }
 }
 
-fammm_status fammm_pencil_start(const fammm_mixture *mixture, const fammm_partition *blocks,
+fammm_status fammm_pencil_start(const fammm_blend *blend, const fammm_partition *blocks,
                                 fammm_arena *arena, fammm_pencil *out, fammm_error *err)
 {
-    const fammm_cov *cov = mixture->fit->cov;
+    const fammm_cov *cov = blend->fit->cov;
     const size_t width = blocks->widest;
     lay_out(cov, blocks, arena, out);
-    builder self = {.mixture = mixture, .blocks = blocks};
+    builder self = {.blend = blend, .blocks = blocks};
     self.kernels = fammm_kernels_new(cov, cov->n_terms);
     self.theta = FAMMM_NEW(&self.arena, double, cov->n_theta);
     double **const tall[] = {&self.probes, &self.image, &self.part[0], &self.part[1]};

@@ -1,4 +1,4 @@
-/* A basis in which both parts of a mixture are diagonal, found family by family:
+/* A basis in which both parts of a blend are diagonal, found family by family:
  *
  *     T V(h) T' = I + (h - centre) diag(slope),        V(h) = (1 - h) A_0 + h A_1.
  *
@@ -7,7 +7,7 @@
 #ifndef FAMMM_SCAN_SMALL_PENCIL_H
 #define FAMMM_SCAN_SMALL_PENCIL_H
 
-#include "scan/small/mixture.h"
+#include "scan/small/blend.h"
 
 /* Immutable. */
 typedef struct fammm_pencil {
@@ -19,7 +19,7 @@ typedef struct fammm_pencil {
 } fammm_pencil;
 
 /* O(sum of the blocks' orders cubed). */
-FAMMM_NODISCARD fammm_status fammm_pencil_start(const fammm_mixture *mixture,
+FAMMM_NODISCARD fammm_status fammm_pencil_start(const fammm_blend *blend,
                                                 const fammm_partition *blocks, fammm_arena *arena,
                                                 fammm_pencil *out, fammm_error *err);
 /* T x, at a cost in proportion to the entries of x that are not zero. */

@@ -70,13 +70,13 @@ static double coordinate(const fammm_ratio *self, const builder *room, double h)
 }
 
 /* Recombine `data` in the builder so that it is white at t. False if rounding prevents it. */
-static bool whiten(const fammm_ratio *self, builder *room, double t, fammm_node *out)
+static bool whiten(const fammm_ratio *self, builder *room, double t, fammm_null_node *out)
 {
     const fammm_pencil *pencil = &self->pencil;
     const size_t size = pencil->size, p = self->null->fit->design->p;
     const double ratio = exp(t);
     double *x = room->data, *y = x + size * p, *beta = room->factor + p * p;
-    *out = (fammm_node){.pairs = room->weight, .linear = room->solved};
+    *out = (fammm_null_node){.pairs = room->weight, .linear = room->solved};
     for (size_t i = 0; i < size; i++) {
         const double slope = pencil->slope[i];
         const double d = (1.0 - slope / room->slope[0]) + ratio * (1.0 - slope / room->slope[1]);
@@ -128,7 +128,7 @@ static double lay_out(fammm_ratio *self, const builder *room, double share)
 static bool tabulate(fammm_ratio *self, builder *room, double null)
 {
     const size_t size = self->pencil.size, p = room->ols.p, bytes = size * (p + 1) * sizeof(double);
-    fammm_node node;
+    fammm_null_node node;
     for (size_t k = 0; k <= p; k++)
         fammm_pencil_enter(&self->pencil, room->ols.columns + k * room->ols.n,
                            room->data + k * size);
@@ -177,11 +177,11 @@ static fammm_status make_tables(fammm_ratio *self, builder *room, double share, 
     return FAMMM_OK;
 }
 
-static fammm_status start(fammm_ratio *self, const fammm_mixture *mixture, bool *is_usable,
+static fammm_status start(fammm_ratio *self, const fammm_blend *blend, bool *is_usable,
                           fammm_error *err)
 {
     fammm_partition blocks;
-    FAMMM_TRY(fammm_partition_start(mixture->fit->cov, 0, NULL, &self->arena, &blocks, err));
+    FAMMM_TRY(fammm_partition_start(blend->fit->cov, 0, NULL, &self->arena, &blocks, err));
     double cubes = 0.0;
     for (size_t b = 0; b < blocks.count; b++) {
         const double order = (double)(blocks.start[b + 1] - blocks.start[b]);
@@ -190,15 +190,15 @@ static fammm_status start(fammm_ratio *self, const fammm_mixture *mixture, bool 
     }
     if (cubes > MOST_CUBES)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_pencil_start(mixture, &blocks, &self->arena, &self->pencil, err));
+    FAMMM_TRY(fammm_pencil_start(blend, &blocks, &self->arena, &self->pencil, err));
     builder room = {0};
-    const fammm_status status = make_tables(self, &room, mixture->share[1], is_usable, err);
+    const fammm_status status = make_tables(self, &room, blend->share[1], is_usable, err);
     fammm_ols_release(&room.ols);
     fammm_arena_release(&room.arena);
     return status;
 }
 
-fammm_status fammm_ratio_new(const fammm_null *null, const fammm_mixture *mixture,
+fammm_status fammm_ratio_new(const fammm_null *null, const fammm_blend *blend,
                              fammm_promise promise, fammm_ratio **out, fammm_error *err)
 {
     *out = NULL;
@@ -208,7 +208,7 @@ fammm_status fammm_ratio_new(const fammm_null *null, const fammm_mixture *mixtur
     self->null = null;
     self->promise = promise;
     bool is_usable = false;
-    const fammm_status status = start(self, mixture, &is_usable, err);
+    const fammm_status status = start(self, blend, &is_usable, err);
     if (is_usable)
         *out = self;
     else

@@ -3,13 +3,13 @@
 #define FAMMM_SCAN_SMALL_RATIO_H
 
 #include "scan/doubt.h"
-#include "scan/small/mixture.h"
+#include "scan/small/blend.h"
 
 /* The tables that all threads share. */
 typedef struct fammm_ratio fammm_ratio;
 
-/* For a mixture of two parts. `out` is NULL where the tables would be too large or slow. */
-FAMMM_NODISCARD fammm_status fammm_ratio_new(const fammm_null *null, const fammm_mixture *mixture,
+/* For a blend of two parts. `out` is NULL where the tables would be too large or slow. */
+FAMMM_NODISCARD fammm_status fammm_ratio_new(const fammm_null *null, const fammm_blend *blend,
                                              fammm_promise promise, fammm_ratio **out,
                                              fammm_error *err);
 void fammm_ratio_free(fammm_ratio *ratio);

@@ -1,4 +1,4 @@
-#include "scan/small/mixture.h"
+#include "scan/small/blend.h"
 
 #include "core/error.h"
 #include "core/sizes.h"
@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-static bool is_mixture(const fammm_space *space)
+static bool is_blend(const fammm_space *space)
 {
     if (space->any_polar || space->n_cones || space->n_equations || !fammm_space_is_cone(space) ||
         space->n_variables > FAMMM_MOST_PARTS)
@@ -20,12 +20,12 @@ static bool is_mixture(const fammm_space *space)
     return true;
 }
 
-void fammm_mixture_place(const fammm_mixture *mixture, const double *weight, double *theta)
+void fammm_blend_place(const fammm_blend *blend, const double *weight, double *theta)
 {
-    const fammm_space *space = mixture->fit->space;
+    const fammm_space *space = blend->fit->space;
     double variables[FAMMM_MOST_PARTS];
-    for (size_t v = 0; v < mixture->count; v++)
-        variables[v] = weight[v] * mixture->unit[v];
+    for (size_t v = 0; v < blend->count; v++)
+        variables[v] = weight[v] * blend->unit[v];
     fammm_space_place(space, variables, theta, theta); /* nothing is polar, so the two agree */
 }
 
@@ -45,7 +45,7 @@ static double mean_diagonal(const fammm_cov *cov, const fammm_kernel *kernels)
     return sum > 0.0 ? sum / touched : 1.0;
 }
 
-static void measure(fammm_mixture *self, fammm_kernel *kernels, double *theta)
+static void measure(fammm_blend *self, fammm_kernel *kernels, double *theta)
 {
     const fammm_fit *fit = self->fit;
     double total = 0.0;
@@ -53,7 +53,7 @@ static void measure(fammm_mixture *self, fammm_kernel *kernels, double *theta)
     for (size_t v = 0; v < self->count; v++) {
         double alone[FAMMM_MOST_PARTS] = {0};
         alone[v] = self->unit[v] = 1.0;
-        fammm_mixture_place(self, alone, theta);
+        fammm_blend_place(self, alone, theta);
         fammm_cov_kernels(fit->cov, theta, kernels);
         self->unit[v] = 1.0 / mean_diagonal(fit->cov, kernels);
         total += self->share[v] /= self->unit[v];
@@ -62,10 +62,10 @@ static void measure(fammm_mixture *self, fammm_kernel *kernels, double *theta)
         self->share[v] /= total;
 }
 
-fammm_status fammm_mixture_start(const fammm_fit *fit, fammm_mixture *out, fammm_error *err)
+fammm_status fammm_blend_start(const fammm_fit *fit, fammm_blend *out, fammm_error *err)
 {
-    *out = (fammm_mixture){.fit = fit};
-    if (!is_mixture(fit->space))
+    *out = (fammm_blend){.fit = fit};
+    if (!is_blend(fit->space))
         return FAMMM_OK;
     out->count = fit->space->n_variables;
     fammm_kernel *kernels = fammm_kernels_new(fit->cov, fit->cov->n_terms);

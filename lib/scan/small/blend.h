@@ -1,7 +1,7 @@
 /* A model of variances alone: V = scale * sum_k share_k A_k, for any shares that are not negative
  * and sum to 1. Each A_k has a mean diagonal of 1 over the rows that it touches. */
-#ifndef FAMMM_SCAN_SMALL_MIXTURE_H
-#define FAMMM_SCAN_SMALL_MIXTURE_H
+#ifndef FAMMM_SCAN_SMALL_BLEND_H
+#define FAMMM_SCAN_SMALL_BLEND_H
 
 #include "fit/fit.h"
 
@@ -9,17 +9,17 @@ enum {
     FAMMM_MOST_PARTS = 5
 };
 
-typedef struct fammm_mixture {
+typedef struct fammm_blend {
     const fammm_fit *fit;
     size_t count;                   /* of the parts; 0 if the model is of another kind */
     double unit[FAMMM_MOST_PARTS];  /* the value of each of the space's variables in its A_k */
     double share[FAMMM_MOST_PARTS]; /* at the fit */
-} fammm_mixture;
+} fammm_blend;
 
-FAMMM_NODISCARD fammm_status fammm_mixture_start(const fammm_fit *fit, fammm_mixture *out,
-                                                 fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_blend_start(const fammm_fit *fit, fammm_blend *out,
+                                               fammm_error *err);
 /* theta for V = sum_k weight_k A_k */
-void fammm_mixture_place(const fammm_mixture *mixture, const double *weight, double *theta);
+void fammm_blend_place(const fammm_blend *blend, const double *weight, double *theta);
 
 /* The rows of each block of V: block b has row[start[b]] to row[start[b + 1] - 1]. */
 typedef struct fammm_partition {
