@@ -46,6 +46,7 @@ typedef struct fammm_forms {
     double *single; /* for each person: the diagonals, then the linear forms */
     double *pair;   /* the sum of two mirrored entries; NULL leaves the quadratic sums at zero */
     struct {
+        const struct fammm_eigenbasis *basis; /* of the quadratic forms, or NULL */
         float *weights;
         double *unit; /* of each form: the mean size of its entries in `single` */
     } rounded;        /* a copy for scan/panel.h */

@@ -6,6 +6,7 @@ lib_sources += files(
   'crossing.c',
   'cumulants.c',
   'doubt.c',
+  'eigenbasis.c',
   'exact.c',
   'families.c',
   'finish.c',

@@ -81,7 +81,7 @@ static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
     FAMMM_TRY(fammm_forms_tabulate(tables->null, &tables->directions, stage, &tables->forms[stage],
                                    tables->gram, err));
     fammm_forms_whiten(tables->forms, stage, tables->gram, tables->r);
-    return fammm_panel_tabulate(&tables->forms[stage], err);
+    return fammm_panel_tabulate(&tables->forms[stage], stage ? NULL : tables->null->bases, err);
 }
 
 static void find_least_precision(fammm_tables *tables)

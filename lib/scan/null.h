@@ -30,6 +30,7 @@ typedef struct fammm_null {
     double loglik;    /* of `data` */
     double *residual; /* of least squares, for starting values */
     fammm_notes notes;
+    struct fammm_eigenbasis **bases; /* the list that the scan's traits share, or NULL */
 } fammm_null;
 
 /* Drop the people without genotypes, make the changes, and refit if anything changed. The fit must

@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "core/simd.h"
 #include "core/sizes.h"
+#include "scan/eigenbasis.h"
 
 #include <math.h>
 #include <string.h>
@@ -19,10 +20,14 @@ enum {
 };
 
 /* Forms are stored in groups. Each group holds, person by person, the weights of its forms: for a
- * quadratic one those of the earlier relatives and then the person's own. */
+ * quadratic one those of the earlier relatives and then the person's own. In an eigenbasis a
+ * quadratic form has one weight for each place, and a family's eigenvectors are stored as if they
+ * were linear forms over that family. */
 
 static size_t quadratic_length(const fammm_forms *forms)
 {
+    if (forms->rounded.basis)
+        return forms->families->n;
     return forms->pair ? forms->families->n + forms->families->n_pairs : 0;
 }
 
@@ -56,7 +61,21 @@ static float *round_weights(const double *weights, const double *unit, size_t co
     return out;
 }
 
-fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err)
+static float *round_quadratic(const fammm_forms *forms, const double *diagonal, size_t f,
+                              size_t place, float *out)
+{
+    const size_t count = fammm_least(GROUP, forms->n_quadratic - f);
+    const double *unit = forms->rounded.unit + f;
+    if (forms->rounded.basis)
+        return round_weights(diagonal + place * forms->n_quadratic + f, unit, count, out);
+    const size_t i = (size_t)forms->families->people[place];
+    const fammm_member own = forms->families->member[i];
+    for (size_t pair = own.row; pair < own.row + own.rank; pair++)
+        out = round_weights(forms->pair + pair * forms->pair_stride + f, unit, count, out);
+    return round_weights(forms->single + i * forms->stride + f, unit, count, out);
+}
+
+static bool round_forms(fammm_forms *forms, const double *diagonal)
 {
     const fammm_families *families = forms->families;
     float *out = forms->rounded.weights =
@@ -65,23 +84,51 @@ fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err)
                             sizeof *out);
     const double *unit = forms->rounded.unit = fammm_alloc(forms->n_forms, sizeof *unit);
     if (!out || !unit)
-        return fammm_no_memory(err, "the scan's tables");
+        return false;
     find_units(forms);
     for (size_t f = 0; forms->pair && f < forms->n_quadratic; f += GROUP)
-        for (size_t place = 0; place < families->n; place++) {
-            const size_t i = (size_t)families->people[place];
-            const size_t count = fammm_least(GROUP, forms->n_quadratic - f);
-            const fammm_member own = families->member[i];
-            for (size_t pair = own.row; pair < own.row + own.rank; pair++)
-                out = round_weights(forms->pair + pair * forms->pair_stride + f, unit + f, count,
-                                    out);
-            out = round_weights(forms->single + i * forms->stride + f, unit + f, count, out);
-        }
+        for (size_t place = 0; place < families->n; place++)
+            out = round_quadratic(forms, diagonal, f, place, out);
     for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
         for (size_t place = 0; place < families->n; place++)
             out = round_weights(forms->single + (size_t)families->people[place] * forms->stride + f,
                                 unit + f, fammm_least(GROUP, forms->n_forms - f), out);
-    return FAMMM_OK;
+    return true;
+}
+
+static size_t size_at(const fammm_families *families, size_t place)
+{
+    return families->size[families->people[place]];
+}
+
+static bool round_basis(const fammm_families *families, fammm_eigenbasis *basis)
+{
+    float *out = basis->rounded = fammm_alloc_aligned(basis->length, sizeof *out);
+    const double *u = basis->vectors;
+    for (size_t place = 0, size; out && place < families->n; place += size, u += size * size) {
+        size = size_at(families, place);
+        for (size_t group = 0; group < size; group += GROUP)
+            for (size_t i = 0; i < size; i++)
+                for (size_t k = group; k < size && k < group + GROUP; k++)
+                    *out++ = (float)u[i + k * size];
+    }
+    return out != NULL;
+}
+
+fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_eigenbasis **known, fammm_error *err)
+{
+    fammm_eigenbasis *basis = NULL;
+    double *diagonal =
+        fammm_alloc(known ? forms->families->n * forms->n_quadratic : 0, sizeof *diagonal);
+    fammm_status status = diagonal ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");
+    if (status == FAMMM_OK && known)
+        status = fammm_eigenbasis_find(forms, known, &basis, diagonal, err);
+    forms->rounded.basis = basis;
+    if (status == FAMMM_OK && !(round_forms(forms, diagonal) &&
+                                (!basis || basis->rounded || round_basis(forms->families, basis))))
+        status = fammm_no_memory(err, "the scan's tables");
+    fammm_free(diagonal);
+    return status;
 }
 
 void fammm_panel_release(fammm_panel *panel)
@@ -100,20 +147,25 @@ static size_t sum_count(const fammm_sheaf *sheaf)
     return count;
 }
 
+static size_t tile_room(const fammm_families *families)
+{
+    return ROWS + families->largest;
+}
+
 static bool make_room(fammm_panel *panel, const fammm_sheaf *sheaf)
 {
     const fammm_forms *forms = sheaf->forms;
     if (!panel->lanes)
         panel->lanes = fammm_lanes_new(&forms->crossing->null->cohort);
     if (!panel->dosage)
-        panel->dosage = fammm_alloc_aligned(ROWS + forms->families->largest, sizeof *panel->dosage);
+        panel->dosage = fammm_alloc_aligned(2 * tile_room(forms->families), sizeof *panel->dosage);
     return panel->lanes && panel->dosage &&
            fammm_reserve(&panel->sums, &panel->capacity, sum_count(sheaf), sizeof *panel->sums);
 }
 
 /* Up to ROWS people. `dosage` is the first one's, and earlier relatives' lie before it. */
 typedef struct stretch {
-    const fammm_lane_row *dosage;
+    const fammm_lane_row *dosage, *squares; /* the second of U'g */
     const uint16_t *rank;
     size_t count, place, entry; /* the last two count all earlier people, and their weights */
 } stretch;
@@ -137,12 +189,11 @@ FAMMM_INLINE void flush(fammm_lane_row *total, double *sums, const size_t forms)
         sums[i] += each[i];
 }
 
-FAMMM_INLINE void add_linear(const float *weight, const stretch *rows, double *sums,
-                             const size_t forms)
+FAMMM_INLINE void add_linear(const float *weight, const fammm_lane_row *values, const stretch *rows,
+                             double *sums, const size_t forms)
 {
     fammm_lane_row total[GROUP] = {{{0}}}, kept[GROUP];
-    add_products(total, weight + rows->place * forms, rows->dosage, rows->dosage + rows->count,
-                 forms);
+    add_products(total, weight + rows->place * forms, values, values + rows->count, forms);
     for (size_t f = 0; f < forms; f++)
         for (size_t k = 0; k < VECTORS; k++)
             kept[f][k] = total[f][k];
@@ -175,32 +226,80 @@ FAMMM_VECTORISED
 static void add_stretch(const fammm_forms *forms, const stretch *rows, double *sums)
 {
     for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, linear_group(forms, f), rows,
-                                 sums + f * LANES);
+        FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, linear_group(forms, f),
+                                 rows->dosage, rows, sums + f * LANES);
     for (size_t f = 0; forms->pair && f < forms->n_quadratic; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic, quadratic_group(forms, f),
-                                 rows, sums + f * LANES);
+        if (forms->rounded.basis)
+            FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_linear, quadratic_group(forms, f),
+                                     rows->squares, rows, sums + f * LANES);
+        else
+            FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic,
+                                     quadratic_group(forms, f), rows, sums + f * LANES);
 }
 
-/* The tile holds the people from `from` to `to`. Gives the next one's first entry. */
-static size_t add_tile(const fammm_panel *panel, const fammm_sheaf *sheaf, size_t from, size_t to,
-                       size_t entry)
+FAMMM_INLINE void square_products(const float *weight, const fammm_lane_row *dosage, size_t size,
+                                  fammm_lane_row *out, const size_t count)
 {
-    const size_t parts = (to - from + ROWS / 2) / ROWS,
-                 length = 1 + (to - from - 1) / (parts + !parts);
-    for (size_t place = from; place < to; place += length) {
-        const stretch rows = {(const fammm_lane_row *)panel->dosage + place - from,
-                              sheaf->forms->families->rank + place, fammm_least(length, to - place),
-                              place, entry};
-        double *sums = panel->sums;
-        for (const fammm_sheaf *own = sheaf; own; own = own->next) {
-            add_stretch(own->forms, &rows, sums);
-            sums += own->forms->n_forms * LANES;
-        }
-        for (size_t i = 0; i < rows.count; i++)
-            entry += rows.rank[i] + 1U;
+    fammm_lane_row total[GROUP] = {{{0}}};
+    add_products(total, weight, dosage, dosage + size, count);
+    for (size_t f = 0; f < count; f++)
+        for (size_t k = 0; k < VECTORS; k++)
+            out[f][k] = total[f][k] * total[f][k];
+}
+
+/* Whole families, from place `from` to `to`. `entry` counts the earlier people's weights. */
+typedef struct tile {
+    const fammm_lane_row *dosage;
+    fammm_lane_row *squares;
+    size_t from, to, entry;
+} tile;
+
+FAMMM_VECTORISED
+static void rotate(const fammm_forms *forms, const tile *people)
+{
+    const float *weight = forms->rounded.basis->rounded + 2 * people->entry - people->from;
+    for (size_t i = 0, size; i < people->to - people->from; i += size, weight += size * size) {
+        size = size_at(forms->families, people->from + i);
+        for (size_t k = 0; k < size; k += GROUP)
+            FAMMM_WITH_CONSTANT_TO_3(size - k, square_products, weight + k * size,
+                                     people->dosage + i, size, people->squares + i + k);
     }
-    return entry;
+}
+
+/* Gives the next tile's `entry`. */
+static size_t add_tile(const fammm_forms *forms, const tile *people, double *sums)
+{
+    const size_t count = people->to - people->from, parts = (count + ROWS / 2) / ROWS;
+    const size_t length = 1 + (count - 1) / (parts + !parts);
+    stretch rows = {.entry = people->entry};
+    for (size_t i = 0; i < count; i += length) {
+        rows = (stretch){people->dosage + i,
+                         (const fammm_lane_row *)people->squares + i,
+                         forms->families->rank + people->from + i,
+                         fammm_least(length, count - i),
+                         people->from + i,
+                         rows.entry};
+        add_stretch(forms, &rows, sums);
+        for (size_t r = 0; r < rows.count; r++)
+            rows.entry += rows.rank[r] + 1U;
+    }
+    return rows.entry;
+}
+
+static size_t add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums)
+{
+    const fammm_eigenbasis *rotated = NULL;
+    size_t next = 0;
+    for (; sheaf; sheaf = sheaf->next) {
+        const fammm_forms *forms = sheaf->forms;
+        if (forms->rounded.basis && forms->rounded.basis != rotated) {
+            rotate(forms, people);
+            rotated = forms->rounded.basis;
+        }
+        next = add_tile(forms, people, sums);
+        sums += forms->n_forms * LANES;
+    }
+    return next;
 }
 
 /* Variants that wait to go through the lanes together. */
@@ -220,7 +319,9 @@ static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue 
             to++;
         fammm_lanes_spread(panel->lanes, families->people + from, to - from,
                            families->people + families->n, panel->dosage);
-        entry = add_tile(panel, sheaf, from, to, entry);
+        const tile people = {(const fammm_lane_row *)panel->dosage,
+                             panel->dosage + tile_room(families), from, to, entry};
+        entry = add_sheaf(sheaf, &people, panel->sums);
     }
     const double *sums = panel->sums;
     for (const fammm_sheaf *own = sheaf; own; own = own->next) {

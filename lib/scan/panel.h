@@ -5,8 +5,11 @@
 #include "scan/forms.h"
 #include "scan/lanes.h"
 
-/* Copy filled tables into `forms->rounded`, and set the rest of that. */
-FAMMM_NODISCARD fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_error *err);
+/* Copy filled tables into `forms->rounded`, and set the rest of that. With a list of `known` bases,
+ * which must outlive the forms, one is looked for. */
+FAMMM_NODISCARD fammm_status fammm_panel_tabulate(fammm_forms *forms,
+                                                  struct fammm_eigenbasis **known,
+                                                  fammm_error *err);
 
 /* A list of forms over equal families, such as several traits', which share the decoding. */
 typedef struct fammm_sheaf {
@@ -18,7 +21,7 @@ typedef struct fammm_sheaf {
 /* One thread's scratch; start from {0}. */
 typedef struct fammm_panel {
     fammm_lanes *lanes;
-    fammm_lane_row *dosage; /* of a tile */
+    fammm_lane_row *dosage; /* of a tile, and then its squares in an eigenbasis */
     double *sums;           /* a row of lanes for each form */
     size_t capacity;
 } fammm_panel;

@@ -2,6 +2,7 @@
 #include "scan/scan.h"
 
 #include "core/error.h"
+#include "scan/eigenbasis.h"
 #include "scan/sets.h"
 
 #include <math.h>
@@ -14,7 +15,7 @@ static fammm_status refuse_sets(const fammm_scan *scan, fammm_error *err)
                       "a scan of sets has one trait, and no results for single variants");
 }
 
-static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fammm_trait *trait,
+static fammm_status start_trait(fammm_scan *scan, const fammm_fit *fit, fammm_trait *trait,
                                 fammm_error *err)
 {
     const fammm_scan_options *options = &scan->options;
@@ -30,6 +31,7 @@ static fammm_status start_trait(const fammm_scan *scan, const fammm_fit *fit, fa
                                         .progress = pace.progress,
                                         .user = pace.user};
     FAMMM_TRY(fammm_null_start(fit, scan->genotypes, &changes, &trait->null, err));
+    trait->null.bases = &scan->bases;
     while (trait->leader < scan->n_traits &&
            !fammm_cohort_equals(&scan->traits[trait->leader]->null.cohort, &trait->null.cohort))
         trait->leader++;
@@ -109,6 +111,7 @@ void fammm_scan_free(fammm_scan *scan)
     fammm_free(scan->traits);
     if (scan->selection)
         fammm_selection_release(scan->selection);
+    fammm_eigenbases_free(scan->bases);
     fammm_free(scan->options.interaction);
     fammm_arena_release(&scan->arena);
     fammm_free(scan);

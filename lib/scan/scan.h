@@ -31,6 +31,7 @@ struct fammm_scan {
     size_t n_traits, trait_capacity;
     fammm_trait **traits;
     struct fammm_selection *selection; /* NULL, unless it tests sets */
+    struct fammm_eigenbasis *bases;
     size_t tally[FAMMM_SCAN_TALLIES];
     fammm_arena arena;
 };

@@ -1,0 +1,180 @@
+#include "scan/eigenbasis.h"
+
+#include "core/error.h"
+#include "dist/random.h"
+#include "linalg/dense.h"
+#include "linalg/matrix.h"
+
+#include <math.h>
+#include <string.h>
+
+enum {
+    LARGEST_FAMILY = 300 /* whose eigenvectors are still quick to find, and stay in the cache */
+};
+/* What a diagonal form may leave out, as a share of its largest weight. */
+static const double LEFT_OUT = 1e-10;
+
+typedef struct search {
+    const fammm_forms *forms;
+    fammm_eigenbasis *basis;
+    const fammm_eigenbasis *twin; /* has had the same matrix so far */
+    size_t offset;                /* of the present family's squares */
+    double *diagonal;
+    double *scratch; /* three vectors */
+} search;
+
+/* U'W U x in place, for quadratic form f of the family from place `first` on. */
+static void apply_form(const search *self, size_t f, size_t first, size_t size, double *x)
+{
+    const fammm_forms *forms = self->forms;
+    const double *u = self->basis->vectors + self->offset;
+    double *g = self->scratch, *product = g + size;
+    fammm_gemm(false, false, size, 1, size, 1.0, u, size, x, size, 0.0, g, size);
+    for (size_t i = 0; i < size; i++) {
+        const size_t person = (size_t)forms->families->people[first + i];
+        const double *pair = forms->pair + forms->families->member[person].row * forms->pair_stride;
+        product[i] = forms->single[person * forms->stride + f] * g[i];
+        for (size_t j = 0; j < i; j++) {
+            product[i] += 0.5 * pair[j * forms->pair_stride + f] * g[j];
+            product[j] += 0.5 * pair[j * forms->pair_stride + f] * g[i];
+        }
+    }
+    fammm_gemm(true, false, size, 1, size, 1.0, u, size, product, size, 0.0, x, size);
+}
+
+/* A diagonal matrix gives its diagonal from a vector of ones, and scales a random vector by it. */
+static bool is_diagonal(const search *self, size_t f, size_t first, size_t size)
+{
+    const size_t step = self->forms->n_quadratic;
+    double *x = self->scratch + 2 * size, *diagonal = self->diagonal + first * step + f;
+    double largest = 0.0, worst = 0.0;
+    for (size_t i = 0; i < size; i++)
+        x[i] = 1.0;
+    apply_form(self, f, first, size, x);
+    fammm_random random = fammm_random_start(1, first), again = random;
+    for (size_t i = 0; i < size; i++) {
+        diagonal[i * step] = x[i];
+        largest = fmax(largest, fabs(x[i]));
+        x[i] = fammm_random_uniform(&random);
+    }
+    apply_form(self, f, first, size, x);
+    for (size_t i = 0; i < size; i++)
+        worst = fmax(worst, fabs(x[i] - diagonal[i * step] * fammm_random_uniform(&again)));
+    return worst <= LEFT_OUT * largest;
+}
+
+/* FAMMM_ERR_CANCELLED ends the search at the first family whose forms are not diagonal. */
+static fammm_status finish_family(search *self, size_t first, size_t size, fammm_error *err)
+{
+    const size_t at = self->offset, bytes = size * size * sizeof(double);
+    const double *matrix = self->basis->matrix + at;
+    if (self->twin && memcmp(self->twin->matrix + at, matrix, bytes) != 0)
+        self->twin = NULL;
+    double *vectors =
+        memcpy(self->basis->vectors + at, self->twin ? self->twin->vectors + at : matrix, bytes);
+    if (!self->twin)
+        FAMMM_TRY(fammm_eigen(size, vectors, true, self->scratch, err));
+    for (size_t f = 0; f < self->forms->n_quadratic; f++)
+        if (!is_diagonal(self, f, first, size))
+            return FAMMM_ERR_CANCELLED;
+    self->offset += size * size;
+    return FAMMM_OK;
+}
+
+static fammm_status take_column(size_t place, size_t count, const int32_t *index,
+                                const double *value, void *context, fammm_error *err)
+{
+    search *self = context;
+    const fammm_families *families = self->forms->families;
+    const size_t rank = families->rank[place], first = place - rank;
+    const size_t size = families->size[families->people[place]];
+    double *column = self->basis->matrix + self->offset + rank * size;
+    for (size_t e = 0; e < count; e++)
+        if ((size_t)index[e] - first < size)
+            column[(size_t)index[e] - first] = value[e];
+    return rank + 1 == size ? finish_family(self, first, size, err) : FAMMM_OK;
+}
+
+static const fammm_term *only_matrix(const fammm_cov *cov)
+{
+    const fammm_term *found = NULL;
+    for (const fammm_term *term = cov->terms; term < cov->terms + cov->n_terms; term++) {
+        if (term->matrix && found)
+            return NULL;
+        found = term->matrix ? term : found;
+    }
+    return found;
+}
+
+/* The matrix's row for each place. False if two people share one. */
+static bool find_rows(const fammm_forms *forms, const fammm_term *term, int32_t *rows,
+                      bool *is_used)
+{
+    const fammm_null *null = forms->crossing->null;
+    for (size_t i = 0; i < null->fit->cov->n; i++)
+        rows[forms->families->place[null->person[i]]] = term->level[i];
+    for (size_t place = 0; place < forms->families->n; place++) {
+        if (is_used[rows[place]])
+            return false;
+        is_used[rows[place]] = true;
+    }
+    return true;
+}
+
+static fammm_status fill(search *self, const fammm_term *term, fammm_error *err)
+{
+    const fammm_families *families = self->forms->families;
+    fammm_arena arena = {0};
+    int32_t *rows = FAMMM_NEW(&arena, int32_t, families->n);
+    bool *is_used = FAMMM_NEW(&arena, bool, term->n_levels);
+    self->scratch = FAMMM_NEW(&arena, double, 3 * families->largest);
+    self->basis->matrix = fammm_alloc(self->basis->length, sizeof(double));
+    self->basis->vectors = fammm_alloc(self->basis->length, sizeof(double));
+    fammm_status status = FAMMM_ERR_CANCELLED;
+    if (arena.failed || !self->basis->matrix || !self->basis->vectors)
+        status = fammm_no_memory(err, "the scan's tables");
+    else if (find_rows(self->forms, term, rows, is_used))
+        status = fammm_matrix_columns(term->matrix, families->n, rows, take_column, self, err);
+    fammm_arena_release(&arena);
+    return status;
+}
+
+fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **known,
+                                   fammm_eigenbasis **out, double *diagonal, fammm_error *err)
+{
+    const fammm_families *families = forms->families;
+    const fammm_term *term = only_matrix(forms->crossing->null->fit->cov);
+    *out = NULL;
+    if (!term || !forms->pair || families->n_pairs < families->n ||
+        families->largest > LARGEST_FAMILY)
+        return FAMMM_OK;
+    fammm_eigenbasis *basis = fammm_alloc(1, sizeof *basis), *twin = *known;
+    if (!basis)
+        return fammm_no_memory(err, "the scan's tables");
+    *basis = (fammm_eigenbasis){.n = families->n, .length = families->n + 2 * families->n_pairs};
+    while (twin && (twin->n != basis->n || twin->length != basis->length))
+        twin = twin->next;
+    search self = {.forms = forms, .basis = basis, .twin = twin};
+    self.diagonal = diagonal;
+    const fammm_status status = fill(&self, term, err);
+    if (status == FAMMM_OK && !self.twin) {
+        basis->next = *known;
+        *out = *known = basis;
+        return FAMMM_OK;
+    }
+    fammm_eigenbases_free(basis);
+    *out = status == FAMMM_OK ? twin : NULL;
+    return status == FAMMM_ERR_CANCELLED ? FAMMM_OK : status;
+}
+
+void fammm_eigenbases_free(fammm_eigenbasis *list)
+{
+    while (list) {
+        fammm_eigenbasis *next = list->next;
+        fammm_free(list->matrix);
+        fammm_free(list->vectors);
+        fammm_free(list->rounded);
+        fammm_free(list);
+        list = next;
+    }
+}
