@@ -100,25 +100,15 @@ static decimal round_slowly(double value, int digits)
     return result;
 }
 
-/* floor(log10(2) * the binary exponent), which is the decimal one or one too low. */
-FAMMM_INLINE int low_exponent(double value)
-{
-    uint64_t bits;
-    memcpy(&bits, &value, sizeof bits);
-    return (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400;
-}
-
 /* The value times the power of ten that leaves `digits` digits before the point. */
 FAMMM_INLINE double scale(double value, int digits, int *exponent)
 {
-    const int low = low_exponent(value);
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    /* floor(log10(2) * the binary exponent), which is right or one too low */
+    const int low = (((int)(bits >> 52) - 1023) * 78913 + (400 << 18)) / (1 << 18) - 400;
     *exponent = low + (times_ten_to(value, digits - 1 - low) >= FAMMM_POWERS[digits]);
     return times_ten_to(value, digits - 1 - *exponent);
-}
-
-FAMMM_INLINE bool is_near_tie(double scaled, int64_t rounded)
-{
-    return 0.5 - fabs(scaled - (double)rounded) <= 2 * DBL_EPSILON * scaled;
 }
 
 FAMMM_INLINE decimal carry(int64_t rounded, int64_t exponent, int digits)
@@ -134,15 +124,15 @@ FAMMM_INLINE decimal round_to(double value, int digits)
     int exponent;
     const double scaled = scale(value, digits, &exponent);
     const int64_t rounded = (int64_t)(scaled + 0.5);
-    return is_near_tie(scaled, rounded) ? round_slowly(value, digits)
-                                        : carry(rounded, exponent, digits);
+    if (0.5 - fabs(scaled - (double)rounded) <= 2 * DBL_EPSILON * scaled)
+        return round_slowly(value, digits);
+    return carry(rounded, exponent, digits);
 }
 
 /* Write FEW_DIGITS or fewer without trailing zeros, for an exponent from -4 on. Whether a statistic
  * is below 1 cannot be foreseen, so nothing here branches. */
-FAMMM_INLINE char *put_few_digits(char *at, uint64_t value, int digits, int exponent)
+FAMMM_INLINE char *put_spread(char *at, uint64_t word, int exponent)
 {
-    const uint64_t word = spread(value) >> 8 * (8 - digits);
     const int significant = 8 - __builtin_clzll(word) / 8, has_whole = -(exponent >= 0);
     const int whole = (exponent + 1) & has_whole,
               fraction = (1 - exponent) + ((2 * exponent + 1) & has_whole);
@@ -156,7 +146,7 @@ FAMMM_INLINE char *put_few_digits(char *at, uint64_t value, int digits, int expo
 FAMMM_INLINE char *put_digits(char *at, uint64_t value, int digits, int exponent)
 {
     if (digits <= FEW_DIGITS)
-        return put_few_digits(at, value, digits, exponent);
+        return put_spread(at, spread(value) >> 8 * (8 - digits), exponent);
     if (exponent < 0) {
         memcpy(at, "0.00000", 8);
         at += 1 - exponent;
@@ -189,7 +179,7 @@ static char *print_special(char *at, double value)
     return stpcpy(at, isnan(value) ? "NA" : value == 0 ? "0" : value > 0 ? "Inf" : "-Inf");
 }
 
-static __attribute__((noinline)) char *print_any(char *at, double value, int digits)
+char *fammm_print_real(char *at, double value, int digits)
 {
     if (value == 0 || !isfinite(value))
         return print_special(at, value);
@@ -197,21 +187,54 @@ static __attribute__((noinline)) char *print_any(char *at, double value, int dig
     return lay_out(at + (value < 0), round_to(fabs(value), digits), digits);
 }
 
-/* Most numbers in a table of results have few digits and need no exponent. */
-FAMMM_VECTORISED
-char *fammm_print_real(char *at, double value, int digits)
+/* Four values at once, as `spread` gives their digits, the first in the lowest byte. The exponent
+ * is below -4 for those that need fammm_print_real. */
+FAMMM_INLINE void round_quad(const double *values, int digits, uint64_t *word, int64_t *exponent)
 {
-    const double size = fabs(value);
-    if (!(digits <= FEW_DIGITS && size >= 1e-4 && size < FAMMM_POWERS[digits]))
-        return print_any(at, value, digits);
-    const int power = digits - 1 - low_exponent(size);
-    const int shift = power - (size * FAMMM_POWERS[power] >= FAMMM_POWERS[digits]);
-    const double scaled = size * FAMMM_POWERS[shift];
-    const int64_t rounded = (int64_t)(scaled + 0.5);
-    if (is_near_tie(scaled, rounded) || (double)rounded >= FAMMM_POWERS[digits])
-        return print_any(at, value, digits);
-    *at = '-';
-    return terminate(put_few_digits(at + (value < 0), rounded, digits, digits - 1 - shift));
+    typedef uint32_t halves __attribute__((vector_size(32)));
+    typedef uint16_t quarters __attribute__((vector_size(32)));
+    const double limit = FAMMM_POWERS[digits], whole = 0x1p52; /* adding this rounds */
+    const fammm_quad size = (fammm_quad)((fammm_verdicts)FAMMM_READ_QUAD(values) & INT64_MAX);
+    fammm_quad factor = {1, 1, 1, 1};
+    fammm_verdicts power = {0};
+    for (int step = 8; step > 0; step /= 2) {
+        const fammm_quad larger = factor * FAMMM_POWERS[step];
+        const fammm_verdicts fits = size * larger < limit;
+        factor = (fammm_quad)(((fammm_verdicts)larger & fits) | ((fammm_verdicts)factor & ~fits));
+        power += fits & step;
+    }
+    const fammm_quad scaled = size * factor, rounded = scaled + whole - whole;
+    const fammm_quad missed = (fammm_quad)((fammm_verdicts)(scaled - rounded) & INT64_MAX);
+    const fammm_verdicts is_plain = (missed < 0.499999) & (rounded < limit);
+    const fammm_quad eight =
+        (fammm_quad)((fammm_verdicts)rounded & is_plain) * FAMMM_POWERS[8 - digits];
+    const fammm_quad high = eight * 1e-4 - 0.49995 + 1.5 * whole,
+                     low = eight - (high - 1.5 * whole) * 1e4 + whole;
+    const halves fours =
+        (halves)(((fammm_verdicts)high & 0xFFFF) | ((fammm_verdicts)low & 0xFFFF) << 32);
+    const halves hundreds = fours * 10486 >> 20;
+    const quarters twos = (quarters)(hundreds | (fours - 100 * hundreds) << 16);
+    const quarters tens = twos * 103 >> 10, ones = tens | (twos - 10 * tens) << 8;
+    const fammm_verdicts exponents = digits - 1 - (power | (~is_plain & 15));
+    memcpy(word, &ones, sizeof ones);
+    memcpy(exponent, &exponents, sizeof exponents);
+}
+
+FAMMM_VECTORISED
+void fammm_print_column(const double *values, int digits, fammm_printed *out)
+{
+    uint64_t word[FAMMM_COLUMN_LENGTH];
+    int64_t exponent[FAMMM_COLUMN_LENGTH];
+    for (size_t i = 0; i < FAMMM_COLUMN_LENGTH; i += 4)
+        round_quad(values + i, digits, word + i, exponent + i);
+    for (size_t i = 0; i < FAMMM_COLUMN_LENGTH; i++) {
+        char *text = out[i].text;
+        *text = '-';
+        const char *end = exponent[i] < -4
+                              ? fammm_print_real(text, values[i], digits)
+                              : put_spread(text + (values[i] < 0), word[i], (int)exponent[i]);
+        out[i].length = (size_t)(end - text);
+    }
 }
 
 static bool reads_back(decimal number, int digits, double value)
@@ -248,7 +271,7 @@ char *fammm_print_exact(char *at, double value)
 
 char *fammm_print_exp(char *at, double log_value, int digits)
 {
-    if (!(log_value < -700 && log_value > -1e18))
+    if (!(log_value < FAMMM_LEAST_LOG && log_value > -1e18))
         return fammm_print_real(at, exp(log_value), digits);
     const double log10_value = log_value * M_LOG10E, exponent = floor(log10_value);
     const double scaled = pow(10, log10_value - exponent) * FAMMM_POWERS[digits - 1];

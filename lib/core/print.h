@@ -5,11 +5,14 @@
 #ifndef FAMMM_CORE_PRINT_H
 #define FAMMM_CORE_PRINT_H
 
+#include <stddef.h>
 #include <stdint.h>
 
 enum {
     FAMMM_NUMBER_ROOM = 48,
-    FAMMM_MOST_DIGITS = 17
+    FAMMM_MOST_DIGITS = 17,
+    FAMMM_LEAST_LOG = -700, /* whose exponential is safe from underflow */
+    FAMMM_COLUMN_LENGTH = 32
 };
 
 char *fammm_print_integer(char *at, int64_t value);
@@ -19,6 +22,15 @@ char *fammm_print_real(char *at, double value, int digits);
 char *fammm_print_exact(char *at, double value);
 /* exp(log_value), also where that underflows, as in 1e-400. For up to 15 digits. */
 char *fammm_print_exp(char *at, double log_value, int digits);
+
+typedef struct fammm_printed {
+    char text[FAMMM_NUMBER_ROOM]; /* not terminated */
+    size_t length;
+} fammm_printed;
+
+/* As fammm_print_real, but several times faster: FAMMM_COLUMN_LENGTH values, to 7 digits at most.
+ */
+void fammm_print_column(const double *values, int digits, fammm_printed *out);
 
 /* Text as one cell of a table, in quotes if it needs them. The room is twice its length, and 3. */
 char *fammm_print_cell(char *at, const char *text);

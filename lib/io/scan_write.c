@@ -1,6 +1,7 @@
 /* A scan's results as a table. Rows are formatted on the scan's threads, and written in order. */
 #include "core/error.h"
 #include "core/print.h"
+#include "core/sizes.h"
 #include "io/output.h"
 #include "io/set_results.h"
 #include "scan/scan.h"
@@ -11,7 +12,9 @@
 enum {
     DIGITS = 7, /* of estimates and statistics, where rounding must not eat into the promise */
     FEW_DIGITS = 6,
-    NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM
+    LONGEST_NUMBER = 32,
+    NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM,
+    BLOCK = FAMMM_COLUMN_LENGTH /* rows whose numbers are printed together */
 };
 
 static const char HEADER[] =
@@ -21,9 +24,39 @@ static const char HEADER[] =
 static const char INTERACTION_HEADER[] =
     "\tbeta_interaction\tstandard_error_interaction\tp_interaction\tp_joint";
 
+typedef enum form {
+    PLAIN,
+    EXPONENTIAL,
+    MINUS_LOG10
+} form;
+
+enum {
+    BEFORE_MARKER = 4,
+    BEFORE_STATUS = 7,
+    ALL_NUMBERS = 11
+};
+
+static const struct {
+    size_t offset;
+    form form;
+    int digits;
+} NUMBERS[ALL_NUMBERS] = {
+    {offsetof(fammm_scan_result, beta), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, standard_error), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, effect_allele_frequency), PLAIN, FEW_DIGITS},
+    {offsetof(fammm_scan_result, log_p), EXPONENTIAL, FEW_DIGITS},
+    {offsetof(fammm_scan_result, log_p), MINUS_LOG10, DIGITS},
+    {offsetof(fammm_scan_result, statistic), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, minor_allele_count), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, beta_interaction), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, standard_error_interaction), PLAIN, DIGITS},
+    {offsetof(fammm_scan_result, log_p_interaction), EXPONENTIAL, FEW_DIGITS},
+    {offsetof(fammm_scan_result, log_p_joint), EXPONENTIAL, FEW_DIGITS},
+};
+
 typedef struct writer {
     const char *const *traits;
-    bool has_interaction;
+    size_t longest_trait, n_numbers;
     fammm_output *output;
 } writer;
 
@@ -43,60 +76,95 @@ static char *put_integer(char *at, int64_t value)
     return at + 1;
 }
 
-static char *put_real(char *at, double value, int digits)
+static char *put_printed(char *at, const fammm_printed *number)
 {
-    at = fammm_print_real(at, value, digits);
-    *at = '\t';
-    return at + 1;
+    memcpy(at, number->text, LONGEST_NUMBER);
+    at[number->length] = '\t';
+    return at + number->length + 1;
 }
 
-static char *put_p(char *at, double log_p)
+static void print_number(size_t number, const fammm_scan_result *rows, size_t count,
+                         fammm_printed *out)
 {
-    at = fammm_print_exp(at, log_p, FEW_DIGITS);
-    *at = '\t';
-    return at + 1;
+    const size_t offset = NUMBERS[number].offset;
+    const form shown = NUMBERS[number].form;
+    double raw[BLOCK], values[BLOCK];
+    for (size_t i = 0; i < BLOCK; i++) {
+        memcpy(&raw[i], (const char *)&rows[i < count ? i : 0] + offset, sizeof *raw);
+        values[i] = shown == MINUS_LOG10 ? -M_LOG10E * raw[i] : raw[i];
+    }
+    for (size_t i = 0; shown == EXPONENTIAL && i < BLOCK; i++)
+        values[i] = exp(raw[i]);
+    fammm_print_column(values, NUMBERS[number].digits, out);
+    for (size_t i = 0; shown == EXPONENTIAL && i < count; i++)
+        if (raw[i] < FAMMM_LEAST_LOG)
+            out[i].length =
+                (size_t)(fammm_print_exp(out[i].text, raw[i], FEW_DIGITS) - out[i].text);
 }
 
-static char *put_row(const writer *self, const fammm_scan_result *row, char *at)
+/* Where a variant's own cells lie in the page, for its other traits' rows to copy. */
+typedef struct span {
+    size_t from, length;
+} span;
+
+static char *put_site(const fammm_page *page, const fammm_scan_result *row, span *site, char *at)
 {
-    at = put_text(at, row->chromosome);
-    at = put_integer(at, row->position);
-    at = put_text(at, row->effect_allele);
-    at = put_text(at, row->other_allele);
-    at = put_real(at, row->beta, DIGITS);
-    at = put_real(at, row->standard_error, DIGITS);
-    at = put_real(at, row->effect_allele_frequency, FEW_DIGITS);
-    at = put_p(at, row->log_p);
+    if (site->length)
+        return (char *)memcpy(at, page->text + site->from, site->length) + site->length;
+    char *end = put_text(at, row->chromosome);
+    end = put_integer(end, row->position);
+    end = put_text(end, row->effect_allele);
+    end = put_text(end, row->other_allele);
+    *site = (span){(size_t)(at - page->text), (size_t)(end - at)};
+    return end;
+}
+
+/* The cells after the site's. The row's numbers lie BLOCK apart. */
+static char *put_results(const writer *self, const fammm_scan_result *row,
+                         const fammm_printed *numbers, char *at)
+{
+    size_t k = 0;
+    for (; k < BEFORE_MARKER; k++)
+        at = put_printed(at, numbers + k * BLOCK);
     at = put_text(at, row->marker);
     at = put_integer(at, (int64_t)row->n);
-    at = put_real(at, -M_LOG10E * row->log_p, DIGITS);
-    at = put_real(at, row->statistic, DIGITS);
-    at = put_real(at, row->minor_allele_count, DIGITS);
+    for (; k < BEFORE_STATUS; k++)
+        at = put_printed(at, numbers + k * BLOCK);
     at = put_text(at, row->status);
-    if (self->has_interaction) {
-        at = put_real(at, row->beta_interaction, DIGITS);
-        at = put_real(at, row->standard_error_interaction, DIGITS);
-        at = put_p(at, row->log_p_interaction);
-        at = put_p(at, row->log_p_joint);
-    }
+    for (; k < self->n_numbers; k++)
+        at = put_printed(at, numbers + k * BLOCK);
     if (self->traits)
         at = put_text(at, self->traits[row->trait]);
     at[-1] = '\n';
     return at;
 }
 
+static size_t row_room(const writer *self, const fammm_scan_result *row)
+{
+    return NUMBERS_ROOM +
+           2 * (strlen(row->chromosome) + strlen(row->effect_allele) + strlen(row->other_allele) +
+                strlen(row->marker) + self->longest_trait);
+}
+
 static fammm_status format_page(const void *context, fammm_page *page, fammm_error *err)
 {
     const writer *self = context;
+    fammm_printed numbers[ALL_NUMBERS * BLOCK];
+    span site = {0};
     page->length = 0;
-    for (const fammm_scan_result *row = page->results; row < page->results + page->count; row++) {
-        const size_t text = strlen(row->chromosome) + strlen(row->effect_allele) +
-                            strlen(row->other_allele) + strlen(row->marker) +
-                            (self->traits ? strlen(self->traits[row->trait]) : 0);
-        const size_t room = page->length + 2 * text + NUMBERS_ROOM;
-        if (room > page->capacity && !fammm_reserve(&page->text, &page->capacity, room, 1))
+    for (size_t i = 0, room = 0; i < page->count; i++) {
+        const fammm_scan_result *row = &page->results[i];
+        for (size_t k = 0; i % BLOCK == 0 && k < self->n_numbers; k++)
+            print_number(k, row, fammm_least(BLOCK, page->count - i), numbers + k * BLOCK);
+        if (i == 0 || row->variant != row[-1].variant) {
+            site.length = 0;
+            room = row_room(self, row);
+        }
+        if (page->length + room > page->capacity &&
+            !fammm_reserve(&page->text, &page->capacity, page->length + room, 1))
             return fammm_no_memory(err, "the scan's results");
-        page->length = (size_t)(put_row(self, row, page->text + page->length) - page->text);
+        char *at = put_site(page, row, &site, page->text + page->length);
+        page->length = (size_t)(put_results(self, row, numbers + i % BLOCK, at) - page->text);
     }
     return FAMMM_OK;
 }
@@ -116,12 +184,15 @@ fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool 
         return fammm_write_sets(scan, with_header, output, err);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
-    for (size_t t = 0; traits && t < scan->n_traits; t++)
+    const bool interacts = scan->options.interaction != NULL;
+    writer self = {traits, 0, interacts ? ALL_NUMBERS : BEFORE_STATUS, output};
+    for (size_t t = 0; traits && t < scan->n_traits; t++) {
         FAMMM_REQUIRE(traits[t]);
-    writer self = {traits, scan->options.interaction != NULL, output};
+        self.longest_trait = fammm_most(self.longest_trait, strlen(traits[t]));
+    }
     if (with_header) {
         (void)fammm_output_text(output, HEADER, NULL);
-        (void)fammm_output_text(output, self.has_interaction ? INTERACTION_HEADER : "", NULL);
+        (void)fammm_output_text(output, interacts ? INTERACTION_HEADER : "", NULL);
         FAMMM_TRY(fammm_output_text(output, traits ? "\ttrait\n" : "\n", err));
     }
     return fammm_scan_pour(scan, &(fammm_sink){format_page, write_page, &self}, err);

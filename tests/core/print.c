@@ -41,6 +41,31 @@ START_TEST(reals_match_the_c_library)
 }
 END_TEST
 
+START_TEST(columns_match_single_values)
+{
+    static const double SPECIAL[] = {0.0, -0.0, NAN, INFINITY, -INFINITY, 1e-4, 9999999.5, 1.0};
+    uint64_t state = 3;
+    for (int turn = 0; turn < 14000; turn++) {
+        const int digits = 1 + turn % 7;
+        double values[FAMMM_COLUMN_LENGTH];
+        fammm_printed got[FAMMM_COLUMN_LENGTH];
+        for (int i = 0; i < FAMMM_COLUMN_LENGTH; i++)
+            values[i] = next_value(&state, turn / 7 + i);
+        values[turn % FAMMM_COLUMN_LENGTH] = SPECIAL[turn / FAMMM_COLUMN_LENGTH % 8];
+        values[(turn + 1) % FAMMM_COLUMN_LENGTH] = (double)(next_bits(&state) % 1000) * 1e4;
+        fammm_print_column(values, digits, got);
+        for (int i = 0; i < FAMMM_COLUMN_LENGTH; i++) {
+            char expected[FAMMM_NUMBER_ROOM];
+            fammm_print_real(expected, values[i], digits);
+            got[i].text[got[i].length] = '\0';
+            if (strcmp(got[i].text, expected) != 0)
+                ck_abort_msg("%a to %d digits: %s, expected %s", values[i], digits, got[i].text,
+                             expected);
+        }
+    }
+}
+END_TEST
+
 START_TEST(exact_text_reads_back_and_is_short)
 {
     uint64_t state = 2;
@@ -97,6 +122,7 @@ END_TEST
 void add_tests(TCase *tests)
 {
     tcase_add_test(tests, reals_match_the_c_library);
+    tcase_add_test(tests, columns_match_single_values);
     tcase_add_test(tests, exact_text_reads_back_and_is_short);
     tcase_add_test(tests, integers_match_the_c_library);
     tcase_add_test(tests, tiny_probabilities_and_special_values_have_their_text);
