@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "fammm_config.h"
 #include "io/path.h"
+#include "io/zstd_stream.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -23,9 +24,8 @@ enum {
 
 struct fammm_lines {
     char *path;
-    fammm_bytes_fn *read;
-    void *source;
-    int fd; /* -1 unless the file is ours */
+    fammm_zstd_stream *zstd; /* for a .zst; else the descriptor is open */
+    int fd;
 #if FAMMM_HAVE_ZLIB
     gzFile gz;
 #endif
@@ -36,9 +36,10 @@ struct fammm_lines {
 };
 
 #if FAMMM_HAVE_ZLIB
-static fammm_status read_file(void *source, char *bytes, size_t size, size_t *got, fammm_error *err)
+static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size_t *got,
+                              fammm_error *err)
 {
-    fammm_lines *lines = source;
+
     if (!lines->gz && !(lines->gz = gzdopen(lines->fd, "rb")))
         return fammm_no_memory(err, "reading a file");
     const int count = gzread(lines->gz, bytes, (unsigned)size);
@@ -56,9 +57,10 @@ static fammm_status read_file(void *source, char *bytes, size_t size, size_t *go
     return FAMMM_OK;
 }
 #else
-static fammm_status read_file(void *source, char *bytes, size_t size, size_t *got, fammm_error *err)
+static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size_t *got,
+                              fammm_error *err)
 {
-    const fammm_lines *lines = source;
+
     const ssize_t count = read(lines->fd, bytes, size);
     if (count < 0)
         return fammm_fail_system(err, errno, "read", lines->path);
@@ -70,32 +72,34 @@ static fammm_status read_file(void *source, char *bytes, size_t size, size_t *go
 }
 #endif
 
-fammm_status fammm_lines_from(const char *path, fammm_bytes_fn *read, void *source,
-                              fammm_lines **out, fammm_error *err)
+static fammm_status read_bytes(fammm_lines *lines, char *bytes, size_t size, size_t *got,
+                               fammm_error *err)
 {
-    fammm_lines *lines = fammm_alloc(1, sizeof *lines);
-    char *name = fammm_strdup(path);
-    *out = NULL;
-    if (!lines || !name) {
-        fammm_free(lines);
-        fammm_free(name);
+    return lines->zstd ? fammm_zstd_stream_read(lines->zstd, bytes, size, got, err)
+                       : read_file(lines, bytes, size, got, err);
+}
+
+static fammm_status open_file(fammm_lines *lines, fammm_error *err)
+{
+    if (!lines->path)
         return fammm_no_memory(err, "reading a file");
-    }
-    *lines = (fammm_lines){.path = name, .read = read, .source = source, .fd = -1};
-    *out = lines;
-    return FAMMM_OK;
+    if (fammm_path_ends_with(lines->path, ".zst"))
+        return fammm_zstd_stream_open(lines->path, &lines->zstd, err);
+    lines->fd = open(lines->path, O_RDONLY | O_CLOEXEC);
+    return lines->fd >= 0 ? FAMMM_OK : fammm_fail_system(err, errno, "open", lines->path);
 }
 
 fammm_status fammm_lines_open(const char *path, fammm_lines **out, fammm_error *err)
 {
-    FAMMM_TRY(fammm_lines_from(path, read_file, NULL, out, err));
-    (*out)->source = *out;
-    (*out)->fd = open(path, O_RDONLY | O_CLOEXEC);
-    if ((*out)->fd >= 0)
-        return FAMMM_OK;
-    const fammm_status status = fammm_fail_system(err, errno, "open", path);
-    fammm_lines_free(*out);
-    *out = NULL;
+    *out = fammm_alloc(1, sizeof **out);
+    if (!*out)
+        return fammm_no_memory(err, "reading a file");
+    **out = (fammm_lines){.path = fammm_strdup(path), .fd = -1};
+    const fammm_status status = open_file(*out, err);
+    if (status != FAMMM_OK) {
+        fammm_lines_free(*out);
+        *out = NULL;
+    }
     return status;
 }
 
@@ -111,6 +115,7 @@ void fammm_lines_free(fammm_lines *lines)
 #endif
     if (lines->fd >= 0)
         (void)close(lines->fd);
+    fammm_zstd_stream_free(lines->zstd);
     fammm_free(lines->path);
     fammm_free(lines->buffer);
     fammm_free(lines);
@@ -122,7 +127,7 @@ static fammm_status read_chunk(fammm_lines *lines, fammm_error *err)
     if (!fammm_reserve(&lines->buffer, &lines->capacity,
                        lines->end + CHUNK + 1 + FAMMM_LINE_PADDING, 1))
         return fammm_no_memory(err, "a line of text");
-    FAMMM_TRY(lines->read(lines->source, lines->buffer + lines->end, CHUNK, &got, err));
+    FAMMM_TRY(read_bytes(lines, lines->buffer + lines->end, CHUNK, &got, err));
     lines->end += got;
     lines->finished = !got;
     return FAMMM_OK;
@@ -253,7 +258,7 @@ fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length, f
 fammm_status fammm_lines_bytes(fammm_lines *lines, char *bytes, size_t size, size_t *got,
                                fammm_error *err)
 {
-    const fammm_status status = lines->read(lines->source, bytes, size, got, err);
+    const fammm_status status = read_bytes(lines, bytes, size, got, err);
     lines->started = true;
     return status;
 }

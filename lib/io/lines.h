@@ -1,4 +1,5 @@
-/* Streaming the lines of a text file: gzipped or not, with any line ending or byte-order mark. */
+/* Streaming the lines of a text file: plain, gzipped or .zst, with any line ending or byte-order
+ * mark. */
 #ifndef FAMMM_IO_LINES_H
 #define FAMMM_IO_LINES_H
 
@@ -13,12 +14,6 @@ typedef struct fammm_lines fammm_lines;
 FAMMM_NODISCARD fammm_status fammm_lines_open(const char *path, fammm_lines **out,
                                               fammm_error *err);
 
-/* Give up to `size` bytes; none means the end. */
-typedef fammm_status fammm_bytes_fn(void *source, char *bytes, size_t size, size_t *got,
-                                    fammm_error *err);
-/* The lines of any other stream of bytes, which the caller closes afterwards. */
-FAMMM_NODISCARD fammm_status fammm_lines_from(const char *path, fammm_bytes_fn *read, void *source,
-                                              fammm_lines **out, fammm_error *err);
 void fammm_lines_free(fammm_lines *lines);
 
 /* The next line without its ending, or NULL after the last. The caller may change it, until the

@@ -26,6 +26,9 @@ fammm_matrix_reader fammm_read_grm_list;    /* .grm */
 fammm_matrix_reader fammm_read_solar_phi2;
 fammm_matrix_reader fammm_read_matrix_table; /* pairs, KING's among them, or a square */
 
+/* Whether a file of that name, without its compression, can be read as a table. */
+bool fammm_names_matrix_table(const char *name);
+
 /* A square table, from its header on. */
 FAMMM_NODISCARD fammm_status fammm_read_square(fammm_rows *rows, fammm_matrix_draft *draft,
                                                fammm_error *err);

@@ -169,8 +169,11 @@ static fammm_status complete_king(const char *path, const char *partner, bool by
     return FAMMM_OK;
 }
 
-static const char *const KING_FILES[][2] = {
-    {".kin", ".kin0"}, {".kin0", ".kin"}, {".kin.gz", ".kin0.gz"}, {".kin0.gz", ".kin.gz"}};
+static const char *const KING_FILES[][2] = {{".kin", ".kin0"},
+                                            {".kin0", ".kin"},
+                                            {".kin.gz", ".kin0.gz"},
+                                            {".kin0.gz", ".kin.gz"},
+                                            {".kin0.zst", ".kin.zst"}};
 
 static fammm_status read_table(fammm_rows *rows, fammm_matrix_draft *draft, fammm_error *err)
 {

@@ -12,7 +12,7 @@
 
 typedef struct format {
     const char *suffix;
-    const char *id_suffix; /* replaces `suffix` in the name of the file of IDs */
+    const char *id_suffix; /* replaces `suffix` in the name of the file of IDs, or is NULL */
     fammm_matrix_reader *read;
     bool optional; /* the suffix is so general that, without that file, this is a plain table */
 } format;
@@ -25,7 +25,23 @@ static const format FORMATS[] = {
     {".rel", ".rel.id", fammm_read_text_rows, false},
     {".cXX.txt", ".fam", fammm_read_text_rows, false},
     {".sXX.txt", ".fam", fammm_read_text_rows, false},
+    {"phi2", NULL, fammm_read_solar_phi2, false},
 };
+
+/* NULL for a table. */
+static const format *find_format(const char *name)
+{
+    for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++)
+        if (fammm_path_ends_with(name, f->suffix))
+            return f;
+    return NULL;
+}
+
+bool fammm_names_matrix_table(const char *name)
+{
+    const format *chosen = find_format(name);
+    return !chosen || chosen->optional;
+}
 
 fammm_status fammm_draft_start_square(const char *path, fammm_matrix_draft *draft, fammm_error *err)
 {
@@ -93,7 +109,7 @@ static fammm_status read_with_ids(const format *chosen, const char *path, const 
     return status == FAMMM_OK ? chosen->read(path, draft, err) : status;
 }
 
-/* `name` is `path` without any ".gz". */
+/* `name` is `path` without its compression. */
 static fammm_status read_by_name(const char *path, const char *name, fammm_matrix_draft *draft,
                                  fammm_error *err)
 {
@@ -102,18 +118,20 @@ static fammm_status read_by_name(const char *path, const char *name, fammm_matri
         return fammm_fail(err, FAMMM_ERR_FORMAT,
                           "%s only goes with a matrix: name the .grm.bin, .grm.sp or .rel itself",
                           path);
-    if (fammm_path_ends_with(name, "phi2"))
-        return fammm_read_solar_phi2(path, draft, err);
-    for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++) {
-        if (!fammm_path_ends_with(name, f->suffix))
-            continue;
-        char *id_path = fammm_path_swap_ending(name, f->suffix, f->id_suffix);
-        const fammm_status status = id_path ? read_with_ids(f, path, id_path, draft, err)
-                                            : fammm_no_memory(err, "a file name");
-        fammm_free(id_path);
-        return status;
-    }
-    return fammm_read_matrix_table(path, draft, err);
+    if (fammm_path_ends_with(name, ".king") || fammm_path_ends_with(name, ".king.bin"))
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
+                          "%s is from plink2 --make-king: give the .kin0 of --make-king-table",
+                          path);
+    const format *chosen = find_format(name);
+    if (!chosen)
+        return fammm_read_matrix_table(path, draft, err);
+    if (!chosen->id_suffix)
+        return chosen->read(path, draft, err);
+    char *id_path = fammm_path_swap_ending(name, chosen->suffix, chosen->id_suffix);
+    const fammm_status status = id_path ? read_with_ids(chosen, path, id_path, draft, err)
+                                        : fammm_no_memory(err, "a file name");
+    fammm_free(id_path);
+    return status;
 }
 
 static fammm_status finish(const char *path, fammm_matrix_draft *draft, fammm_matrix **out,
@@ -138,8 +156,7 @@ fammm_status fammm_matrix_read(const char *path, fammm_matrix **out, fammm_error
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
     fammm_matrix_draft draft = {0};
-    char *name =
-        fammm_path_ends_with(path, ".gz") ? fammm_path_sibling(path, "") : fammm_strdup(path);
+    char *name = fammm_path_uncompressed(path);
     fammm_status status =
         name ? read_by_name(path, name, &draft, err) : fammm_no_memory(err, "a file name");
     if (status == FAMMM_OK)

@@ -4,7 +4,9 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/print.h"
+#include "io/matrix_formats.h"
 #include "io/output.h"
+#include "io/path.h"
 #include "linalg/matrix.h"
 
 #include <string.h>
@@ -139,10 +141,15 @@ fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output
     writer w = {fammm_matrix_ids(matrix), output, write_pair_row, progress, user};
     if (!w.ids)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "writing needs a matrix with IDs");
-    if (fammm_output_ends_with(output, ".grm.bin"))
+    const char *name = fammm_output_format_name(output);
+    if (fammm_path_ends_with(name, ".grm.bin") && !fammm_output_is_compressed(output))
         w.write_row = write_binary_row;
-    else if (fammm_output_ends_with(output, ".grm.sp"))
+    else if (fammm_path_ends_with(name, ".grm.sp"))
         w.write_row = write_sparse_row;
+    else if (!fammm_names_matrix_table(name))
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
+                          "cannot write the matrix in the format that its name stands for: use "
+                          ".grm.bin, .grm.sp, .grm.sp.gz or .tsv");
     FAMMM_TRY(w.write_row == write_pair_row ? start_pairs(&w, err) : start_gcta(&w, err));
     return fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, &w, err);
 }

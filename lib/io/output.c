@@ -19,7 +19,7 @@ enum {
 
 struct fammm_output {
     fammm_destination to;
-    char *name;
+    char *name, *format_name;
     int failure; /* the first errno, or EBADF once committed */
     struct z_stream_s *gzip;
     fammm_output *sibling; /* NULL, or a file that shares its fate */
@@ -92,9 +92,14 @@ fammm_status fammm_output_open(const char *path, fammm_output **out, fammm_error
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
+    if (fammm_path_ends_with(path, ".zst"))
+        return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "cannot write %.200s: name a .gz instead",
+                          path);
     FAMMM_TRY(output_new(path, out, err));
     (*out)->failure = fammm_destination_open(path, &(*out)->to);
-    fammm_status status = outcome(*out, err);
+    (*out)->format_name = fammm_path_uncompressed(path);
+    fammm_status status =
+        (*out)->format_name ? outcome(*out, err) : fammm_no_memory(err, "the output");
     if (status == FAMMM_OK && fammm_path_ends_with(path, ".gz"))
         status = gzip_start(*out, err);
     if (status != FAMMM_OK) {
@@ -114,9 +119,14 @@ fammm_status fammm_output_from_stream(FILE *stream, const char *name, fammm_outp
     return FAMMM_OK;
 }
 
-bool fammm_output_ends_with(const fammm_output *output, const char *suffix)
+const char *fammm_output_format_name(const fammm_output *output)
 {
-    return !output->to.stream && fammm_path_ends_with(output->name, suffix);
+    return output->format_name ? output->format_name : "";
+}
+
+bool fammm_output_is_compressed(const fammm_output *output)
+{
+    return output->gzip != NULL;
 }
 
 fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix, fammm_output **out,
@@ -124,7 +134,7 @@ fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix, 
 {
     if (output->sibling)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "%s is already written", output->name);
-    char *path = fammm_path_sibling(output->name, suffix);
+    char *path = fammm_path_sibling(output->format_name, suffix);
     const fammm_status status =
         path ? fammm_output_open(path, &output->sibling, err) : fammm_no_memory(err, "a file name");
     fammm_free(path);
@@ -139,6 +149,7 @@ void fammm_output_free(fammm_output *output)
         fammm_destination_close(&output->to);
         gzip_free(output->gzip);
         fammm_free(output->name);
+        fammm_free(output->format_name);
         fammm_free(output);
         output = sibling;
     }

@@ -16,8 +16,9 @@ void fammm_output_leading_cell(fammm_output *output, const char *text);
  * `digits` is 1 to 17 significant digits, or 0 for as many as read back to the same value. */
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err);
 
-/* Whether it was opened by a name with that ending. */
-bool fammm_output_ends_with(const fammm_output *output, const char *suffix);
+/* The name that it was opened by, without any compression's ending; "" for a stream. */
+const char *fammm_output_format_name(const fammm_output *output);
+bool fammm_output_is_compressed(const fammm_output *output);
 /* Open the file whose name has `suffix` for its last extension. It belongs to `output`, and
  * fammm_output_commit names both or neither. */
 FAMMM_NODISCARD fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix,

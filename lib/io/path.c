@@ -33,6 +33,13 @@ char *fammm_path_sibling(const char *path, const char *suffix)
     return fammm_path_swap_ending(path, dot && !strchr(dot, '/') ? dot : "", suffix);
 }
 
+char *fammm_path_uncompressed(const char *path)
+{
+    const bool is_compressed =
+        fammm_path_ends_with(path, ".gz") || fammm_path_ends_with(path, ".zst");
+    return is_compressed ? fammm_path_sibling(path, "") : fammm_strdup(path);
+}
+
 void fammm_error_system(fammm_error *err, int code, const char *action, const char *name)
 {
     char reason[96] = "unknown error";

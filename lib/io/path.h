@@ -13,6 +13,9 @@ char *fammm_path_swap_ending(const char *path, const char *ending, const char *o
 /* `path` with its last extension replaced by `suffix`; NULL without memory. */
 char *fammm_path_sibling(const char *path, const char *suffix);
 
+/* `path` without any ".gz" or ".zst"; NULL without memory. */
+char *fammm_path_uncompressed(const char *path);
+
 /* Write "cannot <action> <name>: <the reason for errno `code`>". */
 void fammm_error_system(fammm_error *err, int code, const char *action, const char *name);
 #define fammm_fail_system(err, code, action, name)                                                 \

@@ -55,8 +55,17 @@ static bool is_one_of(const char *text, const char *const *words)
 
 static bool is_unknown(const char *text)
 {
-    static const char *const CODES[] = {"-9", "-1", "-", "*", "?", "unknown", "none", NULL};
+    static const char *const CODES[] = {"-9", "-9.0", "-1",      "-1.0", "-",
+                                        "*",  "?",    "unknown", "none", NULL};
     return fammm_cell_is_missing(text) || (strchr("-*?uUnN", *text) && is_one_of(text, CODES));
+}
+
+static bool is_no_twin(const char *text)
+{
+    double number;
+    return fammm_cell_number(text, &number)
+               ? number == 0
+               : fammm_cell_truth(text) == 0 || fammm_same_word(text, "dz");
 }
 
 static fammm_sex parse_sex(const char *text)
@@ -130,7 +139,7 @@ static fammm_status keep_row(const fammm_rows *rows, reader *r, fammm_error *err
     r->line[r->count++] = rows->line;
     for (role which = 0; which < ROLES; which++) {
         const char *cell = r->column[which] < 0 ? "" : rows->field[r->column[which]];
-        if (which == TWIN && (fammm_cell_truth(cell) == 0 || fammm_same_word(cell, "dz")))
+        if (which == TWIN && is_no_twin(cell))
             cell = "";
         if ((which <= ID || which == TWIN) && is_unknown(cell))
             cell = "";

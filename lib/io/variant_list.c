@@ -4,8 +4,6 @@
 #include "core/error.h"
 #include "core/number.h"
 #include "io/lines.h"
-#include "io/path.h"
-#include "io/zstd_stream.h"
 
 #include <math.h>
 
@@ -21,7 +19,7 @@ enum {
 
 struct fammm_variant_list {
     fammm_lines *lines;
-    fammm_zstd_stream *zstd;
+
     char *first_line; /* read while looking for a header, and not yet given */
     bool lists_alleles, has_header;
     size_t column[ROLES], width;
@@ -107,12 +105,7 @@ static void assume_columns(fammm_variant_list *list, const char *line)
 
 static fammm_status read_header(fammm_variant_list *list, const char *path, fammm_error *err)
 {
-    if (fammm_path_ends_with(path, ".zst")) {
-        FAMMM_TRY(fammm_zstd_stream_open(path, &list->zstd, err));
-        FAMMM_TRY(fammm_lines_from(path, fammm_zstd_stream_read, list->zstd, &list->lines, err));
-    } else {
-        FAMMM_TRY(fammm_lines_open(path, &list->lines, err));
-    }
+    FAMMM_TRY(fammm_lines_open(path, &list->lines, err));
     char *line;
     FAMMM_TRY(next_line(list, &line, err));
     while (line && line[0] == '#') {
@@ -160,7 +153,7 @@ void fammm_variant_list_free(fammm_variant_list *list)
     if (!list)
         return;
     fammm_lines_free(list->lines);
-    fammm_zstd_stream_free(list->zstd);
+
     fammm_free(list);
 }
 

@@ -35,33 +35,32 @@ void fammm_zstd_stream_free(fammm_zstd_stream *stream)
     fammm_free(stream);
 }
 
-static fammm_status refill(fammm_zstd_stream *self, fammm_error *err)
+static fammm_status refill(fammm_zstd_stream *stream, fammm_error *err)
 {
-    const uint64_t left = self->file.size - self->offset;
-    const size_t size = left < sizeof self->buffer ? (size_t)left : sizeof self->buffer;
-    FAMMM_TRY(fammm_binary_read(&self->file, self->offset, size, self->buffer, err));
-    self->input = (ZSTD_inBuffer){self->buffer, size, 0};
-    self->offset += size;
+    const uint64_t left = stream->file.size - stream->offset;
+    const size_t size = left < sizeof stream->buffer ? (size_t)left : sizeof stream->buffer;
+    FAMMM_TRY(fammm_binary_read(&stream->file, stream->offset, size, stream->buffer, err));
+    stream->input = (ZSTD_inBuffer){stream->buffer, size, 0};
+    stream->offset += size;
     return FAMMM_OK;
 }
 
-fammm_status fammm_zstd_stream_read(void *stream, char *bytes, size_t size, size_t *got,
-                                    fammm_error *err)
+fammm_status fammm_zstd_stream_read(fammm_zstd_stream *stream, char *bytes, size_t size,
+                                    size_t *got, fammm_error *err)
 {
-    fammm_zstd_stream *self = stream;
     ZSTD_outBuffer output = {.size = size};
     output.dst = bytes;
     while (!output.pos) {
-        if (self->input.pos == self->input.size)
-            FAMMM_TRY(refill(self, err));
-        if (!self->input.size && !self->within_frame)
+        if (stream->input.pos == stream->input.size)
+            FAMMM_TRY(refill(stream, err));
+        if (!stream->input.size && !stream->within_frame)
             break;
-        const size_t result = ZSTD_decompressStream(self->context, &output, &self->input);
-        if (ZSTD_isError(result) || (!self->input.size && !output.pos && result))
+        const size_t result = ZSTD_decompressStream(stream->context, &output, &stream->input);
+        if (ZSTD_isError(result) || (!stream->input.size && !output.pos && result))
             return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated or corrupt: %s",
-                              self->file.path,
+                              stream->file.path,
                               ZSTD_isError(result) ? ZSTD_getErrorName(result) : "it ends early");
-        self->within_frame = result != 0;
+        stream->within_frame = result != 0;
     }
     *got = output.pos;
     return FAMMM_OK;
@@ -78,8 +77,8 @@ void fammm_zstd_stream_free(fammm_zstd_stream *stream)
     (void)stream;
 }
 
-fammm_status fammm_zstd_stream_read(void *stream, char *bytes, size_t size, size_t *got,
-                                    fammm_error *err)
+fammm_status fammm_zstd_stream_read(fammm_zstd_stream *stream, char *bytes, size_t size,
+                                    size_t *got, fammm_error *err)
 {
     (void)stream, (void)bytes, (void)size, (void)got;
     return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "this build lacks zstd");

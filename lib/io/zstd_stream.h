@@ -1,4 +1,4 @@
-/* The bytes of a Zstandard file, for fammm_lines_from. */
+/* The bytes of a Zstandard file. */
 #ifndef FAMMM_IO_ZSTD_STREAM_H
 #define FAMMM_IO_ZSTD_STREAM_H
 
@@ -10,7 +10,7 @@ typedef struct fammm_zstd_stream fammm_zstd_stream;
 FAMMM_NODISCARD fammm_status fammm_zstd_stream_open(const char *path, fammm_zstd_stream **out,
                                                     fammm_error *err);
 void fammm_zstd_stream_free(fammm_zstd_stream *stream);
-FAMMM_NODISCARD fammm_status fammm_zstd_stream_read(void *stream, char *bytes, size_t size,
-                                                    size_t *got, fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_zstd_stream_read(fammm_zstd_stream *stream, char *bytes,
+                                                    size_t size, size_t *got, fammm_error *err);
 
 #endif

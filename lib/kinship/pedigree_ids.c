@@ -1,9 +1,12 @@
 /* From rows of IDs to parent indices. */
+#include "core/cell.h"
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/number.h"
+#include "core/print.h"
 #include "kinship/pedigree.h"
 
+#include <math.h>
 #include <string.h>
 
 typedef struct resolver {
@@ -90,15 +93,14 @@ static fammm_status add_row(resolver *r, size_t row, fammm_error *err)
     return FAMMM_OK;
 }
 
-/* A data frame turns the parent 7 into 7.0 when the column has missing values. */
-static bool is_float_of_member(const resolver *r, const char *id)
+/* A data frame turns the parent 7 into 7.0, or 100000 into 1e+05, when the column has missing
+ * values. `whole` gets the ID that was meant. */
+static bool is_float_of_member(const resolver *r, const char *id, char whole[FAMMM_NUMBER_ROOM])
 {
-    char whole[24] = {0};
-    const size_t digits = strspn(id, "0123456789");
-    if (digits >= sizeof whole || strcmp(id + digits, ".0") != 0)
-        return false;
-    memcpy(whole, id, digits);
-    return fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
+    double value;
+    return strpbrk(id, ".+") && fammm_number_parse(id, &value) && value == floor(value) &&
+           strcmp(fammm_cell_print(value, whole), id) != 0 &&
+           fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
 }
 
 /* Such as 000 or 0.0, unless somebody has that ID. */
@@ -130,11 +132,11 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
                               family);
         FAMMM_TRY(fammm_ids_intern(r->ids, family, id, &member, err));
     }
-    if ((size_t)member >= r->listed && is_float_of_member(r, id))
+    char whole[FAMMM_NUMBER_ROOM];
+    if ((size_t)member >= r->listed && is_float_of_member(r, id, whole))
         return fammm_fail(err, FAMMM_ERR_PEDIGREE,
-                          "the parent '%s' (%s %zu) has no row: IDs are text, so write it without "
-                          "the '.0'",
-                          id, unit(rows), place(rows, row));
+                          "the parent '%s' (%s %zu) has no row: IDs are text, so write it as '%s'",
+                          id, unit(rows), place(rows, row), whole);
     *parent = member;
     return FAMMM_OK;
 }

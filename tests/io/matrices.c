@@ -125,6 +125,7 @@ static const struct {
     {{{"k", ",a,b\na,1,NA\nb,NA,1\n"}}, FAMMM_ERR_DATA, "is missing"},
     {{{"k", ",X1,X2\n1,1,0\n2,0,1\n"}}, FAMMM_ERR_FORMAT, "'1' has a row, but no column"},
     {{{"k", ",a,b,c\na,1,0,0\nb,0,1,0\n"}}, FAMMM_ERR_FORMAT, "not a square table"},
+    {{{"k.king", "0.25\n"}}, FAMMM_ERR_UNSUPPORTED, "--make-king-table"},
     {{{"k.cXX.txt", "1\n"}}, FAMMM_ERR_IO, "in k.fam"},
     {{{"k.grm.sp", "1 1 1\n"}, {"k.grm.id", "f a\n"}}, FAMMM_ERR_FORMAT, "counted from 0"},
     {{{"k.grm.sp", "0 0 1\n"}, {"k.grm.id", "f a\nf b\n"}}, FAMMM_ERR_DATA, "'b' with itself"},

@@ -54,6 +54,8 @@ START_TEST(ids_and_twin_codes_may_repeat_across_families)
     ck_assert_double_eq(relate(text, "a", "3", "a", "4"), 1.0);
     ck_assert_double_eq(relate(text, "a", "3", "b", "3"), 0.0);
     ck_assert_double_eq(relate(text, "b", "3", "b", "5"), 0.5);
+    ck_assert_double_eq(relate("id fa mo mz\nx p q 0.0\ny p q 0.0\n", NULL, "x", NULL, "y"), 0.5);
+    ck_assert_double_eq(relate("id fa mo\nx -9.0 p\ny -9.0 q\n", NULL, "x", NULL, "y"), 0.0);
     ck_assert_double_eq(relate("a x 1 2 1 -9\nb y 1 2 1 -9\n", NULL, "x", NULL, "y"), 0.0);
     ck_assert_double_eq(relate("fam id fa mo mz\nx x 0 0 1\ny y 0 0 1\n", NULL, "x", NULL, "y"),
                         1.0);
@@ -82,7 +84,8 @@ static const struct {
      "'a' (line 1) is female, but the father of 'b' (line 2)"},
     {"fam id father mother\na x 1 2\nb y 1 2\n", FAMMM_ERR_PEDIGREE,
      "named in families 'a' and 'b'"},
-    {"id,father,mother\n1,,\n2,1.0,\n", FAMMM_ERR_PEDIGREE, "without the '.0'"},
+    {"id,father,mother\n1,,\n2,1.0,\n", FAMMM_ERR_PEDIGREE, "write it as '1'"},
+    {"id,father,mother\n100000,,\n2,1e+05,\n", FAMMM_ERR_PEDIGREE, "write it as '100000'"},
     {"id,father,mother\n1,,\n,1,\n", FAMMM_ERR_PEDIGREE, "line 3 has no individual ID"},
     {"id father mother\n0 0 0\n", FAMMM_ERR_PEDIGREE, "both as an ID"},
     {"id father mater\n1 0 0\n", FAMMM_ERR_FORMAT, "no column is named 'mother'"},

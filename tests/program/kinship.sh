@@ -26,6 +26,29 @@ test_parents_without_a_row_are_named() {
     expect_equal "$(<log.txt)" ''
 }
 
+test_no_file_is_written_that_its_name_would_misread() {
+    write_pedigree
+    for name in a.rel a.rel.bin a.grm.bin.gz phi2.gz; do
+        expect_failure 1 'the format that its name stands for' \
+            fammm kinship --pedigree p.fam --out "$name"
+    done
+    expect_failure 1 'name a .gz' fammm kinship --pedigree p.fam --out a.tsv.zst
+    expect_equal "$(find . -name 'a.*' -o -name 'phi2*')" ''
+}
+
+test_matrices_may_be_compressed() {
+    write_pedigree
+    fammm kinship --pedigree p.fam >a.tsv
+    fammm kinship --pedigree p.fam --out a.grm.sp.gz 2>log.txt || expect_text log.txt 'lacks zlib'
+    [[ -e a.grm.sp.gz ]] || skip "$(<log.txt)"
+    fammm kinship --matrix a.grm.sp.gz | cmp - a.tsv
+    # A Zstandard frame of one raw block, which holds 6 bytes.
+    printf '\x28\xb5\x2f\xfd\x20\x06\x31\0\0%s\n' '0 0 2' >one.grm.sp.zst
+    echo f a >one.grm.id
+    fammm kinship --matrix one.grm.sp.zst >one.tsv 2>log.txt || expect_text log.txt 'lacks zstd'
+    [[ -s log.txt ]] || expect_text one.tsv $'a\ta\t2'
+}
+
 test_formats_convert_without_loss_when_ids_repeat() {
     write_pedigree
     sed 's/^f/g/' p.fam | cat p.fam - >both.fam
