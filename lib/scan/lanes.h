@@ -15,14 +15,14 @@ typedef fammm_floats fammm_lane_row[FAMMM_ROW_VECTORS];
 /* For one thread. */
 typedef struct fammm_lanes fammm_lanes;
 
-fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort);
+/* `people` lists the whole cohort, in the order of the rows. */
+fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort, const int32_t *people);
 void fammm_lanes_free(fammm_lanes *lanes);
 
 /* Take up to FAMMM_PANEL_LANES variants, which all have `calls` or all have `dosage`. The list must
  * last while they are spread. */
 void fammm_lanes_load(fammm_lanes *lanes, size_t count, const fammm_carriers *const *variants);
-/* The dosages, less the base, of `count` people. Those up to `end` will be asked for next. */
-void fammm_lanes_spread(const fammm_lanes *lanes, const int32_t *people, size_t count,
-                        const int32_t *end, fammm_lane_row *out);
+/* The dosages, less the base, in `count` rows. */
+void fammm_lanes_spread(const fammm_lanes *lanes, size_t first, size_t count, fammm_lane_row *out);
 
 #endif

@@ -156,7 +156,7 @@ static bool make_room(fammm_panel *panel, const fammm_sheaf *sheaf)
 {
     const fammm_forms *forms = sheaf->forms;
     if (!panel->lanes)
-        panel->lanes = fammm_lanes_new(&forms->crossing->null->cohort);
+        panel->lanes = fammm_lanes_new(&forms->crossing->null->cohort, forms->families->people);
     if (!panel->dosage)
         panel->dosage = fammm_alloc_aligned(2 * tile_room(forms->families), sizeof *panel->dosage);
     return panel->lanes && panel->dosage &&
@@ -193,7 +193,17 @@ FAMMM_INLINE void add_linear(const float *weight, const fammm_lane_row *values, 
                              double *sums, const size_t forms)
 {
     fammm_lane_row total[GROUP] = {{{0}}}, kept[GROUP];
-    add_products(total, weight + rows->place * forms, values, values + rows->count, forms);
+    weight += rows->place * forms;
+    size_t i = 0;
+    /* One form alone would wait for each sum, so its rows take turns among them all. */
+    for (; forms == 1 && i + GROUP < rows->count; i += GROUP)
+        for (size_t turn = 0; turn < GROUP; turn++)
+            add_products(total + turn, weight + i + turn, values + i + turn, values + i + turn + 1,
+                         1);
+    for (size_t turn = 1; forms == 1 && turn < GROUP; turn++)
+        for (size_t k = 0; k < VECTORS; k++)
+            total[0][k] += total[turn][k];
+    add_products(total, weight + i, values + i, values + rows->count, forms);
     for (size_t f = 0; f < forms; f++)
         for (size_t k = 0; k < VECTORS; k++)
             kept[f][k] = total[f][k];
@@ -317,8 +327,7 @@ static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue 
         to = fammm_least(from + ROWS, families->n);
         while (to < families->n && families->rank[to] > 0)
             to++;
-        fammm_lanes_spread(panel->lanes, families->people + from, to - from,
-                           families->people + families->n, panel->dosage);
+        fammm_lanes_spread(panel->lanes, from, to - from, panel->dosage);
         const tile people = {(const fammm_lane_row *)panel->dosage,
                              panel->dosage + tile_room(families), from, to, entry};
         entry = add_sheaf(sheaf, &people, panel->sums);
