@@ -247,6 +247,38 @@ static bool reads_back(decimal number, int digits, double value)
     return strtod(text, NULL) == value;
 }
 
+/* Round to 15, 16 or 17 digits in integers, or give 0 digits. With the value as m 2^e, its product
+ * with 10^k is m 5^k in units of 2^(e + k), in which the next double is 5^k away. */
+static int round_in_integers(double value, int exponent, decimal *number)
+{
+#ifdef __SIZEOF_INT128__
+    const int k = MOST_SCALED_DIGITS - 1 - exponent;
+    if (k < 1 || k > FAMMM_LAST_POWER)
+        return 0;
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    const uint64_t least = 1ULL << 52, m = least | (bits & (least - 1));
+    uint64_t five = (uint64_t)(FAMMM_POWERS[k] / (double)(1 << k));
+    int shift = 1075 - (int)(bits >> 52) - k;
+    for (int digits = MOST_SCALED_DIGITS;; digits++, five *= 5, shift--) {
+        const __uint128_t scaled = (__uint128_t)m * five, unit = (__uint128_t)1 << shift;
+        const __uint128_t below = scaled & (unit - 1), above = unit - below;
+        const uint64_t whole = (uint64_t)(scaled >> shift);
+        const bool up = below + (whole & 1) > above;
+        if (whole < (uint64_t)FAMMM_POWERS[digits - 1] ||
+            whole + up >= (uint64_t)FAMMM_POWERS[digits])
+            return 0;
+        *number = (decimal){whole + up, exponent};
+        /* Below a power of two, doubles are twice as close. */
+        if (digits == FAMMM_MOST_DIGITS || (up ? 2 * above : (m == least ? 4 : 2) * below) < five)
+            return digits;
+    }
+#else
+    (void)value, (void)exponent, (void)number;
+    return 0;
+#endif
+}
+
 char *fammm_print_exact(char *at, double value)
 {
     if (value == 0 || !isfinite(value))
@@ -258,9 +290,12 @@ char *fammm_print_exact(char *at, double value)
     if (value >= 1e-290) { /* a short value such as 0.25 needs no care about ties */
         int exponent;
         const int64_t rounded = (int64_t)(scale(value, digits, &exponent) + 0.5);
-        const decimal number = carry(rounded, exponent, digits);
-        if (reads_back(number, digits, value))
-            return lay_out(at, number, digits);
+        decimal number = carry(rounded, exponent, digits);
+        const int found = reads_back(number, digits, value)
+                              ? digits
+                              : round_in_integers(value, exponent, &number);
+        if (found)
+            return lay_out(at, number, found);
     }
     for (;; digits++) {
         const decimal number = round_to(value, digits);

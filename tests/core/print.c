@@ -85,6 +85,29 @@ START_TEST(exact_text_reads_back_and_is_short)
 }
 END_TEST
 
+/* Random values of every usual size, with powers of two and the neighbours of powers of ten. */
+START_TEST(exact_text_is_the_shortest_of_the_c_library)
+{
+    uint64_t state = 4;
+    char got[FAMMM_NUMBER_ROOM], expected[400];
+    for (int turn = 0; turn < 100000; turn++) {
+        const int power = turn / 4 % 100 - 40;
+        const double drawn = (double)(next_bits(&state) >> next_bits(&state) % 50 | 1);
+        const double ten = pow(10, turn / 4 % 29 - 12);
+        const double value = turn % 4 < 2    ? ldexp(drawn, power - ilogb(drawn))
+                             : turn % 4 == 2 ? ldexp(1.0, power)
+                                             : ten * (1.0 + 0x1p-52 * (turn / 4 % 7 - 3));
+        int digits = 15;
+        do
+            (void)snprintf(expected, sizeof expected, "%.*g", digits++, value);
+        while (strtod(expected, NULL) != value);
+        fammm_print_exact(got, value);
+        if (strcmp(got, expected) != 0)
+            ck_abort_msg("%a printed as %s, not %s", value, got, expected);
+    }
+}
+END_TEST
+
 START_TEST(integers_match_the_c_library)
 {
     uint64_t state = 3;
@@ -124,6 +147,7 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, reals_match_the_c_library);
     tcase_add_test(tests, columns_match_single_values);
     tcase_add_test(tests, exact_text_reads_back_and_is_short);
+    tcase_add_test(tests, exact_text_is_the_shortest_of_the_c_library);
     tcase_add_test(tests, integers_match_the_c_library);
     tcase_add_test(tests, tiny_probabilities_and_special_values_have_their_text);
 }
