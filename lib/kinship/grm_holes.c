@@ -42,9 +42,10 @@ static size_t find_holes(const fammm_marker *m, size_t first, size_t samples, ui
 {
     size_t count = 0;
     if (!m->variant->packed) {
-        for (size_t i = 0; i < samples; i++)
-            if (isnan(m->variant->dosage[first + i]))
-                found[count++] = (uint32_t)i;
+        for (size_t i = 0; i < samples; i++) {
+            found[count] = (uint32_t)i;
+            count += isnan(m->variant->dosage[first + i]) != 0;
+        }
         return count;
     }
     for (size_t i = 0; i < samples; i += 32) {

@@ -33,6 +33,24 @@ FAMMM_INLINE uint64_t fammm_marker_calls(const fammm_marker *marker, size_t firs
     return (word & ~beyond) | (marker->usual * FAMMM_LOW_BITS & beyond);
 }
 
+enum {
+    FAMMM_EXPANDED = 16
+};
+
+/* The z of that many of those calls. */
+FAMMM_INLINE void fammm_marker_expand(const fammm_marker *marker, size_t first, size_t end,
+                                      float *z)
+{
+    const uint32_t word = (uint32_t)fammm_marker_calls(marker, first, end);
+    const float z0 = marker->z[0], z1 = marker->z[1], z2 = marker->z[2], z3 = marker->z[3];
+#pragma omp simd
+    for (unsigned i = 0; i < FAMMM_EXPANDED; i++) {
+        const uint32_t call = word >> 2 * i;
+        const float low = call & 1 ? z1 : z0, high = call & 1 ? z3 : z2;
+        z[i] = call & 2 ? high : low;
+    }
+}
+
 /* The low bit of each of a word's calls that is `call`. */
 FAMMM_INLINE uint64_t fammm_calls_equal(uint64_t word, unsigned call)
 {

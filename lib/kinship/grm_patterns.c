@@ -7,14 +7,15 @@
  * and column j adds one line for each group where a matrix product would multiply and add for each
  * marker. A pattern is an earlier one with one more unusual call, so its line takes one step.
  *
- * A group grows while the columns show few enough patterns: 4 or 5 common variants, 3 if many calls
- * are missing, and dozens of rare ones. A round is a few groups, whose table stays in the cache. */
+ * A group grows while the columns show few enough patterns: about 5 common variants, 4 if many
+ * calls are missing, and dozens of rare ones. A round is a few groups, whose table stays in the
+ * cache. */
 #include "kinship/grm_patterns.h"
 
 #include "core/sizes.h"
 
 enum {
-    STRIP = 16,
+    STRIP = FAMMM_EXPANDED,
     GROUPS = 6, /* in a round */
     /* Of a group, besides line 0, which serves the usual calls. */
     GROUP_LINES = UINT8_MAX,
@@ -160,17 +161,12 @@ FAMMM_INLINE void expand_strip(const fammm_patterns *p, size_t first, size_t end
     double sum[STRIP] = {0};
     for (size_t k = 0; k < p->n_markers; k++) {
         const fammm_marker *m = &p->markers[k];
-        const uint32_t word = (uint32_t)fammm_marker_calls(m, first, end);
-        const float z0 = m->z[0], z1 = m->z[1], z2 = m->z[2], z3 = m->z[3];
         const double usual = m->z[m->usual];
         float *z = (float *)&p->z[k];
+        fammm_marker_expand(m, first, end, z);
 #pragma omp simd
-        for (unsigned i = 0; i < STRIP; i++) {
-            const uint32_t call = word >> 2 * i;
-            const float low = call & 1 ? z1 : z0, high = call & 1 ? z3 : z2;
-            z[i] = call & 2 ? high : low;
+        for (size_t i = 0; i < STRIP; i++)
             sum[i] += usual * z[i];
-        }
     }
     memcpy(common, sum, sizeof sum);
 }

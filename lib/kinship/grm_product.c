@@ -1,4 +1,4 @@
-#include "kinship/grm_dosages.h"
+#include "kinship/grm_product.h"
 
 #include "core/sizes.h"
 #include "linalg/dense.h"
@@ -9,21 +9,33 @@ enum {
     LONGEST_SUM = 256 /* longer ones lose too much where BLAS adds in order */
 };
 
-size_t fammm_dosages_scratch(size_t side)
+static size_t padded(size_t samples)
 {
-    return side * (side + 2 * (size_t)LONGEST_SUM);
+    return (samples + FAMMM_EXPANDED - 1) / FAMMM_EXPANDED * FAMMM_EXPANDED;
+}
+
+size_t fammm_product_scratch(size_t side)
+{
+    return side * side + 2 * padded(side) * LONGEST_SUM;
+}
+
+FAMMM_INLINE void standardise_dosages(const fammm_marker *m, size_t first, size_t samples, float *z)
+{
+    const double *dosage = m->variant->dosage + first;
+    for (size_t i = 0; i < samples; i++)
+        z[i] = (float)((dosage[i] - m->mean) * m->scale);
+    for (size_t i = 0; m->has_holes && i < samples; i++)
+        z[i] = isnan(z[i]) ? 0.0F : z[i];
 }
 
 FAMMM_VECTORISED static void standardise(size_t count, const fammm_marker *markers, size_t first,
                                          size_t samples, float *z, size_t ld)
 {
-    for (size_t k = 0; k < count; k++, z += ld) {
-        const double *dosage = markers[k].variant->dosage + first;
-        const double mean = markers[k].mean, scale = markers[k].scale;
-        for (size_t i = 0; i < samples; i++)
-            z[i] = (float)((dosage[i] - mean) * scale);
-        for (size_t i = 0; markers[k].has_holes && i < samples; i++)
-            z[i] = isnan(z[i]) ? 0.0F : z[i];
+    for (const fammm_marker *m = markers; m < markers + count; m++, z += ld) {
+        if (!m->variant->packed)
+            standardise_dosages(m, first, samples, z);
+        for (size_t i = 0; m->variant->packed && i < samples; i += FAMMM_EXPANDED)
+            fammm_marker_expand(m, first + i, first + samples, z + i);
     }
 }
 
@@ -34,10 +46,10 @@ FAMMM_VECTORISED static void add_product(size_t count, const float *product, dou
         sum[k] += product[k];
 }
 
-void fammm_dosages_add(size_t count, const fammm_marker *markers, const fammm_grm_tile *tile,
+void fammm_product_add(size_t count, const fammm_marker *markers, const fammm_grm_tile *tile,
                        float *scratch)
 {
-    const size_t ld = fammm_most(tile->rows, tile->columns), room = ld * LONGEST_SUM;
+    const size_t ld = padded(fammm_most(tile->rows, tile->columns)), room = ld * LONGEST_SUM;
     float *by_row = scratch, *by_column = tile->row == tile->column ? by_row : by_row + room;
     float *product = scratch + 2 * room;
     for (size_t k = 0; k < count; k += LONGEST_SUM) {

@@ -9,15 +9,16 @@
 #include "core/parallel.h"
 #include "core/region.h"
 #include "core/sizes.h"
-#include "kinship/grm_dosages.h"
 #include "kinship/grm_holes.h"
 #include "kinship/grm_patterns.h"
+#include "kinship/grm_product.h"
 
 #include <string.h>
 
 enum {
     MAX_BATCH = 1024,
     MIN_BATCH = 32,
+    SMALL_PART = 4, /* of a tile: so few samples do not repay finding their patterns */
     BATCH_BYTES = 128 << 20,
     STEPS_PER_PASS = 1000
 };
@@ -30,7 +31,7 @@ typedef struct open_tile {
 typedef struct scratch {
     fammm_patterns *patterns;
     size_t column; /* of the tiles that `patterns` serves in this batch, or SIZE_MAX */
-    float *dosages;
+    float *product;
     fammm_holes *holes;
 } scratch;
 
@@ -39,8 +40,8 @@ typedef struct work {
     fammm_genotypes *genotypes;
     size_t n, side;
     fammm_batch *batch;
-    fammm_marker *markers; /* those with hard calls come first */
-    size_t n_markers, n_hard;
+    fammm_marker *markers; /* those that are looked up as patterns come first */
+    size_t n_markers, n_looked_up;
     open_tile *tiles;
     size_t n_tiles;
     scratch *scratch;
@@ -63,7 +64,8 @@ static void add_marker(work *w, const fammm_variant *variant)
     fammm_marker marker;
     if (!fammm_marker_describe(w->n, variant, w->job->options->min_frequency, &marker))
         return;
-    const size_t place = variant->packed ? w->n_hard++ : w->n_markers;
+    const bool is_small = w->n <= w->job->options->tile / SMALL_PART;
+    const size_t place = variant->packed && !is_small ? w->n_looked_up++ : w->n_markers;
     w->markers[w->n_markers++] = w->markers[place];
     w->markers[place] = marker;
 }
@@ -75,10 +77,10 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
     const fammm_grm_tile *tile = &w->tiles[task].tile;
     (void)err;
     if (s->column != tile->column)
-        fammm_patterns_find(s->patterns, w->n_hard, w->markers, tile);
+        fammm_patterns_find(s->patterns, w->n_looked_up, w->markers, tile);
     s->column = tile->column;
     fammm_patterns_add(s->patterns, tile);
-    fammm_dosages_add(w->n_markers - w->n_hard, w->markers + w->n_hard, tile, s->dosages);
+    fammm_product_add(w->n_markers - w->n_looked_up, w->markers + w->n_looked_up, tile, s->product);
     if (!w->job->options->mean_imputation)
         fammm_holes_add(s->holes, w->n_markers, w->markers, tile, w->tiles[task].lacking);
     return FAMMM_OK;
@@ -86,7 +88,7 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
 
 static fammm_status use_batch(work *w, fammm_error *err)
 {
-    w->n_markers = w->n_hard = 0;
+    w->n_markers = w->n_looked_up = 0;
     for (size_t i = 0; i < w->batch->count; i++) {
         const fammm_variant *variant = &w->batch->variant[i];
         if (!is_wanted(w->job, variant->chromosome))
@@ -170,7 +172,7 @@ static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_ar
 {
     const size_t area = w->side * w->side;
     const size_t own_bytes = fammm_patterns_bytes(w->side, capacity) + fammm_holes_bytes(w->side) +
-                             fammm_dosages_scratch(w->side) * sizeof(float);
+                             fammm_product_scratch(w->side) * sizeof(float);
     const size_t bytes = per_pass * area * (sizeof(double) + sizeof(uint32_t)) +
                          w->threads * own_bytes +
                          capacity * fammm_genotypes_variant_bytes(w->genotypes);
@@ -188,7 +190,7 @@ static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_ar
     }
     for (size_t t = 0; !arena->failed && t < w->threads; t++) {
         w->scratch[t].patterns = fammm_patterns_new(arena, w->side, capacity);
-        w->scratch[t].dosages = FAMMM_NEW(arena, float, fammm_dosages_scratch(w->side));
+        w->scratch[t].product = FAMMM_NEW(arena, float, fammm_product_scratch(w->side));
         w->scratch[t].holes = fammm_holes_new(arena, w->side);
     }
     if (arena->failed)

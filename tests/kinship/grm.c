@@ -86,7 +86,7 @@ START_TEST(every_kind_matches_the_definition)
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
     ASSERT_OK(fammm_grm_compute(estimator, "1", true, &grm[0], &err)); /* sums to be forgotten */
     fammm_matrix_free(grm[0]);
-    use_small_tiles(estimator, _i & 1 ? 8 : 64);
+    use_small_tiles(estimator, _i & 1 ? 8 : 256);
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
     fammm_grm_set_mean_imputation(estimator, _i & 4);
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_MIN_FREQUENCY, _i & 8 ? 0.11 : 0.0, &err));
