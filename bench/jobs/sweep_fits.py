@@ -36,11 +36,11 @@ def wide_designs(bench: Bench) -> Iterator[Row]:
             ("a fixed factor of 300 levels", COHORT, f"y ~ site + {PLAIN}"),
             ("a crossed factor of 300 levels", COHORT, f"y ~ age + (1|site) + {PLAIN}"),
             ("a crossed factor of 2,000 levels", Study(3000, 4, terms="(1|fam)", sites=2000),
-             "y ~ age + (1|site) + (1|fam)")):
+             "y ~ age + (1|site) + (1|fam)"),
+            ("a fixed factor of 1,500 levels", Study(1000, 4, terms="(1|fam)", sites=1600),
+             "y ~ site + (1|fam)")):
         yield Row(f"fit, {title}", fit(bench, study, model), "lme4",
                   in_r(bench, "lme4", study, f"lmer({model}, d)"), must=2)
-    yield Row("fit, a fixed factor of 1,500 levels",
-              fit(bench, Study(1000, 4, terms="(1|fam)", sites=1600), "y ~ site + (1|fam)"))
 
 
 @job

@@ -146,6 +146,27 @@ void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, dou
                    0.0, c + j * m, m);
 }
 
+void fammm_upper_congruence(size_t n, const double *u, double *a, double *c)
+{
+    for (size_t j = 0; j < n; j += band_width(n, j))
+        fammm_gemm(false, false, band_width(n, j), n, n - j, 1.0, u + j + j * n, n, a + j, n, 0.0,
+                   c + j, n);
+    memcpy(a, c, n * n * sizeof *a);
+    for (size_t j = 0; j < n; j += band_width(n, j))
+        fammm_gemm(false, true, n - j, band_width(n, j), n - j, 1.0, a + j + j * n, n,
+                   u + j + j * n, n, 0.0, c + j + j * n, n);
+    fammm_mirror(n, c, n);
+}
+
+void fammm_inverse_transposed(size_t n, const double *l, double *u)
+{
+    memset(u, 0, n * n * sizeof *u);
+    for (size_t j = 0; j < n; j++)
+        u[j + j * n] = 1.0;
+    for (size_t j = 0; j < n; j += band_width(n, j))
+        fammm_solve_lower(true, j + band_width(n, j), band_width(n, j), l, n, u + j * n, n);
+}
+
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc)
 {

@@ -16,6 +16,10 @@ void fammm_gemm(bool transpose_a, bool transpose_b, size_t m, size_t n, size_t k
 void fammm_lower_product(size_t n, size_t k, double alpha, const double *a, const double *b,
                          double beta, double *c);
 void fammm_times_upper(size_t m, size_t n, const double *a, const double *u, double *c);
+/* C = U A U' for such a U and a symmetric A, which is destroyed. */
+void fammm_upper_congruence(size_t n, const double *u, double *a, double *c);
+/* U = L'^-1, with its zeros. */
+void fammm_inverse_transposed(size_t n, const double *l, double *u);
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc);

@@ -7,6 +7,7 @@ lib_sources += files(
   'dense_invert.c',
   'dense_orthogonal.c',
   'dense_small.c',
+  'dense_thin.c',
   'dense_tridiagonal.c',
   'matrix.c',
   'matrix_build.c',

@@ -7,7 +7,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/memory.h"
-#include "linalg/dense.h"
+#include "linalg/dense_thin.h"
 #include "model/design.h"
 
 #include <math.h>
@@ -99,10 +99,13 @@ static void keep_columns(fammm_design *design, const basis *b)
     design->p = b->rank;
 }
 
-static fammm_status drop(fammm_design *design, basis *b, fammm_error *err)
+static fammm_status drop(fammm_design *design, basis *b, fammm_arena *arena, fammm_error *err)
 {
     scale_columns(design, b->w);
-    fammm_syrk(true, b->p, b->n, 1.0, b->w, b->n, 0.0, b->gram, b->p);
+    const fammm_thin w = fammm_thin_start(b->n, b->p, b->w, arena);
+    if (arena->failed)
+        return fammm_no_memory(err, "checking the fixed effects' rank");
+    fammm_thin_gram(&w, b->gram);
     for (size_t j = 0; j < b->p; j++)
         if (!try_column(b, j))
             FAMMM_TRY(note_dropped(design, j, j + 1 - b->rank, err));
@@ -127,7 +130,7 @@ fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err)
     b.kept = FAMMM_NEW(&arena, size_t, b.p);
     const fammm_status status = arena.failed
                                     ? fammm_no_memory(err, "checking the fixed effects' rank")
-                                    : drop(design, &b, err);
+                                    : drop(design, &b, &arena, err);
     fammm_arena_release(&arena);
     return status;
 }

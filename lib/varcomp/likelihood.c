@@ -55,10 +55,7 @@ static void whiten(fammm_likelihood *self)
 {
     scratch *s = self->scratch;
     const size_t size = self->plan->size, p = self->p;
-    memset(s->whitener, 0, p * p * sizeof *s->whitener);
-    for (size_t j = 0; j < p; j++)
-        s->whitener[j + j * p] = 1.0;
-    fammm_solve_lower(true, p, p, s->factor, p, s->whitener, p);
+    fammm_inverse_transposed(p, s->factor, s->whitener);
     fammm_times_upper(size, p, self->solved, s->whitener, s->w);
 }
 

@@ -2,24 +2,24 @@
 
 #include "core/alloc.h"
 #include "core/error.h"
-#include "linalg/dense.h"
-
-#include <string.h>
+#include "linalg/dense_thin.h"
 
 /* T = L'^-1 for X'X = L L'. It only has to be invertible and near, so a shift keeps L safe. */
-static bool find_change(const fammm_design *design, double *factor, fammm_ols *out)
+static fammm_status change_columns(const fammm_thin *x, double *factor, fammm_ols *out,
+                                   fammm_error *err)
 {
-    const size_t n = design->n, p = design->p;
-    fammm_syrk(true, p, n, 1.0, design->x, n, 0.0, factor, p);
-    for (size_t j = 0; j < p; j++) {
+    const size_t p = x->p;
+    fammm_thin_gram(x, factor);
+    for (size_t j = 0; j < p; j++)
         factor[j + j * p] *= 1.0 + 1e-14;
-        out->back[j + j * p] = 1.0;
-    }
     if (!fammm_cholesky(p, factor, p))
-        return false;
+        return fammm_fail(
+            err, FAMMM_ERR_DATA,
+            "the fixed effects are too nearly collinear, or too large: centre or scale them");
     out->logdet = fammm_cholesky_logdet(p, factor, p);
-    fammm_solve_lower(true, p, p, factor, p, out->back, p);
-    return true;
+    fammm_inverse_transposed(p, factor, out->back);
+    fammm_thin_times_upper(x, out->back, out->columns);
+    return FAMMM_OK;
 }
 
 fammm_status fammm_ols_start(const fammm_design *design, fammm_ols *out, fammm_error *err)
@@ -32,11 +32,12 @@ fammm_status fammm_ols_start(const fammm_design *design, fammm_ols *out, fammm_e
     if (!out->columns || !out->back || !out->beta)
         return fammm_no_memory(err, "the fixed effects");
     double *scratch = out->beta + p, *residual = out->columns + n * p;
-    if (!find_change(design, scratch, out))
-        return fammm_fail(
-            err, FAMMM_ERR_DATA,
-            "the fixed effects are too nearly collinear, or too large: centre or scale them");
-    fammm_times_upper(n, p, design->x, out->back, out->columns);
+    fammm_arena arena = {0};
+    const fammm_thin x = fammm_thin_start(n, p, design->x, &arena);
+    const fammm_status status = arena.failed ? fammm_no_memory(err, "the fixed effects")
+                                             : change_columns(&x, scratch, out, err);
+    fammm_arena_release(&arena);
+    FAMMM_TRY(status);
     for (size_t i = 0; i < n; i++)
         residual[i] = design->y[i] - fammm_design_offset(design, i);
     out->total = fammm_dot(n, residual, residual);
@@ -68,8 +69,5 @@ void fammm_ols_undo(const fammm_ols *ols, double *own_beta, double *own_cov, dou
     const size_t p = ols->p;
     fammm_axpy(p, 1.0, ols->beta, own_beta);
     fammm_gemm(false, false, p, 1, p, 1.0, ols->back, p, own_beta, p, 0.0, beta, p);
-    fammm_gemm(false, false, p, p, p, 1.0, ols->back, p, own_cov, p, 0.0, beta_cov, p);
-    memcpy(own_cov, beta_cov, p * p * sizeof *own_cov);
-    fammm_gemm(false, true, p, p, p, 1.0, own_cov, p, ols->back, p, 0.0, beta_cov, p);
-    fammm_mirror(p, beta_cov, p);
+    fammm_upper_congruence(p, ols->back, own_cov, beta_cov);
 }

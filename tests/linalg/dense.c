@@ -2,6 +2,7 @@
 #include "linalg/dense.h"
 
 #include "core/parallel.h"
+#include "linalg/dense_thin.h"
 #include "linalg/strips.h"
 #include "support/oracle.h"
 #include "support/testing.h"
@@ -101,6 +102,57 @@ START_TEST(half_products_match_whole_ones)
     assert_close(k * n, got, expected);
     free(a);
     free(b);
+    free(upper);
+    free(got);
+    free(expected);
+}
+END_TEST
+
+/* With A = L L' and U = L'^-1, U U' is the inverse of A. */
+START_TEST(a_triangle_is_inverted_and_applied_on_both_sides)
+{
+    const size_t n = SIZES[_i];
+    double *a = definite(n), *l = definite(n), *inverse = definite(n), *u = filled(n * n, 0.1);
+    double *half = filled(n * n, 0.2), *got = filled(n * n, 0.3);
+    ck_assert(fammm_cholesky(n, l, n));
+    fammm_inverse_transposed(n, l, u);
+    (void)oracle_invert(n, inverse);
+    fammm_gemm(false, true, n, n, n, 1.0, u, n, u, n, 0.0, got, n);
+    assert_close(n * n, got, inverse);
+    fammm_gemm(false, false, n, n, n, 1.0, u, n, a, n, 0.0, half, n);
+    fammm_gemm(false, true, n, n, n, 1.0, half, n, u, n, 0.0, inverse, n);
+    fammm_upper_congruence(n, u, a, got);
+    assert_close(n * n, got, inverse);
+    free(a);
+    free(l);
+    free(inverse);
+    free(u);
+    free(half);
+    free(got);
+}
+END_TEST
+
+START_TEST(products_that_skip_zeros_match_whole_ones)
+{
+    const size_t n = 200, p = 90;
+    double *x = filled(n * p, 0.2), *upper = filled(p * p, 0.3);
+    double *got = filled(n * p, 0.4), *expected = filled(n * p, 0.5);
+    for (size_t k = n; k < n * p; k++) /* after one full column; some are left empty */
+        x[k] = k % 71 == 0 && k / n % 9 ? x[k] : 0.0;
+    fammm_arena arena = {0};
+    const fammm_thin thin = fammm_thin_start(n, p, x, &arena);
+    ck_assert(!arena.failed && thin.row);
+    fammm_thin_gram(&thin, got);
+    fammm_gemm(true, false, p, p, n, 1.0, x, n, x, n, 0.0, expected, p);
+    for (size_t j = 0; j < p; j++) {
+        assert_close(p - j, got + j + j * p, expected + j + j * p);
+        memset(upper + j + 1 + j * p, 0, (p - j - 1) * sizeof *upper);
+    }
+    fammm_thin_times_upper(&thin, upper, got);
+    fammm_gemm(false, false, n, p, p, 1.0, x, n, upper, p, 0.0, expected, n);
+    assert_close(n * p, got, expected);
+    fammm_arena_release(&arena);
+    free(x);
     free(upper);
     free(got);
     free(expected);
@@ -241,6 +293,8 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_column_meets_strips_alike_in_any_place, 1, N_SIZES);
     tcase_add_loop_test(tests, products, 0, 4);
     tcase_add_loop_test(tests, half_products_match_whole_ones, 0, N_SIZES);
+    tcase_add_loop_test(tests, a_triangle_is_inverted_and_applied_on_both_sides, 0, N_SIZES);
+    tcase_add_test(tests, products_that_skip_zeros_match_whole_ones);
     tcase_add_loop_test(tests, inverses, 0, N_SIZES);
     tcase_add_loop_test(tests, bad_matrices_are_refused, 1, N_SIZES);
     tcase_add_loop_test(tests, eigenvectors, 0, N_SIZES);
