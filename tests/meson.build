@@ -87,6 +87,7 @@ foreach name : [
   'gls/blocks',
   'scan/rounding',
   'scan/crossing',
+  'scan/eigenbasis',
   'fit/pilot',
   'gls/choose',
   'gls/sparse',
