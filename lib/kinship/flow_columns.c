@@ -229,7 +229,7 @@ static fammm_status emit_batch(const fammm_flow_panel *panel, const batch *b, co
 {
     const fammm_flow *flow = panel->flow;
     size_t swept = 0, used[GATHERED];
-    column last = {0};
+    column last = {.index = s->index, .value = s->value};
     for (size_t i = b->first; i < b->end; i++) {
         if (s->way[i] == ALONE) {
             const double *own = &flow->diagonal[flow->node_of[rows[i]]];
