@@ -13,6 +13,7 @@ lib_sources += files(
   'formula/factor.c',
   'formula/groups.c',
   'formula/inputs.c',
+  'formula/levels.c',
   'formula/options.c',
   'formula/parse.c',
   'formula/poly.c',

@@ -30,6 +30,8 @@ static const char *const CODINGS[][2] = {
     {"y ~ b + b:a + x:a:b",
      "(Intercept) bq bp:av bq:av bp:aw bq:aw bp:au:x bq:au:x bp:av:x bq:av:x bp:aw:x bq:aw:x"},
     {"y ~ 0 + x + x:a", "x x:au x:av x:aw"},
+    {"y ~ I(a == 'v') + relevel(factor(n), '9')",
+     "(Intercept) I(a == \"v\")TRUE relevel(factor(n), \"9\")2 relevel(factor(n), \"9\")10"},
     {"y ~ poly(x, 1) + b:poly(z,2)",
      "(Intercept) poly(x, 1) bp:poly(z, 2)1 bq:poly(z, 2)1 bp:poly(z, 2)2 bq:poly(z, 2)2"},
 };
@@ -77,6 +79,29 @@ START_TEST(polynomials_are_orthonormal_or_raw)
 }
 END_TEST
 
+START_TEST(a_level_is_compared_or_made_the_reference)
+{
+    use_table(TABLE);
+    ASSERT_OK(build("y ~ relevel(a, ref = \"v\") + I(x * (a != 'u')) + I(`x` > `z`)"));
+    ck_assert_str_eq(made.design->names[1], "relevel(a, ref = \"v\")u");
+    ck_assert_str_eq(column(1), "1 0 0 1");
+    ck_assert_str_eq(column(2), "0 0 1 0");
+    ck_assert_str_eq(column(3), "0 4 8 0");
+    ck_assert_str_eq(column(4), "0 0 1 0");
+}
+END_TEST
+
+START_TEST(a_placeholder_taken_as_a_level_is_noted)
+{
+    use_table("y sex home/1 F 0/2 ? 0/3 M 0/4 F 0/5 M 0/6 F 1/7 M 2/8 F 3/9 M 4/1 F 5/2 M 6/3 F "
+              "7/4 M 8/5 F unknown");
+    ASSERT_OK(build("y ~ sex + (1 | home)"));
+    assert_note("'?' was taken as a level of 'sex'");
+    assert_note("'unknown' was taken as a level of 'home'");
+    assert_note("the 5 rows whose 'home' is 0 were taken as one group");
+}
+END_TEST
+
 START_TEST(transforms_and_levels_see_only_the_rows_used)
 {
     use_table("y g/3 b/1 c/5 NA/3 b/9 c/NA a");
@@ -112,6 +137,12 @@ static const char *const MISTAKES[][2] = {
     {"y ~ x z", "expected '+' or the end"},
     {"y ~ `x", "a closing quote"},
     {"y ~ x^2", "write I(x^2)"},
+    {"y ~ I(a == 'U')", "there is no level \"U\"; there are u, v, w"},
+    {"y ~ I(a < 'v')", "by == or !="},
+    {"y ~ I(log(x) == '1')", "compared with a column"},
+    {"y ~ relevel(a, v)", "write relevel(column, ref"},
+    {"y ~ relevel(a, 'z')", "there is no level"},
+    {"y ~ log(relevel(a, 'v'))", "cannot be used here"},
     {"y ~ poly(x, 4)", "needs 5 distinct values, but the rows used have 4"},
     {"y ~ poly(x, z)", "write poly(x, degree)"},
     {"y ~ poly(x, 26)", "from 1 to 25"},
@@ -201,6 +232,8 @@ void add_tests(TCase *tests)
                         sizeof CODINGS / sizeof *CODINGS);
     tcase_add_test(tests, columns_hold_products_and_transforms);
     tcase_add_test(tests, polynomials_are_orthonormal_or_raw);
+    tcase_add_test(tests, a_level_is_compared_or_made_the_reference);
+    tcase_add_test(tests, a_placeholder_taken_as_a_level_is_noted);
     tcase_add_test(tests, transforms_and_levels_see_only_the_rows_used);
     tcase_add_test(tests, numeric_levels_merge_but_codes_do_not);
     tcase_add_test(tests, a_hosts_factor_keeps_its_order_and_stays_a_factor);

@@ -142,11 +142,49 @@ static fammm_status make_factor(fammm_frame *frame, const int32_t *level, const 
     return FAMMM_OK;
 }
 
+/* Such a word is seldom meant as a level, and "?" or "-" would even sort first, as the reference.
+ */
+static fammm_status note_placeholders(fammm_frame *frame, const char *name,
+                                      const fammm_factor *factor)
+{
+    static const char *const WORDS[] = {"?",       "-",       "--",      "*",
+                                        "unknown", "Unknown", "missing", "Missing"};
+    for (size_t k = 0; k < sizeof WORDS / sizeof *WORDS; k++)
+        if (fammm_ids_find(factor->labels, NULL, WORDS[k]) != FAMMM_ABSENT)
+            FAMMM_TRY(fammm_frame_note(
+                frame, "'%s' was taken as a level of '%s', and not as a missing value", WORDS[k],
+                name));
+    return FAMMM_OK;
+}
+
+/* SOLAR writes the household 0 for people who have none. */
+static fammm_status note_group_zero(fammm_frame *frame, const char *name,
+                                    const fammm_factor *groups)
+{
+    enum {
+        MANY_GROUPS = 10,
+        TIMES_THE_MEAN = 3
+    };
+    const int32_t zero = fammm_ids_find(groups->labels, NULL, "0");
+    size_t rows = 0;
+    for (size_t i = 0; zero >= 0 && i < frame->n; i++)
+        rows += groups->level[i] == zero;
+    if (groups->count < MANY_GROUPS || rows * groups->count <= TIMES_THE_MEAN * frame->n)
+        return FAMMM_OK;
+    return fammm_frame_note(frame,
+                            "the %zu rows whose '%s' is 0 were taken as one group; if 0 means "
+                            "none, give each person a group of their own",
+                            rows, name);
+}
+
 fammm_status fammm_frame_groups(fammm_frame *frame, fammm_input *input, fammm_factor *out)
 {
-    if (!input->groups.labels)
+    if (!input->groups.labels) {
         FAMMM_TRY(make_factor(frame, input->level, frame->rows, input->labels, AS_GROUPS, 0,
                               &input->groups));
+        FAMMM_TRY(note_placeholders(frame, input->column->name, &input->groups));
+        FAMMM_TRY(note_group_zero(frame, input->column->name, &input->groups));
+    }
     *out = input->groups;
     return FAMMM_OK;
 }
@@ -172,6 +210,7 @@ fammm_status fammm_frame_factor(fammm_frame *frame, const fammm_input *input, bo
     const labelling how = {.as_levels = true, .order = input->column->levels};
     FAMMM_TRY(make_factor(frame, input->level, frame->rows, input->labels, how,
                           all ? frame->table->n_rows : 0, out));
+    FAMMM_TRY(note_placeholders(frame, input->column->name, out));
     return note_lookalikes(frame, input->column->name, out);
 }
 

@@ -154,6 +154,17 @@ FAMMM_NODISCARD fammm_status fammm_frame_refuse(fammm_frame *frame, const fammm_
 /* A column named by an option, as an expression. */
 fammm_node fammm_node_of_column(const char *name);
 
+/* levels.c: expressions that name a level: sex == "M" and relevel(sex, ref = "M") */
+
+bool fammm_node_compares_text(const fammm_node *node);
+FAMMM_NODISCARD fammm_status fammm_comparison_need(fammm_frame *frame, const fammm_node *node);
+/* 1 where it holds, else 0. */
+FAMMM_NODISCARD fammm_status fammm_comparison_values(fammm_frame *frame, const fammm_node *node,
+                                                     double *x);
+FAMMM_NODISCARD fammm_status fammm_relevel_need(fammm_frame *frame, const fammm_node *node);
+FAMMM_NODISCARD fammm_status fammm_relevel_factor(fammm_frame *frame, const fammm_node *node,
+                                                  fammm_factor *out);
+
 /* poly.c: poly(x, degree) and poly(x, degree, raw = TRUE) */
 
 FAMMM_NODISCARD fammm_status fammm_poly_need(fammm_frame *frame, const fammm_node *node);

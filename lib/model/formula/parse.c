@@ -120,6 +120,15 @@ static const char *take(parser *p, size_t length)
     return fammm_arena_format(p->arena, "%.*s", (int)length, p->at - length);
 }
 
+/* Where a level may stand, quotes mean one; elsewhere they hold a column's name. */
+static void take_as_text(parser *p, fammm_node *node)
+{
+    if (!node->in_quotes)
+        return;
+    node->kind = FAMMM_NODE_TEXT;
+    node->text = fammm_arena_format(p->arena, "\"%s\"", node->name);
+}
+
 static fammm_status parse_call(parser *p, const char *name, fammm_node **out)
 {
     fammm_node *first = NULL, **last = &first;
@@ -133,6 +142,8 @@ static fammm_status parse_call(parser *p, const char *name, fammm_node **out)
         }
         FAMMM_TRY(parse(p, BAR, last));
         (*last)->keyword = keyword;
+        if (last != &first && strcmp(name, "relevel") == 0)
+            take_as_text(p, *last);
         last = &(*last)->next;
     } while (accept(p, ","));
     if (!accept(p, ")"))
@@ -151,8 +162,10 @@ static fammm_status parse_quoted(parser *p, fammm_node **out)
     const char *name = take(p, (size_t)(end - p->at));
     p->at++;
     const bool plain = !name[name_length(name)];
-    return make(p, FAMMM_NODE_NAME, name, plain ? name : fammm_arena_format(p->arena, "`%s`", name),
-                NULL, out);
+    FAMMM_TRY(make(p, FAMMM_NODE_NAME, name,
+                   plain ? name : fammm_arena_format(p->arena, "`%s`", name), NULL, out));
+    (*out)->in_quotes = *end != '`';
+    return FAMMM_OK;
 }
 
 static fammm_status parse_operand(parser *p, fammm_node **out)
@@ -217,6 +230,8 @@ static fammm_status parse_operators(parser *p, precedence level, fammm_node **ou
         }
         fammm_node *left = *out;
         FAMMM_TRY(parse(p, level == POWER ? SIGN : level + 1, &left->next));
+        if (level == COMPARISON)
+            take_as_text(p, left->next);
         const char *space = OPERATORS[k].spaced ? " " : "";
         const char *text = fammm_arena_format(p->arena, "%s%s%s%s%s", left->text, space,
                                               OPERATORS[k].symbol, space, left->next->text);

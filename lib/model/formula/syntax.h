@@ -15,6 +15,7 @@ enum {
 typedef enum fammm_node_kind {
     FAMMM_NODE_NUMBER,
     FAMMM_NODE_NAME,
+    FAMMM_NODE_TEXT, /* a level, in quotes */
     FAMMM_NODE_CALL,
     FAMMM_NODE_PARENTHESES,
     FAMMM_NODE_SUM, /* of any number of operands, each perhaps negated */
@@ -29,6 +30,7 @@ typedef struct fammm_node {
     struct fammm_node *first, *next; /* its operands, and its sibling */
     const char *keyword;             /* as an argument: the name before '=', or NULL */
     bool negated;                    /* as an operand of a sum */
+    bool in_quotes;                  /* a name in other quotes than backticks */
     size_t depth;
 } fammm_node;
 

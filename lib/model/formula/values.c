@@ -40,7 +40,7 @@ static fammm_status check_call(fammm_frame *frame, const fammm_node *node)
 {
     if (fammm_node_is_factor(node) || fammm_node_is_call(node, "offset") ||
         fammm_node_is_call(node, "cbind") || fammm_node_is_call(node, "gr") ||
-        fammm_node_is_call(node, "poly"))
+        fammm_node_is_call(node, "poly") || fammm_node_is_call(node, "relevel"))
         return fammm_fail(frame->err, FAMMM_ERR_MODEL, "%s cannot be used here", node->text);
     const bool is_known = find_function(node->name) != NULL;
     if (is_known && !node->first->next && !node->first->keyword)
@@ -48,7 +48,8 @@ static fammm_status check_call(fammm_frame *frame, const fammm_node *node)
     if (is_known || fammm_node_is_call(node, "factor") || fammm_node_is_call(node, "as.factor"))
         return fammm_fail(frame->err, FAMMM_ERR_MODEL,
                           "%s is not known: %s() takes one plain argument", node->text, node->name);
-    fammm_error_set(frame->err, "there is no function %s(); there are factor, offset, poly",
+    fammm_error_set(frame->err,
+                    "there is no function %s(); there are factor, relevel, offset, poly",
                     node->name);
     for (size_t k = 0; k < sizeof FUNCTIONS / sizeof *FUNCTIONS; k++)
         fammm_error_append(frame->err, ", %s", FUNCTIONS[k].name);
@@ -64,6 +65,10 @@ fammm_status fammm_frame_need(fammm_frame *frame, const fammm_node *node, fammm_
     }
     if (role != FAMMM_AS_NUMBER && fammm_node_is_factor(node))
         return fammm_frame_need(frame, node->first, FAMMM_AS_FACTOR);
+    if (role != FAMMM_AS_NUMBER && fammm_node_is_call(node, "relevel"))
+        return fammm_relevel_need(frame, node);
+    if (fammm_node_compares_text(node))
+        return fammm_comparison_need(frame, node);
     if (role == FAMMM_AS_EITHER && fammm_node_is_call(node, "poly"))
         return fammm_poly_need(frame, node);
     if (node->kind == FAMMM_NODE_CALL)
@@ -184,6 +189,8 @@ static fammm_status combine(fammm_frame *frame, const fammm_node *node, double *
 
 static fammm_status evaluate(fammm_frame *frame, const fammm_node *node, double *x)
 {
+    if (fammm_node_compares_text(node))
+        return fammm_comparison_values(frame, node, x);
     if (!node->first) {
         fammm_input *input = NULL;
         if (node->kind == FAMMM_NODE_NAME)
@@ -230,6 +237,8 @@ fammm_status fammm_frame_variable(fammm_frame *frame, const fammm_node *node, fa
     *out = (fammm_variable){.name = node->text, .width = 1};
     for (; fammm_node_is_factor(node); node = node->first)
         role = FAMMM_AS_FACTOR;
+    if (fammm_node_is_call(node, "relevel"))
+        return fammm_relevel_factor(frame, node, &out->factor);
     if (node->kind == FAMMM_NODE_NAME) {
         fammm_input *input;
         FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
