@@ -19,4 +19,7 @@ foreach name : [
     suite: 'examples', env: {'OPENBLAS_NUM_THREADS': '1'})
 endforeach
 
+# This one needs files, so tests/embed/hosts.sh runs it.
+executable('from_files', 'from_files.c', dependencies: fammm_dep)
+
 subdir('studies')

@@ -42,6 +42,20 @@ test_c_from_arrays() {
     expect_arrays_output ./arrays
 }
 
+test_c_from_files() {
+    install_here
+    make_study
+    local flags
+    read -ra flags < <(pkg-config --cflags --libs fammm)
+    cc -Wall -Wextra -Werror "$root/examples/from_files.c" "${flags[@]}" -o from_files
+    ./from_files study.pheno.tsv study.pedigree.tsv study.bed "$FORMULA" >got
+    fammm scan --data study.pheno.tsv --pedigree study.pedigree.tsv --model "$FORMULA" \
+        --genotypes study.bed --out scan.tsv
+    expect_text got 'id.A 0.'
+    expect_near "$(tail -1 got | cut -d ' ' -f 2)" "$(tail -1 scan.tsv | cut -f 5)" 1e-3
+    expect_failure 1 'cannot open absent' ./from_files absent study.pedigree.tsv study.bed y~1
+}
+
 # The manual's fragment, which leaves out the declarations and the checks of its statuses.
 test_c_in_the_manual() {
     install_here
@@ -53,7 +67,7 @@ int main(void)
 {
     fammm_study *study; fammm_genotypes *genotypes; fammm_error err = {""}; uint64_t seed = 1;
     $(fenced "$root/doc/simulation.md" c)
-    return err.message[0] || !fammm_table_rows(table) || !fammm_genotypes_sample_count(genotypes);
+    return err.message[0] || !fammm_table_inspect(table).rows || !genotypes;
 }
 EOF
     ./fragment
