@@ -51,7 +51,8 @@ typedef struct command {
     const char *usage;       /* what follows "fammm NAME" */
     const char *description; /* wrapped when printed; a line that starts with a space is kept */
     option_group groups[MAX_GROUPS];
-    size_t size; /* of the structure of arguments */
+    const char *const *out_endings; /* if --out is only the start of names; ends in NULL */
+    size_t size;                    /* of the structure of arguments */
     /* A failure prints the message and exits with 1, or with 2 if it came from usage_error(). */
     fammm_status (*run)(const void *arguments, fammm_error *err);
 } command;
@@ -65,12 +66,6 @@ extern const option COMMON_OPTIONS[];
 size_t thread_count(const common_arguments *common);
 /* The file that --out names, or standard output. */
 fammm_status open_result(const common_arguments *common, fammm_output **out, fammm_error *err);
-/* Write a matrix to that output, and commit it. */
-fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
-                          fammm_output *output, fammm_error *err);
-
-/* Read a pedigree, and name the parents who had no row. */
-fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err);
 
 /* Fill `arguments`, which start as zeros. `words` are those after the command's name. */
 fammm_status parse_options(const command *chosen, int count, char **words, void *arguments,
@@ -79,10 +74,6 @@ fammm_status parse_options(const command *chosen, int count, char **words, void 
 bool option_given(const char *name);
 /* The name of the first option in the table that the user typed, or NULL. */
 const char *any_option_given(const option *options);
-
-/* Strict conversions, for values inside an option's text. `name` goes into the usage error. */
-fammm_status parse_count(const char *name, const char *text, uint64_t *out, fammm_error *err);
-fammm_status parse_number(const char *name, const char *text, double *out, fammm_error *err);
 
 void print_command_help(const command *chosen, FILE *stream);
 

@@ -170,7 +170,7 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
     TRY(fammm_fit_new(m->design, m->cov, m->fit_options, &run->fit, err));
     run->report = (fit_report){.model = &arguments->model, .fit = run->fit};
     if (arguments->json || arguments->common.out || !isatty(STDOUT_FILENO))
-        print_notes(run->fit); /* a summary on the terminal shows them already */
+        print_fit_notes(run->fit); /* a summary on the terminal shows them already */
     TRY(test_fixed(run, err));
     if (fammm_fit_converged(run->fit))
         TRY(follow_up(run, err));

@@ -1,6 +1,7 @@
 /* A fit as JSON. */
 #include "fit_report.h"
 #include "json.h"
+#include "printing.h"
 
 #include <math.h>
 
@@ -30,15 +31,15 @@ static json_t *fixed_json(const fit_report *report, size_t i)
 
 static json_t *estimate_json(const fit_report *report, fammm_part part, size_t i)
 {
-    const fammm_fit *fit = report->fit;
+    const fammm_fit_estimate one = fammm_fit_get(report->fit, part, i);
     /* clang-format off */
     return json_pack("{so so so so sb sb}",
-        "name", text_json(fammm_fit_get(fit, part, i).name),
-        "estimate", number_json(fammm_fit_get(fit, part, i).value),
-        "se", number_json(fammm_fit_get(fit, part, i).se),
+        "name", text_json(one.name),
+        "estimate", number_json(one.value),
+        "se", number_json(one.se),
         "ci", interval_json(report, part, i),
-        "boundary", fammm_fit_get(fit, part, i).state == FAMMM_STATE_BOUNDARY,
-        "constrained", fammm_fit_get(fit, part, i).state == FAMMM_STATE_CONSTRAINED);
+        "boundary", one.state == FAMMM_STATE_BOUNDARY,
+        "constrained", one.state == FAMMM_STATE_CONSTRAINED);
     /* clang-format on */
 }
 
@@ -73,34 +74,35 @@ static json_t *contrasts_json(const fit_report *report)
 
 static json_t *groups_json(const fammm_fit *fit)
 {
+    const fammm_fit_info info = fammm_fit_inspect(fit);
     json_t *groups = json_array();
-    for (size_t t = 0; t < fammm_fit_inspect(fit).n_terms; t++)
-        groups = append_json(
-            groups, json_pack("{so sI}", "name", text_json(fammm_fit_inspect(fit).term_names[t]),
-                              "levels", (json_int_t)fammm_fit_inspect(fit).term_levels[t]));
+    for (size_t t = 0; t < info.n_terms; t++)
+        groups = append_json(groups, json_pack("{so sI}", "name", text_json(info.term_names[t]),
+                                               "levels", (json_int_t)info.term_levels[t]));
     return groups;
 }
 
 fammm_status write_fit_json(const fit_report *report, fammm_output *output, fammm_error *err)
 {
     const fammm_fit *fit = report->fit;
+    const fammm_fit_info info = fammm_fit_inspect(fit);
     /* clang-format off */
     json_t *value = json_pack("{so ss ss sI so so so sb sI so so so so so ss so so}",
         "formula", text_json(report->model->formula),
-        "method", method_name(fammm_fit_inspect(fit).method),
-        "family", family_name(fammm_fit_inspect(fit).family),
-        "n_obs", (json_int_t)fammm_fit_inspect(fit).rows,
-        "loglik", number_json(fammm_fit_inspect(fit).loglik),
-        "aic", number_json(fammm_fit_inspect(fit).aic),
-        "bic", number_json(fammm_fit_inspect(fit).bic),
+        "method", method_name(info.method),
+        "family", family_name(info.family),
+        "n_obs", (json_int_t)info.rows,
+        "loglik", number_json(info.loglik),
+        "aic", number_json(info.aic),
+        "bic", number_json(info.bic),
         "converged", fammm_fit_converged(fit),
-        "iterations", (json_int_t)fammm_fit_inspect(fit).iterations,
+        "iterations", (json_int_t)info.iterations,
         "terms", groups_json(fit),
         "fixed", part_json(report, FAMMM_FIXED),
         "contrasts", contrasts_json(report),
         "variance", part_json(report, FAMMM_VARIANCE),
         "shares", part_json(report, FAMMM_SHARE),
-        "shares_scale", fammm_fit_inspect(fit).family == FAMMM_GAUSSIAN ? "observed" : "latent",
+        "shares_scale", info.family == FAMMM_GAUSSIAN ? "observed" : "latent",
         "level", number_json(report->lower[FAMMM_SHARE] ? report->level : NAN),
         "notes", notes_json(fit));
     /* clang-format on */

@@ -18,14 +18,6 @@ typedef struct fit_report {
     fammm_wald *contrasts; /* one for each hypothesis, or NULL */
 } fit_report;
 
-const char *method_name(fammm_method method);
-const char *family_name(fammm_family family);
-
-/* A space, then a p-value from its logarithm, so that 1e-400 is not 0. */
-void print_p(double log_p, int width, FILE *out);
-fammm_status write_printed(void (*print)(const void *context, FILE *out), const void *context,
-                           fammm_output *output, fammm_error *err);
-
 /* Failures of writing stay with the output, until it is committed. */
 fammm_status write_summary(const fit_report *report, fammm_output *output, fammm_error *err);
 fammm_status write_fit_json(const fit_report *report, fammm_output *output, fammm_error *err);

@@ -1,26 +1,14 @@
 /* A fit for a person to read. */
 #include "fit_report.h"
-#include "report.h"
+#include "printing.h"
+#include "wording.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     CELL = 12
 };
-
-const char *method_name(fammm_method method)
-{
-    static const char *const NAMES[] = {"default", "REML", "ML", "Laplace", "EP"};
-    return NAMES[method];
-}
-
-const char *family_name(fammm_family family)
-{
-    static const char *const NAMES[] = {"gaussian", "binomial", "poisson"};
-    return NAMES[family];
-}
 
 static void print_heading(const fit_report *report, FILE *out)
 {
@@ -31,8 +19,8 @@ static void print_heading(const fit_report *report, FILE *out)
                                           "maximum likelihood (expectation propagation)"};
     const model_arguments *given = report->model;
     const fammm_fit *fit = report->fit;
-    fprintf(out, "%s fitted by %s\n", MODELS[fammm_fit_inspect(fit).family],
-            METHODS[fammm_fit_inspect(fit).method]);
+    const fammm_fit_info info = fammm_fit_inspect(fit);
+    fprintf(out, "%s fitted by %s\n", MODELS[info.family], METHODS[info.method]);
     fprintf(out, "Formula:    %s\n", given->formula);
     if (given->residual)
         fprintf(out, "Residual:   %s\n", given->residual);
@@ -42,17 +30,15 @@ static void print_heading(const fit_report *report, FILE *out)
         fprintf(out, "Weights:    %s\n", given->weights);
     if (given->proband)
         fprintf(out, "Probands:   %s\n", given->proband);
-    fprintf(out, "Data:       %s, %zu rows", given->data, fammm_fit_inspect(fit).rows);
-    for (size_t t = 0, shown = 0; t < fammm_fit_inspect(fit).n_terms; t++)
-        if (strcmp(fammm_fit_inspect(fit).term_names[t], "residual") != 0 ||
-            fammm_fit_inspect(fit).term_levels[t] < fammm_fit_inspect(fit).rows)
-            fprintf(out, "%s%s %zu",
-                    shown++ ? ", " : "\nGroups:     ", fammm_fit_inspect(fit).term_names[t],
-                    fammm_fit_inspect(fit).term_levels[t]);
+    fprintf(out, "Data:       %s, %zu rows", given->data, info.rows);
+    for (size_t t = 0, shown = 0; t < info.n_terms; t++)
+        if (strcmp(info.term_names[t], "residual") != 0 || info.term_levels[t] < info.rows)
+            fprintf(out, "%s%s %zu", shown++ ? ", " : "\nGroups:     ", info.term_names[t],
+                    info.term_levels[t]);
     fprintf(out, "\n\nLog-likelihood %.3f   AIC %.2f   BIC %.2f   (%s %zu iteration%s)\n",
-            fammm_fit_inspect(fit).loglik, fammm_fit_inspect(fit).aic, fammm_fit_inspect(fit).bic,
-            fammm_fit_converged(fit) ? "converged in" : "NOT CONVERGED after",
-            fammm_fit_inspect(fit).iterations, fammm_fit_inspect(fit).iterations == 1 ? "" : "s");
+            info.loglik, info.aic, info.bic,
+            fammm_fit_converged(fit) ? "converged in" : "NOT CONVERGED after", info.iterations,
+            info.iterations == 1 ? "" : "s");
 }
 
 /* Characters, not bytes, so that accents keep the columns straight. */
@@ -69,8 +55,7 @@ static int name_width(const fammm_fit *fit)
     int width = 12;
     for (fammm_part part = 0; part <= FAMMM_SHARE; part++)
         for (size_t i = 0; i < fammm_fit_count(fit, part); i++)
-            if (text_width(fammm_fit_get(fit, part, i).name) > width)
-                width = text_width(fammm_fit_get(fit, part, i).name);
+            width = (int)fmax(width, text_width(fammm_fit_get(fit, part, i).name));
     return width;
 }
 
@@ -91,18 +76,6 @@ static void print_value(double value, FILE *out)
         fprintf(out, " %*.*f", CELL, (int)fmax(0, 4 - floor(log10(size))), value);
     else
         fprintf(out, " %*.4e", CELL, value);
-}
-
-void print_p(double log_p, int width, FILE *out)
-{
-    if (!isfinite(log_p) || exp(log_p) > 1e-300) {
-        fprintf(out, " %*.3g", width, exp(log_p));
-        return;
-    }
-    const double digits = log_p / M_LN10, exponent = floor(digits + 1e-3);
-    char text[400];
-    (void)snprintf(text, sizeof text, "%.2fe%.0f", pow(10, digits - exponent), exponent);
-    fprintf(out, " %*s", width, text);
 }
 
 static void start_table(const char *title, int width, FILE *out)
@@ -136,9 +109,10 @@ static void print_estimates(const fit_report *report, fammm_part part, const cha
     start_table(title, width, out);
     end_heading(report, part, out);
     for (size_t i = 0; i < fammm_fit_count(fit, part); i++) {
-        print_name(fammm_fit_get(fit, part, i).name, width, out);
-        print_value(fammm_fit_get(fit, part, i).value, out);
-        print_value(fammm_fit_get(fit, part, i).se, out);
+        const fammm_fit_estimate one = fammm_fit_get(fit, part, i);
+        print_name(one.name, width, out);
+        print_value(one.value, out);
+        print_value(one.se, out);
         end_row(report, part, i, out);
     }
 }
@@ -153,7 +127,7 @@ static void print_fixed(const fit_report *report, int width, FILE *out)
     if (has_df)
         fprintf(out, " %8s", "df");
     fprintf(out, " %8s %*s", has_df ? "t" : "z", CELL, "p");
-    end_heading(report, FAMMM_FIXED, out);
+    fputc('\n', out);
     for (size_t i = 0; i < count; i++) {
         const fammm_wald *test = &report->tests[i];
         print_name(fammm_fit_get(report->fit, FAMMM_FIXED, i).name, width, out);
@@ -163,7 +137,7 @@ static void print_fixed(const fit_report *report, int width, FILE *out)
             fprintf(out, " %8.1f", test->denominator_df);
         fprintf(out, " %8.2f", test->statistic);
         print_p(test->log_p, CELL, out);
-        end_row(report, FAMMM_FIXED, i, out);
+        fputc('\n', out);
     }
 }
 
@@ -192,34 +166,18 @@ static void print_summary(const void *context, FILE *out)
         "Shares of the variance, on the latent (logit) scale, with pi^2/3 in the total:",
         "Shares of the variance, on the latent (log) scale:"};
     const fammm_fit *fit = report->fit;
+    const fammm_fit_info info = fammm_fit_inspect(fit);
     const int width = name_width(fit);
     print_heading(report, out);
     print_estimates(report, FAMMM_VARIANCE, "Variance parameters:", width, out);
-    print_estimates(report, FAMMM_SHARE, SHARES[fammm_fit_inspect(fit).family], width, out);
+    print_estimates(report, FAMMM_SHARE, SHARES[info.family], width, out);
     print_fixed(report, width, out);
     for (size_t i = 0; report->contrasts && i < report->hypotheses->count; i++) {
         fputs(i ? "" : "\nWald tests:\n", out);
         print_contrast(report->hypotheses->items[i], &report->contrasts[i], out);
     }
-    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
-        fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", fammm_fit_inspect(fit).notes[i]);
-}
-
-fammm_status write_printed(void (*print)(const void *context, FILE *out), const void *context,
-                           fammm_output *output, fammm_error *err)
-{
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return no_memory(err);
-    print(context, out);
-    const bool failed = ferror(out);
-    const fammm_status status = fclose(out) != 0 || failed || !text
-                                    ? no_memory(err)
-                                    : fammm_output_write(output, text, size, err);
-    free(text);
-    return status;
+    for (size_t i = 0; i < info.n_notes; i++)
+        fprintf(out, "%s  - %s\n", i ? "" : "\nNotes:\n", reword(info.notes[i]));
 }
 
 fammm_status write_summary(const fit_report *report, fammm_output *output, fammm_error *err)

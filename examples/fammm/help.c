@@ -58,10 +58,9 @@ static void print_option(const option *o, FILE *stream)
 void print_command_help(const command *chosen, FILE *stream)
 {
     (void)fprintf(stream, "Usage: fammm %s %s\n\n", chosen->name, chosen->usage);
-    print_paragraphs(chosen->description ? chosen->description : chosen->summary, stream);
+    print_paragraphs(chosen->description, stream);
     for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++) {
-        if (chosen->groups[g].title)
-            (void)fprintf(stream, "\n%s:\n", chosen->groups[g].title);
+        (void)fprintf(stream, "\n%s:\n", chosen->groups[g].title);
         for (const option *o = chosen->groups[g].options; o->name; o++)
             print_option(o, stream);
     }

@@ -1,6 +1,7 @@
 #include "json.h"
 
 #include "report.h"
+#include "wording.h"
 
 #include <math.h>
 #include <string.h>
@@ -33,9 +34,10 @@ json_t *append_json(json_t *array, json_t *item)
 
 json_t *notes_json(const fammm_fit *fit)
 {
+    const fammm_fit_info info = fammm_fit_inspect(fit);
     json_t *notes = json_array();
-    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
-        notes = append_json(notes, text_json(fammm_fit_inspect(fit).notes[i]));
+    for (size_t i = 0; i < info.n_notes; i++)
+        notes = append_json(notes, text_json(reword(info.notes[i])));
     return notes;
 }
 

@@ -1,6 +1,7 @@
 /* fammm kinship: relationship matrices and inbreeding from a pedigree. */
 #include "command.h"
 #include "process.h"
+#include "relatedness.h"
 #include "report.h"
 
 typedef struct kinship_arguments {
@@ -60,9 +61,9 @@ static fammm_status run(const void *arguments, fammm_error *err)
         status = args->inbreeding ? write_inbreeding(pedigree, output, err)
                                   : fammm_pedigree_matrix(pedigree, (fammm_relationship)args->kind,
                                                           &matrix, err);
-    if (fammm_matrix_inspect(matrix).n_unknown)
-        note("pairs without an estimate (nan or -inf) are written as unrelated: %zu",
-             fammm_matrix_inspect(matrix).n_unknown);
+    const size_t unknown = fammm_matrix_inspect(matrix).n_unknown;
+    if (unknown)
+        note("pairs without an estimate (nan or -inf) are written as unrelated: %zu", unknown);
     if (status == FAMMM_OK && matrix)
         status = write_matrix(&args->common, matrix, output, err);
     fammm_output_free(output);

@@ -4,6 +4,7 @@
 #include "process.h"
 #include "program_config.h"
 #include "report.h"
+#include "wording.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -63,7 +64,7 @@ static int run_command(const command *chosen, int count, char **words)
     clear_progress();
     if (status == FAMMM_OK)
         return EXIT_SUCCESS;
-    note("error: %s", interrupted() ? "interrupted" : err.message);
+    note("error: %s", interrupted() ? "interrupted" : reword(err.message));
     if (!usage_was_bad())
         return EXIT_FAILURE;
     (void)fprintf(stderr, "Try 'fammm %s --help'.\n", chosen->name);

@@ -15,6 +15,7 @@ program_sources = files(
   'fit_json.c',
   'fit_summary.c',
   'genotype_options.c',
+  'grm_options.c',
   'help.c',
   'json.c',
   'loco.c',
@@ -24,9 +25,12 @@ program_sources = files(
   'null_option.c',
   'options.c',
   'overwrite.c',
+  'printing.c',
   'process.c',
+  'relatedness.c',
   'report.c',
   'variant_options.c',
+  'wording.c',
 )
 program_dependencies = [jansson, libm, cc.find_library('dl', required: false)]
 program_config = configuration_data()
@@ -58,6 +62,7 @@ if cairo.found()
       'figures/power.c',
       'figures/profile.c',
       'figures/qq.c',
+      'figures/scans.c',
       'figures/shares.c',
       'figures/text.c',
     ),

@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include "relatedness.h"
 #include "report.h"
 
 #include <math.h>
@@ -264,10 +265,10 @@ void close_model(model *m)
     *m = (model){0};
 }
 
-void print_notes(const fammm_fit *fit)
+void print_fit_notes(const fammm_fit *fit)
 {
-    for (size_t i = 0; i < fammm_fit_inspect(fit).n_notes; i++)
-        note("%s", fammm_fit_inspect(fit).notes[i]);
+    const fammm_fit_info info = fammm_fit_inspect(fit);
+    print_notes(NULL, info.n_notes, info.notes);
 }
 
 fammm_status require_convergence(const fammm_fit *fit, fammm_error *err)
@@ -285,7 +286,7 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
 {
     start_progress("fitting");
     TRY(fammm_fit_new(design, cov, m->fit_options, fit, err));
-    print_notes(*fit);
+    print_fit_notes(*fit);
     const fammm_status status = require_convergence(*fit, err);
     if (status != FAMMM_OK) {
         fammm_fit_free(*fit);

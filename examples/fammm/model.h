@@ -43,7 +43,7 @@ void close_model(model *m);
 fammm_status fit_model(const model *m, const fammm_design *design, const fammm_cov *cov,
                        fammm_fit **fit, fammm_error *err);
 /* The last two steps of that. */
-void print_notes(const fammm_fit *fit);
+void print_fit_notes(const fammm_fit *fit);
 fammm_status require_convergence(const fammm_fit *fit, fammm_error *err);
 
 #endif

@@ -27,6 +27,6 @@ fammm_status load_null(const char *path, const model_arguments *arguments, fammm
         if (option_given(o->name) && !goes_with_null(o->name))
             return usage_error(err, "%s cannot go with --null, which holds the model", o->name);
     TRY(fammm_fit_read(path, arguments->id, fit, err));
-    print_notes(*fit);
+    print_fit_notes(*fit);
     return require_convergence(*fit, err);
 }

@@ -31,7 +31,7 @@ const char *any_option_given(const option *options)
     return NULL;
 }
 
-fammm_status parse_count(const char *name, const char *text, uint64_t *out, fammm_error *err)
+static fammm_status parse_count(const char *name, const char *text, uint64_t *out, fammm_error *err)
 {
     char *end;
     errno = 0;
@@ -47,7 +47,7 @@ fammm_status parse_count(const char *name, const char *text, uint64_t *out, famm
     return FAMMM_OK;
 }
 
-fammm_status parse_number(const char *name, const char *text, double *out, fammm_error *err)
+static fammm_status parse_number(const char *name, const char *text, double *out, fammm_error *err)
 {
     char *end;
     *out = strtod(text, &end);

@@ -86,13 +86,26 @@ static fammm_status check_result(const command *chosen, const char *arguments, c
     return FAMMM_OK;
 }
 
+static fammm_status check_results(const command *chosen, const char *arguments,
+                                  const option *writer, const char *name, fammm_error *err)
+{
+    if (!chosen->out_endings || strcmp(writer->name, "--out") != 0)
+        return check_result(chosen, arguments, writer, name, err);
+    for (const char *const *ending = chosen->out_endings; *ending; ending++) {
+        char path[PATH_MAX];
+        if (snprintf(path, sizeof path, "%s%s", name, *ending) < PATH_MAX)
+            TRY(check_result(chosen, arguments, writer, path, err));
+    }
+    return FAMMM_OK;
+}
+
 fammm_status refuse_overwriting(const command *chosen, const void *arguments, fammm_error *err)
 {
     for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++)
         for (const option *o = chosen->groups[g].options; o->name; o++) {
             const char *result = file_of(o, (const char *)arguments + chosen->groups[g].offset, 0);
             if (result && writes(o))
-                TRY(check_result(chosen, arguments, o, result, err));
+                TRY(check_results(chosen, arguments, o, result, err));
         }
     return FAMMM_OK;
 }

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "process.h"
+#include "wording.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -46,6 +47,12 @@ void note(const char *format, ...)
     (void)vfprintf(stderr, format, args);
     (void)fputc('\n', stderr);
     va_end(args);
+}
+
+void print_notes(const char *about, size_t count, const char *const *notes)
+{
+    for (size_t i = 0; i < count; i++)
+        note("%s%s%s", about ? about : "", about ? ": " : "", reword(notes[i]));
 }
 
 static double seconds(void)

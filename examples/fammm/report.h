@@ -24,6 +24,9 @@ bool usage_was_bad(void);
 /* One line, after "fammm: ". */
 void note(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* The library's notes, each after "ABOUT: " unless that is NULL. */
+void print_notes(const char *about, size_t count, const char *const *notes);
+
 /* Name the work that show_progress() reports next, such as "scanning"; NULL for no bar. */
 void start_progress(const char *label);
 /* For the library's progress callbacks, with any `user`. Draws a bar on a terminal, and cancels

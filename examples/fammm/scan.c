@@ -132,12 +132,11 @@ static fammm_status load_fit(job *self, fammm_error *err)
 
 static void print_summary(const fammm_scan *scan)
 {
-    const size_t untestable = fammm_scan_inspect(scan, 0).untestable;
+    const fammm_scan_info info = fammm_scan_inspect(scan, 0);
     note("%zu tested (%zu to second order, %zu by one factorisation, %zu by a refit), %zu not "
          "testable%s, %zu filtered out",
-         fammm_scan_inspect(scan, 0).tested, fammm_scan_inspect(scan, 0).second_order,
-         fammm_scan_inspect(scan, 0).factored, fammm_scan_inspect(scan, 0).refitted, untestable,
-         untestable ? " (see the status column)" : "", fammm_scan_inspect(scan, 0).filtered);
+         info.tested, info.second_order, info.factored, info.refitted, info.untestable,
+         info.untestable ? " (see the status column)" : "", info.filtered);
 }
 
 /* Scan the genotypes' region against the fits. */
@@ -147,9 +146,8 @@ static fammm_status scan_fits(job *self, bool with_header, fammm_error *err)
     for (size_t t = 0; t < self->n_fits; t++) {
         TRY(t == 0 ? fammm_scan_new(self->fits[0], self->genotypes, self->options, &self->scan, err)
                    : fammm_scan_add_trait(self->scan, self->fits[t], err));
-        for (size_t i = 0; i < fammm_scan_inspect(self->scan, t).n_notes; i++)
-            note("%s%s%s", self->traits.count ? self->traits.item[t] : "",
-                 self->traits.count ? ": " : "", fammm_scan_inspect(self->scan, t).notes[i]);
+        const fammm_scan_info info = fammm_scan_inspect(self->scan, t);
+        print_notes(self->traits.count ? self->traits.item[t] : NULL, info.n_notes, info.notes);
     }
     start_progress("scanning");
     TRY(fammm_scan_write(self->scan, (const char *const *)self->traits.item, with_header,

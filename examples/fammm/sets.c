@@ -94,8 +94,8 @@ static fammm_status do_job(job *self, fammm_error *err)
     start_progress("finding the sets");
     TRY(fammm_scan_from_sets(self->fit, self->genotypes, self->sets, self->options, &self->scan,
                              err));
-    for (size_t i = 0; i < fammm_scan_inspect(self->scan, 0).n_notes; i++)
-        note("%s", fammm_scan_inspect(self->scan, 0).notes[i]);
+    const fammm_scan_info info = fammm_scan_inspect(self->scan, 0);
+    print_notes(NULL, info.n_notes, info.notes);
     start_progress("testing");
     TRY(fammm_scan_write(self->scan, NULL, true, self->output, err));
     clear_progress();

@@ -1,5 +1,6 @@
 /* fammm simulate: a family study with a known truth. */
 #include "model.h"
+#include "relatedness.h"
 #include "report.h"
 
 enum {
@@ -63,7 +64,7 @@ static const option TRAIT_OPTIONS[] = {
      .kind = OPTION_LIST,
      .offset = offsetof(simulate_arguments, values),
      .value = "NAME=VALUE",
-     .help = "A true value, such as 'age=0.02' or 'var(id.A)=0.4'; may be repeated. Any other "
+     .help = "A true value, such as 'age=0.02' or 'var(id.A)=0.4'. Any other "
              "variance is 1, and any other coefficient or correlation 0."},
     {.name = "--residual",
      .kind = OPTION_TEXT,
@@ -80,7 +81,7 @@ static const option TRAIT_OPTIONS[] = {
      .kind = OPTION_LIST,
      .offset = offsetof(simulate_arguments, matrices),
      .value = "NAME=FILE",
-     .help = "A further matrix over the members of --pedigree; may be repeated"},
+     .help = "A further matrix over the members of --pedigree"},
     {0},
 };
 
@@ -118,12 +119,9 @@ static fammm_status make_study(const simulate_arguments *args, fammm_study **stu
 static fammm_status finish_study(const simulate_arguments *args, fammm_formula_options *options,
                                  fammm_study *study, fammm_error *err)
 {
-    const fammm_pedigree *pedigree = fammm_study_inspect(study).pedigree;
-    fammm_formula_options_set_pedigree(options, pedigree);
+    const fammm_study_info parts = fammm_study_inspect(study);
     fammm_formula_options_set_family(options, (fammm_family)args->family);
     TRY(fammm_formula_options_set_text(options, FAMMM_FORMULA_RESIDUAL, args->residual, err));
-    if (fammm_pedigree_inspect(pedigree).ids_repeat)
-        TRY(fammm_formula_options_set_text(options, FAMMM_FORMULA_FAMILY_ID, "fam", err));
     for (size_t k = 0; k < args->matrices.count; k++)
         TRY(add_matrix(options, args->matrices.items[k], err));
     TRY(fammm_study_add_trait(study, args->formula, options, args->values.count, args->values.items,
@@ -131,8 +129,7 @@ static fammm_status finish_study(const simulate_arguments *args, fammm_formula_o
     start_progress("genotypes");
     TRY(fammm_study_save(study, args->common.out, show_progress, NULL, err));
     note("wrote %zu people, %zu visits and %.0f variants to %s.*",
-         fammm_pedigree_inspect(pedigree).n_members,
-         fammm_table_inspect(fammm_study_inspect(study).table).rows,
+         fammm_pedigree_inspect(parts.pedigree).n_members, fammm_table_inspect(parts.table).rows,
          args->setting[FAMMM_STUDY_VARIANTS], args->common.out);
     return FAMMM_OK;
 }
@@ -162,6 +159,8 @@ const command SIMULATE_COMMAND = {
     .groups = {{"Study", STUDY_OPTIONS, 0},
                {"Trait", TRAIT_OPTIONS, 0},
                {"General", COMMON_OPTIONS, offsetof(simulate_arguments, common)}},
+    .out_endings = (const char *const[]){".pedigree.tsv", ".pheno.tsv", ".truth.tsv", ".bed",
+                                         ".bim", ".fam", NULL},
     .size = sizeof(simulate_arguments),
     .run = run,
 };

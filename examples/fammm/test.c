@@ -1,6 +1,7 @@
 /* fammm test: the likelihood-ratio test of a null model against a full one. */
-#include "fit_report.h"
 #include "json.h"
+#include "model.h"
+#include "printing.h"
 #include "report.h"
 
 #include <math.h>
@@ -74,6 +75,8 @@ static fammm_fit_info as_tested(const fammm_fit *fit, double loglik)
 static json_t *test_json(const test_run *run)
 {
     const fammm_lrt *test = &run->test;
+    const fammm_fit_info null = as_tested(run->null, test->loglik_null);
+    const fammm_fit_info full = as_tested(run->full, test->loglik_full);
     /* clang-format off */
     return json_pack("{so sI so so ss sI so ss sI so so so so so so so so}",
         "statistic", number_json(test->statistic),
@@ -83,14 +86,14 @@ static json_t *test_json(const test_run *run)
         "method", test->reference_name,
         "simulations", (json_int_t)test->simulations,
         "lod", number_json(test->lod),
-        "fitted_by", method_name(fammm_fit_inspect(run->full).method),
-        "n_obs", (json_int_t)fammm_fit_inspect(run->full).rows,
+        "fitted_by", method_name(full.method),
+        "n_obs", (json_int_t)full.rows,
         "loglik_null", number_json(test->loglik_null),
         "loglik_full", number_json(test->loglik_full),
-        "aic_null", number_json(as_tested(run->null, test->loglik_null).aic),
-        "aic_full", number_json(as_tested(run->full, test->loglik_full).aic),
-        "bic_null", number_json(as_tested(run->null, test->loglik_null).bic),
-        "bic_full", number_json(as_tested(run->full, test->loglik_full).bic),
+        "aic_null", number_json(null.aic),
+        "aic_full", number_json(full.aic),
+        "bic_null", number_json(null.bic),
+        "bic_full", number_json(full.bic),
         "notes_null", notes_json(run->null),
         "notes_full", notes_json(run->full));
     /* clang-format on */
@@ -108,9 +111,9 @@ static void print_model(const char *title, const char *formula, const char *resi
 
 static void print_criteria(const char *title, const fammm_fit *fit, double loglik, FILE *out)
 {
-    fprintf(out, "  %s %11zu %15.3f %12.2f %12.2f\n", title,
-            fammm_fit_inspect(fit).degrees_of_freedom, loglik, as_tested(fit, loglik).aic,
-            as_tested(fit, loglik).bic);
+    const fammm_fit_info info = as_tested(fit, loglik);
+    fprintf(out, "  %s %11zu %15.3f %12.2f %12.2f\n", title, info.degrees_of_freedom, loglik,
+            info.aic, info.bic);
 }
 
 static void print_test(const void *context, FILE *out)

@@ -64,10 +64,10 @@ static fammm_pedigree *grow_pedigree(const cohort *shape, fammm_study_options *o
         set(options, FAMMM_STUDY_FAMILY_SIZE, (double)size);
         check(fammm_study_new(NULL, options, shape->seed * shape->families + k, &family, &err));
         for (size_t i = 0; i < size; i++) {
-            const int64_t f = fammm_pedigree_get(fammm_study_inspect(family).pedigree, i).father;
-            const int64_t m = fammm_pedigree_get(fammm_study_inspect(family).pedigree, i).mother;
-            father[start + i] = f == FAMMM_NO_PARENT ? f : f + (int64_t)start;
-            mother[start + i] = m == FAMMM_NO_PARENT ? m : m + (int64_t)start;
+            const fammm_pedigree_member m =
+                fammm_pedigree_get(fammm_study_inspect(family).pedigree, i);
+            father[start + i] = m.father == FAMMM_NO_PARENT ? m.father : m.father + (int64_t)start;
+            mother[start + i] = m.mother == FAMMM_NO_PARENT ? m.mother : m.mother + (int64_t)start;
         }
         fammm_study_free(family);
     }
@@ -97,8 +97,9 @@ fammm_study *simulate_cohort(const cohort *shape)
 
 bool is_causal(const fammm_study *study, const char *marker)
 {
-    for (size_t i = 0; i < fammm_study_inspect(study).n_truths; i++)
-        if (strcmp(fammm_study_inspect(study).truths[i].name, marker) == 0)
+    const fammm_study_info info = fammm_study_inspect(study);
+    for (size_t i = 0; i < info.n_truths; i++)
+        if (strcmp(info.truths[i].name, marker) == 0)
             return true;
     return false;
 }

@@ -74,10 +74,9 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_study_genotypes(const fammm_study *
 
 /** Draw a trait from a model, plus the causal variants, and add it to the table.
  * @param formula  Such as "y ~ age + (1 | gr(id, cov = A))"; the left side names the new column.
- * @param options  NULL for a Gaussian trait and the study's own A, D and X. Otherwise set its
- *                 pedigree to the study's.
- * @param values   @p count texts, or NULL if none, such as "age = 0.02" or "var(id.A) = 0.4". Any
- * other variance is 1, and any other coefficient or correlation 0.
+ * @param options  NULL for the defaults. Unless they have a pedigree, A, D and X are the study's.
+ * @param values   @p count texts, or NULL if none, such as "age = 0.02" or "var(id.A) = 0.4".
+ *                 Any other variance is 1, and any other coefficient or correlation 0.
  * @retval FAMMM_ERR_MODEL  A value names nothing in the model; the message lists what exists. */
 FAMMM_API FAMMM_NODISCARD fammm_status
 fammm_study_add_trait(fammm_study *study, const char *formula, const fammm_formula_options *options,

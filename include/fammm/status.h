@@ -68,7 +68,9 @@ typedef enum fammm_status {
     FAMMM_ERR_LIMIT = 13                 /**< The input is beyond a documented limit. */
 } fammm_status;
 
-/** A failure's cause, for a person. The caller owns it, or passes NULL. The layout is fixed. */
+/** A failure's cause, for a person. The caller owns it, or passes NULL. The layout is fixed.
+ * Messages and notes name a setting in words that suit any host, such as "the family-ID option" for
+ * FAMMM_FORMULA_FAMILY_ID or "the method EP". */
 typedef struct fammm_error {
     char message[256];
 } fammm_error;

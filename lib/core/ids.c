@@ -283,7 +283,7 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
         if (position[i] == FAMMM_AMBIGUOUS)
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "the ID '%s' repeats across families in %s: name the data's family "
-                              "column (--family-id)",
+                              "column with the family-ID option",
                               id, list_name);
         if (position[i] != FAMMM_ABSENT && !list->with_families && fammm_ids_repeat(wanted) &&
             fammm_ids_find(wanted, NULL, id) == FAMMM_AMBIGUOUS)
@@ -304,6 +304,6 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
     fammm_error_append(err, ") of %s", list_name);
     if (!wanted->with_families && !list->with_families && list->count &&
         strchr(fammm_ids_id(list, 0), '_'))
-        fammm_error_append(err, "; if those are FAMILY_ID, give --family-id");
+        fammm_error_append(err, "; if those are FAMILY_ID, set the family-ID option");
     return FAMMM_ERR_DATA;
 }

@@ -126,7 +126,7 @@ static fammm_status match_rows(join *j)
     if (repeat >= 0)
         return fammm_column_fail(j->from.id, repeat, j->err,
                                  "the ID '%s' repeats, and no column that the data also has, such "
-                                 "as visit or family (--family-id), tells its rows apart",
+                                 "as visit or family (the family-ID option), tells its rows apart",
                                  fammm_cursor_skip(&(fammm_cursor){.column = j->from.id}, repeat));
     j->match = j->to.key;
     for (size_t i = 0; i < j->to.table->n_rows; i++)

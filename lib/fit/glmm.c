@@ -99,7 +99,7 @@ static fammm_status add_notes(fammm_fit *fit, fammm_error *err)
     return fammm_notes_add(
         &fit->notes, err,
         "for a trait that is 0/1 or mostly 0, Laplace's variances are biased unless the groups "
-        "are large; compare expectation propagation (--approximation ep)");
+        "are large; compare expectation propagation (the method EP)");
 }
 
 fammm_status fammm_glmm_finish(fammm_objective *objective, fammm_fit *fit, fammm_error *err)

@@ -53,7 +53,7 @@ static fammm_status report_runaway(const fammm_fit *fit, const char *term, doubl
         term, variance,
         fammm_laplace_may_mislead(fit)
             ? "as Laplace's can for a trait that is 0/1 or mostly 0; try expectation "
-              "propagation (--approximation ep)"
+              "propagation (the method EP)"
             : "as when the trait hardly varies within that term's groups, or the "
               "study is too small");
 }

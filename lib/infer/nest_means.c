@@ -104,7 +104,7 @@ fammm_status fammm_nest_means(const fammm_fit *null, const fammm_fit *full, famm
     if (restricted && null->design->p != full->design->p)
         return fammm_fail(err, FAMMM_ERR_MODEL,
                           "REML likelihoods of models with different fixed effects cannot be "
-                          "compared: fit both by ML (--ml)");
+                          "compared: fit both by maximum likelihood (the method ML)");
     nesting->shift = restricted ? shift : 0.0;
     return FAMMM_OK;
 }

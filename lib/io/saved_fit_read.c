@@ -19,8 +19,7 @@ static fammm_status check_header(const char *name, const uint8_t *bytes, size_t 
 {
     if (!bytes || size < FAMMM_SAVED_MAGIC_SIZE ||
         memcmp(bytes, FAMMM_SAVED_MAGIC, FAMMM_SAVED_MAGIC_SIZE) != 0)
-        return fammm_fail(err, FAMMM_ERR_FORMAT,
-                          "%s is not a saved fit, as `fammm fit --save` writes", name);
+        return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is not a saved fit", name);
     if (size < FAMMM_SAVED_HEADER + FAMMM_SAVED_TRAILER)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated", name);
     const uint64_t version = fammm_load(bytes + FAMMM_SAVED_MAGIC_SIZE, 8);
@@ -72,7 +71,7 @@ static fammm_status choose_people(const char *name, const char *people, const fa
     if (!term)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "%s does not hold the IDs of the column '%.60s': name it when fitting "
-                          "(--id)",
+                          "(the ID option)",
                           name, people);
     fammm_free(design->person);
     fammm_free(design->people_column);

@@ -46,7 +46,7 @@ static fammm_status find_samples(draft *self, const fammm_genotypes *genotypes, 
     } else if (samples && !design->person && design->table_row) {
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "the model's table had no column 'id' to match with %s: name the column "
-                          "of people with --id",
+                          "of people with the ID option",
                           name);
     } else if (!design->person && design->n != n_samples) {
         return fammm_fail(err, FAMMM_ERR_DATA,
@@ -132,7 +132,8 @@ static fammm_status find_modifier(const fammm_design *design, const char *name, 
         fammm_error_append(err, " %s", design->modifier_names[j]);
     for (size_t j = 0; !design->n_modifiers && j < design->p; j++)
         fammm_error_append(err, " %s", design->names[j]);
-    fammm_error_append(err, "; a saved fit keeps a further column with fit --interact %s", name);
+    fammm_error_append(
+        err, "; to keep a further column in a saved fit, set the modifier option to %s", name);
     return FAMMM_ERR_MODEL;
 }
 

@@ -4,6 +4,7 @@
 #include "core/ids.h"
 #include "core/number.h"
 #include "model/design.h"
+#include "model/formula/frame.h"
 #include "sim/study.h"
 
 #include <fammm/sampler.h>
@@ -12,7 +13,6 @@
 
 typedef struct trait {
     char *name;
-    fammm_formula_options *own_options;
     fammm_design *design;
     fammm_cov *cov;
     fammm_sampler *sampler;
@@ -79,15 +79,13 @@ static fammm_status build(const fammm_study *study, const char *formula,
     t->name = fammm_format("%.*s", (int)length, formula);
     if (!t->name)
         return fammm_no_memory(err, "a simulated trait");
-    if (!options) {
-        FAMMM_TRY(fammm_formula_options_new(&t->own_options, err));
-        fammm_formula_options_set_pedigree(t->own_options, study->pedigree);
-        if (fammm_ids_repeat(study->pedigree->ids))
-            FAMMM_TRY(fammm_formula_options_set_text(t->own_options, FAMMM_FORMULA_FAMILY_ID, "fam",
-                                                     err));
-    }
-    FAMMM_TRY(fammm_formula_build(study->table, right, options ? options : t->own_options,
-                                  &t->design, &t->cov, err));
+    fammm_formula_options own = options ? *options : (fammm_formula_options){0}; /* owns nothing */
+    char family[] = "fam", *column = family;
+    if (!own.pedigree)
+        own.pedigree = study->pedigree;
+    if (!own.text[FAMMM_FORMULA_FAMILY_ID].count && fammm_ids_repeat(study->pedigree->ids))
+        own.text[FAMMM_FORMULA_FAMILY_ID] = (fammm_notes){.count = 1, .text = &column};
+    FAMMM_TRY(fammm_formula_build(study->table, right, &own, &t->design, &t->cov, err));
     return list_values(t, err);
 }
 
@@ -135,7 +133,6 @@ fammm_status fammm_study_add_trait(fammm_study *study, const char *formula,
     fammm_sampler_free(t.sampler);
     fammm_cov_free(t.cov);
     fammm_design_free(t.design);
-    fammm_formula_options_free(t.own_options);
     fammm_arena_release(&t.arena);
     fammm_free(t.name);
     return status;

@@ -30,7 +30,7 @@ START_TEST(matching_explains_why_it_cannot)
     ASSERT_OK(fammm_ids_new(1, NULL, PEOPLE, &repeated, &err));
     ASSERT_OK(fammm_ids_new(1, NULL, (const char *[]){"7"}, &stranger, &err));
     ASSERT_FAILS(fammm_ids_match(repeated, list, "a.fam", position, &err), FAMMM_ERR_DATA,
-                 "--family-id");
+                 "the family-ID option");
     ASSERT_FAILS(fammm_ids_match(list, repeated, "a.tsv", position, &err), FAMMM_ERR_DATA,
                  "a.tsv names no families");
     ASSERT_FAILS(fammm_ids_match(stranger, list, "a.fam", position, &err), FAMMM_ERR_DATA,

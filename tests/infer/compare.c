@@ -135,7 +135,7 @@ static const struct {
     fammm_status status;
     const char *words;
 } REFUSED[] = {
-    {PLAIN("y ~ age + (1|id)"), PLAIN("y ~ age + sex + (1|id)"), REML, FAMMM_ERR_MODEL, "--ml"},
+    {PLAIN("y ~ age + (1|id)"), PLAIN("y ~ age + sex + (1|id)"), REML, FAMMM_ERR_MODEL, "the method ML"},
     {PLAIN("y ~ time + (1|id)"), PLAIN("y ~ age + sex + (1|id)"), ML, FAMMM_ERR_MODEL, "effect time"},
     {PLAIN("y ~ offset(time)"), PLAIN("y ~ age"), ML, FAMMM_ERR_MODEL, "offset"},
     {PLAIN("y ~ age + (1|id)"), SLOPES(NULL), REML, FAMMM_ERR_MODEL, "not nested"},

@@ -163,7 +163,7 @@ static const char *const MISTAKES[][2] = {
     {"y ~ log(x - 1)", "line 5: log(x - 1) is not finite (x is 1)"},
     {"y ~ scale(x - x)", "does not vary"},
     {"a ~ x", "'u' in the column 'a' is not a number, nor a word such as yes"},
-    {"cbind(y, x) ~ z", "--family binomial"},
+    {"cbind(y, x) ~ z", "the binomial family"},
 };
 
 START_TEST(a_mistake_is_named)

@@ -80,7 +80,7 @@ START_TEST(a_visit_that_everybody_missed_still_counts_as_a_lag)
 END_TEST
 
 static const char *const MISTAKES[][3] = {
-    {"y ~ (1 | gr(id, cov = K))", NULL, "no matrix K: give --matrix K=FILE"},
+    {"y ~ (1 | gr(id, cov = K))", NULL, "no matrix K: set the matrix option"},
     {"y ~ (1 | gr(id, by = A))", NULL, "write gr(column, cov = matrix)"},
     {"y ~ (1 | fam/gr(id, cov = A))", NULL, "one column as its group"},
     {"y ~ (1 | log(age))", NULL, "a group is a column"},

@@ -71,7 +71,8 @@ START_TEST(ids_that_repeat_across_families_need_the_family_column)
     use_matrix(3, (const char *[]){"g", "f", "f"}, (const char *[]){"1", "2", "1"});
     use_table("#FID IID v y/f 1 a 1/g 1 a 2/f 2 a 3/f 1 a 4");
     ASSERT_FAILS(build("y ~ (1 | IID)"), FAMMM_ERR_DATA,
-                 "line 3: the ID '1' repeats across families ('f' and 'g'): give --family-id FID");
+                 "line 3: the ID '1' repeats across families ('f' and 'g'): set the family-ID "
+                 "option to FID");
     ASSERT_OK(build("y ~ (1 | fid/iid)"));
     use_option(FAMMM_FORMULA_FAMILY_ID, "FID");
     ASSERT_OK(build("y ~ (1 | gr(IID, cov = K)) + (1 | IID) + (1 | IID:v)"));

@@ -39,6 +39,16 @@ test_a_given_pedigree_may_repeat_ids() {
     fammm kinship --pedigree s.fam | cmp - <(fammm kinship --pedigree p.fam)
 }
 
+test_the_study_that_gave_the_pedigree_is_not_replaced() {
+    fammm simulate --out real --variants 20
+    cksum real.* >before
+    for file in real.fam real.pedigree.tsv; do
+        expect_failure 2 "would replace the pedigree file, ./$file" \
+            fammm simulate --pedigree "$file" --out ./real
+    done
+    cksum real.* | diff before -
+}
+
 test_bad_requests_leave_no_files() {
     expect_failure 2 '--out is needed' fammm simulate
     expect_failure 2 'dropout must be from 0 to 1' fammm simulate --out s --dropout 2

@@ -66,6 +66,17 @@ test_no_two_types_share_a_name() {
         "$root/lib" "$root/include" | awk '{ print $(NF - 1) }' | sort | uniq -d)" ''
 }
 
+test_no_library_message_names_an_option_of_the_program() {
+    expect_equal "$(grep -rE --include='*.c' '^[^"]*"([^"]*[ (`])?--[a-z]' "$root/lib" |
+        grep -v plink)" ''
+}
+
+test_the_library_says_each_phrase_that_the_program_rewords() {
+    cat "$root"/lib/*/*.c "$root"/lib/*/*/*.c | tr -d '\n' | sed -E 's/" +"//g' >messages
+    grep -oP '^ +\{"\K[^"]+' "$root/examples/fammm/wording.c" >phrases
+    while read -r phrase; do expect_text messages "$phrase"; done <phrases
+}
+
 test_examples_use_only_public_headers() {
     expect_equal "$(grep -rE --include='*.[ch]' 'include "[a-z.]+/' "$root/examples")" ''
 }

@@ -188,10 +188,20 @@ void draw_axes(const canvas *page, const panel *p)
     draw_x_axis(page, p);
 }
 
+size_t grid_columns(size_t count)
+{
+    return count == 4 ? 2 : count < 3 ? count : 3;
+}
+
+size_t grid_rows(size_t count, size_t columns)
+{
+    return (count + columns - 1) / columns;
+}
+
 box grid_cell(box area, size_t count, size_t columns, size_t index)
 {
     const double gap = 10.0;
-    const size_t rows = (count + columns - 1) / columns, row = index / columns;
+    const size_t rows = grid_rows(count, columns), row = index / columns;
     const double width = (area.right - area.left + gap) / (double)columns;
     const double height = (area.bottom - area.top + gap) / (double)rows;
     const double left = area.left + width * (double)(index % columns);

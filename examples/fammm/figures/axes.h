@@ -29,6 +29,9 @@ void lay_out_panel(const canvas *page, box area, panel *p);
 void draw_axes(const canvas *page, const panel *p);
 /* One half of that, for a figure that sets the scales' places itself. */
 void draw_x_axis(const canvas *page, const panel *p);
+/* The shape of a table of `count` panels. */
+size_t grid_columns(size_t count);
+size_t grid_rows(size_t count, size_t columns);
 /* Cell `index` of a table with so many columns, row by row. */
 box grid_cell(box area, size_t count, size_t columns, size_t index);
 

@@ -11,10 +11,10 @@ enum {
 };
 static const double KEY_LINE = 16.0;
 
-typedef struct names {
+typedef struct labels {
     size_t count;
     const char *items[MAX_NAMES];
-} names;
+} labels;
 
 typedef struct point {
     size_t panel, curve;
@@ -28,7 +28,7 @@ typedef struct power {
     const char **cells; /* likewise */
     point *points;      /* by panel, curve and x */
     size_t count, columns;
-    names panels, curves;
+    labels panels, curves;
     scale x;
 } power;
 
@@ -38,7 +38,7 @@ static void stroke_curve(const canvas *page, size_t curve)
 }
 
 /* In lines across the top. Gives the area that is left. */
-static box draw_key(const canvas *page, const names *curves)
+static box draw_key(const canvas *page, const labels *curves)
 {
     box area = page->area;
     const lettering style = {.max_width = area.right - area.left - 2 * KEY_LINE};
@@ -100,11 +100,11 @@ static void paint(const canvas *page, const void *context)
 static fammm_status take_names(power *figure, const char *given, const char *usual, bool of_panels,
                                fammm_error *err)
 {
-    names *found = of_panels ? &figure->panels : &figure->curves;
+    labels *found = of_panels ? &figure->panels : &figure->curves;
     const fammm_status status =
         fammm_table_get_text(figure->table, given ? given : usual, figure->cells, err);
     if (status != FAMMM_OK) {
-        *found = (names){1, {""}};
+        *found = (labels){1, {""}};
         return given ? status : FAMMM_OK;
     }
     for (size_t i = 0; i < figure->count; i++) {
@@ -171,8 +171,7 @@ static fammm_status arrange(power *figure, fammm_error *err)
     const double pad = high > low ? 0.0 : low != 0 ? fabs(low) / 2 : 1.0;
     figure->x =
         (scale){.min = low - pad, .max = high + pad, .logarithmic = low > 0 && high >= 100 * low};
-    const size_t panels = figure->panels.count;
-    figure->columns = panels == 4 ? 2 : panels < 3 ? panels : 3;
+    figure->columns = grid_columns(figure->panels.count);
     return FAMMM_OK;
 }
 
@@ -190,7 +189,7 @@ static fammm_status read_and_paint(power *figure, fammm_output *output, fammm_er
     TRY(take_names(figure, args->curve, "model", false, err));
     TRY(take_numbers(figure, err));
     TRY(arrange(figure, err));
-    const size_t rows = (figure->panels.count + figure->columns - 1) / figure->columns;
+    const size_t rows = grid_rows(figure->panels.count, figure->columns);
     return paint_figure(args, figure->columns > 1 ? 7.2 : 3.5, 0.3 + 2.7 * (double)rows, paint,
                         figure, output, err);
 }

@@ -13,6 +13,7 @@ enum {
 typedef struct curve {
     fammm_part part;
     size_t index;
+    fammm_fit_estimate estimate;
     double lower, upper;
     double value[POINTS], deviance[POINTS];
 } curve;
@@ -32,8 +33,7 @@ static void draw_heading(const canvas *page, const profiles *figure, const curve
     (void)snprintf(text, sizeof text,
                    c->part == FAMMM_SHARE ? "%.3f (%g%% CI %.3f to %.3f)"
                                           : "%.4g (%g%% CI %.4g to %.4g)",
-                   fammm_fit_get(figure->fit, c->part, c->index).value, 100 * figure->args->level,
-                   c->lower, c->upper);
+                   c->estimate.value, 100 * figure->args->level, c->lower, c->upper);
     draw_text(page, x, y, text, (lettering){.size = SMALL_SIZE, .align = 0.5});
 }
 
@@ -41,7 +41,7 @@ static void draw_panel(const canvas *page, const profiles *figure, const curve *
 {
     char title[400];
     (void)snprintf(title, sizeof title, "%s%s", c->part == FAMMM_SHARE ? "Share of " : "",
-                   fammm_fit_get(figure->fit, c->part, c->index).name);
+                   c->estimate.name);
     double top = 1.0;
     for (size_t k = 0; k < POINTS; k++)
         top = isfinite(c->deviance[k]) ? fmax(top, c->deviance[k]) : top;
@@ -63,8 +63,7 @@ static void draw_panel(const canvas *page, const profiles *figure, const curve *
         if (isfinite(c->deviance[k]))
             cairo_line_to(page->cr, place(&p.x, c->value[k]), place(&p.y, c->deviance[k]));
     stroke(page, NAVY, 1.2, 0);
-    add_dots(page, place(&p.x, fammm_fit_get(figure->fit, c->part, c->index).value), p.y.from,
-             p.y.from);
+    add_dots(page, place(&p.x, c->estimate.value), p.y.from, p.y.from);
     draw_dots(page, VERMILION, 2.2);
 }
 
@@ -81,7 +80,8 @@ static fammm_status add_panel(profiles *figure, fammm_part part, size_t index, f
     if (figure->count == MAX_PANELS)
         return usage_error(err, "a figure has room for %d profiles; choose some with --parameter",
                            MAX_PANELS);
-    figure->curves[figure->count++] = (curve){.part = part, .index = index};
+    figure->curves[figure->count++] =
+        (curve){.part = part, .index = index, .estimate = fammm_fit_get(figure->fit, part, index)};
     return FAMMM_OK;
 }
 
@@ -120,7 +120,7 @@ static fammm_status choose_panels(profiles *figure, fammm_error *err)
             TRY(add_panel(figure, FAMMM_SHARE, i, err));
     if (!figure->count)
         return fail(err, FAMMM_ERR_MODEL, "the model has no share to profile; give --parameter");
-    figure->columns = figure->count == 4 ? 2 : figure->count < 3 ? figure->count : 3;
+    figure->columns = grid_columns(figure->count);
     return FAMMM_OK;
 }
 
@@ -147,12 +147,12 @@ static fammm_status find_ranges(profiles *figure, fammm_part part, bool ends, fa
 /* Evenly spaced on each side of the estimate. */
 static fammm_status trace(const profiles *figure, curve *c, fammm_error *err)
 {
-    const double estimate = fammm_fit_get(figure->fit, c->part, c->index).value;
+    const double estimate = c->estimate.value;
     const double from = c->value[0], top = c->value[POINTS - 1];
     const double to = isinf(top) ? 10 * fmax(estimate, isinf(c->upper) ? 0.1 : c->upper) : top;
     if (!(from < to))
         return fail(err, FAMMM_ERR_MODEL, "%s has no profile, as the model fixes it",
-                    fammm_fit_get(figure->fit, c->part, c->index).name);
+                    c->estimate.name);
     const double middle = round((POINTS - 1) * (estimate - from) / (to - from));
     for (size_t k = 0; k < POINTS; k++) {
         const double steps = (double)k - middle;
@@ -187,7 +187,7 @@ static fammm_status fit_and_paint(profiles *figure, fammm_output *output, fammm_
     TRY(fit_model(m, m->design, m->cov, &figure->fit, err));
     TRY(choose_panels(figure, err));
     TRY(trace_all(figure, err));
-    const size_t rows = (figure->count + figure->columns - 1) / figure->columns;
+    const size_t rows = grid_rows(figure->count, figure->columns);
     return paint_figure(figure->args, fmin(3.0 * (double)figure->columns, 7.2), 2.4 * (double)rows,
                         paint, figure, output, err);
 }

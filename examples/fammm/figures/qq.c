@@ -141,8 +141,9 @@ static fammm_status paint_overview(const plot_arguments *args, const fammm_overv
     size_t bands = 0;
     for (fammm_band band = FAMMM_BAND_ALL; band <= FAMMM_BAND_VERY_COMMON; band++) {
         curve *c = &figure->curves[band];
-        c->variants = fammm_overview_inspect(overview, band).count;
-        c->inflation = fammm_overview_inspect(overview, band).inflation;
+        const fammm_overview_info info = fammm_overview_inspect(overview, band);
+        c->variants = info.count;
+        c->inflation = info.inflation;
         c->count = fammm_overview_qq(overview, band, POINTS, c->points);
         bands += band != FAMMM_BAND_ALL && c->count;
     }

@@ -157,8 +157,8 @@ static fammm_status settle_gaps(fammm_frame *frame, const fammm_random_term *ter
                                 matrix, pairs);
     if (frame->options->unmatched != FAMMM_UNMATCHED_DROP)
         return fammm_fail(frame->err, FAMMM_ERR_DATA,
-                          "%s has nan or -inf, as from too few heterozygous calls, for %s; give "
-                          "--unmatched unrelated or --unmatched drop",
+                          "%s has nan or -inf, as from too few heterozygous calls, for %s; set the "
+                          "unmatched option to unrelated or drop",
                           matrix, pairs);
     for (size_t i = 0; i < frame->n; i++)
         frame->leaving[frame->rows[i]] =
@@ -215,8 +215,8 @@ fammm_status fammm_random_term_match(fammm_frame *frame, fammm_random_term *term
     }
     if (frame->options->unmatched != FAMMM_UNMATCHED_DROP)
         return fammm_fail(frame->err, FAMMM_ERR_DATA,
-                          "%s lacks %zu of the data's '%s': %s; add them, or give --unmatched drop "
-                          "or --unmatched unrelated",
+                          "%s lacks %zu of the data's '%s': %s; add them, or set the unmatched "
+                          "option to drop or unrelated",
                           matrix, count, group->column->name, names);
     for (size_t i = 0; i < frame->n; i++)
         frame->leaving[frame->rows[i]] = matrix_row(frame, term, i) < 0;

@@ -50,9 +50,9 @@ static fammm_status note_code(fammm_frame *frame, const fammm_input *input, cons
 {
     return fammm_frame_note(frame,
                             is_code ? "%s in '%s' (%zu row%s) was taken as a missing-value code; "
-                                      "with --missing NA it is a value"
+                                      "set the missing-value option to NA to make it a value"
                                     : "%s in '%s' (%zu row%s) was taken as a value; if it is a "
-                                      "missing-value code, say so with --missing",
+                                      "missing-value code, say so with the missing-value option",
                             code, input->column->name, count, count == 1 ? "" : "s");
 }
 
@@ -192,7 +192,8 @@ fammm_status fammm_input_need(fammm_frame *frame, fammm_input *input, fammm_role
         return FAMMM_OK;
     const fammm_status status =
         fammm_column_refuse_word(input->column, census->first_word, frame->err);
-    fammm_error_append(frame->err, "; correct it, name it with --missing, or write factor(%s)",
+    fammm_error_append(frame->err,
+                       "; correct it, name it with the missing-value option, or write factor(%s)",
                        input->column->name);
     return status;
 }

@@ -140,8 +140,9 @@ fammm_status fammm_formula_matrix(const fammm_formula_options *options, const ch
     *out = fammm_matrix_retain(given);
     if (given)
         return FAMMM_OK;
-    fammm_error_set(err, "there is no matrix %s: give %s--matrix %s=FILE", name,
-                    kind ? "--pedigree FILE or " : "", name);
+    fammm_error_set(err, "there is no matrix %s: %s", name,
+                    kind ? "set the pedigree option or the matrix option"
+                         : "set the matrix option");
     if (options->pedigree)
         fammm_error_append(err, "; the pedigree gives A, D and X");
     for (const fammm_named_matrix *entry = options->matrices; entry; entry = entry->next)

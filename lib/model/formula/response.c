@@ -17,10 +17,11 @@ static fammm_status need_counts(fammm_frame *frame, const fammm_node *response)
 {
     const fammm_node *failures = response->first->next;
     if (frame->options->family != FAMMM_BINOMIAL || !failures || failures->next)
-        return fammm_fail(frame->err, FAMMM_ERR_MODEL,
-                          "%s must be cbind(successes, failures), with --family binomial; several "
-                          "traits go in long form",
-                          response->text);
+        return fammm_fail(
+            frame->err, FAMMM_ERR_MODEL,
+            "%s must be cbind(successes, failures), with the binomial family; several "
+            "traits go in long form",
+            response->text);
     if (weights_name(frame))
         return fammm_fail(frame->err, FAMMM_ERR_MODEL,
                           "%s gives the trials already, so there can be no weights",
@@ -47,10 +48,11 @@ static fammm_status recode_binary(fammm_frame *frame, fammm_input *input)
                    ? FAMMM_OK
                    : fammm_frame_note(frame, "in '%s', 1 is a case and 0 a control", name);
     if (count[0] > count[2])
-        return fammm_column_fail(input->column, first_two, frame->err,
-                                 "the binary trait '%s' is 2 here, but it also has %zu zeros; if "
-                                 "they are missing values, as in PLINK, give --missing 0",
-                                 name, count[0]);
+        return fammm_column_fail(
+            input->column, first_two, frame->err,
+            "the binary trait '%s' is 2 here, but it also has %zu zeros; if "
+            "they are missing values, as in PLINK, set the missing-value option to 0",
+            name, count[0]);
     for (size_t i = 0; i < frame->table->n_rows; i++)
         input->values[i] = input->values[i] == 0 ? NAN : input->values[i] - 1;
     return fammm_frame_note(frame, "in '%s', 2 is a case and 1 a control%s", name,
@@ -70,7 +72,7 @@ static fammm_status need_column(fammm_frame *frame, const char *name)
     return fammm_frame_note(frame,
                             binomial ? "in '%s', %s is a case and %s a control"
                                      : "in '%s', %s was taken as 1 and %s as 0; a binary trait is "
-                                       "better fitted with --family binomial",
+                                       "better fitted with the binomial family",
                             input->column->name, yes ? yes : "nothing", no ? no : "nothing");
 }
 
@@ -131,9 +133,10 @@ static fammm_status check_range(fammm_frame *frame, const fammm_node *response, 
         if (has_trials && (y[i] < 0 || y[i] > 1))
             return fammm_frame_refuse(frame, response, i, "must be a proportion of the trials");
         if (!has_trials && (y[i] < 0 || y[i] > 2 || y[i] != floor(y[i])))
-            return fammm_frame_refuse(frame, response, i,
-                                      "must be 0/1, 1/2, TRUE/FALSE or yes/no, unless --weights or "
-                                      "cbind() gives trials");
+            return fammm_frame_refuse(
+                frame, response, i,
+                "must be 0/1, 1/2, TRUE/FALSE or yes/no, unless the weights option or "
+                "cbind() gives trials");
     }
     for (size_t i = 0; i < frame->n; i++)
         if (y[i] == 2) /* not recoded */

@@ -27,7 +27,7 @@ static fammm_status find_people(fammm_frame *frame, const char *fallback)
         const fammm_status status = fammm_table_require(table, id ? id : "id", &column, frame->err);
         if (status != FAMMM_OK && !id)
             fammm_error_set(frame->err,
-                            "%s has no column 'id': name the column of people with --id",
+                            "%s has no column 'id': name the column of people with the ID option",
                             fammm_table_path(table));
         FAMMM_TRY(status);
     }
@@ -203,12 +203,12 @@ fammm_status fammm_frame_check_families(fammm_frame *frame)
         if (person < 0 || family < 0)
             continue;
         if (home[person] && home[person] != family + 1)
-            return fammm_column_fail(
-                people->column, row, frame->err,
-                "the ID '%s' repeats across families ('%s' and '%s'): give --family-id %s",
-                fammm_ids_id(people->labels, person),
-                fammm_ids_id(families->labels, home[person] - 1),
-                fammm_ids_id(families->labels, family), frame->family->name);
+            return fammm_column_fail(people->column, row, frame->err,
+                                     "the ID '%s' repeats across families ('%s' and '%s'): set the "
+                                     "family-ID option to %s",
+                                     fammm_ids_id(people->labels, person),
+                                     fammm_ids_id(families->labels, home[person] - 1),
+                                     fammm_ids_id(families->labels, family), frame->family->name);
         home[person] = family + 1;
     }
     return FAMMM_OK;
