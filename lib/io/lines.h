@@ -3,6 +3,8 @@
 #ifndef FAMMM_IO_LINES_H
 #define FAMMM_IO_LINES_H
 
+#include "core/error.h"
+
 #include <fammm/status.h>
 
 /* Bytes that may be read past a line's end, so that it can be searched many at a time. */
@@ -32,5 +34,10 @@ size_t fammm_split_blanks(char *line, size_t most, char **fields);
 /* The same for the next line that has any fields; a count of 0 is the end. */
 FAMMM_NODISCARD fammm_status fammm_lines_fields(fammm_lines *lines, size_t most, char **fields,
                                                 size_t *count, fammm_error *err);
+
+/* As fammm_fail, with "PATH, line N: " before the message. */
+#define fammm_lines_fail(lines, err, status, ...)                                                  \
+    (fammm_error_set(err, "%s, line %zu: ", fammm_lines_path(lines), fammm_lines_number(lines)),   \
+     fammm_error_append(err, __VA_ARGS__), (status))
 
 #endif

@@ -84,8 +84,7 @@ static fammm_status parse_entry(const fammm_lines *lines, const char *text, doub
 {
     if (fammm_cell_number(text, value))
         return FAMMM_OK;
-    return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: '%.40s' is not a finite number",
-                      fammm_lines_path(lines), fammm_lines_number(lines), text);
+    return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT, "'%.40s' is not a finite number", text);
 }
 
 static fammm_status read_rows(fammm_lines *lines, char **field, fammm_matrix_draft *draft,
@@ -103,9 +102,9 @@ static fammm_status read_rows(fammm_lines *lines, char **field, fammm_matrix_dra
             return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has %s rows than its %zu IDs", path,
                               count ? "more" : "fewer", n);
         if (count && count != (is_square ? n : i + 1))
-            return fammm_fail(err, FAMMM_ERR_FORMAT,
-                              "%s, line %zu: %zu values are expected, as the matrix has %zu IDs",
-                              path, fammm_lines_number(lines), is_square ? n : i + 1, n);
+            return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT,
+                                    "%zu values are expected, as the matrix has %zu IDs",
+                                    is_square ? n : i + 1, n);
         for (size_t j = 0; j < count; j++)
             FAMMM_TRY(parse_entry(lines, field[j], &draft->square[j + i * n], err));
     }
@@ -132,10 +131,10 @@ static fammm_status parse_index(const fammm_lines *lines, const char *text, int 
     FAMMM_TRY(parse_entry(lines, text, &value, err));
     value -= base;
     if (value < 0 || value >= (double)n || value != floor(value))
-        return fammm_fail(err, FAMMM_ERR_FORMAT,
-                          "%s, line %zu: '%.40s' is not the number of one of the %zu IDs, counted "
-                          "from %d",
-                          fammm_lines_path(lines), fammm_lines_number(lines), text, n, base);
+        return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT,
+                                "'%.40s' is not the number of one of the %zu IDs, counted "
+                                "from %d",
+                                text, n, base);
     *index = (int32_t)value;
     return FAMMM_OK;
 }
@@ -152,8 +151,8 @@ static fammm_status read_pairs(fammm_lines *lines, int base, size_t value_field,
         if (!count)
             return FAMMM_OK;
         if (count <= value_field)
-            return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: %zu fields are expected",
-                              fammm_lines_path(lines), fammm_lines_number(lines), value_field + 1);
+            return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT, "%zu fields are expected",
+                                    value_field + 1);
         FAMMM_TRY(parse_index(lines, field[0], base, n, &p.row, err));
         FAMMM_TRY(parse_index(lines, field[1], base, n, &p.column, err));
         FAMMM_TRY(parse_entry(lines, field[value_field], &p.value, err));

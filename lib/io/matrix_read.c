@@ -83,9 +83,8 @@ static fammm_status read_id_lines(fammm_lines *lines, fammm_matrix_draft *draft,
                 continue;
         }
         if (count < width)
-            return fammm_fail(err, FAMMM_ERR_FORMAT,
-                              "%s, line %zu: a family and an ID are expected", path,
-                              fammm_lines_number(lines));
+            return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT,
+                                    "a family and an ID are expected");
         FAMMM_TRY(fammm_draft_add_person(path, fammm_lines_number(lines), field[0],
                                          field[width - 1], draft, err));
     }

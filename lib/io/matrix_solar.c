@@ -86,9 +86,8 @@ static fammm_status read_index(fammm_lines *lines, const layout *fields, fammm_m
         copy_field(line, length, fields->family, family);
         copy_field(line, length, fields->id, id);
         if (!*id)
-            return fammm_fail(err, FAMMM_ERR_FORMAT,
-                              "%s, line %zu: no ID where pedindex.cde has it", path,
-                              fammm_lines_number(lines));
+            return fammm_lines_fail(lines, err, FAMMM_ERR_FORMAT,
+                                    "no ID where pedindex.cde has it");
         FAMMM_TRY(fammm_draft_add_person(path, fammm_lines_number(lines), family, id, draft, err));
     }
 }
