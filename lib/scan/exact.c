@@ -35,7 +35,7 @@ fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant,
 }
 
 /* From the last evaluation, at the best multiple of its V if any multiple is allowed. */
-static fammm_effect find_effect(const fammm_exact *exact, size_t m)
+static void describe(const fammm_exact *exact, size_t m, fammm_maximum *out)
 {
     const fammm_likelihood *at = exact->likelihood[m - 1];
     const size_t p = at->p;
@@ -44,8 +44,14 @@ static fammm_effect find_effect(const fammm_exact *exact, size_t m)
     const fammm_effect unscaled = fammm_wald_effect(p, at->beta, at->beta_cov, m);
     const double gain =
         at->loglik - exact->null->loglik - 0.5 * (freedom * log(scale) + at->rss / scale - at->rss);
-    return (fammm_effect){unscaled.beta, sqrt(scale) * unscaled.se,
-                          exact->is_ratio ? 2.0 * gain : unscaled.joint / scale};
+    out->effect = (fammm_effect){unscaled.beta, sqrt(scale) * unscaled.se,
+                                 exact->is_ratio ? 2.0 * gain : unscaled.joint / scale};
+    const double *last = at->beta_cov + p * p - 1;
+    out->volume = m == 1 ? out->effect.se
+                         : scale * sqrt(fmax(*(last - p - 1) * *last - last[-1] * last[-1], 0.0));
+    out->loglik = at->loglik;
+    out->is_found =
+        isfinite(out->effect.beta) && isfinite(out->effect.joint) && out->effect.se > 0.0;
 }
 
 /* `fit` is a shallow copy of the null's, whose theta is the caller's own. */
@@ -91,10 +97,11 @@ fammm_status fammm_exact_lead(const fammm_surface *surface, double *out, fammm_e
     return status;
 }
 
-static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, double *theta,
-                           fammm_effect *out, fammm_error *err)
+static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, fammm_maximum *out,
+                           fammm_error *err)
 {
     const fammm_effort effort = remedy.effort;
+    double *theta = out->theta;
     fammm_fit fit = *exact->null->fit;
     fit.theta = theta;
     fammm_attempt attempt = start_attempt(exact->null, &fit, exact->likelihood[m - 1]);
@@ -103,68 +110,68 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, do
     fammm_status status = effort == FAMMM_EFFORT_VALUE
                               ? attempt.objective->value(attempt.objective, theta, &fit.loglik, err)
                               : fammm_attempt_climb(&attempt, theta, err);
-    *out =
-        status == FAMMM_OK && fit.converged ? find_effect(exact, m) : (fammm_effect){NAN, NAN, NAN};
+    *out = (fammm_maximum){theta, false, {NAN, NAN, NAN}, NAN, NAN};
+    if (status == FAMMM_OK && fit.converged)
+        describe(exact, m, out);
+    if (out->is_found && !exact->is_ratio && out->effect.joint > FAMMM_WALD_HIT &&
+        effort != FAMMM_EFFORT_VALUE && remedy.gain <= FAMMM_FIT_TOLERANCE) {
+        attempt.search.tolerance *= FAMMM_WALD_HIT_GAIN;
+        status = fammm_maximise(attempt.objective, fit.space, &attempt.search, theta, err);
+        if (status == FAMMM_OK && attempt.search.converged)
+            describe(exact, m, out);
+    }
     /* Another start may converge below the point from which the first one failed to. */
     if (status == FAMMM_OK && attempt.is_local) {
         double start;
         status = attempt.objective->value(attempt.objective, exact->null->fit->theta, &start, err);
-        if (status == FAMMM_OK && start > fit.loglik + 1e-6)
-            out->joint = NAN;
+        out->is_found &= !(status == FAMMM_OK && start > fit.loglik + 1e-6);
     }
     return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
 }
 
-static bool is_regular(const fammm_effect *effect, double first_se)
-{
-    return isfinite(effect->beta) && isfinite(effect->joint) && effect->se > 0.0 &&
-           !(effect->se < FAMMM_COLLAPSED * first_se);
-}
+static const fammm_remedy VALUE = {FAMMM_EFFORT_VALUE, 0.0}, UPHILL = {FAMMM_EFFORT_UPHILL, 0.0};
 
 /* A variant that differs within a study's only pair of identical twins fits their difference
  * exactly. V can then turn singular, and the standard error vanish with it. That is no evidence. */
-fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy, double *theta,
-                              fammm_effect *out, bool *found, fammm_error *err)
+fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy, fammm_maximum *out,
+                              fammm_error *err)
 {
     const fammm_fit *fit = exact->null->fit;
-    fammm_effect start = {0};
+    fammm_maximum start = {.theta = out->theta};
     if (remedy.effort == FAMMM_EFFORT_ALL)
-        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_VALUE, 0.0}, theta, &start, err));
-    FAMMM_TRY(search(exact, m, remedy, theta, out, err));
-    if (out->se < FAMMM_COLLAPSED * start.se) {
-        memcpy(theta, fit->theta, fit->cov->n_theta * sizeof *theta);
-        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, theta, out, err));
+        FAMMM_TRY(search(exact, m, VALUE, &start, err));
+    FAMMM_TRY(search(exact, m, remedy, out, err));
+    if (out->volume < FAMMM_COLLAPSED * start.volume) {
+        memcpy(out->theta, fit->theta, fit->cov->n_theta * sizeof *out->theta);
+        FAMMM_TRY(search(exact, m, UPHILL, out, err));
     }
-    *found = is_regular(out, start.se);
+    out->is_found &= !(out->volume < FAMMM_COLLAPSED * start.volume);
     return FAMMM_OK;
 }
 
-fammm_status fammm_exact_test_from(fammm_exact *exact, size_t m, fammm_starts starts, double *theta,
-                                   fammm_effect *out, bool *found, fammm_error *err)
+fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, fammm_starts starts,
+                                 fammm_maximum *best, fammm_error *err)
 {
     const fammm_fit *fit = exact->null->fit;
-    fammm_likelihood *at = exact->likelihood[m - 1];
-    const double *best = NULL;
-    double highest = -INFINITY, at_null = -INFINITY;
+    fammm_objective *objective = &exact->likelihood[m - 1]->objective;
+    fammm_maximum top = {0};
     bool all_regular = true;
     for (size_t i = 0; i < starts.count; i++) {
-        double *own = starts.theta + i * fit->cov->n_theta;
-        fammm_effect effect;
-        FAMMM_TRY(search(exact, m, (fammm_remedy){FAMMM_EFFORT_UPHILL, 0.0}, own, &effect, err));
-        const bool regular = is_regular(&effect, starts.null_se);
-        all_regular &= regular;
-        if (regular && at->loglik > highest) {
-            highest = at->loglik;
-            best = own;
-            *out = effect;
-        }
+        fammm_maximum next = {.theta = starts.theta + i * fit->cov->n_theta};
+        FAMMM_TRY(search(exact, m, UPHILL, &next, err));
+        next.is_found &= !(next.volume < FAMMM_COLLAPSED * starts.null_volume);
+        all_regular &= next.is_found;
+        if (next.is_found && (!top.is_found || next.loglik > top.loglik))
+            top = next;
     }
     /* If the likelihood rises towards a singular V, what is left may lie below the null fit. */
-    if (best && !all_regular)
-        FAMMM_TRY(at->objective.value(&at->objective, fit->theta, &at_null, err));
-    *found = best && highest > at_null - 1e-6;
-    if (*found)
-        memcpy(theta, best, fit->cov->n_theta * sizeof *theta);
+    double at_null = -INFINITY;
+    if (top.is_found && !all_regular)
+        FAMMM_TRY(fammm_objective_try(objective, fit->theta, &at_null, err));
+    if (top.is_found && top.loglik > (best->is_found ? best->loglik + 1e-7 : at_null - 1e-6)) {
+        top.theta = memcpy(best->theta, top.theta, fit->cov->n_theta * sizeof *top.theta);
+        *best = top;
+    }
     return FAMMM_OK;
 }
 

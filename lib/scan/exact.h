@@ -5,7 +5,8 @@
 #include "scan/doubt.h"
 #include "scan/surface.h"
 
-/* Refitting never shrinks a standard error this much, unless V becomes singular. */
+/* Refitting never shrinks the tested columns' volume this much, unless V becomes singular. That is
+ * the root of the determinant of their estimates' covariance: for one, its standard error. */
 #define FAMMM_COLLAPSED 0.02
 
 /* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
@@ -19,23 +20,28 @@ typedef struct fammm_exact {
 /* Enter a variant into the first `count` nested models. */
 FAMMM_NODISCARD fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant,
                                               size_t count, fammm_error *err);
-/* The model with m columns. `found` is false if there is no usable value or maximum. */
+
+typedef struct fammm_maximum {
+    double *theta; /* the caller's room */
+    bool is_found; /* false if there is no usable value or regular maximum */
+    fammm_effect effect;
+    double loglik, volume;
+} fammm_maximum;
+
+/* The model with m columns, from the theta in `out`. */
 FAMMM_NODISCARD fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
-                                              double *theta, fammm_effect *out, bool *found,
-                                              fammm_error *err);
+                                              fammm_maximum *out, fammm_error *err);
 
 /* Points from which climbs reach every maximum. */
 typedef struct fammm_starts {
     size_t count;
-    double *theta;  /* of each, which its climb overwrites */
-    double null_se; /* the standard error at the null fit */
+    double *theta;      /* of each, which its climb overwrites */
+    double null_volume; /* at the null fit */
 } fammm_starts;
 
-/* The highest regular maximum that they lead to. If `found` is false, theta is as it was. */
-FAMMM_NODISCARD fammm_status fammm_exact_test_from(fammm_exact *exact, size_t m,
-                                                   fammm_starts starts, double *theta,
-                                                   fammm_effect *out, bool *found,
-                                                   fammm_error *err);
+/* Replace `best` by the highest regular maximum that they lead to, if that is higher. */
+FAMMM_NODISCARD fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, fammm_starts starts,
+                                                 fammm_maximum *best, fammm_error *err);
 
 /* How far the null likelihood's second maximum lies below its first; infinite if none is found, and
  * 0 if the sample is too small or its likelihood too flat to tell. */

@@ -43,13 +43,15 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     if (!self)
         return fammm_no_memory(err, "the scan");
     *self = (fammm_survey){.null = null, .promise = promise, .lock = PTHREAD_MUTEX_INITIALIZER};
-    if (promise.tolerance == 0.0)
-        return FAMMM_OK;
+    const bool is_small = fammm_attempt_has_other_starts(null->fit);
     if (null->fit->cov->n <= MOST_ROWS)
         FAMMM_TRY(fammm_blend_start(null->fit, &self->blend, err));
-    const bool is_small = fammm_attempt_has_other_starts(null->fit);
-    if (!is_small && self->blend.count > 2)
-        self->blend.count = 0; /* one climb is all that a refit takes */
+    /* An atlas takes the place of many starts; a full refit owes nothing to the tables of a ratio.
+     */
+    if (self->blend.count > 2 ? !is_small : promise.tolerance == 0.0)
+        self->blend.count = 0;
+    if (promise.tolerance == 0.0)
+        return FAMMM_OK;
     /* Searching one ratio is so cheap that no second maximum is left to chance. */
     return is_small && self->blend.count == 2 ? FAMMM_OK
                                               : fammm_exact_lead(surface, &self->lead, err);
@@ -135,20 +137,26 @@ static fammm_status refit_model(fammm_finisher *self, fammm_finish *job, bool *f
     const size_t m = job->done + 1;
     const fammm_remedy remedy = job->remedies[m - 1];
     fammm_summit *summit = &job->summits[m - 1];
-    *found = remedy.effort == FAMMM_EFFORT_NONE;
-    if (remedy.effort == FAMMM_EFFORT_ALL && self->atlas)
-        FAMMM_TRY(fammm_exact_test_from(&self->exact, m, fammm_atlas_starts(self->atlas, m),
-                                        summit->theta, &summit->effect, found, err));
-    if (*found && remedy.effort == FAMMM_EFFORT_ALL)
-        return FAMMM_OK;
+    const bool has_atlas = self->atlas && remedy.effort == FAMMM_EFFORT_ALL;
+    fammm_maximum best = {summit->theta, remedy.effort == FAMMM_EFFORT_NONE, summit->effect, 0.0,
+                          0.0};
     /* From the smaller model's maximum, the larger one cannot end up lower. */
     if (m == 2 && remedy.effort == FAMMM_EFFORT_ALL)
         memcpy(summit->theta, job->summits[0].theta, cov->n_theta * sizeof *summit->theta);
     else
         fammm_cov_scale(cov, summit->scale, summit->theta);
-    return *found ? FAMMM_OK
-                  : fammm_exact_test(&self->exact, m, remedy, summit->theta, &summit->effect, found,
-                                     err);
+    /* A full refit keeps all the usual starts, so the atlas can only add to what it finds. */
+    const bool is_full = self->survey->promise.tolerance == 0.0;
+    if (is_full)
+        FAMMM_TRY(fammm_exact_test(&self->exact, m, remedy, &best, err));
+    if (has_atlas)
+        FAMMM_TRY(
+            fammm_exact_improve(&self->exact, m, fammm_atlas_starts(self->atlas, m), &best, err));
+    if (!is_full && !best.is_found)
+        FAMMM_TRY(fammm_exact_test(&self->exact, m, remedy, &best, err));
+    summit->effect = best.effect;
+    *found = best.is_found;
+    return FAMMM_OK;
 }
 
 static fammm_status refit(fammm_finisher *self, const fammm_carriers *variant, fammm_finish *job,

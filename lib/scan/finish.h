@@ -8,7 +8,7 @@
 /* What the threads share. Its tables are made by the first one that needs them. */
 typedef struct fammm_survey fammm_survey;
 
-/* At a tolerance of 0 it takes no short cut, and the surface may be empty. Free `out` on failure
+/* At a tolerance of 0 it spares no start, and the surface may be empty. Free `out` on failure
  * too. */
 FAMMM_NODISCARD fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surface,
                                               fammm_promise promise, fammm_survey **out,

@@ -11,9 +11,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Above this a Wald statistic is owed five digits, and its error is first order in theta's. */
-#define HIT 12.0
-
 typedef struct refit_test {
     fammm_procedure procedure;
     const fammm_null *null;
@@ -56,8 +53,9 @@ static fammm_status refit(refitter *self, size_t g, fammm_effect *effect, const 
     fammm_search search = {.max_iterations = 200, .tolerance = self->shared->gain};
     memcpy(self->theta, fit->theta, fit->cov->n_theta * sizeof *self->theta);
     status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
-    if (status == FAMMM_OK && !self->shared->is_ratio && wald_effect(working, g + 1).joint > HIT) {
-        search.tolerance *= 1e-4;
+    if (status == FAMMM_OK && !self->shared->is_ratio &&
+        wald_effect(working, g + 1).joint > FAMMM_WALD_HIT) {
+        search.tolerance *= FAMMM_WALD_HIT_GAIN;
         status = fammm_maximise(&working->objective, fit->space, &search, self->theta, err);
     }
     if (status == FAMMM_ERR_NO_MEMORY)

@@ -94,11 +94,21 @@ static void find_units(fammm_atlas *self, const fammm_partition *blocks)
     }
 }
 
+/* Each of several residual variances can have a peak at 0 that is too narrow for the lattice. */
+static bool has_one_residual(const fammm_fit *fit)
+{
+    const fammm_term *residual = &fit->cov->terms[fit->cov->residual];
+    const fammm_tie *tie = fit->space->tie + residual->first;
+    for (size_t k = 1; k < residual->count; k++)
+        if (tie[k].variable != FAMMM_NONE && tie[k].variable != tie[0].variable)
+            return false;
+    return tie[0].variable != FAMMM_NONE;
+}
+
 static void find_range(fammm_atlas *self)
 {
     const fammm_fit *fit = self->null->fit;
-    const size_t variable = fit->space->tie[fit->cov->terms[fit->cov->residual].first].variable;
-    self->residual = variable == FAMMM_NONE ? 0 : variable;
+    self->residual = fit->space->tie[fit->cov->terms[fit->cov->residual].first].variable;
     const double share = self->blend.share[self->residual];
     const double last = share > 0.0 ? fmax(LAST, 2.5 - log(share)) : LAST;
     self->half_width = 0.5 * fmin(last - FIRST, LONGEST);
@@ -225,6 +235,8 @@ fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, f
                              fammm_error *err)
 {
     *out = NULL;
+    if (!has_one_residual(null->fit))
+        return FAMMM_OK;
     fammm_atlas *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the likelihood's tables");
@@ -369,7 +381,7 @@ fammm_starts fammm_atlas_starts(fammm_atlas_work *work, size_t m)
         for (const peak *top = own->peaks; top < own->peaks + own->count; top++)
             highest = top->is_open ? highest : fmax(highest, top->height);
     }
-    fammm_starts starts = {0, work->theta, sqrt(work->fits[count][m - 1].variance[0])};
+    fammm_starts starts = {0, work->theta, sqrt(work->fits[count][m - 1].volume[0])};
     for (size_t point = 0; point < count; point++) {
         const line *own = &work->lines[point];
         for (const peak *top = own->peaks; top < own->peaks + own->count; top++) {

@@ -123,7 +123,7 @@ void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries 
         multiply(nodes, own, units, pairs, &sums, 1);
     else
         multiply(nodes, own, units, pairs, &sums, 2);
-    double *a = sums.a[0], *b = sums.b[0], explained[FAMMM_TILE] = {0}, volume[FAMMM_TILE] = {0};
+    double *a = sums.a[0], *b = sums.b[0], explained[FAMMM_TILE] = {0}, determinant[FAMMM_TILE];
     for (size_t m = 0; m < count; m++) {
         const double nu = freedom(nodes->null, m + 1);
         for (size_t j = 0; m == 1 && j < FAMMM_TILE; j++) { /* given the first column */
@@ -135,14 +135,17 @@ void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries 
             explained[j] += a[j] * out[m].beta[j];
             const double scale = out[m].scale[j] = (rss[j] - explained[j]) / nu;
             out[m].variance[j] = scale / b[j];
+            determinant[j] = m == 0 ? b[j] : determinant[j] * b[j];
+            out[m].volume[j] = (m == 0 ? scale : scale * scale) / determinant[j];
             out[m].wald[j] = explained[j] / scale;
         }
         for (size_t j = 0; j < FAMMM_TILE; j++) {
-            const bool is_valid = b[j] > 0.0 && rss[j] > explained[j];
-            if (is_valid && is_restricted(nodes->null))
-                volume[j] += log(b[j]);
-            out[m].height[j] =
-                is_valid ? -logdet[j] - volume[j] - nu * log(rss[j] - explained[j]) : NAN;
+            double *height = &out[m].height[j];
+            *height = b[j] > 0.0 && determinant[j] > 0.0 && rss[j] > explained[j]
+                          ? -logdet[j] - nu * log(rss[j] - explained[j])
+                          : NAN;
+            if (is_restricted(nodes->null) && !isnan(*height))
+                *height -= log(determinant[j]);
         }
     }
 }

@@ -49,7 +49,8 @@ typedef struct fammm_tile_fit {
     double height[FAMMM_TILE];                     /* twice the log-likelihood, or NaN */
     double beta[FAMMM_TILE], variance[FAMMM_TILE]; /* of the last column */
     double scale[FAMMM_TILE];                      /* by which V is best multiplied */
-    double wald[FAMMM_TILE];                       /* of all of them */
+    double volume[FAMMM_TILE]; /* the determinant of all their estimates' covariance */
+    double wald[FAMMM_TILE];   /* of all of them */
 } fammm_tile_fit;
 
 /* The first `count` nested models. */

@@ -332,7 +332,9 @@ bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, siz
             top = start;
         const double se = sqrt(interpolate(&top, top.fit->variance));
         const double error = fammm_chebyshev_tail(&self->chebyshev, top.fit->height);
-        if (!(se > FAMMM_COLLAPSED * sqrt(interpolate(&start, start.fit->variance))) ||
+        const double shrunk =
+            interpolate(&top, top.fit->volume) / interpolate(&start, start.fit->volume);
+        if (!(shrunk > FAMMM_COLLAPSED * FAMMM_COLLAPSED && se > 0.0) ||
             error > 0.01 * self->promise.tolerance)
             return false;
         effects[*done] = (fammm_effect){interpolate(&top, top.fit->beta), se,
