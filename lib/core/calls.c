@@ -5,19 +5,19 @@
 
 #include <math.h>
 
-FAMMM_VECTORISED void fammm_calls_expand(size_t n, const uint8_t *calls, double *dosage)
+void fammm_calls_expand(size_t n, const uint8_t *calls, double *dosage)
 {
-    static const double COPIES[4] = {[FAMMM_CALL_TWO] = 2,
-                                     [FAMMM_CALL_MISSING] = NAN,
-                                     [FAMMM_CALL_ONE] = 1,
-                                     [FAMMM_CALL_ZERO] = 0};
+    /* The copies in two calls, for each value of their four bits. */
+    static const double PAIRS[16][2] = {{2, 2},   {NAN, 2}, {1, 2}, {0, 2},   {2, NAN}, {NAN, NAN},
+                                        {1, NAN}, {0, NAN}, {2, 1}, {NAN, 1}, {1, 1},   {0, 1},
+                                        {2, 0},   {NAN, 0}, {1, 0}, {0, 0}};
     for (size_t byte = 0; byte < n / 4; byte++) {
         const unsigned four = calls[byte];
-        for (size_t k = 0; k < 4; k++)
-            dosage[4 * byte + k] = COPIES[four >> 2 * k & 3];
+        memcpy(dosage + 4 * byte, PAIRS[four & 15], sizeof *PAIRS);
+        memcpy(dosage + 4 * byte + 2, PAIRS[four >> 4], sizeof *PAIRS);
     }
     for (size_t i = n - n % 4; i < n; i++)
-        dosage[i] = COPIES[fammm_call_get(calls, i)];
+        dosage[i] = PAIRS[fammm_call_get(calls, i)][0];
 }
 
 FAMMM_VECTORISED bool fammm_calls_from_dosages(size_t n, const double *dosage, uint8_t *calls)

@@ -5,6 +5,7 @@
 
 #include "core/calls.h"
 #include "core/error.h"
+#include "core/simd.h"
 
 #include <math.h>
 
@@ -223,34 +224,51 @@ static bool skip_phase(cursor *in, const uint8_t *calls)
     return take_bits(in, phased) != NULL;
 }
 
-/* Who has a dosage: by a list, everybody, or by a bit each. */
-static bool take_dosage_holders(cursor *in, unsigned type)
+/* False unless the value is from 0 to 2, or missing. */
+static inline bool put_dosage(const uint8_t *stored, double *dosage)
 {
-    if (!(type & FAMMM_PGEN_ALL_DOSAGES))
-        return take_list(in, NULL);
-    const bool everybody = (type & FAMMM_PGEN_DOSAGE) == FAMMM_PGEN_ALL_DOSAGES;
-    const uint8_t *bits = take_bits(in, everybody ? 0 : in->n);
-    size_t count = 0;
-    for (size_t i = 0; bits && i < in->n; i += 64) {
-        uint64_t word = everybody ? UINT64_MAX : fammm_load(bits + i / 8, 8);
-        for (word &= UINT64_MAX >> (in->n - i < 64 ? 64 - (in->n - i) : 0); word; word &= word - 1)
-            in->listed[count++] = (uint32_t)(i + __builtin_ctzll(word));
+    const int value = (int)fammm_load(stored, 2);
+    if (value <= 2 * DOSAGE_ONE) {
+        *dosage = value / (double)DOSAGE_ONE;
+        return true;
     }
-    in->count = count;
-    return bits != NULL;
+    *dosage = NAN;
+    return value == DOSAGE_MISSING;
 }
 
-/* The others keep their hard calls. */
-static bool take_dosages(cursor *in, unsigned type, double *dosage)
+static bool take_listed_dosages(cursor *in, const uint8_t *calls, double *dosage)
 {
-    const uint8_t *values = take_dosage_holders(in, type) ? take(in, 2 * in->count) : NULL;
-    bool valid = values != NULL;
-    for (size_t i = 0; values && i < in->count; i++) {
-        const int value = (int)fammm_load(values + 2 * i, 2);
-        dosage[in->listed[i]] = value == DOSAGE_MISSING ? NAN : value / (double)DOSAGE_ONE;
-        valid &= value <= 2 * DOSAGE_ONE || value == DOSAGE_MISSING;
+    const uint8_t *values = take_list(in, NULL) ? take(in, 2 * in->count) : NULL;
+    fammm_calls_expand(in->n, calls, dosage);
+    for (size_t i = 0; values && i < in->count; i++)
+        if (!put_dosage(values + 2 * i, dosage + in->listed[i]))
+            return false;
+    return values != NULL;
+}
+
+/* Who has a dosage is told by a list or by a bit each, or everybody has. The others keep their hard
+ * calls. Both are written in one pass, since a large study's dosages outgrow the cache. */
+FAMMM_VECTORISED static bool take_dosages(cursor *in, unsigned type, const uint8_t *calls,
+                                          double *dosage)
+{
+    if (!(type & FAMMM_PGEN_ALL_DOSAGES))
+        return take_listed_dosages(in, calls, dosage);
+    const bool everybody = (type & FAMMM_PGEN_DOSAGE) == FAMMM_PGEN_ALL_DOSAGES;
+    const uint8_t *bits = take_bits(in, everybody ? 0 : in->n);
+    for (size_t i = 0; bits && i < in->n; i += 64) {
+        const size_t count = in->n - i < 64 ? in->n - i : 64;
+        uint64_t word =
+            (everybody ? UINT64_MAX : fammm_load(bits + i / 8, 8)) & UINT64_MAX >> (64 - count);
+        const uint8_t *value = take(in, 2 * (size_t)__builtin_popcountll(word));
+        if (!value)
+            return false;
+        if (word != UINT64_MAX)
+            fammm_calls_expand(count, calls + i / 4, dosage + i);
+        for (; word; word &= word - 1, value += 2)
+            if (!put_dosage(value, dosage + i + __builtin_ctzll(word)))
+                return false;
     }
-    return valid;
+    return bits != NULL;
 }
 
 static bool decode(const fammm_reader *reader, const fammm_raw *raw, fammm_decoding *to)
@@ -278,8 +296,7 @@ static bool decode(const fammm_reader *reader, const fammm_raw *raw, fammm_decod
         to->packed = to->calls;
         return in.at == in.end || type & (FAMMM_PGEN_PHASE | FAMMM_PGEN_DOSAGE);
     }
-    fammm_calls_expand(n, to->calls, to->dosage);
-    return take_dosages(&in, type, to->dosage) &&
+    return take_dosages(&in, type, to->calls, to->dosage) &&
            (in.at == in.end || type & FAMMM_PGEN_PHASED_DOSAGE);
 }
 

@@ -1,4 +1,5 @@
 /* VCF and BCF. In text, htslib parses only the genotypes, and only of records that are wanted. */
+#include "core/calls.h"
 #include "core/error.h"
 #include "io/genotype_files.h"
 #include "io/samples.h"
@@ -25,6 +26,7 @@ typedef struct vcf_reader {
     fammm_reader reader;
     fammm_vcf_stream stream;
     bcf1_t *record;
+    bool has_one_alt;
     bool parsed; /* `record` has the current genotypes */
     locale_t c_locale;
     fammm_bytes text; /* the current description */
@@ -96,6 +98,7 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
     self->parsed = !stream->is_text;
     FAMMM_TRY(stream->is_text ? describe_line(self, &record->alternates, err)
                               : describe_binary(self, &record->alternates, err));
+    self->has_one_alt = record->alternates == 1;
     record->site = self->site;
     record->place = stream->place;
     record->address = stream->address;
@@ -168,6 +171,16 @@ static fammm_status fetch(fammm_reader *reader, fammm_bytes *raw, fammm_error *e
     fammm_vcf_prefix prefix = {0};
     const uint8_t *gt = find_field(self, "GT", false, &prefix.gt);
     const uint8_t *ds = reader->uses_dosages ? find_field(self, "DS", true, &prefix.ds) : NULL;
+    if (!ds && self->has_one_alt && prefix.gt.values == 2 && prefix.gt.width == 1) {
+        const size_t size = sizeof prefix + fammm_calls_size(n);
+        uint8_t *room = fammm_bytes_extend(raw, size);
+        if (!room)
+            return fammm_no_memory(err, "a batch of variants");
+        memcpy(room, &(fammm_vcf_prefix){.is_packed = true}, sizeof prefix);
+        if (fammm_vcf_pack(gt, n, room + sizeof prefix))
+            return FAMMM_OK;
+        raw->size -= size;
+    }
     if (!fammm_bytes_append(raw, &prefix, sizeof prefix) ||
         (gt && !fammm_bytes_append(raw, gt, n * prefix.gt.values * prefix.gt.width)) ||
         (ds && !fammm_bytes_append(raw, ds, n * prefix.ds.values * prefix.ds.width)))

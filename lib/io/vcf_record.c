@@ -68,6 +68,33 @@ FAMMM_VECTORISED static void count_usual_copies(const int8_t *restrict gt, size_
     out->highest = highest >> 1;
 }
 
+/* The packed calls of four pairs of bytes that are all below 6: 0 and 1 are missing, 2 and 3 REF.
+ */
+FAMMM_INLINE uint8_t pack_four(uint64_t pairs)
+{
+    const uint64_t each = 0x0001000100010001U, alt = pairs >> 2, given = pairs >> 1 | alt;
+    const uint64_t called = given & given >> 8;
+    const uint64_t high = called & ~(alt & alt >> 8), low = ~(called & (alt | alt >> 8));
+    uint64_t codes = (low & each) | (high & each) << 1;
+    codes |= codes >> 14;
+    return (uint8_t)(codes | codes >> 28);
+}
+
+FAMMM_VECTORISED bool fammm_vcf_pack(const uint8_t *restrict gt, size_t n, uint8_t *restrict packed)
+{
+    const uint64_t bytes = 0x0101010101010101U;
+    const uint64_t last = fammm_load(gt + n / 4 * 8, n % 4 * 2);
+    uint64_t unusual = last | (last + (128 - 6) * bytes);
+    for (size_t at = 0; at < n / 4; at++) {
+        const uint64_t pairs = fammm_load(gt + 8 * at, 8);
+        unusual |= pairs | (pairs + (128 - 6) * bytes);
+        packed[at] = pack_four(pairs);
+    }
+    if (n % 4)
+        packed[n / 4] = pack_four(last);
+    return !(unusual & 128 * bytes);
+}
+
 static void decode_calls(const uint8_t *gt, size_t n, fammm_vcf_field field, size_t allele,
                          calls *out)
 {
@@ -142,6 +169,13 @@ fammm_status fammm_vcf_decode(const fammm_reader *reader, const fammm_raw *raw, 
     fammm_vcf_prefix prefix;
     memcpy(&prefix, raw->bytes, sizeof prefix);
     const uint8_t *gt = raw->bytes + sizeof prefix;
+    to->ploidy_known = true;
+    if (prefix.is_packed) {
+        if (to->haploid)
+            memset(to->haploid, 0, n);
+        to->packed = gt;
+        return FAMMM_OK;
+    }
     const uint8_t *ds = gt + n * prefix.gt.values * prefix.gt.width;
     uint8_t *room = fammm_bytes_extend(to->spare, 2 * n);
     if (!room)
@@ -154,7 +188,6 @@ fammm_status fammm_vcf_decode(const fammm_reader *reader, const fammm_raw *raw, 
                           reader->name, raw->marker, called.highest - 1, raw->alternates);
     /* One DS for several ALT alleles cannot be shared out among them. */
     const bool dosages = prefix.ds.values == raw->alternates;
-    to->ploidy_known = true;
     if (called.polyploid || (!dosages && !prefix.gt.values)) {
         to->untestable = called.polyploid ? "polyploid" : "no_genotypes";
         return FAMMM_OK;

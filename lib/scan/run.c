@@ -202,6 +202,8 @@ static fammm_status test_cohort(const pass *self, worker *own, slot *job, size_t
         for (size_t used = 0;
              to < job->batch->count && used + cohort->n + FAMMM_CARRIERS_SLACK <= self->pool;
              to++) {
+            if (leader == 0) /* only now, so that it is counted while it is in the cache */
+                FAMMM_TRY(fammm_genotypes_decode(scan->genotypes, job->batch, to, err));
             own->variants[to].person = own->people + used;
             own->variants[to].value = own->values + used;
             fammm_carriers_find_below(cohort, &job->batch->variant[to], limit, &own->variants[to]);
@@ -237,8 +239,6 @@ static fammm_status work(void *context, size_t index, size_t thread, fammm_error
     worker *own = &self->workers[thread];
     if (!own->testers)
         FAMMM_TRY(start_worker(self, own, err));
-    for (size_t v = 0; v < job->batch->count; v++)
-        FAMMM_TRY(fammm_genotypes_decode(scan->genotypes, job->batch, v, err));
     for (size_t t = 0; t < scan->n_traits; t++)
         if (scan->traits[t]->leader == t)
             FAMMM_TRY(test_cohort(self, own, job, t, err));
