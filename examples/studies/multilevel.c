@@ -6,6 +6,9 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
 
 enum {
     PEOPLE = 849,
@@ -264,6 +267,11 @@ int main(int argc, char **argv)
         (void)fputs("usage: study-multilevel [--quick] [POWER-TABLE]\n", stderr);
         return 2;
     }
+#ifdef __GLIBC__
+    /* Otherwise each short scan's memory goes back to the system, and is faulted in again. */
+    (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    (void)mallopt(M_TRIM_THRESHOLD, 1 << 30);
+#endif
     fammm_output *output = NULL;
     if (path)
         check(fammm_output_open(path, &output, &err));

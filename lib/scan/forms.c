@@ -4,13 +4,17 @@
 #include "core/error.h"
 #include "core/memory.h"
 #include "core/rows.h"
+#include "core/sizes.h"
 #include "linalg/dense.h"
 
 #include <string.h>
 
 enum {
-    VECTOR = 4,            /* rows are read in vectors of this many, even past their end */
-    BLOCK_BUDGET = 1 << 18 /* the numbers in the jet of one block of right-hand sides */
+    VECTOR = 4,      /* rows are read in vectors of this many, even past their end */
+    FEW_COLUMNS = 8, /* that the solver takes in one pass */
+    /* The numbers in the jet of one block of right-hand sides: at best, and at most. */
+    CACHE_BUDGET = 1 << 15,
+    BLOCK_BUDGET = 1 << 18
 };
 
 static size_t padded(size_t count)
@@ -59,12 +63,18 @@ typedef struct tabulator {
     fammm_arena arena;
 } tabulator;
 
+static size_t block_width(size_t jet)
+{
+    return fammm_least(FEW_COLUMNS * (1 + CACHE_BUDGET / (jet * FEW_COLUMNS)),
+                       1 + BLOCK_BUDGET / jet);
+}
+
 static fammm_status start_solving(tabulator *self, const double *diagonal, size_t columns,
                                   fammm_error *err)
 {
-    const size_t size = self->plan->size, most = 1 + BLOCK_BUDGET / (1 + size * self->to);
+    const size_t size = self->plan->size;
     self->n = self->plan->cov->n;
-    self->width = columns < most ? columns : most;
+    self->width = fammm_least(columns, block_width(1 + size * self->to));
     self->by_row =
         FAMMM_NEW(&self->arena, double, (self->n * self->width * (self->to - self->from)));
     self->entered = FAMMM_NEW(&self->arena, double, (size * self->width));
@@ -174,6 +184,7 @@ static void mark_ranks(const tabulator *self, size_t g, size_t first, size_t cou
     }
 }
 
+/* The form of one tested column is symmetric, so half of its entries will do. */
 static void add_quadratic(const tabulator *self, size_t g, size_t first, size_t count)
 {
     const fammm_forms *forms = self->forms;
@@ -182,18 +193,22 @@ static void add_quadratic(const tabulator *self, size_t g, size_t first, size_t 
     for (size_t i = 0; i < self->n; i++) {
         const size_t row = fit_row(self, i), person = (size_t)self->null->person[row];
         const fammm_member own = families->member[person];
-        for (size_t rank = first; rank < first + count && rank < families->size[person]; rank++) {
-            const size_t pair =
-                rank < own.rank
-                    ? own.row + rank
-                    : families->member[families->people[own.first + rank]].row + own.rank;
-            double *entry = rank == own.rank ? forms->single + person * forms->stride
-                                             : forms->pair + pair * forms->pair_stride;
-            const double *solved = self->by_row + i + (rank - first) * self->n;
-            for (size_t h = g; h < m; h++)
+        for (size_t h = g; h < m; h++) {
+            const size_t end =
+                fammm_least(first + count, h == g ? own.rank + 1 : families->size[person]);
+            for (size_t rank = first; rank < end; rank++) {
+                const size_t pair =
+                    rank < own.rank
+                        ? own.row + rank
+                        : families->member[families->people[own.first + rank]].row + own.rank;
+                double *entry = rank == own.rank ? forms->single + person * forms->stride
+                                                 : forms->pair + pair * forms->pair_stride;
+                const double *solved = self->by_row + i + (rank - first) * self->n;
+                const double weight =
+                    tested_entry(self->null, h, row) * (h == g && rank < own.rank ? 2.0 : 1.0);
                 for (size_t part = 0; part < parts; part++)
-                    entry[part * (2 * m - 1) + g + h] +=
-                        tested_entry(self->null, h, row) * solved[part * count * self->n];
+                    entry[part * (2 * m - 1) + g + h] += weight * solved[part * count * self->n];
+            }
         }
     }
 }
