@@ -22,8 +22,6 @@ VARIATIONS: list[tuple[str, Study, list[Word]]] = [
     ("a binary trait", PLAIN, [f"case ~ age + {ADDITIVE}", "--family", "binomial"]),
     ("3 visits, Wald test of an interaction", VISITS,
      [REPEATED, "--test", "wald", "--interact", "time"]),
-    ("3 visits, a fixed factor of 300 levels", VISITS, [f"{REPEATED} + site"]),
-    ("3 visits, a random factor of 300 levels", VISITS, [f"{REPEATED} + (1|site)"]),
     ("50 visits, ar1", Study(50, 8, visits=50, variants=40_000),
      [MODEL, "--residual", "ar1(0+visit|id)"]),
 ]
@@ -34,14 +32,16 @@ def scan(bench: Bench, study: Study, model: Word, *words: Word) -> float:
                        "--model", model, *words, "--out", "scan.tsv").cpu
 
 
-def glm(bench: Bench, study: Study, traits: list[str], covariates: list[str]) -> float:
-    """plink2, which fits no random effect."""
-    write_records(bench.scratch / "plink.tsv", [
-        {"#FID": row["fam"], "IID": row["id"], **{name: row[name] for name in traits + covariates}}
-        for row in read_records(study.table(bench))])
+def glm(bench: Bench, study: Study, traits: list[str], covariates: list[str],
+        *words: Word) -> float:
+    """plink2, which fits no random effect, on one row of each person."""
+    write_records(bench.scratch / "plink.tsv", list({
+        row["id"]: {"#FID": row["fam"], "IID": row["id"],
+                    **{name: row[name] for name in traits + covariates}}
+        for row in read_records(study.table(bench))}.values()))
     return bench.measure(plink(bench, "--bfile", study.prefix(bench), "--pheno", "plink.tsv",
                                "--pheno-name", *traits, "--covar", "plink.tsv", "--covar-name",
-                               *covariates, "--glm", "hide-covar", "--out", "glm")).cpu
+                               *covariates, "--glm", "hide-covar", *words, "--out", "glm")).cpu
 
 
 def gemma(bench: Bench, study: Study, variants: int) -> float:
@@ -77,7 +77,13 @@ def against_plink(bench: Bench) -> Iterator[Row]:
               "plink2 --glm", glm(bench, holes, ["y"], ["age"]), must=2)
     yield Row("score scan, 8 traits",
               scan(bench, PLAIN, MODEL, "--traits", ",".join(traits), "--test", "score"),
-              "plink2 --glm", glm(bench, PLAIN, traits, ["age"]))
+              "plink2 --glm", glm(bench, PLAIN, traits, ["age"]), must=2)
+    by_site = glm(bench, VISITS, ["y"], ["age", "site"], "--covar-variance-standardize",
+                  "--vif", 10_000)
+    for kind, term in (("fixed", "site"), ("random", "(1|site)")):
+        yield Row(f"lrt scan, 3 visits, a {kind} factor of 300 levels",
+                  scan(bench, VISITS, f"{REPEATED} + {term}"), "plink2 --glm, as fixed", by_site,
+                  must=2)
 
 
 @job
@@ -94,4 +100,4 @@ def scan_cliffs(bench: Bench) -> Iterator[Row]:
     plain = scan(bench, PLAIN, MODEL)
     for title, study, words in VARIATIONS:
         yield Row(f"scan, {title}", scan(bench, study, *words), "our plain scan", plain,
-                  must=100, at_most=True)
+                  must=10, at_most=True)
