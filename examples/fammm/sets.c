@@ -57,9 +57,6 @@ static fammm_status open_sets(job *self, fammm_error *err)
         return usage_error(err, "give --sets or --window");
     if (a->step && !a->window)
         return usage_error(err, "--step needs --window");
-    if (a->genotypes.shard)
-        return usage_error(
-            err, "--shard would cut sets in two; give each job a chromosome with --region");
     TRY(a->sets ? fammm_sets_read(a->sets, &self->sets, err) : fammm_sets_new(&self->sets, err));
     const size_t step = a->step ? a->step : (a->window + 1) / 2;
     if (a->window &&

@@ -37,7 +37,7 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_sets_set_windows(fammm_sets *sets, 
 /** Prepare a scan of sets, finding each set's variants in one pass over the source. The model is
  * refitted first if some of its people have no genotypes, or if there are variants to condition on.
  * The scan's notes name the markers not found. Run it by fammm_scan_run_sets() or
- * fammm_scan_write().
+ * fammm_scan_write(). A shard of the source is taken as a share of the sets, so that none is cut.
  * @param fit,genotypes,sets  Borrowed.
  * @param options             NULL for the defaults. All are score tests, without interaction. */
 FAMMM_API FAMMM_NODISCARD fammm_status fammm_scan_from_sets(const fammm_fit *fit,

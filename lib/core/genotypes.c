@@ -103,7 +103,8 @@ fammm_status fammm_genotypes_new(fammm_reader *first, fammm_genotypes **out, fam
         fammm_reader_free(first);
         return fammm_no_memory(err, "reading genotypes");
     }
-    genotypes->shards = genotypes->pace.threads = 1;
+    genotypes->shard = FAMMM_UNSHARDED;
+    genotypes->pace.threads = 1;
     const fammm_status status = fammm_genotypes_append(genotypes, first, err);
     if (status == FAMMM_OK)
         *out = genotypes;
@@ -147,10 +148,16 @@ fammm_status fammm_genotypes_set_shard(fammm_genotypes *genotypes, size_t index,
     if (index >= count)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "there is no shard %zu (from 0) among %zu",
                           index, count);
-    fammm_source_reset(genotypes);
-    genotypes->shard = index;
-    genotypes->shards = count;
+    (void)fammm_genotypes_swap_shard(genotypes, (fammm_shard){index, count});
     return FAMMM_OK;
+}
+
+fammm_shard fammm_genotypes_swap_shard(fammm_genotypes *genotypes, fammm_shard shard)
+{
+    const fammm_shard before = genotypes->shard;
+    fammm_source_reset(genotypes);
+    genotypes->shard = shard;
+    return before;
 }
 
 void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
@@ -159,11 +166,9 @@ void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
     if (whole) {
         genotypes->aside.region = genotypes->region;
         genotypes->aside.shard = genotypes->shard;
-        genotypes->aside.shards = genotypes->shards;
     }
     genotypes->region = whole ? (fammm_region){0} : genotypes->aside.region;
-    genotypes->shard = whole ? 0 : genotypes->aside.shard;
-    genotypes->shards = whole ? 1 : genotypes->aside.shards;
+    genotypes->shard = whole ? FAMMM_UNSHARDED : genotypes->aside.shard;
 }
 
 fammm_status fammm_genotypes_set_male_coding(fammm_genotypes *genotypes, fammm_male_coding coding,

@@ -54,6 +54,14 @@ FAMMM_NODISCARD fammm_status fammm_batch_new(const fammm_genotypes *genotypes, s
                                              fammm_batch **out, fammm_error *err);
 void fammm_batch_free(fammm_batch *batch);
 
+typedef struct fammm_shard {
+    size_t index, count;
+} fammm_shard;
+#define FAMMM_UNSHARDED ((fammm_shard){0, 1})
+/* Its share of `total` things. */
+void fammm_shard_range(fammm_shard shard, uint64_t total, uint64_t *begin, uint64_t *end);
+/* Set the source's shard, and give the one it had. */
+fammm_shard fammm_genotypes_swap_shard(fammm_genotypes *genotypes, fammm_shard shard);
 /* Set the region and shard aside, or bring them back. Calls must alternate, starting with true. */
 void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole);
 /* Fetch the next variants' descriptions and raw data; a count of 0 is the end, and a batch can

@@ -47,7 +47,9 @@ typedef struct fammm_codec {
 
 typedef struct fammm_reader fammm_reader;
 typedef struct fammm_reader_ops {
-    /* Optional: slow checks, made before a job that will reach this file. */
+    /* Optional: checks that take a pass through a file. They come before a job that reads from the
+     * first record, and otherwise just before `stop`, so that the job's own pass can be finished.
+     */
     fammm_status (*verify)(fammm_reader *reader, fammm_error *err);
     /* Open files, and move to a record at or before the first whose place is `begin` or more. */
     fammm_status (*start)(fammm_reader *reader, uint64_t begin, fammm_error *err);

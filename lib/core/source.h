@@ -23,10 +23,10 @@ struct fammm_genotypes {
     char name[128], description[512];
 
     fammm_region region;
-    size_t shard, shards;
+    fammm_shard shard;
     struct {
         fammm_region region;
-        size_t shard, shards;
+        fammm_shard shard;
     } aside; /* see fammm_genotypes_read_whole */
     fammm_male_coding male_coding;
     fammm_pace pace;

@@ -38,10 +38,16 @@ void fammm_source_reset(fammm_genotypes *genotypes)
     genotypes->rewound = genotypes->stepping = false;
 }
 
-/* floor(total * shard / shards), without overflow. */
-static uint64_t boundary(uint64_t total, uint64_t shard, uint64_t shards)
+/* floor(total * index / count), without overflow. */
+static uint64_t boundary(uint64_t total, uint64_t index, uint64_t count)
 {
-    return total / shards * shard + total % shards * shard / shards;
+    return total / count * index + total % count * index / count;
+}
+
+void fammm_shard_range(fammm_shard shard, uint64_t total, uint64_t *begin, uint64_t *end)
+{
+    *begin = boundary(total, shard.index, shard.count);
+    *end = boundary(total, shard.index + 1, shard.count);
 }
 
 static uint64_t clamp(uint64_t place, uint64_t first, uint64_t extent)
@@ -55,9 +61,8 @@ static void divide(fammm_genotypes *genotypes)
     uint64_t total = 0;
     for (size_t i = 0; i < genotypes->part_count; i++)
         total += genotypes->part[i].reader->extent * genotypes->part[i].reader->place_bytes;
-    const uint64_t begin = boundary(total, genotypes->shard, genotypes->shards);
-    const uint64_t end = boundary(total, genotypes->shard + 1, genotypes->shards);
-    uint64_t first = 0;
+    uint64_t begin, end, first = 0;
+    fammm_shard_range(genotypes->shard, total, &begin, &end);
     genotypes->total = 0;
     for (size_t i = 0; i < genotypes->part_count; i++) {
         fammm_genotype_part *part = &genotypes->part[i];
@@ -66,23 +71,28 @@ static void divide(fammm_genotypes *genotypes)
         part->end = clamp(end, first, extent * weight) / weight;
         genotypes->total += part->end - part->begin;
         /* Whoever has a file's last share reads on to its end, where faults show. */
-        if (part->end == extent && (part->begin < extent || genotypes->shards == 1))
+        if (part->end == extent && (part->begin < extent || genotypes->shard.count == 1))
             part->end = UINT64_MAX;
         first += extent * weight;
     }
+}
+
+static fammm_status verify(fammm_genotype_part *part, fammm_error *err)
+{
+    if (part->verified || part->begin == part->end || !part->reader->ops->verify)
+        return FAMMM_OK;
+    FAMMM_TRY(part->reader->ops->verify(part->reader, err));
+    part->verified = true;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_genotypes_rewind(fammm_genotypes *genotypes, fammm_error *err)
 {
     fammm_source_reset(genotypes);
     divide(genotypes);
-    for (size_t i = 0; i < genotypes->part_count; i++) {
-        fammm_genotype_part *part = &genotypes->part[i];
-        if (part->verified || part->begin == part->end || !part->reader->ops->verify)
-            continue;
-        FAMMM_TRY(part->reader->ops->verify(part->reader, err));
-        part->verified = true;
-    }
+    for (size_t i = 0; i < genotypes->part_count; i++)
+        if (genotypes->part[i].begin == 0)
+            FAMMM_TRY(verify(&genotypes->part[i], err));
     genotypes->current = 0;
     genotypes->passed = 0;
     atomic_store(&genotypes->done, 0);
@@ -156,7 +166,7 @@ static fammm_status check_end(fammm_genotypes *genotypes, const fammm_genotype_p
                           "%s cannot be divided into %zu shards: what looks like the start of a "
                           "record lies within another. Unless the file is corrupt, another number "
                           "of shards will do",
-                          part->reader->name, genotypes->shards);
+                          part->reader->name, genotypes->shard.count);
     if (jumps ? record->address == genotypes->stop : record->place >= part->end)
         record->alternates = 0;
     return FAMMM_OK;
@@ -241,7 +251,7 @@ static void leave_part(fammm_genotypes *genotypes)
 /* Add variants of the current part, and leave it once it has no more. */
 static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_error *err)
 {
-    const fammm_genotype_part *part = &genotypes->part[genotypes->current];
+    fammm_genotype_part *part = &genotypes->part[genotypes->current];
     bool more = part->begin < part->end;
     if (more && !genotypes->started)
         FAMMM_TRY(start_part(genotypes, part, err));
@@ -253,10 +263,12 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
         if (more)
             FAMMM_TRY(add_variant(genotypes, part->reader, batch, err));
     }
-    if (more)
+    if (more) {
         note_place(genotypes, part);
-    else
-        leave_part(genotypes);
+        return FAMMM_OK;
+    }
+    FAMMM_TRY(verify(part, err));
+    leave_part(genotypes);
     return FAMMM_OK;
 }
 

@@ -20,9 +20,12 @@ static fammm_status merge(fammm_genotypes *genotypes, fammm_genotype_part *part,
 {
     const fammm_ids *own = part->reader->samples;
     fammm_error cause;
-    if (fammm_ids_match(own, genotypes->samples, genotypes->name, found, &cause) != FAMMM_OK)
-        return fammm_fail(err, FAMMM_ERR_DATA, "the samples of %s do not match those of %s: %s",
-                          part->reader->name, genotypes->name, cause.message);
+    const fammm_status status =
+        fammm_ids_match(own, genotypes->samples, genotypes->name, found, &cause);
+    if (status != FAMMM_OK)
+        return fammm_fail(err, status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_ERR_DATA,
+                          "the samples of %s do not match those of %s: %s", part->reader->name,
+                          genotypes->name, cause.message);
     /* A reader's list is its own until it is joined, so the first one can grow. */
     for (size_t i = 0; i < fammm_ids_count(own); i++) {
         const char *family = fammm_ids_family(own, i);

@@ -14,5 +14,8 @@ typedef struct fammm_walk {
 /* From the start of the source's region or shard. */
 FAMMM_NODISCARD fammm_status fammm_genotypes_walk(fammm_genotypes *genotypes,
                                                   const fammm_walk *walk, fammm_error *err);
+/* For a caller that reads at its own pace: rewind, and make a batch of a size that suits a walk. */
+FAMMM_NODISCARD fammm_status fammm_walk_start(fammm_genotypes *genotypes, fammm_batch **out,
+                                              fammm_error *err);
 
 #endif

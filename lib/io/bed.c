@@ -27,7 +27,7 @@ static fammm_status verify(fammm_reader *reader, fammm_error *err)
 {
     const bed *self = (bed *)reader;
     size_t listed;
-    FAMMM_TRY(fammm_variant_list_count(self->list_path, &listed, err));
+    FAMMM_TRY(fammm_variant_list_count(self->list_path, self->list, &listed, err));
     const uint64_t expected = HEADER + (uint64_t)listed * fammm_calls_size(reader->sample_count);
     if (expected == self->size)
         return FAMMM_OK;

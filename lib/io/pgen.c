@@ -18,7 +18,9 @@ enum {
     MODE_DOSAGES = 3,
     MODE_PHASED_DOSAGES = 4,
     MODE_INDEXED = 0x10,
-    MODE_EXTENDED = 0x11
+    MODE_EXTENDED = 0x11,
+    MODE_APART = 0x20, /* or 0x21: the header and index are in a .pgen.pgi, */
+    MODE_INDEX = 0x30  /* which has this mode, or 0x31 */
 };
 
 typedef struct span {
@@ -29,11 +31,12 @@ typedef struct span {
 typedef struct pgen {
     fammm_reader reader;
     char *list_path;
-    span fixed; /* the first record, where all are alike; else its size is 0 */
+    char *index_path; /* NULL if the .pgen holds its own */
+    span fixed;       /* the first record, where all are alike; else its size is 0 */
     unsigned type_bits, length_bytes, allele_bytes; /* in the index, for each variant */
     bool flags_alleles;
 
-    fammm_binary file;
+    fammm_binary file, index_file;
     fammm_variant_list *list;
     fammm_bytes index; /* of the current block */
     size_t lengths;    /* where they start in it */
@@ -42,6 +45,11 @@ typedef struct pgen {
     bool has_base;
     fammm_bytes base_bytes; /* empty until a patch needs them */
 } pgen;
+
+static fammm_binary *head_file(pgen *self)
+{
+    return self->index_path ? &self->index_file : &self->file;
+}
 
 static uint64_t index_size(const pgen *self, uint64_t variants)
 {
@@ -59,9 +67,9 @@ static fammm_status enter_block(pgen *self, size_t block, fammm_error *err)
     self->record.size = self->index.size = 0;
     self->has_base = false;
     self->lengths = (variants * self->type_bits + 7) / 8;
-    FAMMM_TRY(fammm_binary_integer(&self->file, &at, 8, &self->record.offset, err));
+    FAMMM_TRY(fammm_binary_integer(head_file(self), &at, 8, &self->record.offset, err));
     FAMMM_TRY(fammm_binary_check(&self->file, self->record.offset, 0, err));
-    return fammm_binary_append(&self->file, first_index + block * index_size(self, BLOCK),
+    return fammm_binary_append(head_file(self), first_index + block * index_size(self, BLOCK),
                                (size_t)index_size(self, variants), &self->index, err);
 }
 
@@ -96,7 +104,7 @@ static fammm_status verify(fammm_reader *reader, fammm_error *err)
 {
     const pgen *self = (pgen *)reader;
     size_t listed;
-    FAMMM_TRY(fammm_variant_list_count(self->list_path, &listed, err));
+    FAMMM_TRY(fammm_variant_list_count(self->list_path, self->list, &listed, err));
     if (listed == reader->records)
         return FAMMM_OK;
     return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has %zu variants, but %s lists %zu", reader->name,
@@ -107,6 +115,8 @@ static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err
 {
     pgen *self = (pgen *)reader;
     FAMMM_TRY(fammm_binary_open(reader->name, &self->file, err));
+    if (self->index_path)
+        FAMMM_TRY(fammm_binary_open(self->index_path, &self->index_file, err));
     for (self->next = (size_t)(begin - begin % BLOCK); self->next < begin;)
         FAMMM_TRY(advance(self, err));
     return fammm_variant_list_open(self->list_path, true, begin, &self->list, err);
@@ -140,6 +150,7 @@ static void stop(fammm_reader *reader)
 {
     pgen *self = (pgen *)reader;
     fammm_binary_close(&self->file);
+    fammm_binary_close(&self->index_file);
     fammm_variant_list_free(self->list);
     fammm_free(self->index.data);
     fammm_free(self->base_bytes.data);
@@ -150,6 +161,7 @@ static void stop(fammm_reader *reader)
 static void release(fammm_reader *reader)
 {
     fammm_free(((pgen *)reader)->list_path);
+    fammm_free(((pgen *)reader)->index_path);
 }
 
 static const fammm_reader_ops PGEN = {.verify = verify,
@@ -200,16 +212,34 @@ static fammm_status survey(pgen *self, fammm_error *err)
     return fammm_binary_check(&self->file, self->record.offset, self->record.size, err);
 }
 
-static fammm_status read_header(pgen *self, fammm_error *err)
+static fammm_status open_index(pgen *self, unsigned mode, fammm_error *err)
+{
+    uint8_t magic[3];
+    self->index_path = fammm_path_sibling(self->reader.name, ".pgen.pgi");
+    if (!self->index_path)
+        return fammm_no_memory(err, "a file name");
+    FAMMM_TRY(fammm_binary_open(self->index_path, &self->index_file, err));
+    FAMMM_TRY(fammm_binary_read(&self->index_file, 0, sizeof magic, magic, err));
+    if (memcmp(magic, FAMMM_BED_MAGIC, 2) == 0 && magic[2] == mode - MODE_APART + MODE_INDEX)
+        return FAMMM_OK;
+    return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is not the index of a .pgen file",
+                      self->index_path);
+}
+
+static fammm_status read_header(pgen *self, unsigned mode, fammm_error *err)
 {
     fammm_reader *reader = &self->reader;
     uint8_t header[HEADER];
-    FAMMM_TRY(fammm_binary_read(&self->file, 0, HEADER, header, err));
+    if ((mode & ~1U) == MODE_APART) {
+        FAMMM_TRY(open_index(self, mode, err));
+        mode = MODE_INDEXED;
+    }
+    FAMMM_TRY(fammm_binary_read(head_file(self), 0, HEADER, header, err));
     FAMMM_TRY(fammm_samples_read(reader, ".psam", err));
     reader->calls_name = "hard calls";
     reader->place_bytes = fammm_calls_size(reader->sample_count);
     reader->extent = reader->records = (size_t)fammm_load(header + 3, 4);
-    FAMMM_TRY(read_layout(self, header[2], header[11], err));
+    FAMMM_TRY(read_layout(self, mode, header[11], err));
     const size_t samples = (size_t)fammm_load(header + 7, 4);
     if (samples != reader->sample_count)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s has %zu samples, but its .psam lists %zu",
@@ -243,7 +273,7 @@ fammm_status fammm_pgen_open(const char *path, fammm_reader **out, fammm_error *
     if (memcmp(magic, FAMMM_BED_MAGIC, 2) != 0)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is not a PLINK 2 .pgen file", path);
     if (magic[2] != MODE_BED)
-        return read_header(self, err);
+        return read_header(self, magic[2], err);
     fammm_reader_free(*out);
     return fammm_bed_open_with(path, ".psam", list_suffix, out, err);
 }

@@ -157,12 +157,14 @@ void fammm_variant_list_free(fammm_variant_list *list)
     fammm_free(list);
 }
 
-fammm_status fammm_variant_list_count(const char *path, size_t *count, fammm_error *err)
+fammm_status fammm_variant_list_count(const char *path, fammm_variant_list *open, size_t *count,
+                                      fammm_error *err)
 {
-    fammm_variant_list *list;
-    FAMMM_TRY(fammm_variant_list_open(path, false, UINT64_MAX, &list, err));
-    *count = list->index;
-    fammm_variant_list_free(list);
+    fammm_variant_list *own = NULL;
+    FAMMM_TRY(open ? skip_to(open, UINT64_MAX, err)
+                   : fammm_variant_list_open(path, false, UINT64_MAX, &own, err));
+    *count = (open ? open : own)->index;
+    fammm_variant_list_free(own);
     return FAMMM_OK;
 }
 
@@ -171,8 +173,13 @@ fammm_status fammm_variant_list_next(fammm_variant_list *list, fammm_record *rec
 {
     char *line, *field[MOST_FIELDS];
     FAMMM_TRY(next_line(list, &line, err));
-    const size_t count = line ? fammm_split_blanks(line, list->width, field) : 0;
-    if (!line || count < list->width)
+    if (!line)
+        return fammm_fail(
+            err, FAMMM_ERR_FORMAT,
+            "%s ends after %zu variants: it is truncated, or belongs to other genotypes",
+            fammm_lines_path(list->lines), list->index);
+    const size_t count = fammm_split_blanks(line, list->width, field);
+    if (count < list->width)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: %zu fields, but %zu are needed",
                           fammm_lines_path(list->lines), fammm_lines_number(list->lines), count,
                           list->width);

@@ -14,8 +14,9 @@ void fammm_variant_list_free(fammm_variant_list *list);
 /* The record's place is its index. It is an error if the list has ended. */
 FAMMM_NODISCARD fammm_status fammm_variant_list_next(fammm_variant_list *list, fammm_record *record,
                                                      fammm_error *err);
-FAMMM_NODISCARD fammm_status fammm_variant_list_count(const char *path, size_t *count,
-                                                      fammm_error *err);
+/* All its variants, by reading on to the end of `open` or, if that is NULL, from the start. */
+FAMMM_NODISCARD fammm_status fammm_variant_list_count(const char *path, fammm_variant_list *open,
+                                                      size_t *count, fammm_error *err);
 
 /* Cut "A,C,G" in place at its commas, and count the alleles. */
 size_t fammm_split_alleles(char *alleles);

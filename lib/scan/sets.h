@@ -39,12 +39,13 @@ typedef struct fammm_selection {
     const fammm_sets *sets;
     fammm_ids *windows;
     size_t n_sets, n_variants;
-    size_t *ordinal; /* how many variants the source gives before each selected one */
+    uint64_t begin, end; /* the sets of the source's shard */
+    size_t *ordinal; /* how many variants the source, unsharded, gives before each selected one */
     /* Each set's members and lost markers start at its place in these. */
     size_t *first_member, *first_lost;
     fammm_set_member *members; /* in the source's order within a set */
     const char **lost;
-    int32_t *order; /* the sets with members, by their last variant */
+    int32_t *order; /* the shard's sets with members, by their last variant */
     size_t n_ordered;
     fammm_arena arena;
 } fammm_selection;
@@ -55,9 +56,5 @@ FAMMM_NODISCARD fammm_status fammm_selection_start(const fammm_sets *sets,
                                                    fammm_error *err);
 void fammm_selection_release(fammm_selection *selection);
 const char *fammm_selection_name(const fammm_selection *selection, size_t set);
-
-/* A batch of a size that suits a pass over the source, which is rewound. */
-FAMMM_NODISCARD fammm_status fammm_selection_batch(fammm_genotypes *genotypes, fammm_batch **out,
-                                                   fammm_error *err);
 
 #endif

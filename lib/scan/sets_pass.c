@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/memory.h"
+#include "core/walk.h"
 #include "scan/pipeline.h"
 #include "scan/sets_test.h"
 
@@ -188,11 +189,11 @@ static fammm_status run(pass *self, size_t threads, fammm_error *err)
                                    threads, err, "testing sets on %zu threads", threads));
     for (size_t w = 0; w < threads; w++)
         FAMMM_TRY(fammm_set_tester_start(shared, self->people, &self->testers[w], err));
-    for (size_t set = 0; set < self->selection->n_sets; set++)
+    for (size_t set = self->selection->begin; set < self->selection->end; set++)
         for (size_t k = 0; member_count(self, set) <= MOST_MEMBERS && k < member_count(self, set);
              k++)
             self->users[members_of(self, set)[k].variant]++;
-    FAMMM_TRY(fammm_selection_batch(self->scan->genotypes, &self->batch, err));
+    FAMMM_TRY(fammm_walk_start(self->scan->genotypes, &self->batch, err));
     return fammm_pipeline_run(&(fammm_pipeline){threads, self, fill, work, drain}, err);
 }
 
@@ -206,7 +207,9 @@ fammm_status fammm_set_scan_pass(const fammm_scan *scan, fammm_set_result *resul
                  .scan = scan,
                  .cohort = &scan->traits[0]->null.cohort,
                  .results = results};
+    const fammm_shard shard = fammm_genotypes_swap_shard(scan->genotypes, FAMMM_UNSHARDED);
     const fammm_status status = jobs ? run(&self, threads, err) : FAMMM_OK;
+    (void)fammm_genotypes_swap_shard(scan->genotypes, shard);
     for (size_t v = 0; v < self.n_loaded; v++)
         fammm_free(self.held[v]);
     for (size_t w = 0; self.testers && w < threads; w++)

@@ -84,7 +84,7 @@ fammm_status fammm_scan_run_sets(fammm_scan *scan, fammm_set_fn *fn, void *user,
     for (size_t s = 0; s < count; s++)
         results[s] = blank_result(scan->selection, s);
     fammm_status status = fammm_set_scan_pass(scan, results, err);
-    for (size_t s = 0; status == FAMMM_OK && s < count; s++)
+    for (size_t s = scan->selection->begin; status == FAMMM_OK && s < scan->selection->end; s++)
         if (fn(&results[s], user))
             status = fammm_fail(err, FAMMM_ERR_CANCELLED, "the set tests were cancelled");
     fammm_free(results);

@@ -4,16 +4,12 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/region.h"
+#include "core/walk.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-
-enum {
-    BATCH_BYTES = 4 << 20,
-    LARGEST_BATCH = 1024
-};
 
 typedef struct finder {
     const fammm_sets *sets;
@@ -21,6 +17,7 @@ typedef struct finder {
     fammm_interval *tree; /* sorted; each range's middle interval is its root */
     bool *is_found;       /* for each marker */
     size_t *last_variant; /* 1 + the last that each named set took */
+    size_t n_seen;
     fammm_set_member *members;
     size_t n_members, member_capacity, ordinal_capacity;
     fammm_arena arena;
@@ -144,9 +141,11 @@ static fammm_status take_by_window(finder *self, const char *chromosome, int64_t
     return FAMMM_OK;
 }
 
-static fammm_status consider(finder *self, const fammm_variant *variant, size_t ordinal,
-                             fammm_error *err)
+static fammm_status consider(void *context, fammm_batch *batch, size_t i, fammm_error *err)
 {
+    finder *self = context;
+    const fammm_variant *variant = &batch->variant[i];
+    const size_t ordinal = self->n_seen++;
     fammm_selection *out = self->out;
     const size_t before = self->n_members;
     FAMMM_TRY(take_by_marker(self, variant->marker, err));
@@ -168,36 +167,13 @@ static fammm_status consider(finder *self, const fammm_variant *variant, size_t 
     return FAMMM_OK;
 }
 
-fammm_status fammm_selection_batch(fammm_genotypes *genotypes, fammm_batch **out, fammm_error *err)
-{
-    const size_t fitting = BATCH_BYTES / (1 + fammm_genotypes_variant_bytes(genotypes)) + 1;
-    *out = NULL;
-    FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
-    return fammm_batch_new(genotypes, fitting < LARGEST_BATCH ? fitting : LARGEST_BATCH, out, err);
-}
-
-static fammm_status read_all(finder *self, fammm_genotypes *genotypes, fammm_batch *batch,
-                             fammm_error *err)
-{
-    for (size_t ordinal = 0;;) {
-        FAMMM_TRY(fammm_genotypes_read(genotypes, batch, err));
-        if (batch->count == 0)
-            return FAMMM_OK;
-        for (size_t i = 0; i < batch->count; i++)
-            FAMMM_TRY(consider(self, &batch->variant[i], ordinal++, err));
-        size_t done, total;
-        fammm_genotypes_progress(genotypes, &done, &total);
-        if (fammm_genotypes_report(genotypes, done, total))
-            return fammm_fail(err, FAMMM_ERR_CANCELLED, "the set tests were cancelled");
-    }
-}
-
 /* Sort the members and the lost markers by set, noting the order in which the sets fill up. */
-static fammm_status group(const finder *self, fammm_error *err)
+static fammm_status group(const finder *self, fammm_shard shard, fammm_error *err)
 {
     const fammm_sets *sets = self->sets;
     fammm_selection *out = self->out;
     out->n_sets = fammm_ids_count(sets->names) + fammm_ids_count(out->windows);
+    fammm_shard_range(shard, out->n_sets, &out->begin, &out->end);
     out->first_member = FAMMM_NEW(&out->arena, size_t, out->n_sets + 1);
     out->first_lost = FAMMM_NEW(&out->arena, size_t, out->n_sets + 1);
     out->members = FAMMM_NEW(&out->arena, fammm_set_member, self->n_members);
@@ -217,7 +193,7 @@ static fammm_status group(const finder *self, fammm_error *err)
     for (size_t i = 0; i < self->n_members; i++) {
         const int32_t set = self->members[i].set;
         out->members[out->first_member[set + 1] - left[set]] = self->members[i];
-        if (--left[set] == 0)
+        if (--left[set] == 0 && (uint64_t)set >= out->begin && (uint64_t)set < out->end)
             out->order[out->n_ordered++] = set;
     }
     for (size_t i = sets->n_listings; i-- > 0;) {
@@ -233,16 +209,15 @@ fammm_status fammm_selection_start(const fammm_sets *sets, fammm_genotypes *geno
                                    fammm_selection *out, fammm_error *err)
 {
     finder self = {.sets = sets, .out = out};
-    fammm_batch *batch = NULL;
     *out = (fammm_selection){.sets = sets};
+    const fammm_walk walk = {consider, &self, "the set tests were cancelled"};
+    const fammm_shard shard = fammm_genotypes_swap_shard(genotypes, FAMMM_UNSHARDED);
     fammm_status status = start_finder(&self, err);
     if (status == FAMMM_OK)
-        status = fammm_selection_batch(genotypes, &batch, err);
+        status = fammm_genotypes_walk(genotypes, &walk, err);
     if (status == FAMMM_OK)
-        status = read_all(&self, genotypes, batch, err);
-    if (status == FAMMM_OK)
-        status = group(&self, err);
-    fammm_batch_free(batch);
+        status = group(&self, shard, err);
+    (void)fammm_genotypes_swap_shard(genotypes, shard);
     fammm_free(self.members);
     fammm_arena_release(&self.arena);
     return status;

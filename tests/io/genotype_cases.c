@@ -1,4 +1,5 @@
 /* The particular cases of each genotype format. */
+#include "core/bytes.h"
 #include "fammm_config.h"
 #include "support/genotype_files.h"
 #include "support/scratch.h"
@@ -197,6 +198,42 @@ START_TEST(converted_files_equal_their_source)
 }
 END_TEST
 
+/* The header and index move to a file of their own, and the records follow the magic number. */
+START_TEST(a_pgen_may_have_its_index_apart)
+{
+    static const char *const SUFFIX[] = {"pvar", "psam", "pgen"};
+    char path[PATH_MAX], *bytes = NULL;
+    size_t size;
+    for (size_t k = 0; k < 3; k++) {
+        free(bytes);
+        (void)snprintf(path, sizeof path, "%s/genotypes/dosages.%s", getenv("FAMMM_TEST_DATA"),
+                       SUFFIX[k]);
+        bytes = read_bytes(path, &size);
+        (void)snprintf(path, sizeof path, "a.%s", SUFFIX[k]);
+        write_bytes(path, bytes, size);
+    }
+    char *expected = listing(open_genotype_file("a.pgen"));
+    const size_t head = fammm_load((uint8_t *)bytes + 12, 8);
+    fammm_store((uint8_t *)bytes + 12, 3, 8);
+    bytes[2] = 0x30;
+    write_bytes("a.pgen.pgi", bytes, head);
+    fammm_store((uint8_t *)bytes + head - 3, 0x201B6C, 3);
+    write_bytes("a.pgen", bytes + head - 3, size - head + 3);
+    char *got = listing(open_genotype_file("a.pgen"));
+    ck_assert(strstr(got, "v29:C") && strcmp(got, expected) == 0);
+    fail_every_allocation(read_genotype_file, path);
+
+    fammm_error err;
+    write_text("a.pgen.pgi", "something else");
+    ASSERT_FAILS(read_through("a.pgen", &err), FAMMM_ERR_FORMAT, "a.pgen.pgi is not the index");
+    ck_assert_int_eq(remove("a.pgen.pgi"), 0);
+    ASSERT_FAILS(read_through("a.pgen", &err), FAMMM_ERR_IO, "a.pgen.pgi: No such file");
+    free(got);
+    free(expected);
+    free(bytes);
+}
+END_TEST
+
 static const char *write_records(const char *records)
 {
     char text[1000];
@@ -279,6 +316,7 @@ void add_tests(TCase *tests)
 #if FAMMM_HAVE_HTSLIB
     hts_set_log_level(HTS_LOG_OFF);
     tcase_add_test(tests, converted_files_equal_their_source);
+    tcase_add_test(tests, a_pgen_may_have_its_index_apart);
     tcase_add_test(tests, vcf_records_of_every_kind_are_read);
     tcase_add_test(tests, faulty_vcf_records_are_named);
     tcase_add_test(tests, a_name_is_only_ever_a_local_path);

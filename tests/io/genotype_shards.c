@@ -156,6 +156,26 @@ START_TEST(some_shard_notices_a_truncated_file)
 }
 END_TEST
 
+START_TEST(every_shard_notices_a_list_of_the_wrong_length)
+{
+    const genotype_set set = draw_genotypes(3, 12, false);
+    const char *list = _i ? "a.pvar" : "a.bim";
+    write_as(&FORMATS[_i], &set, false);
+    size_t size;
+    char *text = read_bytes(list, &size);
+    for (size--; text[size - 1] != '\n';)
+        size--;
+    write_bytes(list, text, size);
+    for (size_t shard = 0; shard < 3; shard++) {
+        fammm_error err;
+        job own = {.path = FORMATS[_i].path, .shard = shard, .shards = 3};
+        ASSERT_FAILS(run_job(&own, &err), FAMMM_ERR_FORMAT, " 11");
+    }
+    free(text);
+    free(set.dosage);
+}
+END_TEST
+
 /* The file still reads whole, but holds perfect records within its first. */
 static void assert_false_start_is_loud(const char *path, size_t remaining)
 {
@@ -307,6 +327,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, shards_are_even_and_make_up_the_whole, 0, N_FORMATS);
     tcase_add_loop_test(tests, garbage_outside_its_share_does_not_disturb_a_shard, 0, N_FORMATS);
     tcase_add_loop_test(tests, some_shard_notices_a_truncated_file, 0, N_FORMATS);
+    tcase_add_loop_test(tests, every_shard_notices_a_list_of_the_wrong_length, 0, 2);
     tcase_add_loop_test(tests, files_of_different_formats_are_divided_as_one, 0, N_FORMATS);
     tcase_add_loop_test(tests, failed_allocations_are_reported, 0, N_FORMATS);
     tcase_add_loop_test(tests, shards_scan_to_the_same_bits_on_any_back_end, 0, 5);

@@ -52,6 +52,19 @@ test_lost_markers_are_counted_and_named() {
     cmp <(head -n 3 got.tsv | cut -f 1-8) <(cut -f 1-8 expected.tsv)
 }
 
+test_shards_share_out_whole_sets() {
+    make_study
+    awk 'NR % 3 == 0 { print "c\t" $2 } END { print "d\tlost" }' s.bim >>markers.tsv
+    local options=(--sets markers.tsv --window 30000000) count i
+    sets "${options[@]}" >whole.tsv
+    for count in 2 15; do
+        for ((i = 1; i <= count; i++)); do
+            sets "${options[@]}" --shard $i/$count | tail -n +$((1 + (i > 1)))
+        done | cmp - whole.tsv
+    done
+    expect_equal "$(sets --sets markers.tsv --shard 2/2 | cut -f 1 | xargs)" 'set c d'
+}
+
 test_bad_sets_are_refused() {
     make_study
     local run=(fammm sets "${model[@]}" --genotypes s.bed --out out.tsv)
@@ -64,7 +77,6 @@ test_bad_sets_are_refused() {
     expect_failure 1 "need the columns 'set' and 'marker'" "${run[@]}" --sets s.pheno.tsv
     expect_failure 1 s.bed "${run[@]}" --sets s.bed
     expect_failure 2 '--sets or --window' "${run[@]}"
-    expect_failure 2 'would cut sets' "${run[@]}" --sets markers.tsv --shard 1/2
     [[ ! -e out.tsv ]] || fail 'a failed run left its output'
 }
 
