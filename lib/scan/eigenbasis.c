@@ -9,6 +9,7 @@
 #include <string.h>
 
 enum {
+    LEAST_PAIRS = 2,     /* a person, below which the forms are cheap anyway */
     LARGEST_FAMILY = 300 /* whose eigenvectors are still quick to find, and stay in the cache */
 };
 /* What a diagonal form may leave out, as a share of its largest weight. */
@@ -145,7 +146,7 @@ fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **
     const fammm_families *families = forms->families;
     const fammm_term *term = only_matrix(forms->crossing->null->fit->cov);
     *out = NULL;
-    if (!term || !forms->pair || families->n_pairs < families->n ||
+    if (!term || !forms->pair || families->n_pairs < LEAST_PAIRS * families->n ||
         families->largest > LARGEST_FAMILY)
         return FAMMM_OK;
     fammm_eigenbasis *basis = fammm_alloc(1, sizeof *basis), *twin = *known;

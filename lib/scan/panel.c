@@ -276,8 +276,15 @@ static void rotate(const fammm_forms *forms, const tile *people)
     }
 }
 
-/* Gives the next tile's `entry`. */
-static size_t add_tile(const fammm_forms *forms, const tile *people, double *sums)
+static size_t entry_count(const uint16_t *rank, size_t people)
+{
+    uint32_t count = 0;
+    for (size_t i = 0; i < people; i++)
+        count += rank[i] + 1U;
+    return count;
+}
+
+static void add_tile(const fammm_forms *forms, const tile *people, double *sums)
 {
     const size_t count = people->to - people->from, parts = (count + ROWS / 2) / ROWS;
     const size_t length = 1 + (count - 1) / (parts + !parts);
@@ -290,26 +297,23 @@ static size_t add_tile(const fammm_forms *forms, const tile *people, double *sum
                          people->from + i,
                          rows.entry};
         add_stretch(forms, &rows, sums);
-        for (size_t r = 0; r < rows.count; r++)
-            rows.entry += rows.rank[r] + 1U;
+        if (i + length < count)
+            rows.entry += entry_count(rows.rank, length);
     }
-    return rows.entry;
 }
 
-static size_t add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums)
+static void add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums)
 {
     const fammm_eigenbasis *rotated = NULL;
-    size_t next = 0;
     for (; sheaf; sheaf = sheaf->next) {
         const fammm_forms *forms = sheaf->forms;
         if (forms->rounded.basis && forms->rounded.basis != rotated) {
             rotate(forms, people);
             rotated = forms->rounded.basis;
         }
-        next = add_tile(forms, people, sums);
+        add_tile(forms, people, sums);
         sums += forms->n_forms * LANES;
     }
-    return next;
 }
 
 /* Variants that wait to go through the lanes together. */
@@ -330,7 +334,8 @@ static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue 
         fammm_lanes_spread(panel->lanes, from, to - from, panel->dosage);
         const tile people = {(const fammm_lane_row *)panel->dosage,
                              panel->dosage + tile_room(families), from, to, entry};
-        entry = add_sheaf(sheaf, &people, panel->sums);
+        add_sheaf(sheaf, &people, panel->sums);
+        entry += entry_count(families->rank + from, to - from);
     }
     const double *sums = panel->sums;
     for (const fammm_sheaf *own = sheaf; own; own = own->next) {
