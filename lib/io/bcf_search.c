@@ -7,7 +7,7 @@
 #include "core/bytes.h"
 #include "core/sizes.h"
 
-#include <htslib/bgzf.h>
+#include <htslib/vcf.h>
 
 enum {
     OPENING = 33, /* bytes */
@@ -19,17 +19,17 @@ enum {
 
 typedef struct search {
     BGZF *file;
-    const bcf_hdr_t *header;
+    uint64_t contigs, samples;
     uint8_t *stretch, *passed;
 } search;
 
 /* The length of the record that these bytes open, or 0. */
-static uint64_t record_length(const bcf_hdr_t *header, const uint8_t *bytes)
+static uint64_t record_length(const search *self, const uint8_t *bytes)
 {
     const uint64_t shared = fammm_load(bytes, 4), own = fammm_load(bytes + 4, 4);
-    const uint64_t n = bcf_hdr_nsamples(header), fields = bytes[31];
+    const uint64_t n = self->samples, fields = bytes[31];
     const bool suits = fammm_load(bytes + 28, 3) == n && (bytes[32] & 15) == BCF_BT_CHAR &&
-                       fammm_load(bytes + 8, 4) < (uint64_t)header->n[BCF_DT_CTG] &&
+                       fammm_load(bytes + 8, 4) < self->contigs &&
                        fammm_load(bytes + 12, 4) <= INT32_MAX && fammm_load(bytes + 26, 2) &&
                        shared >= OPENING - 8 && shared < 1 << 24 && fields &&
                        own >= n + 3 * fields && own <= MOST_BYTES_A_SAMPLE * n;
@@ -58,7 +58,7 @@ static bool starts_chain(const search *self)
         const ssize_t got = bgzf_read(self->file, bytes, OPENING);
         if (got == 0)
             break;
-        const uint64_t length = got == OPENING ? record_length(self->header, bytes) : 0;
+        const uint64_t length = got == OPENING ? record_length(self, bytes) : 0;
         if (!length || (passed + 1 < CHAIN && !pass(self, length - OPENING)))
             return false;
     }
@@ -72,7 +72,7 @@ static bool find(const search *self)
         const int64_t from = bgzf_tell(self->file);
         const ssize_t got = bgzf_read(self->file, self->stretch, STRETCH + OPENING - 1);
         for (ssize_t k = 0; k + OPENING <= got; k++) {
-            if (!record_length(self->header, self->stretch + k))
+            if (!record_length(self, self->stretch + k))
                 continue;
             if (go(self, from, k) && starts_chain(self))
                 return go(self, from, k);
@@ -86,12 +86,12 @@ static bool find(const search *self)
     }
 }
 
-fammm_status fammm_bcf_search(BGZF *file, const bcf_hdr_t *header)
+fammm_status fammm_bcf_search(BGZF *file, size_t contigs, size_t samples)
 {
     uint8_t *room = fammm_alloc(2 * STRETCH + OPENING, 1);
     if (!room)
         return FAMMM_ERR_NO_MEMORY;
-    const bool found = find(&(search){file, header, room + STRETCH, room});
+    const bool found = find(&(search){file, contigs, samples, room + STRETCH, room});
     fammm_free(room);
     return found ? FAMMM_OK : FAMMM_ERR_FORMAT;
 }

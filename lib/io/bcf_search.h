@@ -4,10 +4,10 @@
 
 #include <fammm/status.h>
 
-#include <htslib/vcf.h>
+#include <htslib/bgzf.h>
 
 /* Read on to the start of a record, or to the end of the file. Gives FAMMM_ERR_FORMAT or
  * FAMMM_ERR_NO_MEMORY; the caller words the message. */
-FAMMM_NODISCARD fammm_status fammm_bcf_search(BGZF *file, const bcf_hdr_t *header);
+FAMMM_NODISCARD fammm_status fammm_bcf_search(BGZF *file, size_t contigs, size_t samples);
 
 #endif

@@ -261,7 +261,8 @@ fammm_status fammm_vcf_open(const char *path, fammm_reader **out, fammm_error *e
     reader->ops = stream->compression == gzip ? &GZIPPED : &VCF;
     reader->extent = stream->file.size - stream->first;
     reader->may_stay_open = true; /* a header of many samples is slow to parse */
-    for (int i = 0; i < bcf_hdr_nsamples(header); i++)
-        FAMMM_TRY(fammm_samples_add(reader, header->samples[i], err));
+    const char *name = (const char *)stream->names.data;
+    for (size_t i = 0; i < stream->samples; i++, name += strlen(name) + 1)
+        FAMMM_TRY(fammm_samples_add(reader, name, err));
     return FAMMM_OK;
 }

@@ -1,6 +1,7 @@
 #include "io/vcf_stream.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 #include "io/bcf_search.h"
 #include "io/path.h"
 
@@ -70,6 +71,62 @@ static uint64_t address(fammm_vcf_stream *stream)
                                        : position(stream);
 }
 
+/* The text that follows BCF's magic number and a length, with a NUL. */
+static fammm_status read_bcf_text(BGZF *file, fammm_bytes *text)
+{
+    uint8_t opening[9];
+    if (bgzf_read(file, opening, sizeof opening) != sizeof opening ||
+        memcmp(opening, "BCF\2\2", 5) != 0)
+        return FAMMM_ERR_FORMAT;
+    for (size_t left = (size_t)fammm_load(opening + 5, 4), step; left; left -= step) {
+        step = fammm_least(left, LONGEST_BLOCK);
+        uint8_t *room = fammm_bytes_extend(text, step);
+        if (!room)
+            return FAMMM_ERR_NO_MEMORY;
+        if (bgzf_read(file, room, step) != (ssize_t)step)
+            return FAMMM_ERR_FORMAT;
+    }
+    return fammm_bytes_append(text, "", 1) ? FAMMM_OK : FAMMM_ERR_NO_MEMORY;
+}
+
+/* htslib does not need the samples to read BCF, and would take long to index them. */
+static fammm_status read_bcf_header(fammm_vcf_stream *stream)
+{
+    static const char LAST_COLUMNS[] = "\tINFO\tFORMAT\t";
+    FAMMM_TRY(read_bcf_text(stream->hts->fp.bgzf, &stream->names));
+    char *text = (char *)stream->names.data, *columns = strstr(text, "\n#CHROM\t");
+    char *last = columns ? strstr(columns, LAST_COLUMNS) : NULL;
+    if (last)
+        memcpy(last + strlen("\tINFO"), "\n", 2);
+    stream->header = bcf_hdr_init("r");
+    if (!stream->header || bcf_hdr_parse(stream->header, text) < 0)
+        return FAMMM_ERR_FORMAT;
+    if (!last)
+        return FAMMM_OK;
+    const char *names = last + strlen(LAST_COLUMNS);
+    const size_t length = strcspn(names, "\n");
+    memmove(text, names, length);
+    text[length] = '\t';
+    for (size_t i = 0; i <= length; i++) {
+        stream->samples += text[i] == '\t';
+        text[i] = (char)(text[i] == '\t' ? 0 : text[i]);
+    }
+    return FAMMM_OK;
+}
+
+static fammm_status read_vcf_header(fammm_vcf_stream *stream)
+{
+    stream->header = bcf_hdr_read(stream->hts);
+    if (!stream->header)
+        return FAMMM_ERR_FORMAT;
+    for (; stream->samples < (size_t)bcf_hdr_nsamples(stream->header); stream->samples++) {
+        const char *name = stream->header->samples[stream->samples];
+        if (!fammm_bytes_append(&stream->names, name, strlen(name) + 1))
+            return FAMMM_ERR_NO_MEMORY;
+    }
+    return FAMMM_OK;
+}
+
 fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_stream *stream, fammm_error *err)
 {
     FAMMM_TRY(fammm_binary_open(path, &stream->file, err));
@@ -77,8 +134,10 @@ fammm_status fammm_vcf_stream_open(const char *path, fammm_vcf_stream *stream, f
     if (hts_check_EOF(stream->hts) == 0)
         return fammm_fail(err, FAMMM_ERR_FORMAT, "%s is truncated: it lacks BGZF's end marker",
                           path);
-    stream->header = bcf_hdr_read(stream->hts);
-    if (!stream->header)
+    const fammm_status status = stream->is_text ? read_vcf_header(stream) : read_bcf_header(stream);
+    if (status == FAMMM_ERR_NO_MEMORY)
+        return fammm_no_memory(err, "reading a header");
+    if (status != FAMMM_OK)
         return fammm_fail(err, FAMMM_ERR_FORMAT,
                           "%s: the header is malformed or truncated, or lists a sample twice",
                           path);
@@ -99,6 +158,7 @@ void fammm_vcf_stream_close(fammm_vcf_stream *stream)
         bcf_hdr_destroy(stream->header);
     if (stream->hts)
         (void)hts_close(stream->hts);
+    fammm_free(stream->names.data);
     ks_free(&stream->line);
     fammm_binary_close(&stream->file);
     *stream = (fammm_vcf_stream){0};
@@ -155,7 +215,8 @@ fammm_status fammm_vcf_stream_jump(fammm_vcf_stream *stream, uint64_t place, fam
     bool found;
     if (stream->is_text) /* drop the rest of a line */
         return fammm_vcf_stream_next(stream, NULL, &found, err);
-    const fammm_status status = fammm_bcf_search(stream->hts->fp.bgzf, stream->header);
+    const fammm_status status =
+        fammm_bcf_search(stream->hts->fp.bgzf, stream->header->n[BCF_DT_CTG], stream->samples);
     if (status == FAMMM_ERR_NO_MEMORY)
         return fammm_no_memory(err, "reading BCF");
     return status == FAMMM_OK ? FAMMM_OK : damaged(stream, err);

@@ -10,7 +10,9 @@
 typedef struct fammm_vcf_stream {
     fammm_binary file;
     htsFile *hts;
-    bcf_hdr_t *header;
+    bcf_hdr_t *header; /* of BCF, without its samples */
+    size_t samples;
+    fammm_bytes names; /* of the samples, each with a NUL */
     bool is_text;
     enum htsCompression compression;
     bool unterminated;             /* plain text whose last line has no ending */
