@@ -14,10 +14,13 @@
 static const size_t MOST_ROWS = 2000;
 /* Multiplications that take about as long as a climb with second derivatives. */
 static const double SECOND_ORDER_COST = 2e4;
+/* In a small sample a climb predicts its own gain less well, so it goes this much further. */
+static const double SMALL_GAIN = 0.2;
 
 struct fammm_survey {
     const fammm_null *null;
     fammm_promise promise;
+    bool is_small; /* a fit of the model takes several starts */
     double lead;
     fammm_blend blend; /* of no parts where it is of no use */
     pthread_mutex_t lock;
@@ -43,18 +46,18 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     if (!self)
         return fammm_no_memory(err, "the scan");
     *self = (fammm_survey){.null = null, .promise = promise, .lock = PTHREAD_MUTEX_INITIALIZER};
-    const bool is_small = fammm_attempt_has_other_starts(null->fit);
+    self->is_small = fammm_attempt_has_other_starts(null->fit);
     if (null->fit->cov->n <= MOST_ROWS)
         FAMMM_TRY(fammm_blend_start(null->fit, &self->blend, err));
     /* An atlas takes the place of many starts; a full refit owes nothing to the tables of a ratio.
      */
-    if (self->blend.count > 2 ? !is_small : promise.tolerance == 0.0)
+    if (self->blend.count > 2 ? !self->is_small : promise.tolerance == 0.0)
         self->blend.count = 0;
     if (promise.tolerance == 0.0)
         return FAMMM_OK;
     /* Searching one ratio is so cheap that no second maximum is left to chance. */
-    return is_small && self->blend.count == 2 ? FAMMM_OK
-                                              : fammm_exact_lead(surface, &self->lead, err);
+    return self->is_small && self->blend.count == 2 ? FAMMM_OK
+                                                    : fammm_exact_lead(surface, &self->lead, err);
 }
 
 void fammm_survey_free(fammm_survey *survey)
@@ -135,7 +138,9 @@ static fammm_status refit_model(fammm_finisher *self, fammm_finish *job, bool *f
 {
     const fammm_cov *cov = self->survey->null->fit->cov;
     const size_t m = job->done + 1;
-    const fammm_remedy remedy = job->remedies[m - 1];
+    fammm_remedy remedy = job->remedies[m - 1];
+    if (self->survey->is_small)
+        remedy.gain *= SMALL_GAIN;
     fammm_summit *summit = &job->summits[m - 1];
     const bool has_atlas = self->atlas && remedy.effort == FAMMM_EFFORT_ALL;
     fammm_maximum best = {summit->theta, remedy.effort == FAMMM_EFFORT_NONE, summit->effect, 0.0,

@@ -41,6 +41,7 @@ lib_sources += files(
   'small/blend.c',
   'small/chebyshev.c',
   'small/lattice.c',
+  'small/lines.c',
   'small/memo.c',
   'small/nodes.c',
   'small/pencil.c',

@@ -1,32 +1,15 @@
-/* The likelihood is often sharp in the residual's share and flat in the rest, and such a ridge
- * would give a plain grid many false peaks. So each point of a lattice over the other parts is a
- * line, along which a tile of nodes interpolates in t, the log of their sum over the residual, as
- * in ratio.c. A line's peak is a start unless a neighbouring line has a higher one nearby. One more
- * tile holds the null fit.
- *
- * The rows of a person that share their modifier have the same tested columns, so they make one
- * unit, and visits cost nothing. */
+/* The rows of a person that share their modifier have the same tested columns, so they make one
+ * unit, and visits cost nothing. Each line has a tile, and one more holds the null fit. */
 #include "scan/small/atlas.h"
 
 #include "core/error.h"
 #include "core/sizes.h"
 #include "linalg/dense.h"
-#include "scan/small/chebyshev.h"
-#include "scan/small/lattice.h"
+#include "scan/small/lines.h"
 
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_STARTS = 12,
-    MOST_PEAKS = FAMMM_MARKS / 2 + 2 /* on a line */
-};
-/* The usual range of t. Past its ends the likelihood is nearly linear in the shares. */
-static const double FIRST = -5.0, LAST = 7.0, LONGEST = 15.0;
-/* In the residual's share, how far apart two lines' peaks can be on one ridge. */
-static const double NEARBY = 0.2;
-/* In height, more than a peak can gain between lines; and the error that interpolation may have. */
-static const double HOPELESS = 6.0, ROUGH = 0.02;
 static const double MOST_BYTES = 128 << 20;
 
 typedef struct unit {
@@ -37,11 +20,7 @@ typedef struct unit {
 
 struct fammm_atlas {
     const fammm_null *null;
-    fammm_blend blend;
-    size_t residual;           /* its part */
-    double middle, half_width; /* of t's range */
-    fammm_lattice lattice;
-    fammm_chebyshev chebyshev;
+    fammm_lines lines;
     fammm_nodes nodes;
     unit *units;
     size_t *unit_of; /* each row */
@@ -49,21 +28,10 @@ struct fammm_atlas {
     fammm_arena arena;
 };
 
-typedef struct peak {
-    double residual; /* its share */
-    double height, scale;
-    bool is_open; /* the likelihood may rise much further, towards a singular V */
-} peak;
-
-typedef struct line {
-    size_t count;
-    peak peaks[MOST_PEAKS];
-} line;
-
 struct fammm_atlas_work {
     const fammm_atlas *atlas;
     double *rows, *dosage, *theta;
-    line *lines;
+    fammm_crest *crests;
     fammm_entries units, pairs;
     fammm_tile_fit (*fits)[2];
 };
@@ -94,39 +62,6 @@ static void find_units(fammm_atlas *self, const fammm_partition *blocks)
     }
 }
 
-/* Each of several residual variances can have a peak at 0 that is too narrow for the lattice. */
-static bool has_one_residual(const fammm_fit *fit)
-{
-    const fammm_term *residual = &fit->cov->terms[fit->cov->residual];
-    const fammm_tie *tie = fit->space->tie + residual->first;
-    for (size_t k = 1; k < residual->count; k++)
-        if (tie[k].variable != FAMMM_NONE && tie[k].variable != tie[0].variable)
-            return false;
-    return tie[0].variable != FAMMM_NONE;
-}
-
-static void find_range(fammm_atlas *self)
-{
-    const fammm_fit *fit = self->null->fit;
-    self->residual = fit->space->tie[fit->cov->terms[fit->cov->residual].first].variable;
-    const double share = self->blend.share[self->residual];
-    const double last = share > 0.0 ? fmax(LAST, 2.5 - log(share)) : LAST;
-    self->half_width = 0.5 * fmin(last - FIRST, LONGEST);
-    self->middle = last - self->half_width;
-}
-
-static double residual_share(const fammm_atlas *self, double x)
-{
-    return 1.0 / (1.0 + exp(self->middle + self->half_width * x));
-}
-
-static void find_shares(const fammm_atlas *self, size_t point, double residual, double *share)
-{
-    const double *others = self->lattice.share[point];
-    for (size_t k = 0; k < self->blend.count; k++)
-        share[k] = k == self->residual ? residual : (1.0 - residual) * *others++;
-}
-
 typedef struct builder {
     fammm_likelihood *likelihood;
     double *probes, *solved; /* in the plan's basis; column j marks unit j of every block */
@@ -155,7 +90,7 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
     fammm_likelihood *at = room->likelihood;
     const size_t p = at->p, n_units = self->nodes.n_units;
     double loglik, *root = at->beta_cov;
-    fammm_blend_place(&self->blend, share, room->theta);
+    fammm_blend_place(&self->lines.blend, share, room->theta);
     FAMMM_TRY(at->objective.value(&at->objective, room->theta, &loglik, err));
     if (!fammm_cholesky(p, root, p))
         return FAMMM_ERR_NOT_POSITIVE_DEFINITE;
@@ -181,7 +116,8 @@ static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
 {
     const fammm_plan *plan = self->null->fit->plan;
     const size_t n = plan->cov->n, p = self->null->fit->design->p, n_units = self->nodes.n_units;
-    const size_t width = fammm_most(self->widest, p), count = self->lattice.count * FAMMM_TILE;
+    const size_t width = fammm_most(self->widest, p),
+                 count = self->lines.lattice.count * FAMMM_TILE;
     fammm_nodes_make_room(&self->nodes, &self->arena);
     room->probes = FAMMM_NEW(&room->arena, double, (plan->size * width));
     room->solved = FAMMM_NEW(&room->arena, double, (plan->size * width));
@@ -198,25 +134,23 @@ static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
     FAMMM_TRY(fammm_plan_enter(plan, self->widest, room->rows, room->probes, err));
     for (size_t j = 0; j <= count; j++) {
         double share[FAMMM_MOST_PARTS];
-        const double x = self->chebyshev.node[j % FAMMM_TILE];
+        const double x = self->lines.chebyshev.node[j % FAMMM_TILE];
         if (j < count)
-            find_shares(self, j / FAMMM_TILE, residual_share(self, x), share);
+            fammm_lines_shares(&self->lines, j / FAMMM_TILE, x, share);
         const fammm_status status =
-            set_node(self, room, j, j < count ? share : self->blend.share, err);
+            set_node(self, room, j, j < count ? share : self->lines.blend.share, err);
         if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
             FAMMM_TRY(status);
     }
     return FAMMM_OK;
 }
 
-static fammm_status start(fammm_atlas *self, fammm_error *err)
+static fammm_status start(fammm_atlas *self, const fammm_blend *blend, fammm_error *err)
 {
     const fammm_null *null = self->null;
     const fammm_cov *cov = null->fit->cov;
-    find_range(self);
-    fammm_chebyshev_start(&self->chebyshev);
-    self->lattice = fammm_lattice_start(self->blend.count - 1, &self->arena);
-    self->nodes = (fammm_nodes){.null = null, .n_tiles = self->lattice.count + 1};
+    fammm_lines_start(blend, &self->arena, &self->lines);
+    self->nodes = (fammm_nodes){.null = null, .n_tiles = self->lines.lattice.count + 1};
     self->units = FAMMM_NEW(&self->arena, unit, cov->n);
     self->unit_of = FAMMM_NEW(&self->arena, size_t, cov->n);
     fammm_partition blocks;
@@ -235,13 +169,13 @@ fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, f
                              fammm_error *err)
 {
     *out = NULL;
-    if (!has_one_residual(null->fit))
+    if (!fammm_lines_suit(null->fit))
         return FAMMM_OK;
     fammm_atlas *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the likelihood's tables");
-    *self = (fammm_atlas){.null = null, .blend = *blend};
-    const fammm_status status = start(self, err);
+    *self = (fammm_atlas){.null = null};
+    const fammm_status status = start(self, blend, err);
     if (status == FAMMM_OK && self->nodes.values)
         *out = self;
     else
@@ -265,8 +199,8 @@ fammm_atlas_work *fammm_atlas_work_new(const fammm_atlas *atlas, fammm_arena *ar
         .atlas = atlas,
         .rows = FAMMM_NEW(arena, double, (null->m * null->fit->cov->n)),
         .dosage = FAMMM_NEW(arena, double, null->cohort.n),
-        .lines = FAMMM_NEW(arena, line, atlas->lattice.count),
-        .theta = FAMMM_NEW(arena, double, (MOST_STARTS * null->fit->cov->n_theta)),
+        .crests = fammm_crests_new(&atlas->lines, arena),
+        .theta = FAMMM_NEW(arena, double, (FAMMM_MOST_STARTS * null->fit->cov->n_theta)),
         .units = fammm_entries_room(nodes->n_units, null->m, arena),
         .pairs = fammm_entries_room(nodes->n_pairs, 2 * null->m - 1, arena),
         .fits = fammm_arena_alloc(arena, nodes->n_tiles, sizeof *filled.fits)};
@@ -315,86 +249,12 @@ void fammm_atlas_load(fammm_atlas_work *work, const fammm_carriers *variant, siz
         fammm_nodes_fit(&self->nodes, tile, units, &work->pairs, count, work->fits[tile]);
 }
 
-static void add_peak(const fammm_atlas *self, const fammm_tile_fit *fit, double x, bool is_open,
-                     line *out)
-{
-    double weight[FAMMM_TILE];
-    fammm_chebyshev_weights(&self->chebyshev, x, weight);
-    out->peaks[out->count++] =
-        (peak){residual_share(self, x), fammm_dot(FAMMM_TILE, weight, fit->height),
-               fammm_dot(FAMMM_TILE, weight, fit->scale), is_open};
-}
-
-/* Where an indefinite matrix cuts a line short, or nearly, only its nodes can be trusted. */
-static void find_highest_nodes(const fammm_atlas *self, const fammm_tile_fit *fit, line *out)
-{
-    const double *height = fit->height;
-    for (size_t j = 0; j < FAMMM_TILE; j++)
-        if (!isnan(height[j]) && !(j > 0 && height[j - 1] >= height[j]) &&
-            !(j + 1 < FAMMM_TILE && height[j + 1] > height[j]))
-            out->peaks[out->count++] = (peak){residual_share(self, self->chebyshev.node[j]),
-                                              height[j], fit->scale[j], true};
-}
-
-static void find_peaks(const fammm_atlas *self, const fammm_tile_fit *fit, line *out)
-{
-    out->count = 0;
-    if (!(fammm_chebyshev_tail(&self->chebyshev, fit->height) < ROUGH)) {
-        find_highest_nodes(self, fit, out);
-        return;
-    }
-    fammm_peaks peaks;
-    fammm_chebyshev_peaks(&self->chebyshev, fit->height, &peaks);
-    if (peaks.slope[0] <= 0.0)
-        add_peak(self, fit, -1.0, false, out);
-    for (size_t k = 0; k < peaks.count; k++)
-        add_peak(self, fit, peaks.x[k], false, out);
-    if (peaks.slope[1] > 0.0)
-        add_peak(self, fit, 1.0, peaks.slope[1] > 0.1 * self->half_width, out);
-}
-
-/* Ties go to the earlier line. */
-static bool is_overtopped(const fammm_atlas_work *work, size_t point, const peak *own)
-{
-    const fammm_lattice *lattice = &work->atlas->lattice;
-    for (size_t k = 0; k < lattice->degree; k++) {
-        const size_t next = lattice->neighbours[k + point * lattice->degree];
-        const line *beside = &work->lines[next];
-        for (const peak *other = beside->peaks; other < beside->peaks + beside->count; other++)
-            if (next != point && other->is_open == own->is_open &&
-                fabs(other->residual - own->residual) < NEARBY &&
-                (next < point ? other->height >= own->height : other->height > own->height))
-                return true;
-    }
-    return false;
-}
-
 fammm_starts fammm_atlas_starts(fammm_atlas_work *work, size_t m)
 {
-    const fammm_atlas *self = work->atlas;
-    const fammm_cov *cov = self->null->fit->cov;
-    const size_t count = self->lattice.count;
-    double highest = -INFINITY, share[FAMMM_MOST_PARTS];
-    for (size_t point = 0; point < count; point++) {
-        line *own = &work->lines[point];
-        find_peaks(self, &work->fits[point][m - 1], own);
-        for (const peak *top = own->peaks; top < own->peaks + own->count; top++)
-            highest = top->is_open ? highest : fmax(highest, top->height);
-    }
-    fammm_starts starts = {0, work->theta, sqrt(work->fits[count][m - 1].volume[0])};
-    for (size_t point = 0; point < count; point++) {
-        const line *own = &work->lines[point];
-        for (const peak *top = own->peaks; top < own->peaks + own->count; top++) {
-            if ((!top->is_open && top->height < highest - HOPELESS) ||
-                is_overtopped(work, point, top))
-                continue;
-            if (starts.count == MOST_STARTS)
-                return (fammm_starts){0};
-            double *theta = work->theta + starts.count++ * cov->n_theta;
-            find_shares(self, point, top->residual, share);
-            fammm_blend_place(&self->blend, share, theta);
-            fammm_cov_scale(cov, top->scale, theta);
-        }
-    }
-    return starts;
+    const fammm_lines *lines = &work->atlas->lines;
+    const size_t count = lines->lattice.count;
+    for (size_t point = 0; point < count; point++)
+        fammm_lines_trace(lines, point, &work->fits[point][m - 1], work->crests);
+    return (fammm_starts){fammm_lines_choose(lines, work->crests, work->theta), work->theta,
+                          sqrt(work->fits[count][m - 1].volume[0])};
 }
