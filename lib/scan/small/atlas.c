@@ -255,6 +255,7 @@ fammm_starts fammm_atlas_starts(fammm_atlas_work *work, size_t m)
     const size_t count = lines->lattice.count;
     for (size_t point = 0; point < count; point++)
         fammm_lines_trace(lines, point, &work->fits[point][m - 1], work->crests);
-    return (fammm_starts){fammm_lines_choose(lines, work->crests, work->theta), work->theta,
-                          sqrt(work->fits[count][m - 1].volume[0])};
+    const fammm_tile_fit *null = &work->fits[count][m - 1];
+    return (fammm_starts){fammm_lines_choose(lines, work->crests, null, work->theta), work->theta,
+                          sqrt(null->volume[0])};
 }

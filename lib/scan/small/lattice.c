@@ -37,15 +37,15 @@ static void advance(size_t parts, int *deal)
     deal[parts - 1] = left;
 }
 
-static void describe(fammm_lattice *self, size_t point, const int *deal)
+static void describe(fammm_lattice *self, size_t point, const double *weight, const int *deal)
 {
     const size_t parts = self->parts;
     double total = 0.0;
     for (size_t k = 0; k < parts; k++)
-        total += pow(deal[k], 1.5);
+        total += self->share[point][k] = weight[k] * pow(deal[k], 1.5);
     uint16_t *next = self->neighbours + point * self->degree;
     for (size_t from = 0; from < parts; from++) {
-        self->share[point][from] = pow(deal[from], 1.5) / total;
+        self->share[point][from] /= total;
         for (size_t to = 0; to < parts; to++) {
             int moved[FAMMM_MOST_PARTS];
             memcpy(moved, deal, sizeof moved);
@@ -57,7 +57,7 @@ static void describe(fammm_lattice *self, size_t point, const int *deal)
     }
 }
 
-fammm_lattice fammm_lattice_start(size_t parts, fammm_arena *arena)
+fammm_lattice fammm_lattice_start(size_t parts, const double *weight, fammm_arena *arena)
 {
     fammm_lattice self = {parts, count_deals(STEPS[parts], parts), parts * (parts - 1), NULL, NULL};
     self.share = fammm_arena_alloc(arena, self.count, sizeof *self.share);
@@ -65,7 +65,7 @@ fammm_lattice fammm_lattice_start(size_t parts, fammm_arena *arena)
     int deal[FAMMM_MOST_PARTS] = {0};
     deal[parts - 1] = STEPS[parts];
     for (size_t point = 0; !arena->failed && point < self.count; point++) {
-        describe(&self, point, deal);
+        describe(&self, point, weight, deal);
         advance(parts, deal);
     }
     return self;

@@ -14,7 +14,8 @@ typedef struct fammm_lattice {
     uint16_t *neighbours;
 } fammm_lattice;
 
-/* For 2 parts or more, but fewer than a blend can have. Check the arena afterwards. */
-fammm_lattice fammm_lattice_start(size_t parts, fammm_arena *arena);
+/* For 2 parts or more, but fewer than a blend can have. The middle of the lattice has shares in
+ * proportion to `weight`. Check the arena afterwards. */
+fammm_lattice fammm_lattice_start(size_t parts, const double *weight, fammm_arena *arena);
 
 #endif

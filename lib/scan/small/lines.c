@@ -3,6 +3,7 @@
 #include "linalg/dense.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     OUTLIERS = 2,
@@ -10,6 +11,7 @@ enum {
 };
 /* The usual range of t. Past its ends the likelihood is nearly linear in the shares. */
 static const double FIRST = -5.0, LAST = 7.0, LONGEST = 15.0;
+static const double LEAST_WEIGHT = 0.03;
 /* In shares: how far apart the residual's can be along one ridge, how far apart two starts must be,
  * and what the ends of t's range leave of a variance. */
 static const double NEARBY = 0.2, APART = 0.2, NOTHING = 0.007;
@@ -42,10 +44,14 @@ void fammm_lines_start(const fammm_blend *blend, fammm_arena *arena, fammm_lines
 {
     const fammm_fit *fit = blend->fit;
     out->blend = *blend;
-    out->lattice = fammm_lattice_start(blend->count - 1, arena);
     fammm_chebyshev_start(&out->chebyshev);
     out->residual = fit->space->tie[fit->cov->terms[fit->cov->residual].first].variable;
     const double share = blend->share[out->residual];
+    /* A part that is much smaller than another at the null fit needs finer steps. */
+    double weight[FAMMM_MOST_PARTS];
+    for (size_t k = 0; k + 1 < blend->count; k++)
+        weight[k] = sqrt(blend->share[k + (k >= out->residual)] + fmax(share, LEAST_WEIGHT));
+    out->lattice = fammm_lattice_start(blend->count - 1, weight, arena);
     const double last = share > 0.0 ? fmax(LAST, 2.5 - log(share)) : LAST;
     out->half_width = 0.5 * fmin(last - FIRST, LONGEST);
     out->middle = last - out->half_width;
@@ -171,7 +177,7 @@ static size_t choose(const fammm_lines *lines, const fammm_crest *crests, double
             if ((!next->is_open && next->height < highest - HOPELESS) ||
                 is_overtopped(lines, crests, point, next))
                 continue;
-            if (count == FAMMM_MOST_STARTS - OUTLIERS)
+            if (count == FAMMM_MOST_STARTS - OUTLIERS - 1)
                 return 0;
             chosen[count++] = next;
         }
@@ -183,7 +189,8 @@ static size_t choose(const fammm_lines *lines, const fammm_crest *crests, double
     return count;
 }
 
-size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests, double *theta)
+size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests,
+                          const fammm_tile_fit *null, double *theta)
 {
     const fammm_cov *cov = lines->blend.fit->cov;
     double highest = -INFINITY;
@@ -191,7 +198,12 @@ size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests, d
         for (const peak *next = own->peaks; next < own->peaks + own->count; next++)
             highest = next->is_open ? highest : fmax(highest, next->height);
     const peak *chosen[FAMMM_MOST_STARTS];
-    const size_t count = choose(lines, crests, highest, chosen);
+    size_t count = choose(lines, crests, highest, chosen);
+    /* If the null fit's shares beat every line, a ridge runs between them. */
+    peak own = {null->height[0], null->scale[0], false, {0}};
+    memcpy(own.share, lines->blend.share, sizeof own.share);
+    if (count > 0 && own.height > highest + ROUGH)
+        chosen[count++] = &own;
     for (size_t i = 0; i < count; i++, theta += cov->n_theta) {
         fammm_blend_place(&lines->blend, chosen[i]->share, theta);
         fammm_cov_scale(cov, chosen[i]->scale, theta);

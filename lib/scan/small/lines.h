@@ -38,7 +38,9 @@ fammm_crest *fammm_crests_new(const fammm_lines *lines, fammm_arena *arena);
 /* Set that point's crest. */
 void fammm_lines_trace(const fammm_lines *lines, size_t point, const fammm_tile_fit *fit,
                        fammm_crest *crests);
-/* Set theta for each start, and give their number; 0 if there would be too many. */
-size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests, double *theta);
+/* Set theta for each start, and give their number; 0 if there would be too many. The first node of
+ * `null` is at the null fit. */
+size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests,
+                          const fammm_tile_fit *null, double *theta);
 
 #endif
