@@ -81,9 +81,11 @@ static void choose_separator(size_t count, char *const *lines, size_t min_width,
 {
     look(count, lines, '\t', best);
     for (const char *separator = ";, "; *separator; separator++) {
+        const int best_rank = (best->width > 1) + (best->width > 1 && best->width >= min_width);
+        if (best_rank == 2 && best->agreeing == count)
+            return; /* none can do better */
         view other;
         look(count, lines, *separator, &other);
-        const int best_rank = (best->width > 1) + (best->width > 1 && best->width >= min_width);
         const int other_rank = (other.width > 1) + (other.width > 1 && other.width >= min_width);
         if (other_rank > best_rank || (other_rank == best_rank && other.agreeing > best->agreeing))
             *best = other;
