@@ -29,15 +29,16 @@ def herd_inbreeding(bench: Bench) -> Iterator[Row]:
               must=2, at_most=True)
 
 
-def grm_row(bench: Bench, title: str, prefix: Path) -> Row:
+def grm_row(bench: Bench, title: str, genotypes: Path, must: float | None = 2) -> Row:
     """PLINK 1.9 takes about twice as long as plink2."""
-    ours = bench.fammm("grm", "--genotypes", f"{prefix}.bed", "--out", "ours.grm.bin")
-    theirs = bench.measure(plink(bench, "--bfile", prefix, "--nonfounders", "--mac", 1,
-                                 "--make-grm-bin", "--out", "theirs"))
-    return Row(title, ours.cpu, "plink2", theirs.cpu, must=2)
+    ours = bench.fammm("grm", "--genotypes", genotypes, "--out", "ours.grm.bin")
+    kind = "--bfile" if genotypes.suffix == ".bed" else "--pfile"
+    theirs = bench.measure(plink(bench, kind, genotypes.with_suffix(""), "--nonfounders",
+                                 "--mac", 1, "--make-grm-bin", "--out", "theirs"))
+    return Row(title, ours.cpu, "plink2", theirs.cpu, must=must)
 
 
 @job
 def dense_grm(bench: Bench) -> Iterator[Row]:
     study = bench.study("biobank", variants=5_000, people=5_000)
-    yield grm_row(bench, "dense GRM, 5,000 people and variants", study / "geno")
+    yield grm_row(bench, "dense GRM, 5,000 people and variants", study / "geno.bed")

@@ -3,6 +3,7 @@ import random
 from collections.abc import Iterator
 
 from harness import Bench, Row, job
+from jobs.formats import plink
 from jobs.relatedness import KINSHIP2, grm_row
 from studies import Study, shuffle_rows
 
@@ -35,13 +36,22 @@ def other_kinships(bench: Bench) -> Iterator[Row]:
 @job
 def grm_with_holes(bench: Bench) -> Iterator[Row]:
     study = Study(500, 4, variants=10_000, options=("--missing-rate", 0.1))
-    yield grm_row(bench, "GRM, 10% missing calls", study.prefix(bench))
+    yield grm_row(bench, "GRM, 10% missing calls", study.bed(bench))
 
 
 @job
 def grm_of_common_variants(bench: Bench) -> Iterator[Row]:
     study = Study(1250, 4, variants=5_000)
-    yield grm_row(bench, "GRM, 5,000 people and common variants", study.prefix(bench))
+    yield grm_row(bench, "GRM, 5,000 people and common variants", study.bed(bench))
+
+
+@job
+def grm_of_dosages(bench: Bench) -> Iterator[Row]:
+    """Both programs spend their time in one matrix product, ours in single precision."""
+    bench.run(plink(bench, "--dummy", 4000, 9000, "dosage-freq=0.9", "--seed", bench.seed,
+                    "--make-pgen", "--out", "drawn"))
+    bench.run(plink(bench, "--pfile", "drawn", "--geno", 0, "dosage", "--make-pgen", "--out", "g"))
+    yield grm_row(bench, "GRM, dosages of 4,000 people", bench.scratch / "g.pgen", must=None)
 
 
 @job
