@@ -115,6 +115,45 @@ test_any_text_stays_text_in_json() {
     expect_equal "$(json fit.json '["fixed"][2]["name"]')" 'g\xE9'
 }
 
+test_kinship_and_twice_kinship_give_one_heritability() {
+    local formula='y ~ age + (1 | gr(id, cov = A))'
+    fammm simulate --out s --families 20 --variants 0 --seed 1 --model "$formula"
+    fammm kinship --pedigree s.pedigree.tsv >twice.tsv
+    awk 'NR > 1 { $3 /= 2 } 1' OFS='\t' CONVFMT=%.17g OFMT=%.17g twice.tsv >once.tsv
+    for name in once twice; do
+        fammm fit --data s.pheno.tsv --matrix A=$name.tsv --model "$formula" --json >$name.json
+    done
+    expect_near "$(json once.json '["shares"][0]["estimate"]')" \
+        "$(json twice.json '["shares"][0]["estimate"]')" 1e-5
+    expect_near "$(json once.json '["variance"][0]["estimate"] / 2')" \
+        "$(json twice.json '["variance"][0]["estimate"]')" 1e-4
+}
+
+test_every_family_takes_slopes_and_unequal_visits() {
+    local formula='y ~ time + (1 | gr(id, cov = A)) + (1 + time || id)'
+    for family in gaussian binomial poisson; do
+        fammm simulate --out s --families 60 --family-size 10 --visits 5 --dropout 0.3 \
+            --variants 0 --seed 1 --family $family --model "$formula" --set time=0.3 \
+            --set 'var(id.A)=0.5' --set 'var(id,(Intercept))=0.3' --set 'var(id,time)=0.1'
+        fammm fit --data s.pheno.tsv --pedigree s.pedigree.tsv --family $family \
+            --model "$formula" --json >fit.json
+        # Each is within about three standard errors.
+        expect_near "$(json fit.json '["fixed"][1]["estimate"]')" 0.3 0.13
+        expect_near "$(json fit.json '["variance"][2]["estimate"]')" 0.1 0.1
+    done
+}
+
+# A matrix over these rows would take 1,150 GB, and a step that cannot fit is refused.
+test_a_family_study_needs_no_matrix_of_rows_by_rows() {
+    local formula='y ~ (1 | gr(id, cov = A)) + (1 | id)'
+    fammm simulate --out s --families 3800 --family-size 5 --visits 20 --variants 0 --seed 1 \
+        --model "$formula"
+    fammm fit --data s.pheno.tsv --pedigree s.pedigree.tsv --model "$formula" --json \
+        --blups blups.tsv >fit.json
+    expect_equal "$(json fit.json '["n_obs"]')" 380000
+    expect_near "$(json fit.json '["variance"][2]["estimate"]')" 1 0.01
+}
+
 test_a_tiny_p_value_is_not_zero() {
     awk 'BEGIN { print "y"; for (i = 0; i < 100; i++) print 100 + i % 2 }' >far.tsv
     fammm fit --data far.tsv --model 'y ~ 1' | grep -Eq '[0-9]e-8[0-9]{5}$'
