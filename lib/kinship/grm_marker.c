@@ -19,16 +19,21 @@ FAMMM_VECTORISED static void describe_calls(size_t n, fammm_marker *m)
     m->mean = missing < n ? (double)(2 * two + one) / (double)(n - missing) : NAN;
 }
 
-static void describe_dosages(size_t n, fammm_marker *m)
+FAMMM_VECTORISED static void describe_dosages(size_t n, fammm_marker *m)
 {
     const double *dosage = m->variant->dosage;
     double sum = 0.0;
-    size_t count = 0;
+#pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < n; i++)
-        if (!isnan(dosage[i])) {
-            sum += dosage[i];
-            count++;
+        sum += dosage[i];
+    size_t count = n;
+    if (isnan(sum)) {
+        sum = 0.0;
+        for (size_t i = 0; i < n; i++) {
+            sum += isnan(dosage[i]) ? 0.0 : dosage[i];
+            count -= isnan(dosage[i]) != 0;
         }
+    }
     m->has_holes = count < n;
     m->mean = count ? sum / (double)count : NAN;
 }

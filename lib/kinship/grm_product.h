@@ -5,9 +5,18 @@
 #include "kinship/grm_marker.h"
 #include "kinship/grm_tiles.h"
 
-/* The floats of scratch, for tiles of up to `side` samples. */
-size_t fammm_product_scratch(size_t side);
-void fammm_product_add(size_t count, const fammm_marker *markers, const fammm_grm_tile *tile,
+/* A batch's standardised markers, which all tiles share. Start from {.n}; release `z`. */
+typedef struct fammm_standardised {
+    size_t n, count;
+    bool has_calls;
+    float *z;
+    size_t capacity;
+} fammm_standardised;
+
+/* False without memory. `most` is the largest count to come. */
+bool fammm_standardised_add(fammm_standardised *markers, const fammm_marker *marker, size_t most);
+/* `scratch` has room for the tile. */
+void fammm_product_add(const fammm_standardised *markers, const fammm_grm_tile *tile,
                        float *scratch);
 
 #endif

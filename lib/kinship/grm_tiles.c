@@ -41,7 +41,8 @@ typedef struct work {
     size_t n, side;
     fammm_batch *batch;
     fammm_marker *markers; /* those that are looked up as patterns come first */
-    size_t n_markers, n_looked_up;
+    size_t n_markers, n_looked_up, capacity;
+    fammm_standardised standardised; /* the others */
     open_tile *tiles;
     size_t n_tiles;
     scratch *scratch;
@@ -59,15 +60,18 @@ static bool is_wanted(const fammm_grm_job *job, const char *chromosome)
            (job->subtract_from > 0) == (strcmp(name, fammm_chromosome_name(job->chromosome)) == 0);
 }
 
-static void add_marker(work *w, const fammm_variant *variant)
+static fammm_status add_marker(work *w, const fammm_variant *variant, fammm_error *err)
 {
     fammm_marker marker;
     if (!fammm_marker_describe(w->n, variant, w->job->options->min_frequency, &marker))
-        return;
-    const bool is_small = w->n <= w->job->options->tile / SMALL_PART;
-    const size_t place = variant->packed && !is_small ? w->n_looked_up++ : w->n_markers;
+        return FAMMM_OK;
+    const bool looks_up = variant->packed && w->n > w->job->options->tile / SMALL_PART;
+    if (!looks_up && !fammm_standardised_add(&w->standardised, &marker, w->capacity))
+        return fammm_no_memory(err, "a GRM");
+    const size_t place = looks_up ? w->n_looked_up++ : w->n_markers;
     w->markers[w->n_markers++] = w->markers[place];
     w->markers[place] = marker;
+    return FAMMM_OK;
 }
 
 static fammm_status update_tile(size_t task, size_t worker, void *context, fammm_error *err)
@@ -80,7 +84,7 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
         fammm_patterns_find(s->patterns, w->n_looked_up, w->markers, tile);
     s->column = tile->column;
     fammm_patterns_add(s->patterns, tile);
-    fammm_product_add(w->n_markers - w->n_looked_up, w->markers + w->n_looked_up, tile, s->product);
+    fammm_product_add(&w->standardised, tile, s->product);
     if (!w->job->options->mean_imputation)
         fammm_holes_add(s->holes, w->n_markers, w->markers, tile, w->tiles[task].lacking);
     return FAMMM_OK;
@@ -88,14 +92,14 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
 
 static fammm_status use_batch(work *w, fammm_error *err)
 {
-    w->n_markers = w->n_looked_up = 0;
+    w->n_markers = w->n_looked_up = w->standardised.count = 0;
     for (size_t i = 0; i < w->batch->count; i++) {
         const fammm_variant *variant = &w->batch->variant[i];
         if (!is_wanted(w->job, variant->chromosome))
             continue;
         FAMMM_TRY(fammm_genotypes_decode(w->genotypes, w->batch, i, err));
         if (!variant->untestable)
-            add_marker(w, variant);
+            FAMMM_TRY(add_marker(w, variant, err));
     }
     w->job->used += w->n_markers;
     if (w->job->used > UINT32_MAX)
@@ -167,15 +171,15 @@ static fammm_status run_passes(work *w, size_t per_pass, fammm_error *err)
     return FAMMM_OK;
 }
 
-static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_arena *arena,
-                             fammm_error *err)
+static fammm_status allocate(work *w, size_t per_pass, fammm_arena *arena, fammm_error *err)
 {
-    const size_t area = w->side * w->side;
-    const size_t own_bytes = fammm_patterns_bytes(w->side, capacity) + fammm_holes_bytes(w->side) +
-                             fammm_product_scratch(w->side) * sizeof(float);
+    const size_t area = w->side * w->side, capacity = w->capacity;
+    /* Standardised dosages take half as much again as the batch. */
+    const size_t own_bytes =
+        fammm_patterns_bytes(w->side, capacity) + fammm_holes_bytes(w->side) + area * sizeof(float);
     const size_t bytes = per_pass * area * (sizeof(double) + sizeof(uint32_t)) +
                          w->threads * own_bytes +
-                         capacity * fammm_genotypes_variant_bytes(w->genotypes);
+                         capacity * fammm_genotypes_variant_bytes(w->genotypes) * 3 / 2;
     FAMMM_TRY(fammm_memory_require((double)bytes, w->threads, err, "computing a GRM of %zu people",
                                    w->n));
     w->markers = FAMMM_NEW(arena, fammm_marker, capacity);
@@ -190,7 +194,7 @@ static fammm_status allocate(work *w, size_t per_pass, size_t capacity, fammm_ar
     }
     for (size_t t = 0; !arena->failed && t < w->threads; t++) {
         w->scratch[t].patterns = fammm_patterns_new(arena, w->side, capacity);
-        w->scratch[t].product = FAMMM_NEW(arena, float, fammm_product_scratch(w->side));
+        w->scratch[t].product = FAMMM_NEW(arena, float, area);
         w->scratch[t].holes = fammm_holes_new(arena, w->side);
     }
     if (arena->failed)
@@ -212,13 +216,15 @@ fammm_status fammm_grm_accumulate(fammm_genotypes *genotypes, fammm_grm_job *job
     const size_t per_pass = fammm_least(tiles, options->pass_bytes / tile_bytes + threads);
     w.threads = fammm_least(threads, per_pass);
     w.passes = (tiles + per_pass - 1) / per_pass;
-    const size_t capacity =
+    w.standardised.n = w.n;
+    w.capacity =
         fammm_least(MAX_BATCH, MIN_BATCH + BATCH_BYTES / fammm_genotypes_variant_bytes(genotypes));
     fammm_arena arena = {0};
-    fammm_status status = allocate(&w, per_pass, capacity, &arena, err);
+    fammm_status status = allocate(&w, per_pass, &arena, err);
     if (status == FAMMM_OK)
         status = run_passes(&w, per_pass, err);
     fammm_batch_free(w.batch);
+    fammm_free(w.standardised.z);
     fammm_arena_release(&arena);
     return status;
 }
