@@ -42,6 +42,8 @@ double fammm_orthonormalise(size_t n, size_t p, double *x);
 
 /* A = L L', in the lower triangle. False unless A is finite and positive definite. */
 bool fammm_cholesky(size_t n, double *a, size_t lda);
+/* The same with zeros above the diagonal, so that L can be used as a full matrix. */
+bool fammm_cholesky_root(size_t n, double *a);
 /* log|L L'| */
 double fammm_cholesky_logdet(size_t n, const double *l, size_t ldl);
 /* B = L^-1 B, or L'^-1 B, for m columns. */

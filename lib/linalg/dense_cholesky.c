@@ -105,6 +105,15 @@ void fammm_cholesky_invert(size_t n, double *l, size_t ldl)
     fammm_mirror(n, l, ldl);
 }
 
+bool fammm_cholesky_root(size_t n, double *a)
+{
+    if (!fammm_cholesky(n, a, n))
+        return false;
+    for (size_t j = 0; j < n; j++)
+        memset(a + j * n, 0, j * sizeof *a);
+    return true;
+}
+
 bool fammm_semidefinite_root(size_t n, const double *a, double *root)
 {
     memset(root, 0, n * n * sizeof *root);

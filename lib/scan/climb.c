@@ -84,12 +84,6 @@ FAMMM_INLINE double larger(double a, double b)
     return a > b ? a : b;
 }
 
-FAMMM_INLINE double freedom(const fammm_surface *surface, size_t m)
-{
-    const fammm_fit *fit = surface->null->fit;
-    return (double)fit->plan->n_obs - (surface->is_restricted ? (double)(fit->design->p + m) : 0.0);
-}
-
 /* Sum the first `parts` terms of the Taylor series. False where they no longer make sense. */
 FAMMM_INLINE bool evaluate(const fammm_climber *self, const fammm_products *products, size_t parts,
                            point *at, const size_t m)
@@ -114,7 +108,9 @@ FAMMM_INLINE bool evaluate(const fammm_climber *self, const fammm_products *prod
         at->q = a0 * at->beta[0] + a1 * at->beta[1];
     }
     at->r = dot(parts, products->r, powers);
-    at->scale = self->surface->is_profiled ? (at->r - at->q) / freedom(self->surface, m) : 1.0;
+    at->scale = self->surface->is_profiled
+                    ? (at->r - at->q) / fammm_null_freedom(self->surface->null, m)
+                    : 1.0;
     return b0 > 0.0 && determinant > 0.0 && at->scale > 1e-6 && at->scale < 1e6;
 }
 
@@ -321,7 +317,7 @@ FAMMM_INLINE fammm_effect find_effect(const fammm_climber *self, const point *at
 {
     double joint = at->q / at->scale;
     if (self->is_ratio && self->surface->is_profiled)
-        joint = -freedom(self->surface, m) * log1p(-at->q / at->r);
+        joint = -fammm_null_freedom(self->surface->null, m) * log1p(-at->q / at->r);
     return (fammm_effect){at->beta[m - 1], sqrt(at->scale * at->inverse[2 * m - 2]),
                           joint + (self->is_ratio ? 2.0 * at->null_gain : 0.0)};
 }

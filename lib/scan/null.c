@@ -264,10 +264,8 @@ static fammm_status whiten(fammm_null *null, fammm_likelihood *likelihood, fammm
     FAMMM_TRY(
         likelihood->objective.value(&likelihood->objective, null->fit->theta, &null->loglik, err));
     double *root = likelihood->beta_cov;
-    if (!fammm_cholesky(p, root, p))
+    if (!fammm_cholesky_root(p, root))
         return fammm_fail(err, FAMMM_ERR_NUMERICAL, "the fixed effects are numerically collinear");
-    for (size_t j = 0; j < p; j++)
-        memset(root + j * p, 0, j * sizeof *root);
     null->data = fammm_duplicate(likelihood->data, size * (p + 1), sizeof *null->data);
     if (!null->data)
         return fammm_no_memory(err, "the null model");
@@ -342,8 +340,7 @@ fammm_status fammm_null_likelihood(const fammm_null *null, size_t m, fammm_likel
 {
     const fammm_fit *fit = null->fit;
     const size_t size = fit->plan->size, p = fit->design->p;
-    FAMMM_TRY(
-        fammm_likelihood_new(fit->plan, p + m, fit->options.method == FAMMM_METHOD_REML, out, err));
+    FAMMM_TRY(fammm_likelihood_new(fit->plan, p + m, fammm_null_is_restricted(null), out, err));
     (*out)->diagonal = fit->working_variance;
     memcpy((*out)->data, null->data, size * p * sizeof *null->data);
     memcpy((*out)->data + size * (p + m), null->data + size * p, size * sizeof *null->data);

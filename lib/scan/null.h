@@ -41,6 +41,18 @@ FAMMM_NODISCARD fammm_status fammm_null_start(const fammm_fit *fit,
                                               fammm_error *err);
 void fammm_null_release(fammm_null *null);
 
+static inline bool fammm_null_is_restricted(const fammm_null *null)
+{
+    return null->fit->options.method == FAMMM_METHOD_REML;
+}
+
+/* What the residual sum of squares is divided by, in a model with m tested columns. */
+static inline double fammm_null_freedom(const fammm_null *null, size_t m)
+{
+    const size_t spent = fammm_null_is_restricted(null) ? null->fit->design->p + m : 0;
+    return (double)null->fit->plan->n_obs - (double)spent;
+}
+
 /* The first m tested columns over the fit's rows, less the base. `scratch` has room for the cohort.
  */
 void fammm_null_columns(const fammm_null *null, const fammm_carriers *carriers, size_t m,

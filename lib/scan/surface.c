@@ -239,7 +239,7 @@ fammm_status fammm_surface_start(const fammm_null *null, fammm_surface *out, fam
     *out = (fammm_surface){.null = null,
                            .directions = {.n_theta = n, .theta = fit->theta},
                            .is_profiled = fammm_space_is_cone(fit->space),
-                           .is_restricted = fit->options.method == FAMMM_METHOD_REML};
+                           .is_restricted = fammm_null_is_restricted(null)};
     double **const matrices[] = {&out->directions.basis, &out->dual, &out->curvature, &out->metric,
                                  &out->step_curvature};
     for (size_t i = 0; i < sizeof matrices / sizeof *matrices; i++)

@@ -62,7 +62,7 @@ test_no_statistic_knows_a_back_end() {
 }
 
 test_no_two_types_share_a_name() {
-    expect_equal "$(grep -rhoE --include='*.h' '^(typedef )?(struct|enum|union) fammm_\w+ \{' \
+    expect_equal "$(grep -rhoE '^(typedef )?(struct|enum|union) fammm_\w+ \{' \
         "$root/lib" "$root/include" | awk '{ print $(NF - 1) }' | sort | uniq -d)" ''
 }
 

@@ -20,7 +20,7 @@ typedef struct unit {
 
 struct fammm_atlas {
     const fammm_null *null;
-    fammm_lines lines;
+    fammm_share_lines lines;
     fammm_nodes nodes;
     unit *units;
     size_t *unit_of; /* each row */
@@ -92,10 +92,8 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
     double loglik, *root = at->beta_cov;
     fammm_blend_place(&self->lines.blend, share, room->theta);
     FAMMM_TRY(at->objective.value(&at->objective, room->theta, &loglik, err));
-    if (!fammm_cholesky(p, root, p))
+    if (!fammm_cholesky_root(p, root))
         return FAMMM_ERR_NOT_POSITIVE_DEFINITE;
-    for (size_t j = 0; j < p; j++)
-        memset(root + j * p, 0, j * sizeof *root);
     FAMMM_TRY(sum_units(self, room, p, at->solved, room->summed, err));
     fammm_gemm(false, false, n_units, p, p, 1.0, room->summed, n_units, root, p, 0.0, room->linear,
                n_units);
@@ -136,7 +134,7 @@ static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
         double share[FAMMM_MOST_PARTS];
         const double x = self->lines.chebyshev.node[j % FAMMM_TILE];
         if (j < count)
-            fammm_lines_shares(&self->lines, j / FAMMM_TILE, x, share);
+            fammm_share_lines_shares(&self->lines, j / FAMMM_TILE, x, share);
         const fammm_status status =
             set_node(self, room, j, j < count ? share : self->lines.blend.share, err);
         if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
@@ -149,7 +147,7 @@ static fammm_status start(fammm_atlas *self, const fammm_blend *blend, fammm_err
 {
     const fammm_null *null = self->null;
     const fammm_cov *cov = null->fit->cov;
-    fammm_lines_start(blend, &self->arena, &self->lines);
+    fammm_share_lines_start(blend, &self->arena, &self->lines);
     self->nodes = (fammm_nodes){.null = null, .n_tiles = self->lines.lattice.count + 1};
     self->units = FAMMM_NEW(&self->arena, unit, cov->n);
     self->unit_of = FAMMM_NEW(&self->arena, size_t, cov->n);
@@ -169,7 +167,7 @@ fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, f
                              fammm_error *err)
 {
     *out = NULL;
-    if (!fammm_lines_suit(null->fit))
+    if (!fammm_share_lines_suit(null->fit))
         return FAMMM_OK;
     fammm_atlas *self = fammm_alloc(1, sizeof *self);
     if (!self)
@@ -251,11 +249,11 @@ void fammm_atlas_load(fammm_atlas_work *work, const fammm_carriers *variant, siz
 
 fammm_starts fammm_atlas_starts(fammm_atlas_work *work, size_t m)
 {
-    const fammm_lines *lines = &work->atlas->lines;
+    const fammm_share_lines *lines = &work->atlas->lines;
     const size_t count = lines->lattice.count;
     for (size_t point = 0; point < count; point++)
-        fammm_lines_trace(lines, point, &work->fits[point][m - 1], work->crests);
+        fammm_share_lines_trace(lines, point, &work->fits[point][m - 1], work->crests);
     const fammm_tile_fit *null = &work->fits[count][m - 1];
-    return (fammm_starts){fammm_lines_choose(lines, work->crests, null, work->theta), work->theta,
-                          sqrt(null->volume[0])};
+    return (fammm_starts){fammm_share_lines_choose(lines, work->crests, null, work->theta),
+                          work->theta, sqrt(null->volume[0])};
 }

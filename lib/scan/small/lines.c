@@ -30,7 +30,7 @@ struct fammm_crest {
     peak peaks[MOST_PEAKS];
 };
 
-bool fammm_lines_suit(const fammm_fit *fit)
+bool fammm_share_lines_suit(const fammm_fit *fit)
 {
     const fammm_term *residual = &fit->cov->terms[fit->cov->residual];
     const fammm_tie *tie = fit->space->tie + residual->first;
@@ -40,7 +40,7 @@ bool fammm_lines_suit(const fammm_fit *fit)
     return tie[0].variable != FAMMM_NONE;
 }
 
-void fammm_lines_start(const fammm_blend *blend, fammm_arena *arena, fammm_lines *out)
+void fammm_share_lines_start(const fammm_blend *blend, fammm_arena *arena, fammm_share_lines *out)
 {
     const fammm_fit *fit = blend->fit;
     out->blend = *blend;
@@ -57,7 +57,7 @@ void fammm_lines_start(const fammm_blend *blend, fammm_arena *arena, fammm_lines
     out->middle = last - out->half_width;
 }
 
-void fammm_lines_shares(const fammm_lines *lines, size_t point, double x, double *share)
+void fammm_share_lines_shares(const fammm_share_lines *lines, size_t point, double x, double *share)
 {
     const double residual = 1.0 / (1.0 + exp(lines->middle + lines->half_width * x));
     const double *others = lines->lattice.share[point];
@@ -65,20 +65,21 @@ void fammm_lines_shares(const fammm_lines *lines, size_t point, double x, double
         share[k] = k == lines->residual ? residual : (1.0 - residual) * *others++;
 }
 
-fammm_crest *fammm_crests_new(const fammm_lines *lines, fammm_arena *arena)
+fammm_crest *fammm_crests_new(const fammm_share_lines *lines, fammm_arena *arena)
 {
     return FAMMM_NEW(arena, fammm_crest, lines->lattice.count);
 }
 
-static void add_peak(const fammm_lines *lines, size_t point, double x, peak found, fammm_crest *out)
+static void add_peak(const fammm_share_lines *lines, size_t point, double x, peak found,
+                     fammm_crest *out)
 {
-    fammm_lines_shares(lines, point, x, found.share);
+    fammm_share_lines_shares(lines, point, x, found.share);
     out->peaks[out->count++] = found;
 }
 
 /* Where an indefinite matrix cuts a line short, or nearly, only its nodes can be trusted. */
-static void find_highest_nodes(const fammm_lines *lines, size_t point, const fammm_tile_fit *fit,
-                               fammm_crest *out)
+static void find_highest_nodes(const fammm_share_lines *lines, size_t point,
+                               const fammm_tile_fit *fit, fammm_crest *out)
 {
     const double *height = fit->height;
     for (size_t j = 0; j < FAMMM_TILE; j++)
@@ -88,8 +89,8 @@ static void find_highest_nodes(const fammm_lines *lines, size_t point, const fam
                      (peak){height[j], fit->scale[j], true, {0}}, out);
 }
 
-void fammm_lines_trace(const fammm_lines *lines, size_t point, const fammm_tile_fit *fit,
-                       fammm_crest *crests)
+void fammm_share_lines_trace(const fammm_share_lines *lines, size_t point,
+                             const fammm_tile_fit *fit, fammm_crest *crests)
 {
     const size_t last = FAMMM_TILE - 1;
     fammm_crest *out = &crests[point];
@@ -119,7 +120,7 @@ void fammm_lines_trace(const fammm_lines *lines, size_t point, const fammm_tile_
 }
 
 /* Whether a neighbouring line has a higher peak nearby. Ties go to the earlier line. */
-static bool is_overtopped(const fammm_lines *lines, const fammm_crest *crests, size_t point,
+static bool is_overtopped(const fammm_share_lines *lines, const fammm_crest *crests, size_t point,
                           const peak *own)
 {
     const fammm_lattice *lattice = &lines->lattice;
@@ -148,8 +149,8 @@ static double distance(size_t parts, const peak *a, const peak *b)
 
 /* On a plateau, maxima can lie closer together than the lines. So of the peaks above `least`, give
  * the one that is farthest from those chosen; or NULL if none is apart from them. */
-static const peak *find_outlier(const fammm_lines *lines, const fammm_crest *crests, double least,
-                                size_t count, const peak *const *chosen)
+static const peak *find_outlier(const fammm_share_lines *lines, const fammm_crest *crests,
+                                double least, size_t count, const peak *const *chosen)
 {
     const peak *outlier = NULL;
     double farthest = APART;
@@ -167,7 +168,7 @@ static const peak *find_outlier(const fammm_lines *lines, const fammm_crest *cre
 }
 
 /* Gives their number, or 0 if there are too many. */
-static size_t choose(const fammm_lines *lines, const fammm_crest *crests, double highest,
+static size_t choose(const fammm_share_lines *lines, const fammm_crest *crests, double highest,
                      const peak **chosen)
 {
     size_t count = 0;
@@ -189,8 +190,8 @@ static size_t choose(const fammm_lines *lines, const fammm_crest *crests, double
     return count;
 }
 
-size_t fammm_lines_choose(const fammm_lines *lines, const fammm_crest *crests,
-                          const fammm_tile_fit *null, double *theta)
+size_t fammm_share_lines_choose(const fammm_share_lines *lines, const fammm_crest *crests,
+                                const fammm_tile_fit *null, double *theta)
 {
     const fammm_cov *cov = lines->blend.fit->cov;
     double highest = -INFINITY;

@@ -21,17 +21,6 @@ static size_t tile_rows(const fammm_nodes *nodes)
     return PAIRS + nodes->n_pairs + nodes->n_units * (nodes->null->fit->design->p + 1);
 }
 
-static bool is_restricted(const fammm_null *null)
-{
-    return null->fit->options.method == FAMMM_METHOD_REML;
-}
-
-static double freedom(const fammm_null *null, size_t m)
-{
-    const fammm_fit *fit = null->fit;
-    return (double)fit->plan->n_obs - (is_restricted(null) ? (double)(fit->design->p + m) : 0.0);
-}
-
 double fammm_nodes_bytes(const fammm_nodes *nodes)
 {
     return sizeof(double) * FAMMM_TILE * (double)nodes->n_tiles * (double)tile_rows(nodes);
@@ -57,7 +46,7 @@ void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_null_node *no
 
 double fammm_node_height(const fammm_null *null, const fammm_null_node *node)
 {
-    return -node->logdet - freedom(null, 0) * log(node->rss);
+    return -node->logdet - fammm_null_freedom(null, 0) * log(node->rss);
 }
 
 fammm_entries fammm_entries_room(size_t count, size_t columns, fammm_arena *arena)
@@ -125,7 +114,7 @@ void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries 
         multiply(nodes, own, units, pairs, &sums, 2);
     double *a = sums.a[0], *b = sums.b[0], explained[FAMMM_TILE] = {0}, determinant[FAMMM_TILE];
     for (size_t m = 0; m < count; m++) {
-        const double nu = freedom(nodes->null, m + 1);
+        const double nu = fammm_null_freedom(nodes->null, m + 1);
         for (size_t j = 0; m == 1 && j < FAMMM_TILE; j++) { /* given the first column */
             a[j] = sums.a[1][j] - sums.b[1][j] * out[0].beta[j];
             b[j] = sums.b[2][j] - sums.b[1][j] * sums.b[1][j] / b[j];
@@ -144,7 +133,7 @@ void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries 
             *height = b[j] > 0.0 && determinant[j] > 0.0 && rss[j] > explained[j]
                           ? -logdet[j] - nu * log(rss[j] - explained[j])
                           : NAN;
-            if (is_restricted(nodes->null) && !isnan(*height))
+            if (fammm_null_is_restricted(nodes->null) && !isnan(*height))
                 *height -= log(determinant[j]);
         }
     }
