@@ -1,4 +1,4 @@
-/* The bed, pgen and bgen targets, which differ in their seeds. */
+/* The bed, pgen, bgen and bcf targets, which differ in their seeds. */
 #include "fuzz.h"
 
 #include <math.h>
