@@ -70,6 +70,7 @@ foreach name : [
   'fit/quadrature',
   'scan/dense',
   'scan/promise',
+  'scan/small',
   'scan/saddlepoint',
   'scan/sets',
   'scan/overview',

@@ -137,15 +137,15 @@ fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
                               fammm_error *err)
 {
     const fammm_fit *fit = exact->null->fit;
-    fammm_maximum start = {.theta = out->theta};
+    fammm_maximum start = {.theta = out->theta, .volume = NAN};
     if (remedy.effort == FAMMM_EFFORT_ALL)
         FAMMM_TRY(search(exact, m, VALUE, &start, err));
     FAMMM_TRY(search(exact, m, remedy, out, err));
-    if (out->volume < FAMMM_COLLAPSED * start.volume) {
+    if (fammm_is_degenerate(out->volume / start.volume)) {
         memcpy(out->theta, fit->theta, fit->cov->n_theta * sizeof *out->theta);
         FAMMM_TRY(search(exact, m, UPHILL, out, err));
     }
-    out->is_found &= !(out->volume < FAMMM_COLLAPSED * start.volume);
+    out->is_found &= !fammm_is_degenerate(out->volume / start.volume);
     return FAMMM_OK;
 }
 
@@ -159,7 +159,7 @@ fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, fammm_starts star
     for (size_t i = 0; i < starts.count; i++) {
         fammm_maximum next = {.theta = starts.theta + i * fit->cov->n_theta};
         FAMMM_TRY(search(exact, m, UPHILL, &next, err));
-        next.is_found &= !(next.volume < FAMMM_COLLAPSED * starts.null_volume);
+        next.is_found &= !fammm_is_degenerate(next.volume / starts.null_volume);
         all_regular &= next.is_found;
         if (next.is_found && (!top.is_found || next.loglik > top.loglik))
             top = next;

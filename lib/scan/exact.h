@@ -5,9 +5,14 @@
 #include "scan/doubt.h"
 #include "scan/surface.h"
 
-/* Refitting never shrinks the tested columns' volume this much, unless V becomes singular. That is
- * the root of the determinant of their estimates' covariance: for one, its standard error. */
-#define FAMMM_COLLAPSED 0.02
+/* The tested columns' volume is the root of the determinant of their estimates' covariance: for
+ * one, its standard error. A refit multiplies it by a tiny factor only if V becomes singular, and
+ * by a huge one only if they become collinear, as when probands alone carry them and kinship
+ * vanishes. */
+static inline bool fammm_is_degenerate(double factor)
+{
+    return factor < 0.02 || factor > 1e4;
+}
 
 /* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
 typedef struct fammm_exact {

@@ -33,46 +33,17 @@ static oracle_result dense_fit(const trial *t, size_t n_extra, const double *ext
     return far.loglik > near.loglik + 1e-6 ? far : near;
 }
 
-static double standard_error(const oracle_result *fit)
-{
-    return sqrt(fit->beta_cov[fit->p * fit->p - 1]);
-}
-
-static double joint_wald(const oracle_result *fit)
-{
-    const size_t p = fit->p;
-    const double a = fit->beta[p - 2], b = fit->beta[p - 1], *cov = fit->beta_cov + p * p - 1;
-    const double aa = *(cov - p - 1), ab = cov[-1], bb = cov[0];
-    return (a * a * bb - 2.0 * a * b * ab + b * b * aa) / (aa * bb - ab * ab);
-}
-
 static fammm_scan_result dense_result(const trial *t, const double *dosage, size_t m)
 {
     const study *s = t->s;
-    const bool is_ratio = t->test == FAMMM_SCAN_LRT;
     double *extra = study_alloc(2 * s->n, sizeof *extra);
     scanning_column(s, dosage, NULL, extra);
     scanning_column(s, dosage, s->sex, extra + s->n);
-    const oracle_result main = dense_fit(t, 1, extra);
-    fammm_scan_result out = {.beta = main.beta[s->p],
-                             .standard_error = standard_error(&main),
-                             .beta_interaction = NAN,
-                             .standard_error_interaction = NAN,
-                             .statistic_interaction = NAN,
-                             .statistic_joint = NAN};
-    out.statistic =
-        is_ratio ? 2.0 * (main.loglik - t->null_loglik) : pow(out.beta / out.standard_error, 2.0);
-    if (m == 2) {
-        const oracle_result full = dense_fit(t, 2, extra);
-        out.beta_interaction = full.beta[s->p + 1];
-        out.standard_error_interaction = standard_error(&full);
-        out.statistic_interaction = is_ratio
-                                        ? 2.0 * (full.loglik - main.loglik)
-                                        : pow(out.beta_interaction / standard_error(&full), 2.0);
-        out.statistic_joint = is_ratio ? 2.0 * (full.loglik - t->null_loglik) : joint_wald(&full);
-    }
+    oracle_result fits[2];
+    for (size_t g = 0; g < m; g++)
+        fits[g] = dense_fit(t, g + 1, extra);
     free(extra);
-    return out;
+    return scanning_expected(t->test == FAMMM_SCAN_LRT, t->null_loglik, m, fits);
 }
 
 static void check_tails(const fammm_scan_result *got)

@@ -54,14 +54,6 @@ static scanned scan_on(const setup *all, size_t threads)
     return results;
 }
 
-static void expect_same_bits(const fammm_scan_result *got, const fammm_scan_result *expected)
-{
-    const size_t first = offsetof(fammm_scan_result, effect_allele_frequency);
-    ck_assert_str_eq(got->status, expected->status);
-    ck_assert_mem_eq((const char *)got + first, (const char *)expected + first,
-                     sizeof *got - first);
-}
-
 static void expect_shards_agree(const setup *all)
 {
     fammm_error err;
@@ -74,7 +66,7 @@ static void expect_shards_agree(const setup *all)
             ck_assert_uint_le(seen + part.count, VARIANTS);
             for (size_t v = 0; v < part.count; v++) {
                 ck_assert_uint_eq(part.result[v].variant, v);
-                expect_same_bits(&part.result[v], &whole.result[seen++]);
+                scanning_expect_same_bits(&part.result[v], &whole.result[seen++]);
             }
             free(part.result);
         }
@@ -151,7 +143,7 @@ START_TEST(traits_in_one_pass_match_their_own_scans)
         const scanned alone = scan_on(&all, 1);
         for (size_t v = 0; v < VARIANTS; v++) {
             ck_assert_uint_eq(together.result[3 * v + t].trait, t);
-            expect_same_bits(&together.result[3 * v + t], &alone.result[v]);
+            scanning_expect_same_bits(&together.result[3 * v + t], &alone.result[v]);
         }
         free(alone.result);
     }

@@ -157,3 +157,46 @@ double scanning_excess(const fammm_scan_result *got, const fammm_scan_result *ex
         most = fmax(most, each[i]);
     return most;
 }
+
+void scanning_expect_same_bits(const fammm_scan_result *got, const fammm_scan_result *expected)
+{
+    const size_t first = offsetof(fammm_scan_result, effect_allele_frequency);
+    ck_assert_str_eq(got->status, expected->status);
+    ck_assert_mem_eq((const char *)got + first, (const char *)expected + first,
+                     sizeof *got - first);
+}
+
+static double standard_error(const oracle_result *fit)
+{
+    return sqrt(fit->beta_cov[fit->p * fit->p - 1]);
+}
+
+static double joint_wald(const oracle_result *fit)
+{
+    const size_t p = fit->p;
+    const double a = fit->beta[p - 2], b = fit->beta[p - 1], *cov = fit->beta_cov + p * p - 1;
+    const double aa = *(cov - p - 1), ab = cov[-1], bb = cov[0];
+    return (a * a * bb - 2.0 * a * b * ab + b * b * aa) / (aa * bb - ab * ab);
+}
+
+fammm_scan_result scanning_expected(bool is_ratio, double null_loglik, size_t count,
+                                    const oracle_result *fits)
+{
+    const oracle_result *own = &fits[0], *full = &fits[1];
+    fammm_scan_result out = {.beta = own->beta[own->p - 1],
+                             .standard_error = standard_error(own),
+                             .beta_interaction = NAN,
+                             .standard_error_interaction = NAN,
+                             .statistic_interaction = NAN,
+                             .statistic_joint = NAN};
+    out.statistic =
+        is_ratio ? 2.0 * (own->loglik - null_loglik) : pow(out.beta / out.standard_error, 2.0);
+    if (count == 1)
+        return out;
+    out.beta_interaction = full->beta[own->p];
+    out.standard_error_interaction = standard_error(full);
+    out.statistic_interaction = is_ratio ? 2.0 * (full->loglik - own->loglik)
+                                         : pow(out.beta_interaction / standard_error(full), 2.0);
+    out.statistic_joint = is_ratio ? 2.0 * (full->loglik - null_loglik) : joint_wald(full);
+    return out;
+}

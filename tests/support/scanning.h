@@ -2,7 +2,7 @@
 #ifndef FAMMM_TESTS_SCANNING_H
 #define FAMMM_TESTS_SCANNING_H
 
-#include "support/study.h"
+#include "support/oracle.h"
 
 /* `count` variants for each of the study's people, to release with free(). They include rare ones,
  * ones whose effect allele is the major one, missing calls and, if asked, fractional dosages. */
@@ -32,5 +32,9 @@ scanned scanning_dosages(const fammm_fit *fit, size_t n_samples, size_t count,
 
 /* The largest error of `got`, as a multiple of what the default tolerance allows. */
 double scanning_excess(const fammm_scan_result *got, const fammm_scan_result *exact);
+void scanning_expect_same_bits(const fammm_scan_result *got, const fammm_scan_result *expected);
+/* The estimates and statistics that follow from the dense fits with one and two tested columns. */
+fammm_scan_result scanning_expected(bool is_ratio, double null_loglik, size_t count,
+                                    const oracle_result *fits);
 
 #endif

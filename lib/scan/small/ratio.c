@@ -332,9 +332,9 @@ bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, siz
             top = start;
         const double se = sqrt(interpolate(&top, top.fit->variance));
         const double error = fammm_chebyshev_tail(&self->chebyshev, top.fit->height);
-        const double shrunk =
+        const double change =
             interpolate(&top, top.fit->volume) / interpolate(&start, start.fit->volume);
-        if (!(shrunk > FAMMM_COLLAPSED * FAMMM_COLLAPSED && se > 0.0) ||
+        if (!(change > 0.0 && se > 0.0) || fammm_is_degenerate(sqrt(change)) ||
             error > 0.01 * self->promise.tolerance)
             return false;
         effects[*done] = (fammm_effect){interpolate(&top, top.fit->beta), se,
