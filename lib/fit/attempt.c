@@ -126,6 +126,8 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     const size_t faces = residual && !fammm_term_correlation_count(residual) ? residual->count : 0;
     const size_t terms = starts_for_sample(fit) && fit->cov->n_terms > 2 ? fit->cov->n_terms : 0;
     for (size_t i = 0; status == FAMMM_OK && i < count + terms + faces; i++) {
+        self->search.known = best_search.converged ? best : NULL;
+        self->search.known_loglik = best_search.loglik;
         if (i < count)
             status = climb_from_guess(self, other_guess(self, i), err);
         else if (i >= count + terms)
@@ -145,6 +147,7 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
         if (status != FAMMM_ERR_NO_MEMORY && status != FAMMM_ERR_CANCELLED)
             status = FAMMM_OK; /* a start that leads nowhere is no loss */
     }
+    self->search.known = best_search.known = NULL;
     if (status == FAMMM_OK) {
         self->search.max_iterations = 0; /* only return there */
         status = climb_from(self, best, err);

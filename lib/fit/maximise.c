@@ -9,6 +9,8 @@
 
 /* Below this predicted gain, a search that rounding stops has converged. */
 static const double NEAR_ENOUGH = 1e-6;
+/* The gain of a step of about a third of a standard error. */
+static const double SHORT_STEP = 0.05;
 
 typedef struct climb {
     fammm_objective *objective;
@@ -118,6 +120,20 @@ static bool reaches_zero(const climb *self)
     return false;
 }
 
+/* Whether a short step points at the known maximum, and foretells its height. */
+static bool heads_for_known(const climb *self, const fammm_search *search, double gain)
+{
+    if (!search->known || gain > SHORT_STEP ||
+        fabs(self->loglik + gain - search->known_loglik) > 0.3 * gain)
+        return false;
+    double miss = 0.0;
+    for (size_t l = 0; l < self->n; l++)
+        for (size_t k = 0; k < self->n; k++)
+            miss += (self->next[k] - search->known[k]) * self->curvature[k + l * self->n] *
+                    (self->next[l] - search->known[l]);
+    return fabs(miss) < 0.1 * gain;
+}
+
 static fammm_status iterate(climb *self, fammm_search *search, fammm_error *err)
 {
     size_t near = 0; /* iterations spent within NEAR_ENOUGH */
@@ -129,7 +145,8 @@ static fammm_status iterate(climb *self, fammm_search *search, fammm_error *err)
         FAMMM_TRY(propose_newton(self, &gain, err));
         near += gain < NEAR_ENOUGH;
         search->converged = gain < search->tolerance || (gain < NEAR_ENOUGH && near > 20);
-        if ((search->converged && (near > 20 || !reaches_zero(self))) ||
+        search->is_repeat = !search->converged && heads_for_known(self, search, gain);
+        if (search->is_repeat || (search->converged && (near > 20 || !reaches_zero(self))) ||
             search->iterations >= search->max_iterations)
             return FAMMM_OK;
 
@@ -163,7 +180,7 @@ fammm_status fammm_maximise(fammm_objective *objective, const fammm_space *space
     };
     bool inside = true;
     search->iterations = 0;
-    search->converged = false;
+    search->converged = search->is_repeat = false;
     fammm_status status =
         arena.failed ? fammm_no_memory(err, "the search") : fammm_step_new(space, &self.step, err);
     if (status == FAMMM_OK)

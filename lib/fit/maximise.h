@@ -16,11 +16,15 @@ typedef struct fammm_search {
     fammm_progress_fn *progress; /* or NULL */
     void *user;
     double *information; /* NULL, or room for the objective's information at the result */
+    /* NULL, or a maximum that is not worth reaching again, with its log-likelihood. */
+    const double *known;
+    double known_loglik;
 
     /* Results. */
     double loglik;
     size_t iterations;
     bool converged;
+    bool is_repeat; /* it stopped, unconverged, on its way to the known maximum */
 } fammm_search;
 
 /* Climb from theta, which is first moved into the space if it is outside. The objective's last

@@ -97,8 +97,9 @@ fammm_status fammm_exact_lead(const fammm_surface *surface, double *out, fammm_e
     return status;
 }
 
-static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, fammm_maximum *out,
-                           fammm_error *err)
+/* A climb that is found to head for `known`, which may be NULL, ends with a copy of it. */
+static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy,
+                           const fammm_maximum *known, fammm_maximum *out, fammm_error *err)
 {
     const fammm_effort effort = remedy.effort;
     double *theta = out->theta;
@@ -107,13 +108,20 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy, fa
     fammm_attempt attempt = start_attempt(exact->null, &fit, exact->likelihood[m - 1]);
     attempt.is_thorough = effort == FAMMM_EFFORT_ALL;
     attempt.search.tolerance = fmax(remedy.gain, FAMMM_FIT_TOLERANCE);
+    if (known && known->is_found) {
+        attempt.search.known = known->theta;
+        attempt.search.known_loglik = known->loglik;
+    }
     fammm_status status = effort == FAMMM_EFFORT_VALUE
                               ? attempt.objective->value(attempt.objective, theta, &fit.loglik, err)
                               : fammm_attempt_climb(&attempt, theta, err);
-    *out = (fammm_maximum){theta, false, {NAN, NAN, NAN}, NAN, NAN};
+    *out = known && attempt.search.is_repeat
+               ? *known
+               : (fammm_maximum){theta, false, {NAN, NAN, NAN}, NAN, NAN};
+    attempt.search.known = NULL;
     if (status == FAMMM_OK && fit.converged)
         describe(exact, m, out);
-    if (out->is_found && !exact->is_ratio && out->effect.joint > FAMMM_WALD_HIT &&
+    if (fit.converged && out->is_found && !exact->is_ratio && out->effect.joint > FAMMM_WALD_HIT &&
         effort != FAMMM_EFFORT_VALUE && remedy.gain <= FAMMM_FIT_TOLERANCE) {
         attempt.search.tolerance *= FAMMM_WALD_HIT_GAIN;
         status = fammm_maximise(attempt.objective, fit.space, &attempt.search, theta, err);
@@ -139,11 +147,11 @@ fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
     const fammm_fit *fit = exact->null->fit;
     fammm_maximum start = {.theta = out->theta, .volume = NAN};
     if (remedy.effort == FAMMM_EFFORT_ALL)
-        FAMMM_TRY(search(exact, m, VALUE, &start, err));
-    FAMMM_TRY(search(exact, m, remedy, out, err));
+        FAMMM_TRY(search(exact, m, VALUE, NULL, &start, err));
+    FAMMM_TRY(search(exact, m, remedy, NULL, out, err));
     if (fammm_is_degenerate(out->volume / start.volume)) {
         memcpy(out->theta, fit->theta, fit->cov->n_theta * sizeof *out->theta);
-        FAMMM_TRY(search(exact, m, UPHILL, out, err));
+        FAMMM_TRY(search(exact, m, UPHILL, NULL, out, err));
     }
     out->is_found &= !fammm_is_degenerate(out->volume / start.volume);
     return FAMMM_OK;
@@ -158,7 +166,7 @@ fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, fammm_starts star
     bool all_regular = true;
     for (size_t i = 0; i < starts.count; i++) {
         fammm_maximum next = {.theta = starts.theta + i * fit->cov->n_theta};
-        FAMMM_TRY(search(exact, m, UPHILL, &next, err));
+        FAMMM_TRY(search(exact, m, UPHILL, &top, &next, err));
         next.is_found &= !fammm_is_degenerate(next.volume / starts.null_volume);
         all_regular &= next.is_found;
         if (next.is_found && (!top.is_found || next.loglik > top.loglik))
