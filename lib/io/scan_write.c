@@ -56,9 +56,15 @@ static const struct {
 
 typedef struct writer {
     const char *const *traits;
-    size_t longest_trait, n_numbers;
+    size_t longest_trait;
+    bool interacts;
     fammm_output *output;
 } writer;
+
+static size_t number_count(const writer *self)
+{
+    return self->interacts ? ALL_NUMBERS : BEFORE_STATUS;
+}
 
 /* Each of these ends its cell with a tab. */
 
@@ -131,7 +137,7 @@ static char *put_results(const writer *self, const fammm_scan_result *row,
     for (; k < BEFORE_STATUS; k++)
         at = put_printed(at, numbers + k * BLOCK);
     at = put_text(at, row->status);
-    for (; k < self->n_numbers; k++)
+    for (; k < number_count(self); k++)
         at = put_printed(at, numbers + k * BLOCK);
     if (self->traits)
         at = put_text(at, self->traits[row->trait]);
@@ -154,7 +160,7 @@ static fammm_status format_page(const void *context, fammm_page *page, fammm_err
     page->length = 0;
     for (size_t i = 0, room = 0; i < page->count; i++) {
         const fammm_scan_result *row = &page->results[i];
-        for (size_t k = 0; i % BLOCK == 0 && k < self->n_numbers; k++)
+        for (size_t k = 0; i % BLOCK == 0 && k < number_count(self); k++)
             print_number(k, row, fammm_least(BLOCK, page->count - i), numbers + k * BLOCK);
         if (i == 0 || row->variant != row[-1].variant) {
             site.length = 0;
@@ -184,15 +190,14 @@ fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool 
         return fammm_write_sets(scan, with_header, output, err);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
-    const bool interacts = scan->options.interaction != NULL;
-    writer self = {traits, 0, interacts ? ALL_NUMBERS : BEFORE_STATUS, output};
+    writer self = {traits, 0, scan->options.interaction != NULL, output};
     for (size_t t = 0; traits && t < scan->n_traits; t++) {
         FAMMM_REQUIRE(traits[t]);
         self.longest_trait = fammm_most(self.longest_trait, strlen(traits[t]));
     }
     if (with_header) {
         (void)fammm_output_text(output, HEADER, NULL);
-        (void)fammm_output_text(output, interacts ? INTERACTION_HEADER : "", NULL);
+        (void)fammm_output_text(output, self.interacts ? INTERACTION_HEADER : "", NULL);
         FAMMM_TRY(fammm_output_text(output, traits ? "\ttrait\n" : "\n", err));
     }
     return fammm_scan_pour(scan, &(fammm_sink){format_page, write_page, &self}, err);
