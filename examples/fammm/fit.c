@@ -124,13 +124,7 @@ static fammm_status follow_up(fit_run *run, fammm_error *err)
         TRY(fammm_fit_write(run->fit, FAMMM_FIT_BLUPS, run->blups, err));
     if (run->residuals)
         TRY(fammm_fit_write(run->fit, FAMMM_FIT_RESIDUALS, run->residuals, err));
-    if (run->save) {
-        TRY(fammm_fit_write(run->fit, FAMMM_FIT_SAVED, run->save, err));
-        TRY(fammm_output_commit(run->save, err));
-    }
-    if (run->blups)
-        TRY(fammm_output_commit(run->blups, err));
-    return run->residuals ? fammm_output_commit(run->residuals, err) : FAMMM_OK;
+    return run->save ? fammm_fit_write(run->fit, FAMMM_FIT_SAVED, run->save, err) : FAMMM_OK;
 }
 
 static fammm_status write_report(fit_run *run, fammm_error *err)
@@ -138,7 +132,10 @@ static fammm_status write_report(fit_run *run, fammm_error *err)
     clear_progress();
     TRY(run->arguments->json ? write_fit_json(&run->report, run->output, err)
                              : write_summary(&run->report, run->output, err));
-    return fammm_output_commit(run->output, err);
+    fammm_output *const outputs[] = {run->output, run->blups, run->residuals, run->save};
+    const size_t count =
+        fammm_fit_converged(run->fit) ? sizeof outputs / sizeof(fammm_output *) : 1;
+    return fammm_output_commit(count, outputs, err);
 }
 
 static fammm_status prepare_saving(fit_run *run, fammm_error *err)
@@ -177,7 +174,7 @@ static fammm_status fit_and_report(fit_run *run, fammm_error *err)
     /* Where a failed fit stopped is worth seeing, but not keeping as a result. */
     if (fammm_fit_converged(run->fit) || !arguments->common.out)
         TRY(write_report(run, err));
-    return require_convergence(run->fit, err);
+    return require_convergence(run->fit, &arguments->model, err);
 }
 
 static fammm_status run_fit(const void *arguments, fammm_error *err)

@@ -40,7 +40,7 @@ static fammm_status write_inbreeding(const fammm_pedigree *pedigree, fammm_outpu
                                      fammm_error *err)
 {
     TRY(fammm_pedigree_write(pedigree, FAMMM_PEDIGREE_INBREEDING, output, err));
-    return interrupted() ? FAMMM_ERR_CANCELLED : fammm_output_commit(output, err);
+    return interrupted() ? FAMMM_ERR_CANCELLED : fammm_output_commit(1, &output, err);
 }
 
 static fammm_status run(const void *arguments, fammm_error *err)

@@ -229,7 +229,7 @@ static fammm_status write_rows_used(const model *m, const char *path, fammm_erro
     TRY(fammm_output_open(path, &output, err));
     fammm_status status = fammm_table_write(m->table, m->design, output, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
     return status;
 }
@@ -271,14 +271,15 @@ void print_fit_notes(const fammm_fit *fit)
     print_notes(NULL, info.n_notes, info.notes);
 }
 
-fammm_status require_convergence(const fammm_fit *fit, fammm_error *err)
+fammm_status require_convergence(const fammm_fit *fit, const model_arguments *arguments,
+                                 fammm_error *err)
 {
+    const size_t iterations = fammm_fit_inspect(fit).iterations;
     if (fammm_fit_converged(fit))
         return FAMMM_OK;
     return fail(err, FAMMM_ERR_NUMERICAL,
-                "the fit did not converge in %zu iterations; raise --max-iterations or simplify "
-                "the model",
-                fammm_fit_inspect(fit).iterations);
+                "the fit did not converge in %zu iterations; %ssimplify the model", iterations,
+                iterations < arguments->max_iterations ? "" : "raise --max-iterations or ");
 }
 
 fammm_status fit_model(const model *m, const fammm_design *design, const fammm_cov *cov,
@@ -287,7 +288,7 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
     start_progress("fitting");
     TRY(fammm_fit_new(design, cov, m->fit_options, fit, err));
     print_fit_notes(*fit);
-    const fammm_status status = require_convergence(*fit, err);
+    const fammm_status status = require_convergence(*fit, m->arguments, err);
     if (status != FAMMM_OK) {
         fammm_fit_free(*fit);
         *fit = NULL;

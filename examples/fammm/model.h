@@ -44,6 +44,7 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
                        fammm_fit **fit, fammm_error *err);
 /* The last two steps of that. */
 void print_fit_notes(const fammm_fit *fit);
-fammm_status require_convergence(const fammm_fit *fit, fammm_error *err);
+fammm_status require_convergence(const fammm_fit *fit, const model_arguments *arguments,
+                                 fammm_error *err);
 
 #endif

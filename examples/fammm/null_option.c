@@ -28,5 +28,5 @@ fammm_status load_null(const char *path, const model_arguments *arguments, fammm
             return usage_error(err, "%s cannot go with --null, which holds the model", o->name);
     TRY(fammm_fit_read(path, arguments->id, fit, err));
     print_fit_notes(*fit);
-    return require_convergence(*fit, err);
+    return require_convergence(*fit, arguments, err);
 }

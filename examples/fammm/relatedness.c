@@ -29,5 +29,5 @@ fammm_status write_matrix(const common_arguments *common, const fammm_matrix *ma
 {
     start_progress(common->out ? "writing" : NULL); /* a bar would mix with the rows */
     TRY(fammm_matrix_write(matrix, output, show_progress, NULL, err));
-    return fammm_output_commit(output, err);
+    return fammm_output_commit(1, &output, err);
 }

@@ -195,7 +195,7 @@ static fammm_status scan_chromosomes(job *self, fammm_error *err)
         TRY(scan_fits(self, k == 0, err));
         print_summary(self->scan);
     }
-    return fammm_output_commit(self->output, err);
+    return fammm_output_commit(1, &self->output, err);
 }
 
 static fammm_status do_job(job *self, fammm_error *err)
@@ -216,7 +216,7 @@ static fammm_status do_job(job *self, fammm_error *err)
     TRY(a->null ? load_fit(self, err) : fit_traits(self, err));
     close_model(&self->model);
     TRY(scan_fits(self, true, err));
-    TRY(fammm_output_commit(self->output, err));
+    TRY(fammm_output_commit(1, &self->output, err));
     print_summary(self->scan);
     return FAMMM_OK;
 }

@@ -96,7 +96,7 @@ static fammm_status do_job(job *self, fammm_error *err)
     start_progress("testing");
     TRY(fammm_scan_write(self->scan, NULL, true, self->output, err));
     clear_progress();
-    return fammm_output_commit(self->output, err);
+    return fammm_output_commit(1, &self->output, err);
 }
 
 static void close_job(job *self)

@@ -163,7 +163,7 @@ static fammm_status fit_and_test(test_run *run, fammm_error *err)
     clear_progress();
     TRY(a->json ? write_json(test_json(run), run->output, err)
                 : write_printed(print_test, run, run->output, err));
-    return fammm_output_commit(run->output, err);
+    return fammm_output_commit(1, &run->output, err);
 }
 
 static fammm_status run_test(const void *arguments, fammm_error *err)

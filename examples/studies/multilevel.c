@@ -241,7 +241,7 @@ static void write_power(const experiment *e, fammm_output *output)
                                ANALYSES[m].name, ALPHA[level], tally_mean(t), tally_error(t));
                 check(fammm_output_write(output, row, strlen(row), &err));
             }
-    check(fammm_output_commit(output, &err));
+    check(fammm_output_commit(1, &output, &err));
 }
 
 static void check_results(const experiment *e)

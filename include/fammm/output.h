@@ -29,8 +29,11 @@ FAMMM_API void fammm_output_free(fammm_output *output);
 FAMMM_API fammm_status fammm_output_write(fammm_output *output, const void *bytes, size_t size,
                                           fammm_error *err);
 
-/** Write what is still buffered and give a file its name, replacing any earlier one. */
-FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_commit(fammm_output *output, fammm_error *err);
+/** Write what @p count outputs still buffer, and then give the files their names, replacing any
+ * earlier ones. If one cannot be written, none is named. An entry may be NULL. */
+FAMMM_API FAMMM_NODISCARD fammm_status fammm_output_commit(size_t count,
+                                                           fammm_output *const *outputs,
+                                                           fammm_error *err);
 
 FAMMM_END_DECLS
 

@@ -129,7 +129,7 @@ fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigr
     if (status == FAMMM_OK)
         status = fammm_genotypes_walk(genotypes, &walk, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit_all(FILES, file, err);
+        status = fammm_output_commit(FILES, file, err);
     for (size_t k = 0; k < FILES; k++)
         fammm_output_free(file[k]);
     return status;

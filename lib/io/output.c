@@ -217,27 +217,22 @@ fammm_status fammm_output_number(fammm_output *output, double value, int digits,
     return fammm_output_write(output, text, end - text, err);
 }
 
-fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs, fammm_error *err)
+fammm_status fammm_output_commit(size_t count, fammm_output *const *outputs, fammm_error *err)
 {
-    for (size_t i = 0; i < count; i++) {
-        drain(outputs[i], true);
-        if (!outputs[i]->failure)
-            outputs[i]->failure = fammm_destination_settle(&outputs[i]->to);
-        FAMMM_TRY(outcome(outputs[i], err));
-    }
-    for (size_t i = 0; i < count; i++) {
-        outputs[i]->failure = fammm_destination_publish(&outputs[i]->to);
-        FAMMM_TRY(outcome(outputs[i], err));
-        fammm_destination_close(&outputs[i]->to);
-        outputs[i]->failure = EBADF;
-    }
+    FAMMM_REQUIRE(outputs);
+    for (size_t i = 0; i < count; i++)
+        for (fammm_output *output = outputs[i]; output; output = output->sibling) {
+            drain(output, true);
+            if (!output->failure)
+                output->failure = fammm_destination_settle(&output->to);
+            FAMMM_TRY(outcome(output, err));
+        }
+    for (size_t i = 0; i < count; i++)
+        for (fammm_output *output = outputs[i]; output; output = output->sibling) {
+            output->failure = fammm_destination_publish(&output->to);
+            FAMMM_TRY(outcome(output, err));
+            fammm_destination_close(&output->to);
+            output->failure = EBADF;
+        }
     return FAMMM_OK;
-}
-
-fammm_status fammm_output_commit(fammm_output *output, fammm_error *err)
-{
-    FAMMM_REQUIRE(output);
-    if (output->sibling)
-        return fammm_output_commit_all(2, (fammm_output *[]){output->sibling, output}, err);
-    return fammm_output_commit_all(1, &output, err);
 }

@@ -24,8 +24,4 @@ bool fammm_output_is_compressed(const fammm_output *output);
 FAMMM_NODISCARD fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix,
                                                       fammm_output **out, fammm_error *err);
 
-/* Commit them all, naming none until each has been written in full. */
-FAMMM_NODISCARD fammm_status fammm_output_commit_all(size_t count, fammm_output *const *outputs,
-                                                     fammm_error *err);
-
 #endif

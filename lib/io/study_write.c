@@ -66,7 +66,7 @@ fammm_status fammm_study_save(const fammm_study *study, const char *prefix,
     if (status == FAMMM_OK && study->options.value[FAMMM_STUDY_VARIANTS] > 0)
         status = write_genotypes(study, prefix, progress, user, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit_all(TABLES, outputs, err);
+        status = fammm_output_commit(TABLES, outputs, err);
     for (part k = 0; k < TABLES; k++)
         fammm_output_free(outputs[k]);
     return status;

@@ -22,7 +22,8 @@ test_a_new_function_passes() {
 test_a_new_enumerator_passes() { check_edit fit.h 's/FAMMM_METHOD_EP = 4/&, FAMMM_METHOD_NEW = 99/'; }
 
 test_a_removed_function_fails() {
-    expect_failure 12 fammm_fit_aic check_edit fit.h 's/FAMMM_API double fammm_fit_aic[^;]*;//'
+    expect_failure 12 fammm_fit_converged check_edit fit.h \
+        's/FAMMM_API bool fammm_fit_converged[^;]*;//'
 }
 
 test_a_changed_parameter_fails() {

@@ -163,7 +163,7 @@ static fammm_status save(const fammm_matrix *matrix, const char *path, fammm_pro
     if (status == FAMMM_OK)
         status = fammm_matrix_write(matrix, output, progress, NULL, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
     return status;
 }

@@ -21,7 +21,7 @@ static fammm_status save(const char *path, const char *text, int copies, fammm_e
     for (int i = 0; status == FAMMM_OK && i < copies; i++)
         fammm_output_text(output, text, NULL);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
     return status;
 }
@@ -58,7 +58,7 @@ START_TEST(running_out_of_room_keeps_every_earlier_file)
     ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){40000, before.rlim_max}), 0);
     for (int i = 0; i < 5000; i++)
         fammm_output_text(pair[i > 0], "0123456789", NULL);
-    const fammm_status status = fammm_output_commit_all(2, pair, &err);
+    const fammm_status status = fammm_output_commit(2, pair, &err);
     ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &before), 0);
     ASSERT_FAILS(status, FAMMM_ERR_IO, "cannot write b: File too large");
     fammm_output_free(pair[0]);
@@ -100,7 +100,7 @@ START_TEST(a_closed_pipe_is_an_error_and_no_signal)
     (void)snprintf(path, sizeof path, "/dev/fd/%d", ends[1]);
     ASSERT_OK(fammm_output_open(path, &output, &err));
     ASSERT_OK(fammm_output_text(output, "x", &err));
-    ASSERT_FAILS(fammm_output_commit(output, &err), FAMMM_ERR_IO, ": Broken pipe");
+    ASSERT_FAILS(fammm_output_commit(1, &output, &err), FAMMM_ERR_IO, ": Broken pipe");
     fammm_output_free(output);
     ck_assert_int_eq(close(ends[1]), 0);
 }
@@ -139,7 +139,7 @@ START_TEST(a_stream_keeps_its_order_and_stays_open)
     ck_assert(stream && fputs("<", stream) >= 0);
     ASSERT_OK(fammm_output_from_stream(stream, "a", &output, &err));
     ASSERT_OK(fammm_output_number(output, 2.0 / 3, 3, &err));
-    ASSERT_OK(fammm_output_commit(output, &err));
+    ASSERT_OK(fammm_output_commit(1, &output, &err));
     fammm_output_free(output);
     ck_assert(fputs(">", stream) >= 0 && fclose(stream) == 0);
     assert_file_holds("a", "<0.667>");

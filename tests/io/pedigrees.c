@@ -115,7 +115,7 @@ static fammm_status copy_pedigree(void *context, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_pedigree_write(pedigree, FAMMM_PEDIGREE_MEMBERS, output, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
     fammm_pedigree_free(pedigree);
     return status;

@@ -160,7 +160,7 @@ static fammm_status save_and_load(void *fit, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_fit_write(fit, FAMMM_FIT_SAVED, output, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     if (status == FAMMM_OK)
         status = fammm_fit_read("a.fit", NULL, &loaded, err);
     fammm_output_free(output);

@@ -133,7 +133,7 @@ static void write_counting(const char *path, const char *ending, int count)
         fammm_output_number(output, i, 0, NULL);
         fammm_output_text(output, ending, NULL);
     }
-    ASSERT_OK(fammm_output_commit(output, &err));
+    ASSERT_OK(fammm_output_commit(1, &output, &err));
     fammm_output_free(output);
 }
 

@@ -42,7 +42,7 @@ START_TEST(each_stage_counts_its_losses_and_the_rows_can_be_written)
     fammm_output *output;
     ASSERT_OK(fammm_output_open("used.tsv", &output, &err));
     ASSERT_OK(fammm_table_write(made.table, made.design, output, &err));
-    ASSERT_OK(fammm_output_commit(output, &err));
+    ASSERT_OK(fammm_output_commit(1, &output, &err));
     fammm_output_free(output);
     assert_file_holds("used.tsv", "fam\tid\tx\tw\ty\nf\ta\t1\t1\t1\ni\t\"z\tz\"\t2\t1\t7\n");
 }

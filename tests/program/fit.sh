@@ -103,9 +103,20 @@ test_aliased_covariates_are_named_and_dropped() {
 
 test_a_fit_that_does_not_converge_fails_and_leaves_no_file() {
     families
-    expect_failure 1 'did not converge' results study.tsv --pedigree study.ped \
+    expect_failure 1 '1 iterations; raise --max-iterations' results study.tsv --pedigree study.ped \
         --max-iterations 1 --out fit.txt
     [[ ! -e fit.txt ]]
+}
+
+test_no_file_is_replaced_unless_all_can_be_written() {
+    [[ -w /dev/full ]] || skip 'no /dev/full'
+    printf 'g\ty\na\t1\na\t2\nb\t4\nb\t3\nc\t7\nc\t9\n' >small.tsv
+    echo earlier | tee b >s
+    for option in --residuals --out; do
+        expect_failure 1 'No space' fammm fit --data small.tsv --model 'y ~ (1|g)' --blups b \
+            --save s "$option" /dev/full
+        expect_equal "$(cat b s | xargs)" 'earlier earlier'
+    done
 }
 
 test_any_text_stays_text_in_json() {

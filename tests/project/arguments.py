@@ -82,6 +82,8 @@ def plausible(kind, name, known):
         return {"formula": b"y ~ 1", "hypothesis": b"(Intercept)"}.get(name, b"fam")
     if kind == "const char *const *":
         return (c.c_char_p * ROOM)(*[b"1"] * ROOM)
+    if kind == "fammm_output *const *":
+        return (c.c_void_p * 1)(known["fammm_output"])
     if base == "FILE":
         return c.c_void_p.in_dll(c.CDLL(None), "stderr")
     if base in known and not kind.endswith("**"):

@@ -290,7 +290,7 @@ static fammm_status write_scan(void *context, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_scan_write(scan, NULL, true, output, err);
     if (status == FAMMM_OK)
-        status = fammm_output_commit(output, err);
+        status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
     fammm_scan_free(scan);
     return status;

@@ -107,7 +107,7 @@ fammm_status paint_figure(const plot_arguments *args, double width, double heigh
     cairo_surface_destroy(surface);
     if (drawn != CAIRO_STATUS_SUCCESS)
         return fail(err, FAMMM_ERR_IO, "cannot draw: %s", cairo_status_to_string(drawn));
-    return fammm_output_commit(output, err);
+    return fammm_output_commit(1, &output, err);
 }
 
 void set_colour(const canvas *page, unsigned colour, double opacity)
