@@ -303,8 +303,11 @@ fammm_status fammm_genotypes_next(fammm_genotypes *genotypes, const fammm_site *
     FAMMM_REQUIRE(genotypes, dosages);
     if (!genotypes->stepping)
         FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
-    if (!genotypes->single)
-        FAMMM_TRY(fammm_batch_new(genotypes, 1, &genotypes->single, err));
+    if (!genotypes->single) {
+        fammm_batch *made;
+        FAMMM_TRY(fammm_batch_new(genotypes, 1, &made, err));
+        genotypes->single = made;
+    }
     genotypes->stepping = false;
     FAMMM_TRY(fammm_genotypes_read(genotypes, genotypes->single, err));
     genotypes->stepping = genotypes->single->count > 0;
