@@ -293,10 +293,10 @@ START_TEST(shards_scan_to_the_same_bits_on_any_back_end)
         fammm_backend backend;
         size_t size;
     } MODELS[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, 200},
-                  {STUDY_DENSE, FAMMM_BACKEND_BLOCKS, 200},
-                  {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, 200},
+                  {STUDY_DENSE, FAMMM_BACKEND_BLOCKS, 320},
+                  {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, 320},
                   {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, 510},
-                  {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, 200}};
+                  {STUDY_DENSE, FAMMM_BACKEND_SPARSE, 320}};
     study *s = study_new(2, MODELS[_i].kind, MODELS[_i].size);
     fammm_fit *fit = scanning_fit(s, FAMMM_METHOD_ML, MODELS[_i].backend);
     ck_assert(fit || MODELS[_i].backend == FAMMM_BACKEND_SPARSE);
