@@ -98,16 +98,20 @@ static fammm_status climb_from_face(fammm_attempt *self, const double *theta, si
 }
 
 /* Two terms that can stand in for each other, such as kinship and person, may each have a maximum
- * of its own. So start with nearly all of their variance in one. */
-static fammm_status climb_from_term(fammm_attempt *self, size_t favoured, fammm_error *err)
+ * of its own. So start with nearly all of their variance in one; if `alone`, the residual's too. */
+static fammm_status climb_from_term(fammm_attempt *self, size_t favoured, bool alone,
+                                    fammm_error *err)
 {
     fammm_fit *fit = self->fit;
     const fammm_cov *cov = fit->cov;
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     for (size_t k = 0; k < cov->n_theta; k++) {
         const size_t t = (size_t)(fammm_cov_owner(cov, k) - cov->terms);
-        if (t != cov->residual && !fammm_space_is_fixed(fit->space, k))
-            fit->theta[k] *= pow(t == favoured ? 2.0 : 0.01, fammm_cov_scale_power(cov, k));
+        if ((alone || t != cov->residual) && !fammm_space_is_fixed(fit->space, k))
+            fit->theta[k] *= pow(t == favoured ? 2.0
+                                 : alone       ? 1e-3
+                                               : 1e-2,
+                                 fammm_cov_scale_power(cov, k));
     }
     return climb_from(self, fit->theta, err);
 }
@@ -124,16 +128,19 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     /* The smallest samples, which are Gaussian, also try each of a diagonal residual's faces. */
     const fammm_term *residual = count > N_OTHERS ? &fit->cov->terms[fit->cov->residual] : NULL;
     const size_t faces = residual && !fammm_term_correlation_count(residual) ? residual->count : 0;
-    const size_t terms = starts_for_sample(fit) && fit->cov->n_terms > 2 ? fit->cov->n_terms : 0;
+    const size_t terms =
+        starts_for_sample(fit) && fit->cov->n_terms > 2 ? 2 * fit->cov->n_terms : 0;
     for (size_t i = 0; status == FAMMM_OK && i < count + terms + faces; i++) {
         self->search.known = best_search.converged ? best : NULL;
         self->search.known_loglik = best_search.loglik;
+        const size_t term = (i - count) / 2;
+        const bool alone = (i - count) % 2;
         if (i < count)
             status = climb_from_guess(self, other_guess(self, i), err);
         else if (i >= count + terms)
             status = climb_from_face(self, best, residual->first + i - count - terms, err);
-        else if (i - count != fit->cov->residual)
-            status = climb_from_term(self, i - count, err);
+        else if (term != fit->cov->residual && (!alone || fit->cov->terms[term].matrix))
+            status = climb_from_term(self, term, alone, err);
         else
             continue;
         if (status == FAMMM_OK && self->search.converged && best_search.converged &&

@@ -49,8 +49,7 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     self->is_small = fammm_attempt_has_other_starts(null->fit);
     if (null->fit->cov->n <= MOST_ROWS)
         FAMMM_TRY(fammm_blend_start(null->fit, &self->blend, err));
-    /* An atlas takes the place of many starts; a full refit owes nothing to the tables of a ratio.
-     */
+    /* An atlas only replaces many starts, and a full refit uses no tables of a ratio. */
     if (self->blend.count > 2 ? !self->is_small : promise.tolerance == 0.0)
         self->blend.count = 0;
     if (promise.tolerance == 0.0)

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double MOST_BYTES = 128 << 20;
+static const double MOST_BYTES = 64 << 20;
 
 typedef struct unit {
     size_t row;        /* any of its own */
@@ -25,6 +25,7 @@ struct fammm_atlas {
     unit *units;
     size_t *unit_of; /* each row */
     size_t widest;   /* block, in units */
+    bool is_usable;
     fammm_arena arena;
 };
 
@@ -67,6 +68,7 @@ typedef struct builder {
     double *probes, *solved; /* in the plan's basis; column j marks unit j of every block */
     double *rows, *summed;
     double *theta, *linear, *pairs;
+    double highest; /* of the null model's heights so far */
     fammm_arena arena;
 } builder;
 
@@ -84,6 +86,7 @@ static fammm_status sum_units(const fammm_atlas *self, builder *room, size_t m,
     return FAMMM_OK;
 }
 
+/* An index of FAMMM_NONE only looks at the null model's height. */
 static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, const double *share,
                              fammm_error *err)
 {
@@ -94,6 +97,11 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
     FAMMM_TRY(at->objective.value(&at->objective, room->theta, &loglik, err));
     if (!fammm_cholesky_root(p, root))
         return FAMMM_ERR_NOT_POSITIVE_DEFINITE;
+    const double logdet = at->logdet - (at->restricted ? fammm_cholesky_logdet(p, root, p) : 0.0);
+    const fammm_null_node node = {room->pairs, room->linear, logdet, at->rss};
+    room->highest = fmax(room->highest, fammm_node_height(self->null, &node));
+    if (index == FAMMM_NONE)
+        return FAMMM_OK;
     FAMMM_TRY(sum_units(self, room, p, at->solved, room->summed, err));
     fammm_gemm(false, false, n_units, p, p, 1.0, room->summed, n_units, root, p, 0.0, room->linear,
                n_units);
@@ -104,18 +112,37 @@ static fammm_status set_node(fammm_atlas *self, builder *room, size_t index, con
     for (size_t u = 0; u < n_units; u++)
         for (size_t j = 0; j <= self->units[u].rank; j++)
             room->pairs[self->units[u].first_pair + j] = room->summed[u + j * n_units];
-    const double logdet = at->logdet - (at->restricted ? fammm_cholesky_logdet(p, root, p) : 0.0);
-    fammm_nodes_set(&self->nodes, index,
-                    &(fammm_null_node){room->pairs, room->linear, logdet, at->rss});
+    fammm_nodes_set(&self->nodes, index, &node);
     return FAMMM_OK;
+}
+
+/* If the null fit has missed a higher maximum, the atlas would credit it to every variant. Besides
+ * the nodes, the likely places are the lines' ends, at a residual of 0. */
+static fammm_status set_nodes(fammm_atlas *self, builder *room, fammm_error *err)
+{
+    const size_t count = self->lines.lattice.count;
+    fammm_status status = set_node(self, room, count * FAMMM_TILE, self->lines.blend.share, err);
+    const double at_fit = room->highest;
+    for (size_t point = 0; point < count; point++)
+        for (size_t j = 0; j <= FAMMM_TILE; j++) {
+            if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
+                FAMMM_TRY(status);
+            double share[FAMMM_MOST_PARTS];
+            const bool is_node = j < FAMMM_TILE;
+            fammm_share_lines_shares(&self->lines, point,
+                                     is_node ? self->lines.chebyshev.node[j] : INFINITY, share);
+            status =
+                set_node(self, room, is_node ? j + point * FAMMM_TILE : FAMMM_NONE, share, err);
+        }
+    self->is_usable = room->highest < at_fit + 1e-4;
+    return status == FAMMM_ERR_NOT_POSITIVE_DEFINITE ? FAMMM_OK : status;
 }
 
 static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
 {
     const fammm_plan *plan = self->null->fit->plan;
     const size_t n = plan->cov->n, p = self->null->fit->design->p, n_units = self->nodes.n_units;
-    const size_t width = fammm_most(self->widest, p),
-                 count = self->lines.lattice.count * FAMMM_TILE;
+    const size_t width = fammm_most(self->widest, p);
     fammm_nodes_make_room(&self->nodes, &self->arena);
     room->probes = FAMMM_NEW(&room->arena, double, (plan->size * width));
     room->solved = FAMMM_NEW(&room->arena, double, (plan->size * width));
@@ -130,17 +157,7 @@ static fammm_status tabulate(fammm_atlas *self, builder *room, fammm_error *err)
     for (size_t i = 0; i < n; i++)
         room->rows[i + self->units[self->unit_of[i]].rank * n] = 1.0;
     FAMMM_TRY(fammm_plan_enter(plan, self->widest, room->rows, room->probes, err));
-    for (size_t j = 0; j <= count; j++) {
-        double share[FAMMM_MOST_PARTS];
-        const double x = self->lines.chebyshev.node[j % FAMMM_TILE];
-        if (j < count)
-            fammm_share_lines_shares(&self->lines, j / FAMMM_TILE, x, share);
-        const fammm_status status =
-            set_node(self, room, j, j < count ? share : self->lines.blend.share, err);
-        if (status != FAMMM_ERR_NOT_POSITIVE_DEFINITE)
-            FAMMM_TRY(status);
-    }
-    return FAMMM_OK;
+    return set_nodes(self, room, err);
 }
 
 static fammm_status start(fammm_atlas *self, const fammm_blend *blend, fammm_error *err)
@@ -156,7 +173,7 @@ static fammm_status start(fammm_atlas *self, const fammm_blend *blend, fammm_err
     find_units(self, &blocks);
     if (fammm_nodes_bytes(&self->nodes) > MOST_BYTES)
         return FAMMM_OK;
-    builder room = {0};
+    builder room = {.highest = -INFINITY};
     const fammm_status status = tabulate(self, &room, err);
     fammm_likelihood_free(room.likelihood);
     fammm_arena_release(&room.arena);
@@ -174,7 +191,7 @@ fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, f
         return fammm_no_memory(err, "the likelihood's tables");
     *self = (fammm_atlas){.null = null};
     const fammm_status status = start(self, blend, err);
-    if (status == FAMMM_OK && self->nodes.values)
+    if (status == FAMMM_OK && self->is_usable)
         *out = self;
     else
         fammm_atlas_free(self);

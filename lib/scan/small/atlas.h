@@ -9,7 +9,8 @@
 /* The tables that all threads share. */
 typedef struct fammm_atlas fammm_atlas;
 
-/* `out` is NULL where the tables would be too large, or the residual has several variances. */
+/* `out` is NULL where the tables would be too large, the residual has several variances, or the
+ * null likelihood is higher somewhere than at its fit. */
 FAMMM_NODISCARD fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend,
                                              fammm_atlas **out, fammm_error *err);
 void fammm_atlas_free(fammm_atlas *atlas);

@@ -6,6 +6,7 @@
 #include "scan/small/ratio.h"
 
 #include "core/error.h"
+#include "fit/attempt.h"
 #include "linalg/dense.h"
 #include "scan/exact.h"
 #include "scan/small/chebyshev.h"
@@ -17,7 +18,8 @@
 
 /* Beyond these, variants seldom need a refit, and the tables would not repay their making. */
 static const double MOST_CUBES = 2.5e8, MOST_BYTES = 64 << 20;
-static const double STRETCH = 4.5;
+/* The most that a tile covers of t; and a step within one that tells the slope. */
+static const double STRETCH = 4.5, NUDGE = 1e-4;
 /* An eigenvalue of V at a bound, against its value at the centre: below the first it is zero, and
  * below the second the matrix is indefinite. */
 static const double SINGULAR = 1e-12, INDEFINITE = -1e-7;
@@ -28,6 +30,7 @@ static const double FROM_CENTRE = 16.0, FROM_NULL = 2.0, LEVEL = 0.02;
 struct fammm_ratio {
     const fammm_null *null;
     fammm_promise promise;
+    bool is_global; /* the null fit took the highest maximum, and not just the one uphill */
     fammm_pencil pencil;
     fammm_chebyshev chebyshev;
     fammm_nodes nodes;
@@ -207,6 +210,7 @@ fammm_status fammm_ratio_new(const fammm_null *null, const fammm_blend *blend,
         return fammm_no_memory(err, "the likelihood's tables");
     self->null = null;
     self->promise = promise;
+    self->is_global = fammm_attempt_has_other_starts(null->fit);
     bool is_usable = false;
     const fammm_status status = start(self, blend, &is_usable, err);
     if (is_usable)
@@ -273,37 +277,57 @@ typedef struct peak {
     double height, weight[FAMMM_TILE];
 } peak;
 
-static void consider(const fammm_ratio *self, const fammm_tile_fit *fit, double x, peak *best)
+static peak peak_at(const fammm_ratio *self, const fammm_tile_fit *fit, double x)
 {
-    peak next = {.fit = fit};
-    fammm_chebyshev_weights(&self->chebyshev, x, next.weight);
-    next.height = fammm_dot(FAMMM_TILE, next.weight, fit->height);
-    if (next.height > best->height)
-        *best = next;
+    peak out = {.fit = fit};
+    fammm_chebyshev_weights(&self->chebyshev, x, out.weight);
+    out.height = fammm_dot(FAMMM_TILE, out.weight, fit->height);
+    return out;
 }
 
-/* The highest local maximum of the model with m + 1 columns. False if a value is missing. */
-static bool find_peak(const fammm_ratio_work *work, size_t m, peak *best)
+/* One pass up the range, for the model with m + 1 columns. */
+typedef struct sweep {
+    const fammm_ratio_work *work;
+    size_t m;
+    double uphill; /* 0 for the highest peak; or 1 or -1 for the nearest that way of the null fit */
+    peak best;
+} sweep;
+
+static void consider(sweep *pass, size_t tile, double x)
+{
+    const fammm_ratio *self = pass->work->ratio;
+    const double offset = 2.0 * ((double)tile - (double)self->null_tile) + x - self->null_place;
+    if (pass->uphill * offset < -10.0 * NUDGE || (pass->uphill > 0.0 && pass->best.fit))
+        return;
+    const peak next = peak_at(self, &pass->work->fits[tile][pass->m], x);
+    if (pass->uphill != 0.0 || next.height > pass->best.height)
+        pass->best = next;
+}
+
+/* False if a value is missing. */
+static bool find_peak(const fammm_ratio_work *work, size_t m, const peak *start, peak *out)
 {
     const fammm_ratio *self = work->ratio;
-    const fammm_tile_fit *fit = NULL;
+    sweep pass = {.work = work, .m = m, .best.height = -INFINITY};
+    if (!self->is_global)
+        pass.uphill = copysign(1.0, peak_at(self, start->fit, self->null_place + NUDGE).height -
+                                        start->height);
     double slope = 0.0;
-    *best = (peak){.height = -INFINITY};
     for (size_t tile = 0; tile < self->nodes.n_tiles; tile++) {
-        fit = &work->fits[tile][m];
         fammm_peaks peaks;
-        fammm_chebyshev_peaks(&self->chebyshev, fit->height, &peaks);
+        fammm_chebyshev_peaks(&self->chebyshev, work->fits[tile][m].height, &peaks);
         const double first = peaks.slope[0] / self->half_width;
         if (!isfinite(first))
             return false;
         if (!(first > 0.0) && (tile == 0 ? -first < self->steepest[0] : slope > 0.0))
-            consider(self, fit, -1.0, best);
+            consider(&pass, tile, -1.0);
         for (size_t k = 0; k < peaks.count; k++)
-            consider(self, fit, peaks.x[k], best);
+            consider(&pass, tile, peaks.x[k]);
         slope = peaks.slope[1] / self->half_width;
     }
     if (slope > 0.0 && slope < self->steepest[1])
-        consider(self, fit, 1.0, best);
+        consider(&pass, self->nodes.n_tiles - 1, 1.0);
+    *out = pass.best;
     return true;
 }
 
@@ -320,9 +344,9 @@ bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, siz
     for (size_t tile = 0; tile < self->nodes.n_tiles; tile++)
         fammm_nodes_fit(&self->nodes, tile, &work->units, &work->pairs, count, work->fits[tile]);
     for (*done = 0; *done < count; ++*done) {
-        peak start = {.height = -INFINITY}, top;
-        consider(self, &work->fits[self->null_tile][*done], self->null_place, &start);
-        if (!start.fit || !find_peak(work, *done, &top))
+        const peak start = peak_at(self, &work->fits[self->null_tile][*done], self->null_place);
+        peak top;
+        if (!find_peak(work, *done, &start, &top))
             return false;
         /* Uphill of the null fit, the likelihood may rise all the way to a singular V. */
         if (top.height < start.height - 2e-6)

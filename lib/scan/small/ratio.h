@@ -1,4 +1,6 @@
-/* A variant's refit where V has one variance ratio: a search of that ratio's whole range. */
+/* A variant's refit where V has one variance ratio: a search of that ratio's whole range. Where a
+ * fit takes only one start, so does this, or it might credit a variant with a peak that the null
+ * has too. */
 #ifndef FAMMM_SCAN_SMALL_RATIO_H
 #define FAMMM_SCAN_SMALL_RATIO_H
 
