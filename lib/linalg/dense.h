@@ -3,6 +3,7 @@
 #ifndef FAMMM_LINALG_DENSE_H
 #define FAMMM_LINALG_DENSE_H
 
+#include "core/simd.h"
 #include "linalg/log_product.h"
 #include <fammm/status.h>
 
@@ -28,6 +29,16 @@ void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *
 void fammm_single_products(size_t m, size_t n, size_t k, const float *a, const float *b, size_t ld,
                            float *c);
 double fammm_dot(size_t n, const double *x, const double *y);
+/* The same, without a call where n is small. */
+FAMMM_INLINE double fammm_short_dot(size_t n, const double *x, const double *y)
+{
+    if (n >= 32)
+        return fammm_dot(n, x, y);
+    double sum = 0.0;
+    for (size_t i = 0; i < n; i++)
+        sum += x[i] * y[i];
+    return sum;
+}
 /* y += alpha x */
 void fammm_axpy(size_t n, double alpha, const double *x, double *y);
 /* Copy the lower triangle to the upper. */

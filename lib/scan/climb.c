@@ -9,6 +9,7 @@
 
 #include "core/error.h"
 #include "core/simd.h"
+#include "linalg/dense.h"
 #include "varcomp/step.h"
 
 #include <math.h>
@@ -71,14 +72,6 @@ void fammm_climber_free(fammm_climber *climber)
     fammm_free(climber);
 }
 
-FAMMM_INLINE double dot(size_t n, const double *x, const double *y)
-{
-    double sum = 0.0;
-    for (size_t i = 0; i < n; i++)
-        sum += x[i] * y[i];
-    return sum;
-}
-
 FAMMM_INLINE double larger(double a, double b)
 {
     return a > b ? a : b;
@@ -89,16 +82,17 @@ FAMMM_INLINE bool evaluate(const fammm_climber *self, const fammm_products *prod
                            point *at, const size_t m)
 {
     const double *powers = self->powers;
-    const double a0 = dot(parts, products->a[0], powers), b0 = dot(parts, products->b[0], powers);
+    const double a0 = fammm_short_dot(parts, products->a[0], powers),
+                 b0 = fammm_short_dot(parts, products->b[0], powers);
     double determinant = b0;
     if (m == 1) {
         at->inverse[0] = 1.0 / b0;
         at->beta[0] = a0 * at->inverse[0];
         at->q = a0 * at->beta[0];
     } else {
-        const double a1 = dot(parts, products->a[1], powers);
-        const double b1 = dot(parts, products->b[1], powers),
-                     b2 = dot(parts, products->b[2], powers);
+        const double a1 = fammm_short_dot(parts, products->a[1], powers);
+        const double b1 = fammm_short_dot(parts, products->b[1], powers),
+                     b2 = fammm_short_dot(parts, products->b[2], powers);
         determinant = b0 * b2 - b1 * b1;
         at->inverse[0] = b2 / determinant;
         at->inverse[1] = -b1 / determinant;
@@ -107,7 +101,7 @@ FAMMM_INLINE bool evaluate(const fammm_climber *self, const fammm_products *prod
         at->beta[1] = at->inverse[1] * a0 + at->inverse[2] * a1;
         at->q = a0 * at->beta[0] + a1 * at->beta[1];
     }
-    at->r = dot(parts, products->r, powers);
+    at->r = fammm_short_dot(parts, products->r, powers);
     at->scale = self->surface->is_profiled
                     ? (at->r - at->q) / fammm_null_freedom(self->surface->null, m)
                     : 1.0;
@@ -150,13 +144,13 @@ FAMMM_INLINE double add_pull_of_null(fammm_climber *self, int stage)
     const double *xi = self->xi;
     double gain = 0.0;
     for (size_t j = 0; j < d; j++) {
-        const double bent = dot(d, surface->curvature + j * d, xi);
+        const double bent = fammm_short_dot(d, surface->curvature + j * d, xi);
         double twisted = 0.0;
         for (size_t l = 0; stage == 1 && l < d; l++)
-            twisted += xi[l] * dot(d, surface->cubic + (l * d + j) * d, xi);
+            twisted += xi[l] * fammm_short_dot(d, surface->cubic + (l * d + j) * d, xi);
         self->pull[j] += surface->slope[j] - 0.5 * twisted;
         if (surface->is_stiffened)
-            self->pull[j] += dot(d, surface->metric + j * d, xi) - bent;
+            self->pull[j] += fammm_short_dot(d, surface->metric + j * d, xi) - bent;
         gain += xi[j] * (surface->slope[j] - 0.5 * bent - twisted / 6.0);
     }
     return gain;
@@ -181,7 +175,7 @@ FAMMM_INLINE bool take_step(fammm_climber *self, int stage, double *theta)
     self->moved = 0.0;
     for (size_t j = 0, t = 1 + d; j < d; j++) {
         self->last_pull[j] = self->pull[j];
-        const double xi = dot(n, surface->dual + j * n, self->gradient);
+        const double xi = fammm_short_dot(n, surface->dual + j * n, self->gradient);
         self->moved += (xi - self->xi[j]) * (xi - self->xi[j]);
         self->powers[1 + j] = self->xi[j] = xi;
         for (size_t l = 0; stage == 1 && l <= j; l++)

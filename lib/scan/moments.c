@@ -53,27 +53,18 @@ struct fammm_moments {
     fammm_arena arena;
 };
 
-FAMMM_INLINE double dot(size_t p, const double *x, const double *y)
-{
-    if (p >= 32)
-        return fammm_dot(p, x, y);
-    double sum = 0.0;
-    for (size_t i = 0; i < p; i++)
-        sum += x[i] * y[i];
-    return sum;
-}
-
 /* out -= the jet of c'e */
 FAMMM_INLINE void subtract_product(const fammm_tables *tables, int stage, const double *const *c,
                                    const double *const *e, double *out)
 {
     const size_t p = tables->p, d = tables->directions.d;
-    out[0] -= dot(p, c[0], e[0]);
+    out[0] -= fammm_short_dot(p, c[0], e[0]);
     for (size_t t = 1; t < fammm_jet_start(d, stage + 1); t++)
-        out[t] -= c == e ? 2.0 * dot(p, c[t], c[0]) : dot(p, c[t], e[0]) + dot(p, c[0], e[t]);
+        out[t] -= c == e ? 2.0 * fammm_short_dot(p, c[t], c[0])
+                         : fammm_short_dot(p, c[t], e[0]) + fammm_short_dot(p, c[0], e[t]);
     for (size_t j = 1, t = 1 + d; stage == 1 && j <= d; j++)
         for (size_t l = 1; l <= j; l++, t++)
-            out[t] -= dot(p, c[j], e[l]) + dot(p, c[l], e[j]);
+            out[t] -= fammm_short_dot(p, c[j], e[l]) + fammm_short_dot(p, c[l], e[j]);
 }
 
 static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
@@ -94,8 +85,8 @@ static void find_least_precision(fammm_tables *tables)
         variance += fit->working_variance[i] / (double)n;
     tables->least_precision[0] = 0.01 / variance;
     if (null->modifier)
-        tables->least_precision[1] =
-            tables->least_precision[0] * dot(n, null->modifier, null->modifier) / (double)n;
+        tables->least_precision[1] = tables->least_precision[0] *
+                                     fammm_short_dot(n, null->modifier, null->modifier) / (double)n;
 }
 
 static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
@@ -264,12 +255,12 @@ static bool needs_redoing(const fammm_moments *self, const fammm_carriers *varia
     if (forms->crossing->q)
         subtract_crossing(self, 1, (const double **[]){&c, &other},
                           (double *[]){own, own + 1, own + 2});
-    double b = own[0] - dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
+    double b = own[0] - fammm_short_dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
     for (size_t g = 0; g < m; g++) {
         if (g == 1) {
-            const double shared = own[1] - dot(p, c, other);
+            const double shared = own[1] - fammm_short_dot(p, c, other);
             a = other[p] - shared / b * a;
-            b = own[2] - dot(p, other, other) - shared / b * shared;
+            b = own[2] - fammm_short_dot(p, other, other) - shared / b * shared;
         }
         if (!(b > 0.0))
             return true;
