@@ -1,6 +1,7 @@
 /* The likelihood-ratio and Wald tests of a Gaussian trait. Each variant takes the cheapest of four
  * routes whose estimated error keeps the promise: first derivatives at the null fit, second
- * derivatives, one factorisation at the point that those found, or a full refit from there. */
+ * derivatives, one factorisation at the point that those found, or a full refit from there.
+ * The last two, and the searches of small samples, are in finish.c. */
 #include "scan/tester.h"
 
 #include "core/error.h"

@@ -255,8 +255,9 @@ void fammm_atlas_load(fammm_atlas_work *work, const fammm_carriers *variant, siz
         first = self->units[u].rank == 0 ? units->count : first;
         if (*own == 0.0)
             continue;
-        for (size_t g = 0; g < count; g++)
-            units->value[g][units->count] = own[g * n];
+        units->value[0][units->count] = own[0];
+        if (count == 2)
+            units->value[1][units->count] = own[n];
         units->index[units->count++] = (uint32_t)u;
         list_pairs(work, first, count);
     }
