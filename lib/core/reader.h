@@ -58,6 +58,10 @@ typedef struct fammm_reader_ops {
      * place never gives an earlier record. The source notices if what is found is no record. */
     fammm_status (*jump)(fammm_reader *reader, uint64_t place, fammm_error *err);
     fammm_status (*next)(fammm_reader *reader, fammm_record *record, fammm_error *err);
+    /* Optional, for a format whose header counts the records: after the first share, pass over one
+     * more of the rest. Only a wrong count is an error; other damage is for its own shard to find.
+     */
+    fammm_status (*count)(fammm_reader *reader, bool *more, fammm_error *err);
     /* Optional: append the current record's genotypes, still encoded. May be called again. */
     fammm_status (*fetch)(fammm_reader *reader, fammm_bytes *raw, fammm_error *err);
     /* Runs in many threads beside the calls above, so it may use only what opening set. */

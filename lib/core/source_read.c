@@ -239,6 +239,20 @@ static fammm_status add_variant(fammm_genotypes *genotypes, fammm_reader *reader
     return FAMMM_OK;
 }
 
+/* No later shard knows how many records came before it, so the first one counts them all. */
+static fammm_status count_rest(fammm_genotypes *genotypes, const fammm_genotype_part *part,
+                               fammm_error *err)
+{
+    bool more = genotypes->started && part->reader->ops->count && part->begin == 0 &&
+                genotypes->record.address != UINT64_MAX;
+    for (size_t passed = 1; more; passed++) {
+        FAMMM_TRY(part->reader->ops->count(part->reader, &more, err));
+        if (passed % PASSED_BETWEEN_REPORTS == 0)
+            FAMMM_TRY(report_passing(genotypes, part, err));
+    }
+    return FAMMM_OK;
+}
+
 static void leave_part(fammm_genotypes *genotypes)
 {
     const fammm_genotype_part *part = &genotypes->part[genotypes->current];
@@ -268,6 +282,7 @@ static fammm_status fill(fammm_genotypes *genotypes, fammm_batch *batch, fammm_e
         return FAMMM_OK;
     }
     FAMMM_TRY(verify(part, err));
+    FAMMM_TRY(count_rest(genotypes, part, err));
     leave_part(genotypes);
     return FAMMM_OK;
 }

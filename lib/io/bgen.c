@@ -110,6 +110,17 @@ static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error
     return FAMMM_OK;
 }
 
+static fammm_status count_next(fammm_reader *reader, bool *more, fammm_error *err)
+{
+    const bgen *self = (const bgen *)reader;
+    const bool must_end = self->at == self->file.size || self->next == reader->records;
+    fammm_record record = {0};
+    const fammm_status status = next(reader, &record, err);
+    *more = status == FAMMM_OK && record.alternates > 0;
+    return must_end || (status != FAMMM_ERR_FORMAT && status != FAMMM_ERR_LIMIT) ? status
+                                                                                 : FAMMM_OK;
+}
+
 static fammm_status jump(fammm_reader *reader, uint64_t place, fammm_error *err)
 {
     bgen *self = (bgen *)reader;
@@ -148,8 +159,13 @@ static void stop(fammm_reader *reader)
     self->text = (fammm_bytes){0};
 }
 
-static const fammm_reader_ops BGEN = {
-    .start = start, .jump = jump, .next = next, .fetch = fetch, .decode = decode, .stop = stop};
+static const fammm_reader_ops BGEN = {.start = start,
+                                      .jump = jump,
+                                      .next = next,
+                                      .count = count_next,
+                                      .fetch = fetch,
+                                      .decode = decode,
+                                      .stop = stop};
 
 static fammm_status read_inner_ids(bgen *self, fammm_error *err)
 {

@@ -122,9 +122,10 @@ START_TEST(garbage_outside_its_share_does_not_disturb_a_shard)
         return;
     job before = {.path = format->path, .shard = 2, .shards = 5}, after = before;
     ASSERT_OK(run_job(&before, &err));
+    overwrite(format->path, 0.7, 0.95);
+    ASSERT_OK(run_job(&(job){.path = format->path, .shards = 5}, &err));
     if (!is_converted(format, "wg"))
         overwrite(format->path, 0.05, 0.35);
-    overwrite(format->path, 0.7, 0.95);
     ASSERT_OK(run_job(&after, &err));
     ck_assert(before.count > 250 && before.first > 600);
     ck_assert(after.count == before.count && after.first == before.first);
@@ -135,7 +136,7 @@ START_TEST(garbage_outside_its_share_does_not_disturb_a_shard)
 }
 END_TEST
 
-/* A shard cannot count the others' records, so a cut exactly between two may pass. */
+/* Where nothing counts the records or marks the end, a cut exactly between two may pass. */
 START_TEST(some_shard_notices_a_truncated_file)
 {
     const genotype_format *format = &FORMATS[_i];
@@ -148,6 +149,7 @@ START_TEST(some_shard_notices_a_truncated_file)
             ck_abort();
         if (run_jobs(format->path, 3, &count, &err) != FAMMM_OK || count == set.m)
             continue;
+        ck_assert_ptr_null(strstr(format->path, ".bgen"));
         unnoticed += count == latest; /* text may also lose a line's ending */
         latest = count;
     }
