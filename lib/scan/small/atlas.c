@@ -230,13 +230,13 @@ static void list_pairs(fammm_atlas_work *work, size_t first, size_t count)
 {
     const fammm_entries *units = &work->units;
     fammm_entries *pairs = &work->pairs;
-    const size_t last = units->count - 1;
+    const size_t last = units->count - 1, columns = count == 1 ? 1 : 2;
     const unit *all = work->atlas->units;
     for (size_t e = first; e <= last; e++, pairs->count++) {
         pairs->index[pairs->count] =
             (uint32_t)(all[units->index[last]].first_pair + all[units->index[e]].rank);
-        for (size_t g = 0; g < count; g++)
-            for (size_t h = g; h < count; h++)
+        for (size_t g = 0; g < columns; g++)
+            for (size_t h = g; h < columns; h++)
                 pairs->value[g + h][pairs->count] =
                     units->value[g][last] * units->value[h][e] +
                     (e < last ? units->value[g][e] * units->value[h][last] : 0.0);
