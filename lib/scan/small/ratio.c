@@ -336,6 +336,16 @@ static double interpolate(const peak *at, const double *values)
     return fammm_dot(FAMMM_TILE, at->weight, values);
 }
 
+/* Whether no tile is so rough that it could hide a peak. */
+static bool is_smooth(const fammm_ratio_work *work, size_t m)
+{
+    const fammm_ratio *self = work->ratio;
+    for (size_t tile = 0; tile < self->nodes.n_tiles; tile++)
+        if (!(fammm_chebyshev_tail(&self->chebyshev, work->fits[tile][m].height) < 1e-4))
+            return false;
+    return true;
+}
+
 bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, size_t count,
                       fammm_effect *effects, size_t *done)
 {
@@ -350,16 +360,16 @@ bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, siz
             return false;
         /* Uphill of the null fit, the likelihood may rise all the way to a singular V. */
         if (top.height < start.height - 2e-6)
-            return true;
+            return is_smooth(work, *done);
         /* Under REML it is level if the variant takes the last contrast that informs the ratio. */
         if (top.height < start.height + 1e-9)
             top = start;
         const double se = sqrt(interpolate(&top, top.fit->variance));
-        const double error = fammm_chebyshev_tail(&self->chebyshev, top.fit->height);
         const double change =
             interpolate(&top, top.fit->volume) / interpolate(&start, start.fit->volume);
         if (!(change > 0.0 && se > 0.0) || fammm_is_degenerate(sqrt(change)) ||
-            error > 0.01 * self->promise.tolerance)
+            fammm_chebyshev_tail(&self->chebyshev, top.fit->height) >
+                0.01 * self->promise.tolerance)
             return false;
         effects[*done] = (fammm_effect){interpolate(&top, top.fit->beta), se,
                                         self->promise.is_ratio ? top.height - self->null_height
