@@ -274,32 +274,34 @@ static void enter(fammm_ratio_work *work, const fammm_carriers *variant, size_t 
 
 typedef struct peak {
     const fammm_tile_fit *fit; /* NULL for none */
-    double height, weight[FAMMM_TILE];
+    size_t tile;
+    double x, height, weight[FAMMM_TILE];
 } peak;
 
-static peak peak_at(const fammm_ratio *self, const fammm_tile_fit *fit, double x)
+/* Of the model with m + 1 columns. */
+static peak peak_at(const fammm_ratio_work *work, size_t m, size_t tile, double x)
 {
-    peak out = {.fit = fit};
-    fammm_chebyshev_weights(&self->chebyshev, x, out.weight);
-    out.height = fammm_dot(FAMMM_TILE, out.weight, fit->height);
+    peak out = {.fit = &work->fits[tile][m], .tile = tile, .x = x};
+    fammm_chebyshev_weights(&work->ratio->chebyshev, x, out.weight);
+    out.height = fammm_dot(FAMMM_TILE, out.weight, out.fit->height);
     return out;
 }
 
-/* One pass up the range, for the model with m + 1 columns. */
+/* One pass up the range. */
 typedef struct sweep {
     const fammm_ratio_work *work;
     size_t m;
-    double uphill; /* 0 for the highest peak; or 1 or -1 for the nearest that way of the null fit */
+    const peak *start;
+    double uphill; /* 0 for the highest peak; or 1 or -1 for the nearest that way of the start */
     peak best;
 } sweep;
 
 static void consider(sweep *pass, size_t tile, double x)
 {
-    const fammm_ratio *self = pass->work->ratio;
-    const double offset = 2.0 * ((double)tile - (double)self->null_tile) + x - self->null_place;
+    const double offset = 2.0 * ((double)tile - (double)pass->start->tile) + x - pass->start->x;
     if (pass->uphill * offset < -10.0 * NUDGE || (pass->uphill > 0.0 && pass->best.fit))
         return;
-    const peak next = peak_at(self, &pass->work->fits[tile][pass->m], x);
+    const peak next = peak_at(pass->work, pass->m, tile, x);
     if (pass->uphill != 0.0 || next.height > pass->best.height)
         pass->best = next;
 }
@@ -308,10 +310,10 @@ static void consider(sweep *pass, size_t tile, double x)
 static bool find_peak(const fammm_ratio_work *work, size_t m, const peak *start, peak *out)
 {
     const fammm_ratio *self = work->ratio;
-    sweep pass = {.work = work, .m = m, .best.height = -INFINITY};
+    sweep pass = {.work = work, .m = m, .start = start, .best.height = -INFINITY};
     if (!self->is_global)
-        pass.uphill = copysign(1.0, peak_at(self, start->fit, self->null_place + NUDGE).height -
-                                        start->height);
+        pass.uphill =
+            copysign(1.0, peak_at(work, m, start->tile, start->x + NUDGE).height - start->height);
     double slope = 0.0;
     for (size_t tile = 0; tile < self->nodes.n_tiles; tile++) {
         fammm_peaks peaks;
@@ -353,16 +355,18 @@ bool fammm_ratio_test(fammm_ratio_work *work, const fammm_carriers *variant, siz
     enter(work, variant, count);
     for (size_t tile = 0; tile < self->nodes.n_tiles; tile++)
         fammm_nodes_fit(&self->nodes, tile, &work->units, &work->pairs, count, work->fits[tile]);
+    /* The larger model starts from the smaller one's maximum. */
+    peak top = {.tile = self->null_tile, .x = self->null_place};
     for (*done = 0; *done < count; ++*done) {
-        const peak start = peak_at(self, &work->fits[self->null_tile][*done], self->null_place);
-        peak top;
+        const peak start = peak_at(work, *done, top.tile, top.x);
         if (!find_peak(work, *done, &start, &top))
             return false;
-        /* Uphill of the null fit, the likelihood may rise all the way to a singular V. */
-        if (top.height < start.height - 2e-6)
+        /* Uphill of the start, the likelihood may rise all the way to a singular V. */
+        const double at_null = peak_at(work, *done, self->null_tile, self->null_place).height;
+        if (top.height < fmin(start.height, at_null) - 2e-6)
             return is_smooth(work, *done);
         /* Under REML it is level if the variant takes the last contrast that informs the ratio. */
-        if (top.height < start.height + 1e-9)
+        if (fabs(top.height - start.height) < 1e-9)
             top = start;
         const double se = sqrt(interpolate(&top, top.fit->variance));
         const double change =
