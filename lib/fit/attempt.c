@@ -1,6 +1,7 @@
 #include "fit/attempt.h"
 
 #include "core/error.h"
+#include "fit/spike.h"
 
 #include <math.h>
 #include <string.h>
@@ -116,7 +117,44 @@ static fammm_status climb_from_term(fammm_attempt *self, size_t favoured, bool a
     return climb_from(self, fit->theta, err);
 }
 
-/* Keep the highest search that converges. */
+/* Start i of `count` guesses, then two for each term, then one for each of the residual's faces.
+ * A start that does not apply leaves the search unconverged. */
+static fammm_status climb_from_other(fammm_attempt *self, size_t i, size_t count,
+                                     const double *best, fammm_error *err)
+{
+    const fammm_cov *cov = self->fit->cov;
+    self->search.converged = false;
+    if (i < count)
+        return climb_from_guess(self, other_guess(self, i), err);
+    const size_t term = (i - count) / 2;
+    const bool alone = (i - count) % 2;
+    if (term >= cov->n_terms)
+        return climb_from_face(self, best,
+                               cov->terms[cov->residual].first + i - count - 2 * cov->n_terms, err);
+    const bool applies = starts_for_sample(self->fit) && cov->n_terms > 2 &&
+                         term != cov->residual && (!alone || cov->terms[term].matrix);
+    return applies ? climb_from_term(self, term, alone, err) : FAMMM_OK;
+}
+
+static fammm_status look_for_spike(fammm_attempt *self, fammm_error *err)
+{
+    self->is_spike = false;
+    return self->shuns_spike ? fammm_is_spike(self->fit, self->fit->theta, &self->is_spike, err)
+                             : FAMMM_OK;
+}
+
+typedef enum rank {
+    UNCONVERGED,
+    SPIKE,
+    REGULAR
+} rank;
+
+static rank rank_of(const fammm_attempt *self)
+{
+    return !self->search.converged ? UNCONVERGED : self->is_spike ? SPIKE : REGULAR;
+}
+
+/* Keep the highest search of the best rank. */
 static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_error *err)
 {
     fammm_fit *fit = self->fit;
@@ -124,31 +162,24 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     double *best = fammm_duplicate(fit->theta, 1, bytes);
     const fammm_search first = self->search;
     fammm_search best_search = first;
+    rank best_rank = rank_of(self);
     fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
     /* The smallest samples, which are Gaussian, also try each of a diagonal residual's faces. */
     const fammm_term *residual = count > N_OTHERS ? &fit->cov->terms[fit->cov->residual] : NULL;
     const size_t faces = residual && !fammm_term_correlation_count(residual) ? residual->count : 0;
-    const size_t terms =
-        starts_for_sample(fit) && fit->cov->n_terms > 2 ? 2 * fit->cov->n_terms : 0;
-    for (size_t i = 0; status == FAMMM_OK && i < count + terms + faces; i++) {
+    for (size_t i = 0; status == FAMMM_OK && i < count + 2 * fit->cov->n_terms + faces; i++) {
         self->search.known = best_search.converged ? best : NULL;
         self->search.known_loglik = best_search.loglik;
-        const size_t term = (i - count) / 2;
-        const bool alone = (i - count) % 2;
-        if (i < count)
-            status = climb_from_guess(self, other_guess(self, i), err);
-        else if (i >= count + terms)
-            status = climb_from_face(self, best, residual->first + i - count - terms, err);
-        else if (term != fit->cov->residual && (!alone || fit->cov->terms[term].matrix))
-            status = climb_from_term(self, term, alone, err);
-        else
-            continue;
-        if (status == FAMMM_OK && self->search.converged && best_search.converged &&
-            fabs(self->search.loglik - best_search.loglik) > 1e-5)
+        status = climb_from_other(self, i, count, best, err);
+        if (status == FAMMM_OK && self->search.converged)
+            status = look_for_spike(self, err);
+        const rank own = status == FAMMM_OK ? rank_of(self) : UNCONVERGED;
+        const double gain = self->search.loglik - best_search.loglik;
+        if (own == REGULAR && best_rank == REGULAR && fabs(gain) > 1e-5)
             self->rival = fmax(self->rival, fmin(self->search.loglik, best_search.loglik));
-        if (status == FAMMM_OK && self->search.converged &&
-            (!best_search.converged || self->search.loglik > best_search.loglik + 1e-7)) {
+        if (own > best_rank || (own != UNCONVERGED && own == best_rank && gain > 1e-7)) {
             best_search = self->search;
+            best_rank = own;
             memcpy(best, fit->theta, bytes);
         }
         if (status != FAMMM_ERR_NO_MEMORY && status != FAMMM_ERR_CANCELLED)
@@ -162,7 +193,7 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
         self->is_local = best_search.loglik < first.loglik - 1e-6;
     }
     fammm_free(best);
-    return status;
+    return status == FAMMM_OK ? look_for_spike(self, err) : status;
 }
 
 fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start, fammm_error *err)
@@ -171,12 +202,16 @@ fammm_status fammm_attempt_climb(fammm_attempt *self, const double *start, fammm
     fammm_status status = start ? climb_from(self, start, err) : FAMMM_ERR_NOT_POSITIVE_DEFINITE;
     if (status == FAMMM_ERR_NOT_POSITIVE_DEFINITE)
         status = climb_from_guess(self, self->guess, err);
-    size_t count = start && !self->is_thorough ? 0 : starts_for_sample(fit);
+    if (status == FAMMM_OK)
+        status = look_for_spike(self, err);
+    const bool is_thorough = !start || self->is_thorough;
+    size_t count = is_thorough ? starts_for_sample(fit) : 0;
     self->rival = -INFINITY;
-    if (count == 0 && self->search.converged && may_be_saddle(fit))
+    if (count == 0 &&
+        ((self->search.converged && may_be_saddle(fit)) || (is_thorough && self->is_spike)))
         count = N_OTHERS;
     if (status == FAMMM_OK && count &&
-        (self->search.converged || self->search.iterations >= PATIENCE))
+        (self->search.converged || self->is_spike || self->search.iterations >= PATIENCE))
         status = try_other_starts(self, count, err);
     fit->loglik = self->search.loglik;
     fit->iterations = self->search.iterations;

@@ -13,8 +13,10 @@ typedef struct fammm_attempt {
     fammm_guess guess;
     fammm_search search;
     bool is_thorough; /* a small sample gets further starts even where one is given */
+    bool shuns_spike; /* any regular maximum counts for more than that of fit/spike.h */
+    bool is_spike;    /* the result is there all the same */
     double rival;     /* the highest maximum found besides the result, or -INFINITY */
-    bool is_local;    /* a search that did not converge went higher than the result */
+    bool is_local;    /* the first search went higher than the result, to no regular maximum */
 } fammm_attempt;
 
 /* From `start`, or the guess if that is NULL or invalid. Sets the fit's theta and its outcome, and

@@ -151,6 +151,24 @@ static fammm_status check_response(const fammm_fit *fit, const fammm_ols *ols, f
     return FAMMM_OK;
 }
 
+static fammm_status judge_maximum(const fammm_attempt *self, fammm_error *err)
+{
+    static const char SPIKE[] =
+        "the ML likelihood rises as the residual variance falls to 0, only because a matrix is "
+        "centred on these people, and it has no other maximum: fit by REML, and scan by the Wald "
+        "test";
+    fammm_fit *fit = self->fit;
+    if (self->is_spike && !fit->converged && fit->iterations < fit->options.max_iterations)
+        return fammm_fail(err, FAMMM_ERR_NUMERICAL, "%s", SPIKE);
+    if (self->is_spike)
+        return fammm_notes_add(&fit->notes, err, "%s", SPIKE);
+    if (!self->is_local)
+        return FAMMM_OK;
+    return fammm_notes_add(&fit->notes, err,
+                           "this is the highest regular maximum: the likelihood rises higher only "
+                           "as the covariance matrix becomes singular");
+}
+
 static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fit_options *options,
                              fammm_error *err)
 {
@@ -176,11 +194,9 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
         .user = options->user,
         .information = fit->information,
     };
+    self->shuns_spike = true;
     FAMMM_TRY(fammm_attempt_climb(self, self->pilot ? self->pilot->theta : options->start, err));
-    if (self->is_local)
-        FAMMM_TRY(fammm_notes_add(&fit->notes, err,
-                                  "this is the highest regular maximum: the likelihood rises "
-                                  "higher only as the covariance matrix becomes singular"));
+    FAMMM_TRY(judge_maximum(self, err));
     if (!is_gaussian(fit))
         return fammm_glmm_finish(self->objective, fit, err);
     const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;

@@ -17,5 +17,6 @@ lib_sources += files(
   'runaway.c',
   'secant.c',
   'solution.c',
+  'spike.c',
   'working.c',
 )

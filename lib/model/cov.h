@@ -61,6 +61,8 @@ FAMMM_NODISCARD fammm_status fammm_cov_components(const fammm_cov *cov, size_t n
 fammm_kernel *fammm_kernels_new(const fammm_cov *cov, size_t count);
 /* One kernel for each term; V is their sum. */
 void fammm_cov_kernels(const fammm_cov *cov, const double *theta, fammm_kernel *out);
+/* The diagonal entry i of their sum. */
+double fammm_cov_variance(const fammm_cov *cov, const fammm_kernel *kernels, size_t i);
 /* dV / dtheta_k, or the second derivative unless l is FAMMM_NONE. False if it is zero always. */
 bool fammm_cov_derivative(const fammm_cov *cov, const double *theta, size_t k, size_t l,
                           fammm_kernel *out);

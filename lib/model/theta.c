@@ -1,6 +1,7 @@
 /* The coordinates theta: their layout, the kernels at a point, and the users' parameters. */
 #include "core/alloc.h"
 #include "core/error.h"
+#include "linalg/matrix.h"
 #include "model/cov.h"
 
 #include <math.h>
@@ -98,6 +99,17 @@ void fammm_cov_kernels(const fammm_cov *cov, const double *theta, fammm_kernel *
 {
     for (size_t t = 0; t < cov->n_terms; t++)
         evaluate(cov, &cov->terms[t], theta, FAMMM_NONE, FAMMM_NONE, &out[t]);
+}
+
+double fammm_cov_variance(const fammm_cov *cov, const fammm_kernel *kernels, size_t i)
+{
+    double sum = 0.0;
+    for (size_t t = 0; t < cov->n_terms; t++) {
+        const fammm_term *term = &cov->terms[t];
+        sum += fammm_kernel_entry(term, &kernels[t], i, i) *
+               (term->matrix ? fammm_matrix_diagonal(term->matrix)[term->level[i]] : 1.0);
+    }
+    return sum;
 }
 
 bool fammm_cov_derivative(const fammm_cov *cov, const double *theta, size_t k, size_t l,

@@ -76,7 +76,8 @@ static bool is_too_vague(const fammm_surface *surface)
     return is_vague;
 }
 
-fammm_status fammm_exact_lead(const fammm_surface *surface, double *out, fammm_error *err)
+fammm_status fammm_exact_lead(const fammm_surface *surface, bool shuns_spike, double *out,
+                              fammm_error *err)
 {
     const fammm_null *null = surface->null;
     *out = surface->directions.d > 0 && is_too_vague(surface) ? 0.0 : INFINITY;
@@ -88,6 +89,7 @@ fammm_status fammm_exact_lead(const fammm_surface *surface, double *out, fammm_e
     fit.theta = fammm_alloc(fit.cov->n_theta, sizeof *fit.theta);
     fammm_attempt attempt = start_attempt(null, &fit, likelihood);
     attempt.is_thorough = true;
+    attempt.shuns_spike = shuns_spike;
     const fammm_status status = fit.theta ? fammm_attempt_climb(&attempt, null->fit->theta, err)
                                           : fammm_no_memory(err, "a refit");
     if (status == FAMMM_OK)
@@ -107,6 +109,7 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy,
     fit.theta = theta;
     fammm_attempt attempt = start_attempt(exact->null, &fit, exact->likelihood[m - 1]);
     attempt.is_thorough = effort == FAMMM_EFFORT_ALL;
+    attempt.shuns_spike = exact->shuns_spike;
     attempt.search.tolerance = fmax(remedy.gain, FAMMM_FIT_TOLERANCE);
     if (known && known->is_found) {
         attempt.search.known = known->theta;
@@ -119,7 +122,7 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy,
                ? *known
                : (fammm_maximum){theta, false, {NAN, NAN, NAN}, NAN, NAN};
     attempt.search.known = NULL;
-    if (status == FAMMM_OK && fit.converged)
+    if (status == FAMMM_OK && fit.converged && !attempt.is_spike)
         describe(exact, m, out);
     if (fit.converged && out->is_found && !exact->is_ratio && out->effect.joint > FAMMM_WALD_HIT &&
         effort != FAMMM_EFFORT_VALUE && remedy.gain <= FAMMM_FIT_TOLERANCE) {

@@ -14,10 +14,11 @@ static inline bool fammm_is_degenerate(double factor)
     return factor < 0.02 || factor > 1e4;
 }
 
-/* For one thread; start from {.null, .is_ratio}. It allocates when first used. */
+/* For one thread; start from {.null, .is_ratio, .shuns_spike}. It allocates when first used. */
 typedef struct fammm_exact {
     const fammm_null *null;
     bool is_ratio;
+    bool shuns_spike; /* the null fit is not at that of fit/spike.h, so no variant may be */
     fammm_likelihood *likelihood[2]; /* with one and with two tested columns */
     double *rows;
 } fammm_exact;
@@ -50,8 +51,8 @@ FAMMM_NODISCARD fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, f
 
 /* How far the null likelihood's second maximum lies below its first; infinite if none is found, and
  * 0 if the sample is too small or its likelihood too flat to tell. */
-FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_surface *surface, double *out,
-                                              fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_exact_lead(const fammm_surface *surface, bool shuns_spike,
+                                              double *out, fammm_error *err);
 void fammm_exact_release(fammm_exact *exact);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "fit/attempt.h"
+#include "fit/spike.h"
 #include "scan/exact.h"
 #include "scan/small/atlas.h"
 #include "scan/small/memo.h"
@@ -21,6 +22,7 @@ struct fammm_survey {
     const fammm_null *null;
     fammm_promise promise;
     bool is_small; /* a fit of the model takes several starts */
+    bool is_spike; /* the null fit is at it */
     double lead;
     fammm_blend blend; /* of no parts where it is of no use */
     pthread_mutex_t lock;
@@ -46,6 +48,7 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     if (!self)
         return fammm_no_memory(err, "the scan");
     *self = (fammm_survey){.null = null, .promise = promise, .lock = PTHREAD_MUTEX_INITIALIZER};
+    FAMMM_TRY(fammm_is_spike(null->fit, null->fit->theta, &self->is_spike, err));
     self->is_small = fammm_attempt_has_other_starts(null->fit);
     if (null->fit->cov->n <= MOST_ROWS)
         FAMMM_TRY(fammm_blend_start(null->fit, &self->blend, err));
@@ -55,8 +58,9 @@ fammm_status fammm_survey_new(const fammm_null *null, const fammm_surface *surfa
     if (promise.tolerance == 0.0)
         return FAMMM_OK;
     /* Searching one ratio is so cheap that no second maximum is left to chance. */
-    return self->is_small && self->blend.count == 2 ? FAMMM_OK
-                                                    : fammm_exact_lead(surface, &self->lead, err);
+    return self->is_small && self->blend.count == 2
+               ? FAMMM_OK
+               : fammm_exact_lead(surface, !self->is_spike, &self->lead, err);
 }
 
 void fammm_survey_free(fammm_survey *survey)
@@ -88,9 +92,10 @@ fammm_finisher *fammm_finisher_new(fammm_survey *survey)
 {
     fammm_finisher *self = fammm_alloc(1, sizeof *self);
     if (self)
-        *self =
-            (fammm_finisher){.survey = survey,
-                             .exact = {.null = survey->null, .is_ratio = survey->promise.is_ratio}};
+        *self = (fammm_finisher){.survey = survey,
+                                 .exact = {.null = survey->null,
+                                           .is_ratio = survey->promise.is_ratio,
+                                           .shuns_spike = !survey->is_spike}};
     return self;
 }
 

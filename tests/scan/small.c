@@ -17,11 +17,12 @@ typedef struct trial {
     double *variants;
     oracle_model model;
     double *extra;
+    double tolerance;
 } trial;
 
 static trial start_trial(int seed, study_kind kind, size_t size, bool restricted)
 {
-    trial t = {.s = study_new((uint64_t)seed, kind, size)};
+    trial t = {.s = study_new((uint64_t)seed, kind, size), .tolerance = 1e-3};
     t.variants = scanning_variants(t.s, VARIANTS, true);
     t.extra = study_alloc(2 * t.s->n, sizeof *t.extra);
     t.model = (oracle_model){.study = t.s, .restricted = restricted, .extra = t.extra};
@@ -48,7 +49,7 @@ static scanned scan_trial(const trial *t, fammm_scan_test test, const char *inte
 {
     fammm_fit *fit = scanning_fit(t->s, t->model.restricted ? FAMMM_METHOD_REML : FAMMM_METHOD_ML,
                                   FAMMM_BACKEND_AUTO);
-    fammm_scan_options *options = scanning_options(test, interaction, 1e-3);
+    fammm_scan_options *options = scanning_options(test, interaction, t->tolerance);
     const scanned all =
         fit ? scanning_dosages(fit, t->s->n_people, VARIANTS, t->variants, options) : (scanned){0};
     fammm_scan_options_free(options);
@@ -94,6 +95,19 @@ typedef struct landscape {
     size_t peaks, place; /* of the top, in the grid */
 } landscape;
 
+/* Under ML, where V has next to no variance along the intercept. */
+static bool is_spike(const trial *t, const oracle_result *at)
+{
+    const size_t n = t->s->n;
+    double *v = oracle_covariance(t->s, at->parameters), sum = 0.0, trace = 0.0;
+    for (size_t i = 0; i < n * n; i++) {
+        sum += v[i];
+        trace += i % (n + 1) ? 0.0 : v[i];
+    }
+    free(v);
+    return !t->model.restricted && sum < 1e-3 * trace;
+}
+
 /* A rise that ends at a singular V is no maximum. */
 static landscape search_ratio(const trial *t)
 {
@@ -113,6 +127,8 @@ static landscape search_ratio(const trial *t)
         if (!isfinite(at_logit(t, logit + 1e-5).loglik))
             continue;
         const oracle_result peak = at_logit(t, logit);
+        if (is_spike(t, &peak))
+            continue;
         out.peaks++;
         if (peak.loglik > out.top.loglik) {
             out.top = peak;
@@ -178,27 +194,101 @@ START_TEST(one_ratio_has_the_highest_maximum_of_a_grid)
 }
 END_TEST
 
-/* Centring makes a matrix singular, and taking from its diagonal then makes it indefinite. */
+/* Centre the matrix on the analysed people, and add `nugget` to its diagonal. */
+static void centre_matrix(study *s, double nugget)
+{
+    const size_t n = s->n_people;
+    double *matrix = s->other_matrix, *mean = study_alloc(n + 1, sizeof *mean);
+    for (size_t i = 0; i < s->n; i++)
+        for (size_t j = 0; j < n; j++)
+            mean[j] += matrix[j + (size_t)s->person[i] * n] / (double)s->n;
+    for (size_t i = 0; i < s->n; i++)
+        mean[n] += mean[s->person[i]] / (double)s->n;
+    for (size_t j = 0; j < n; j++)
+        for (size_t i = 0; i < n; i++)
+            matrix[i + j * n] += mean[n] - (mean[i] + mean[j]) + (i == j ? nugget : 0.0);
+    free(mean);
+}
+
 START_TEST(a_matrix_may_be_singular_or_indefinite)
 {
     census seen = {0};
     for (int k = 0; k < 4; k++) {
         trial t = start_trial(4 * _i + k, STUDY_DENSE, 30, k % 2);
-        const size_t n = t.s->n_people;
-        double *matrix = t.s->other_matrix, *mean = study_alloc(n + 1, sizeof *mean);
-        for (size_t i = 0; i < t.s->n; i++)
-            for (size_t j = 0; j < n; j++)
-                mean[j] += matrix[j + (size_t)t.s->person[i] * n] / (double)t.s->n;
-        for (size_t i = 0; i < t.s->n; i++)
-            mean[n] += mean[t.s->person[i]] / (double)t.s->n;
-        for (size_t j = 0; j < n; j++)
-            for (size_t i = 0; i < n; i++)
-                matrix[i + j * n] += mean[n] - (mean[i] + mean[j]) - (i == j && _i % 2 ? 0.1 : 0.0);
+        centre_matrix(t.s, _i % 2 ? -0.1 : 0.0);
         compare_ratio(&t, k % 2 ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, false, &seen);
-        free(mean);
         end_trial(&t);
     }
     ck_assert_uint_ge(seen.compared, VARIANTS);
+}
+END_TEST
+
+static void tell_twins_apart(study *s)
+{
+    for (size_t j = 0; j < s->n_people; j++)
+        s->other_matrix[j + j * s->n_people] += 0.3;
+}
+
+/* Rounding of either sign is all that a centred GRM has along the intercept. The grid passes over
+ * the rise towards that, and so must the fit, the tables and the full refits. */
+START_TEST(the_spike_of_a_centred_matrix_is_no_maximum)
+{
+    size_t passed_over = 0;
+    for (int k = 0; k < 4; k++) {
+        trial t = start_trial(4 * _i + k, STUDY_DENSE, 30, false);
+        tell_twins_apart(t.s);
+        centre_matrix(t.s, k % 2 ? 1e-8 : -1e-8);
+        const landscape null = search_ratio(&t);
+        if (null.peaks > 0) {
+            fammm_fit *fit = study_fit(t.s, FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
+            ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, null.top.loglik, 1e-5);
+            fammm_fit_free(fit);
+            passed_over += at_logit(&t, 16.0).loglik > null.top.loglik;
+            census seen = {0};
+            t.tolerance = _i % 2 ? 0.0 : 1e-3;
+            compare_ratio(&t, FAMMM_SCAN_LRT, false, &seen);
+            ck_assert_uint_gt(seen.compared, 0);
+        }
+        end_trial(&t);
+    }
+    ck_assert(_i >= 2 || passed_over > 0);
+}
+END_TEST
+
+START_TEST(a_fit_with_only_the_spike_says_so)
+{
+    fammm_error err;
+    trial t = start_trial(1, STUDY_DENSE, 30, false);
+    tell_twins_apart(t.s);
+    centre_matrix(t.s, _i ? 1e-8 : -1e-5);
+    /* A trait along the matrix's larger eigenvalues asks for less than no residual. */
+    for (size_t i = 0; i < t.s->n; i++) {
+        t.extra[i] = 0.0;
+        for (size_t j = 0; j < t.s->n; j++)
+            t.extra[i] +=
+                t.s->other_matrix[t.s->person[i] + t.s->person[j] * (int64_t)t.s->n_people] *
+                t.s->y[j];
+    }
+    memcpy(t.s->y, t.extra, t.s->n * sizeof *t.extra);
+    ck_assert_uint_eq(search_ratio(&t).peaks, 0);
+    fammm_design *design = study_design(t.s);
+    fammm_cov *cov = study_cov(t.s);
+    fammm_fit_options *options;
+    fammm_fit *fit = NULL;
+    ASSERT_OK(fammm_fit_options_new(&options, &err));
+    fammm_fit_options_set_method(options, FAMMM_METHOD_ML);
+    if (_i) {
+        ASSERT_OK(fammm_fit_new(design, cov, options, &fit, &err));
+        ck_assert_ptr_nonnull(strstr(fammm_fit_inspect(fit).notes[0], "fit by REML"));
+    } else {
+        ASSERT_FAILS(fammm_fit_new(design, cov, options, &fit, &err), FAMMM_ERR_NUMERICAL,
+                     "fit by REML");
+    }
+    fammm_fit_free(fit);
+    fammm_fit_options_free(options);
+    fammm_design_free(design);
+    fammm_cov_free(cov);
+    end_trial(&t);
 }
 END_TEST
 
@@ -330,6 +420,8 @@ void add_tests(TCase *tests)
     const int seeds = study_seed_count(1);
     tcase_add_loop_test(tests, one_ratio_has_the_highest_maximum_of_a_grid, 0, 3 * seeds);
     tcase_add_loop_test(tests, a_matrix_may_be_singular_or_indefinite, 0, 2 * seeds);
+    tcase_add_loop_test(tests, the_spike_of_a_centred_matrix_is_no_maximum, 0, 2 * seeds);
+    tcase_add_loop_test(tests, a_fit_with_only_the_spike_says_so, 0, 2);
     tcase_add_loop_test(tests, three_variances_have_the_highest_maximum_of_a_grid, 0, 8 * seeds);
     tcase_add_loop_test(tests, a_result_does_not_depend_on_earlier_variants_or_threads, 0, 3);
     tcase_add_loop_test(tests, every_allocation_may_fail, 0, 2);

@@ -135,6 +135,8 @@ static fammm_status set_nodes(fammm_atlas *self, builder *room, fammm_error *err
                 set_node(self, room, is_node ? j + point * FAMMM_TILE : FAMMM_NONE, share, err);
         }
     self->is_usable = room->highest < at_fit + 1e-4;
+    for (size_t k = 0; k < self->lines.blend.count; k++) /* it is higher, but climbs pass it over */
+        self->is_usable |= self->lines.blend.is_shunned[k];
     return status == FAMMM_ERR_NOT_POSITIVE_DEFINITE ? FAMMM_OK : status;
 }
 

@@ -2,7 +2,7 @@
 
 #include "core/error.h"
 #include "core/sizes.h"
-#include "linalg/matrix.h"
+#include "fit/spike.h"
 
 #include <math.h>
 
@@ -33,33 +33,34 @@ static double mean_diagonal(const fammm_cov *cov, const fammm_kernel *kernels)
 {
     double sum = 0.0, touched = 0.0;
     for (size_t i = 0; i < cov->n; i++) {
-        double entry = 0.0;
-        for (size_t t = 0; t < cov->n_terms; t++) {
-            const fammm_term *term = &cov->terms[t];
-            entry += fammm_kernel_entry(term, &kernels[t], i, i) *
-                     (term->matrix ? fammm_matrix_diagonal(term->matrix)[term->level[i]] : 1.0);
-        }
+        const double entry = fammm_cov_variance(cov, kernels, i);
         sum += fabs(entry);
         touched += entry != 0.0;
     }
     return sum > 0.0 ? sum / touched : 1.0;
 }
 
-static void measure(fammm_blend *self, fammm_kernel *kernels, double *theta)
+static fammm_status measure(fammm_blend *self, fammm_kernel *kernels, double *theta,
+                            fammm_error *err)
 {
     const fammm_fit *fit = self->fit;
     double total = 0.0;
+    bool is_spike;
+    FAMMM_TRY(fammm_is_spike(fit, fit->theta, &is_spike, err));
     fammm_space_locate(fit->space, fit->theta, theta, self->share);
     for (size_t v = 0; v < self->count; v++) {
         double alone[FAMMM_MOST_PARTS] = {0};
         alone[v] = self->unit[v] = 1.0;
         fammm_blend_place(self, alone, theta);
+        if (!is_spike)
+            FAMMM_TRY(fammm_is_spike(fit, theta, &self->is_shunned[v], err));
         fammm_cov_kernels(fit->cov, theta, kernels);
         self->unit[v] = 1.0 / mean_diagonal(fit->cov, kernels);
         total += self->share[v] /= self->unit[v];
     }
     for (size_t v = 0; v < self->count; v++)
         self->share[v] /= total;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_blend_start(const fammm_fit *fit, fammm_blend *out, fammm_error *err)
@@ -70,12 +71,11 @@ fammm_status fammm_blend_start(const fammm_fit *fit, fammm_blend *out, fammm_err
     out->count = fit->space->n_variables;
     fammm_kernel *kernels = fammm_kernels_new(fit->cov, fit->cov->n_terms);
     double *theta = fammm_alloc(fit->cov->n_theta, sizeof *theta);
-    const bool has_room = kernels && theta;
-    if (has_room)
-        measure(out, kernels, theta);
+    const fammm_status status = kernels && theta ? measure(out, kernels, theta, err)
+                                                 : fammm_no_memory(err, "the variance shares");
     fammm_free(kernels);
     fammm_free(theta);
-    return has_room ? FAMMM_OK : fammm_no_memory(err, "the variance shares");
+    return status;
 }
 
 fammm_status fammm_partition_start(const fammm_cov *cov, size_t n_people, const int32_t *person,

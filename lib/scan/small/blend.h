@@ -14,6 +14,8 @@ typedef struct fammm_blend {
     size_t count;                   /* of the parts; 0 if the model is of another kind */
     double unit[FAMMM_MOST_PARTS];  /* the value of each of the space's variables in its A_k */
     double share[FAMMM_MOST_PARTS]; /* at the fit */
+    /* Whether the part by itself has the spike of fit/spike.h, and the fit is not there. */
+    bool is_shunned[FAMMM_MOST_PARTS];
 } fammm_blend;
 
 FAMMM_NODISCARD fammm_status fammm_blend_start(const fammm_fit *fit, fammm_blend *out,

@@ -26,6 +26,7 @@ static const double SINGULAR = 1e-12, INDEFINITE = -1e-7;
 /* Towards a singular V, the range ends this far from the centre and past the null fit. A
  * likelihood that has levelled off there has its maximum in the limit. */
 static const double FROM_CENTRE = 16.0, FROM_NULL = 2.0, LEVEL = 0.02;
+static const double TO_SPIKE = 6.2; /* about where it begins */
 
 struct fammm_ratio {
     const fammm_null *null;
@@ -104,14 +105,17 @@ static bool whiten(const fammm_ratio *self, builder *room, double t, fammm_null_
 }
 
 /* Cut the range into tiles, and give the null fit's t. */
-static double lay_out(fammm_ratio *self, const builder *room, double share)
+static double lay_out(fammm_ratio *self, const builder *room, const fammm_blend *blend)
 {
     const double centre = coordinate(self, room, self->pencil.centre);
-    const double null = coordinate(self, room, share);
-    double end[] = {fmin(centre - FROM_CENTRE, null - FROM_NULL),
-                    fmax(centre + FROM_CENTRE, null + FROM_NULL)};
+    const double null = coordinate(self, room, blend->share[1]);
+    double end[2];
     for (int side = 0; side < 2; side++) {
-        const double left = margin(self, room, side, side);
+        const double far = blend->is_shunned[side] ? TO_SPIKE : FROM_CENTRE;
+        end[side] =
+            side ? fmax(centre + far, null + FROM_NULL) : fmin(centre - far, null - FROM_NULL);
+        /* A spike's bound is passed over like one that lies beyond a singular V. */
+        const double left = blend->is_shunned[side] ? -INFINITY : margin(self, room, side, side);
         self->steepest[side] = left > SINGULAR ? INFINITY : left > INDEFINITE ? LEVEL : 0.0;
         if (left > SINGULAR)
             end[side] = coordinate(self, room, side);
@@ -151,8 +155,8 @@ static bool tabulate(fammm_ratio *self, builder *room, double null)
     return true;
 }
 
-static fammm_status make_tables(fammm_ratio *self, builder *room, double share, bool *is_usable,
-                                fammm_error *err)
+static fammm_status make_tables(fammm_ratio *self, builder *room, const fammm_blend *blend,
+                                bool *is_usable, fammm_error *err)
 {
     const size_t size = self->pencil.size, p = self->null->fit->design->p;
     for (size_t i = 0; i < size; i++) {
@@ -162,7 +166,7 @@ static fammm_status make_tables(fammm_ratio *self, builder *room, double share, 
     if (!(room->slope[0] > 1e-6 && room->slope[1] < -1e-6))
         return FAMMM_OK;
     fammm_chebyshev_start(&self->chebyshev);
-    const double null = lay_out(self, room, share);
+    const double null = lay_out(self, room, blend);
     if (fammm_nodes_bytes(&self->nodes) > MOST_BYTES)
         return FAMMM_OK;
     self->cost += fammm_nodes_bytes(&self->nodes) / sizeof(double);
@@ -195,7 +199,7 @@ static fammm_status start(fammm_ratio *self, const fammm_blend *blend, bool *is_
         return FAMMM_OK;
     FAMMM_TRY(fammm_pencil_start(blend, &blocks, &self->arena, &self->pencil, err));
     builder room = {0};
-    const fammm_status status = make_tables(self, &room, blend->share[1], is_usable, err);
+    const fammm_status status = make_tables(self, &room, blend, is_usable, err);
     fammm_ols_release(&room.ols);
     fammm_arena_release(&room.arena);
     return status;

@@ -1,0 +1,13 @@
+/* A matrix that is centred on the analysed people, as their own GRM is, has no variance along the
+ * intercept, which fits that direction exactly. As the residual variance falls to 0, the ML
+ * likelihood then rises until only the matrix's rounding stops it. That spike is no estimate. */
+#ifndef FAMMM_FIT_SPIKE_H
+#define FAMMM_FIT_SPIKE_H
+
+#include "fit/fit.h"
+
+/* Whether the fit is by ML, and 1'V 1 at theta is under a thousandth of V's trace. */
+FAMMM_NODISCARD fammm_status fammm_is_spike(const fammm_fit *fit, const double *theta, bool *out,
+                                            fammm_error *err);
+
+#endif
