@@ -4,10 +4,11 @@ import contextlib
 import csv
 import gc
 import io
-import os
 import signal
 import sys
 import threading
+import time
+import traceback
 import unittest
 
 import fammm
@@ -31,8 +32,6 @@ def watch_handles():
             alive[arguments[0].value] -= 1
         answer = plain_get(result, name, *arguments)
         alive.update(out._obj.value for out in arguments if getattr(out, "_obj", None))
-        if name == "scan_new":
-            scanning.set()
         calls.append((name, answer))
         return answer
 
@@ -40,9 +39,36 @@ def watch_handles():
     return alive
 
 
-def interrupt_the_scan():
-    scanning.wait()
-    os.kill(os.getpid(), signal.SIGINT)
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition() and time.monotonic() < deadline:
+        time.sleep(0.001)
+
+
+def is_awaiting_result():
+    frames = traceback.walk_stack(sys._current_frames()[threading.main_thread().ident])
+    return any(frame.f_code.co_name == "result" for frame, _ in frames)
+
+
+@contextlib.contextmanager
+def interrupting_the_scan():
+    """The scan starts only once the host has heard the signal, so it cannot finish first."""
+    plain_get, watchers = fammm._get, []
+
+    def get(result, name, *arguments):
+        if name.endswith("_set_progress"):
+            watchers.append(arguments[1])
+        if name == "scan_collect":
+            wait_until(is_awaiting_result)
+            signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+            wait_until(lambda: watchers[-1](0, 0, None))
+        return plain_get(result, name, *arguments)
+
+    fammm._get = get
+    try:
+        yield
+    finally:
+        fammm._get = plain_get
 
 
 def check_failures(model):
@@ -52,10 +78,8 @@ def check_failures(model):
         model.scan([[-9] * len(samples)], samples)
     with check.assertRaisesRegex(ValueError, "one for each sample"):
         model.scan([[0, 1]], samples)
-    scanning.clear()
-    threading.Thread(target=interrupt_the_scan).start()
-    with check.assertRaises(KeyboardInterrupt):
-        model.scan(dosages * 1000, samples)
+    with interrupting_the_scan(), check.assertRaises(KeyboardInterrupt):
+        model.scan(dosages, samples)
     check.assertIn(("scan_collect", 11), calls)  # cancelled, not run to its end
 
 
@@ -75,7 +99,7 @@ with open("dosages.txt", encoding="utf-8") as lines:
     samples = next(lines).split()
     dosages = [[float(cell) for cell in line.split()] for line in lines]
 signal.signal(signal.SIGINT, signal.default_int_handler)
-scanning, calls = threading.Event(), []
+calls = []
 handles = watch_handles()
 main()
 gc.collect()
