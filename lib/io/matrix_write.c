@@ -91,9 +91,9 @@ static fammm_status take_column(size_t row, size_t count, const int32_t *index, 
                                 void *context, fammm_error *err)
 {
     const writer *w = context;
-    size_t left = 0;
-    while (left < count && (size_t)index[left] <= row)
-        left++;
+    size_t left = count < row + 1 ? count : row + 1;
+    while (left > 0 && (size_t)index[left - 1] > row)
+        left--;
     if (w->progress && row % 64 == 0 && w->progress(row, fammm_ids_count(w->ids), w->user))
         return fammm_fail(err, FAMMM_ERR_CANCELLED, "writing the matrix was cancelled");
     FAMMM_TRY(w->write_row(w, row, left, index, value, err));

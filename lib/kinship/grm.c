@@ -83,8 +83,8 @@ static fammm_status take_column(const fammm_grm_tile *tile, size_t c, result *r,
 {
     const size_t j = tile->column + c;
     for (size_t i = tile->row > j ? tile->row : j; i < tile->row + tile->rows; i++) {
-        double sum = tile->sum[i - tile->row + c * tile->rows];
-        uint32_t count = tile->count[i - tile->row + c * tile->rows];
+        double sum = tile->sum[i - tile->row + c * tile->ld];
+        uint32_t count = fammm_grm_tile_count(tile, i - tile->row, c);
         if (r->whole) {
             sum = r->whole->sum[triangle_index(r->n, i, j)] - sum;
             count = r->whole->count[triangle_index(r->n, i, j)] - count;
@@ -127,7 +127,8 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
         if (!r.dense)
             return fammm_no_memory(err, "a dense GRM");
     }
-    fammm_grm_job job = {options, leave_out, whole ? whole->variants : 0, take_tile, &r, 0};
+    fammm_grm_job job = {options, leave_out, whole ? whole->variants : 0, take_tile, &r,
+                         r.dense, 0};
     fammm_status status = fammm_grm_accumulate(genotypes, &job, err);
     if (status == FAMMM_OK && r.dense) {
         fammm_mirror(n, r.dense, n);
@@ -148,8 +149,8 @@ static fammm_status keep_tile(const fammm_grm_tile *tile, void *context, fammm_e
     for (size_t c = 0; c < tile->columns; c++)
         for (size_t k = tile->row == tile->column ? c : 0; k < tile->rows; k++) {
             const size_t at = triangle_index(n, tile->row + k, tile->column + c);
-            grm->sum[at] = tile->sum[k + c * tile->rows];
-            grm->count[at] = tile->count[k + c * tile->rows];
+            grm->sum[at] = tile->sum[k + c * tile->ld];
+            grm->count[at] = fammm_grm_tile_count(tile, k, c);
         }
     return FAMMM_OK;
 }

@@ -111,11 +111,11 @@ void fammm_holes_add(fammm_holes *holes, size_t count, const fammm_marker *marke
     }
 }
 
-void fammm_holes_close(size_t variants, const uint32_t *lacking, const fammm_grm_tile *tile)
+void fammm_holes_close(const uint32_t *lacking, const fammm_grm_tile *tile)
 {
     const size_t rows = tile->rows;
     for (size_t j = 0; j < tile->columns; j++) {
-        const uint32_t called = (uint32_t)variants - lacking[rows + j];
+        const uint32_t called = tile->variants - lacking[rows + j];
         for (size_t i = 0; i < rows; i++)
             tile->count[i + j * rows] += called - lacking[i];
     }

@@ -17,7 +17,7 @@ fammm_holes *fammm_holes_new(fammm_arena *arena, size_t side);
  * and after them those that each column does. */
 void fammm_holes_add(fammm_holes *holes, size_t count, const fammm_marker *markers,
                      const fammm_grm_tile *tile, uint32_t *lacking);
-/* Turn the counts into those of the `variants` that both have. */
-void fammm_holes_close(size_t variants, const uint32_t *lacking, const fammm_grm_tile *tile);
+/* Turn the counts into those of the tile's `variants` that both have. */
+void fammm_holes_close(const uint32_t *lacking, const fammm_grm_tile *tile);
 
 #endif

@@ -213,7 +213,7 @@ FAMMM_VECTORISED static void add_strip(const fammm_patterns *p, const fammm_grm_
     }
     for (size_t j = 0; j < columns; j++) {
         const float *own = (const float *)&p->sums[j];
-        double *sum = tile->sum + first + j * tile->rows;
+        double *sum = tile->sum + first + j * tile->ld;
 #pragma omp simd
         for (size_t i = 0; i < rows; i++)
             sum[i] += common[i] + own[i];

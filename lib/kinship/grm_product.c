@@ -40,11 +40,15 @@ bool fammm_standardised_add(fammm_standardised *markers, const fammm_marker *mar
     return true;
 }
 
-FAMMM_VECTORISED static void add_product(size_t count, const float *product, double *sum)
+FAMMM_VECTORISED static void add_product(const float *product, const fammm_grm_tile *tile)
 {
+    const size_t rows = tile->rows;
+    for (size_t j = 0; j < tile->columns; j++, product += rows) {
+        double *sum = tile->sum + j * tile->ld;
 #pragma omp simd
-    for (size_t k = 0; k < count; k++)
-        sum[k] += product[k];
+        for (size_t i = tile->row == tile->column ? j : 0; i < rows; i++)
+            sum[i] += product[i];
+    }
 }
 
 void fammm_product_add(const fammm_standardised *markers, const fammm_grm_tile *tile,
@@ -56,6 +60,6 @@ void fammm_product_add(const fammm_standardised *markers, const fammm_grm_tile *
         const float *z = markers->z + k * ld;
         fammm_single_products(tile->rows, tile->columns, fammm_least(step, markers->count - k),
                               z + tile->row, z + tile->column, ld, scratch);
-        add_product(tile->rows * tile->columns, scratch, tile->sum);
+        add_product(scratch, tile);
     }
 }

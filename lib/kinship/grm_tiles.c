@@ -43,6 +43,7 @@ typedef struct work {
     fammm_marker *markers; /* those that are looked up as patterns come first */
     size_t n_markers, n_looked_up, capacity;
     fammm_standardised standardised; /* the others */
+    bool counts; /* some marker has had a missing call; until then the counts go untouched */
     open_tile *tiles;
     size_t n_tiles;
     scratch *scratch;
@@ -71,6 +72,7 @@ static fammm_status add_marker(work *w, const fammm_variant *variant, fammm_erro
     const size_t place = looks_up ? w->n_looked_up++ : w->n_markers;
     w->markers[w->n_markers++] = w->markers[place];
     w->markers[place] = marker;
+    w->counts |= marker.has_holes && !w->job->options->mean_imputation;
     return FAMMM_OK;
 }
 
@@ -85,7 +87,7 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
     s->column = tile->column;
     fammm_patterns_add(s->patterns, tile);
     fammm_product_add(&w->standardised, tile, s->product);
-    if (!w->job->options->mean_imputation)
+    if (w->counts)
         fammm_holes_add(s->holes, w->n_markers, w->markers, tile, w->tiles[task].lacking);
     return FAMMM_OK;
 }
@@ -138,8 +140,13 @@ static fammm_status run_pass(work *w, fammm_error *err)
             fammm_genotypes_name(w->genotypes), w->job->chromosome ? " outside chromosome " : "",
             w->job->chromosome ? w->job->chromosome : "");
     for (size_t t = 0; t < w->n_tiles; t++) {
-        fammm_holes_close(w->job->used, w->tiles[t].lacking, &w->tiles[t].tile);
-        FAMMM_TRY(w->job->receive(&w->tiles[t].tile, w->job->context, err));
+        fammm_grm_tile tile = w->tiles[t].tile;
+        tile.variants = (uint32_t)w->job->used;
+        if (w->counts)
+            fammm_holes_close(w->tiles[t].lacking, &tile);
+        else
+            tile.count = NULL;
+        FAMMM_TRY(w->job->receive(&tile, w->job->context, err));
     }
     return FAMMM_OK;
 }
@@ -151,8 +158,13 @@ static void start_tile(const work *w, size_t row, size_t column, open_tile *open
     tile->column = column;
     tile->rows = fammm_least(w->side, w->n - row);
     tile->columns = fammm_least(w->side, w->n - column);
-    memset(tile->sum, 0, tile->rows * tile->columns * sizeof *tile->sum);
-    memset(tile->count, 0, tile->rows * tile->columns * sizeof *tile->count);
+    tile->ld = w->job->room ? w->n : tile->rows;
+    if (w->job->room)
+        tile->sum = w->job->room + row + column * w->n;
+    else if (w->pass > 0)
+        memset(tile->sum, 0, tile->rows * tile->columns * sizeof *tile->sum);
+    if (w->counts)
+        memset(tile->count, 0, tile->rows * tile->columns * sizeof *tile->count);
     memset(open->lacking, 0, 2 * w->side * sizeof *open->lacking);
 }
 
@@ -171,24 +183,29 @@ static fammm_status run_passes(work *w, size_t per_pass, fammm_error *err)
     return FAMMM_OK;
 }
 
+static size_t tile_bytes(const work *w)
+{
+    return w->side * w->side * (sizeof(uint32_t) + (w->job->room ? 0 : sizeof(double)));
+}
+
 static fammm_status allocate(work *w, size_t per_pass, fammm_arena *arena, fammm_error *err)
 {
     const size_t area = w->side * w->side, capacity = w->capacity;
     /* Standardised dosages take half as much again as the batch. */
     const size_t own_bytes =
         fammm_patterns_bytes(w->side, capacity) + fammm_holes_bytes(w->side) + area * sizeof(float);
-    const size_t bytes = per_pass * area * (sizeof(double) + sizeof(uint32_t)) +
-                         w->threads * own_bytes +
+    const size_t bytes = per_pass * tile_bytes(w) + w->threads * own_bytes +
                          capacity * fammm_genotypes_variant_bytes(w->genotypes) * 3 / 2;
     FAMMM_TRY(fammm_memory_require((double)bytes, w->threads, err, "computing a GRM of %zu people",
                                    w->n));
     w->markers = FAMMM_NEW(arena, fammm_marker, capacity);
     w->tiles = FAMMM_NEW(arena, open_tile, per_pass);
     w->scratch = FAMMM_NEW(arena, scratch, w->threads);
-    double *sums = fammm_arena_alloc(arena, per_pass, area * sizeof *sums);
+    const size_t own_area = w->job->room ? 0 : area;
+    double *sums = fammm_arena_alloc(arena, per_pass, own_area * sizeof *sums);
     uint32_t *counts = fammm_arena_alloc(arena, per_pass, area * sizeof *counts);
     for (size_t t = 0; !arena->failed && t < per_pass; t++) {
-        w->tiles[t].tile.sum = sums + t * area;
+        w->tiles[t].tile.sum = sums + t * own_area;
         w->tiles[t].tile.count = counts + t * area;
         w->tiles[t].lacking = FAMMM_NEW(arena, uint32_t, 2 * w->side);
     }
@@ -211,9 +228,8 @@ fammm_status fammm_grm_accumulate(fammm_genotypes *genotypes, fammm_grm_job *job
                           fammm_genotypes_name(genotypes));
     const size_t bands = (w.n + options->tile - 1) / options->tile, tiles = bands * (bands + 1) / 2;
     w.side = (w.n + 4 * bands - 1) / (4 * bands) * 4;
-    const size_t tile_bytes = w.side * w.side * (sizeof(double) + sizeof(uint32_t));
     const size_t threads = fammm_genotypes_pace(genotypes).threads;
-    const size_t per_pass = fammm_least(tiles, options->pass_bytes / tile_bytes + threads);
+    const size_t per_pass = fammm_least(tiles, options->pass_bytes / tile_bytes(&w) + threads);
     w.threads = fammm_least(threads, per_pass);
     w.passes = (tiles + per_pass - 1) / per_pass;
     w.standardised.n = w.n;

@@ -24,8 +24,15 @@ struct fammm_grm {
 typedef struct fammm_grm_tile {
     size_t row, column, rows, columns;
     double *sum;
-    uint32_t *count; /* of the variants in each sum */
+    size_t ld;       /* of `sum` */
+    uint32_t *count; /* of the variants in each sum, without gaps; NULL if each has them all */
+    uint32_t variants;
 } fammm_grm_tile;
+
+static inline uint32_t fammm_grm_tile_count(const fammm_grm_tile *tile, size_t i, size_t j)
+{
+    return tile->count ? tile->count[i + j * tile->rows] : tile->variants;
+}
 
 typedef struct fammm_grm_job {
     const fammm_grm_options *options;
@@ -36,7 +43,8 @@ typedef struct fammm_grm_job {
     /* Gets each finished tile, on the caller's thread. */
     fammm_status (*receive)(const fammm_grm_tile *tile, void *context, fammm_error *err);
     void *context;
-    size_t used; /* set to the number of variants summed */
+    double *room; /* NULL, or a zeroed square of all the samples, in which the sums are to lie */
+    size_t used;  /* set to the number of variants summed */
 } fammm_grm_job;
 
 FAMMM_NODISCARD fammm_status fammm_grm_accumulate(fammm_genotypes *genotypes, fammm_grm_job *job,

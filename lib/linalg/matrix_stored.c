@@ -2,6 +2,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/marks.h"
+#include "core/simd.h"
 #include "core/union_find.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
@@ -119,6 +120,16 @@ static double dense_get(const void *data, size_t row, size_t column)
     return a->value[row + column * a->n];
 }
 
+FAMMM_VECTORISED static bool has_zero(size_t n, const double *x)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < n; i++)
+        zeros += x[i] == 0.0;
+    return zeros > 0;
+}
+
+/* A full column of the leading rows is handed over where it lies, if the one before it
+ * has left the full list of indices. */
 static fammm_status dense_columns(const void *data, size_t count, const int32_t *rows,
                                   fammm_column_fn *receive, void *context, fammm_error *err)
 {
@@ -126,8 +137,17 @@ static fammm_status dense_columns(const void *data, size_t count, const int32_t 
     int32_t *index = FAMMM_NEW(&arena, int32_t, count);
     double *value = FAMMM_NEW(&arena, double, count);
     fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
-    for (size_t j = 0; status == FAMMM_OK && j < count; j++) {
-        size_t used = 0;
+    bool are_leading = true;
+    for (size_t i = 0; i < count; i++)
+        are_leading &= (size_t)rows[i] == i;
+    const dense *a = data;
+    for (size_t j = 0, used = 0; status == FAMMM_OK && j < count; j++) {
+        const double *column = a->value + j * a->n;
+        if (are_leading && used == count && !has_zero(count, column)) {
+            status = receive(j, count, index, column, context, err);
+            continue;
+        }
+        used = 0;
         for (size_t i = 0; i < count; i++) {
             index[used] = (int32_t)i;
             value[used] = dense_get(data, rows[i], rows[j]);
