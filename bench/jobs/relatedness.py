@@ -29,13 +29,13 @@ def herd_inbreeding(bench: Bench) -> Iterator[Row]:
               must=2, at_most=True)
 
 
-def grm_row(bench: Bench, title: str, genotypes: Path, must: float | None = 2) -> Row:
+def grm_row(bench: Bench, title: str, genotypes: Path) -> Row:
     """PLINK 1.9 takes about twice as long as plink2."""
     ours = bench.fammm("grm", "--genotypes", genotypes, "--out", "ours.grm.bin")
     kind = "--bfile" if genotypes.suffix == ".bed" else "--pfile"
     theirs = bench.measure(plink(bench, kind, genotypes.with_suffix(""), "--nonfounders",
                                  "--mac", 1, "--make-grm-bin", "--out", "theirs"))
-    return Row(title, ours.cpu, "plink2", theirs.cpu, must=must)
+    return Row(title, ours.cpu, "plink2", theirs.cpu, must=2)
 
 
 @job

@@ -51,7 +51,7 @@ def grm_of_dosages(bench: Bench) -> Iterator[Row]:
     bench.run(plink(bench, "--dummy", 4000, 9000, "dosage-freq=0.9", "--seed", bench.seed,
                     "--make-pgen", "--out", "drawn"))
     bench.run(plink(bench, "--pfile", "drawn", "--geno", 0, "dosage", "--make-pgen", "--out", "g"))
-    yield grm_row(bench, "GRM, dosages of 4,000 people", bench.scratch / "g.pgen", must=None)
+    yield grm_row(bench, "GRM, dosages of 4,000 people", bench.scratch / "g.pgen")
 
 
 @job

@@ -75,9 +75,10 @@ def against_plink(bench: Bench) -> Iterator[Row]:
               "plink2 --glm", glm(bench, PLAIN, ["y"], twenty), must=2)
     yield Row("lrt scan, 10% missing calls", scan(bench, holes, MODEL),
               "plink2 --glm", glm(bench, holes, ["y"], ["age"]), must=2)
-    yield Row("score scan, 8 traits",
-              scan(bench, PLAIN, MODEL, "--traits", ",".join(traits), "--test", "score"),
-              "plink2 --glm", glm(bench, PLAIN, traits, ["age"]), must=2)
+    for study in PLAIN, replace(PLAIN, variants=260_000):
+        yield Row(f"score scan, 8 traits, {study.variants:,} variants",
+                  scan(bench, study, MODEL, "--traits", ",".join(traits), "--test", "score"),
+                  "plink2 --glm", glm(bench, study, traits, ["age"]), must=2)
     by_site = glm(bench, VISITS, ["y"], ["age", "site"], "--covar-variance-standardize",
                   "--vif", 10_000)
     for kind, term in (("fixed", "site"), ("random", "(1|site)")):

@@ -221,13 +221,13 @@ FAMMM_INLINE void round_quad(const double *values, int digits, uint64_t *word, i
 }
 
 FAMMM_VECTORISED
-void fammm_print_column(const double *values, int digits, fammm_printed *out)
+void fammm_print_column(size_t count, const double *values, int digits, fammm_printed *out)
 {
     uint64_t word[FAMMM_COLUMN_LENGTH];
     int64_t exponent[FAMMM_COLUMN_LENGTH];
-    for (size_t i = 0; i < FAMMM_COLUMN_LENGTH; i += 4)
+    for (size_t i = 0; i < count; i += 4)
         round_quad(values + i, digits, word + i, exponent + i);
-    for (size_t i = 0; i < FAMMM_COLUMN_LENGTH; i++) {
+    for (size_t i = 0; i < count; i++) {
         char *text = out[i].text;
         *text = '-';
         const char *end = exponent[i] < -4

@@ -28,9 +28,9 @@ typedef struct fammm_printed {
     size_t length;
 } fammm_printed;
 
-/* As fammm_print_real, but several times faster: FAMMM_COLUMN_LENGTH values, to 7 digits at most.
- */
-void fammm_print_column(const double *values, int digits, fammm_printed *out);
+/* As fammm_print_real for up to 7 digits, but several times faster. `values` is an array of
+ * FAMMM_COLUMN_LENGTH, of which `count` are printed. */
+void fammm_print_column(size_t count, const double *values, int digits, fammm_printed *out);
 
 /* Text as one cell of a table, in quotes if it needs them. The room is twice its length, and 3. */
 char *fammm_print_cell(char *at, const char *text);

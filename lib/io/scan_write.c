@@ -82,67 +82,93 @@ static char *put_integer(char *at, int64_t value)
     return at + 1;
 }
 
-static char *put_printed(char *at, const fammm_printed *number)
+/* One number of a block of rows. Rows of one variant often have the same. */
+typedef struct column {
+    uint8_t place[BLOCK]; /* of each row's text */
+    fammm_printed text[BLOCK];
+} column;
+
+static char *put_printed(char *at, const column *numbers, size_t row)
 {
+    const fammm_printed *number = &numbers->text[numbers->place[row]];
     memcpy(at, number->text, LONGEST_NUMBER);
     at[number->length] = '\t';
     return at + number->length + 1;
 }
 
-static void print_number(size_t number, const fammm_scan_result *rows, size_t count,
-                         fammm_printed *out)
+static void print_number(size_t number, const fammm_scan_result *const *rows, size_t count,
+                         column *out)
 {
     const size_t offset = NUMBERS[number].offset;
     const form shown = NUMBERS[number].form;
-    double raw[BLOCK], values[BLOCK];
-    for (size_t i = 0; i < BLOCK; i++) {
-        memcpy(&raw[i], (const char *)&rows[i < count ? i : 0] + offset, sizeof *raw);
-        values[i] = shown == MINUS_LOG10 ? -M_LOG10E * raw[i] : raw[i];
+    double raw[BLOCK], values[BLOCK] = {0}, last = NAN;
+    size_t distinct = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double value = *(const double *)((const char *)rows[i] + offset);
+        distinct += value != last;
+        out->place[i] = (uint8_t)(distinct - 1);
+        raw[distinct - 1] = last = value;
+        values[distinct - 1] = shown == MINUS_LOG10 ? -M_LOG10E * value : value;
     }
-    for (size_t i = 0; shown == EXPONENTIAL && i < BLOCK; i++)
+    for (size_t i = 0; shown == EXPONENTIAL && i < distinct; i++)
         values[i] = exp(raw[i]);
-    fammm_print_column(values, NUMBERS[number].digits, out);
-    for (size_t i = 0; shown == EXPONENTIAL && i < count; i++)
+    fammm_printed *text = out->text;
+    fammm_print_column(distinct, values, NUMBERS[number].digits, text);
+    for (size_t i = 0; shown == EXPONENTIAL && i < distinct; i++)
         if (raw[i] < FAMMM_LEAST_LOG)
-            out[i].length =
-                (size_t)(fammm_print_exp(out[i].text, raw[i], FEW_DIGITS) - out[i].text);
+            text[i].length =
+                (size_t)(fammm_print_exp(text[i].text, raw[i], FEW_DIGITS) - text[i].text);
 }
 
-/* Where a variant's own cells lie in the page, for its other traits' rows to copy. */
+/* Where some cells lie in the page, for the rows of the variant's other traits to copy. */
 typedef struct span {
     size_t from, length;
 } span;
 
-static char *put_site(const fammm_page *page, const fammm_scan_result *row, span *site, char *at)
+typedef char *cells_fn(const fammm_scan_result *row, char *at);
+
+static char *put_site(const fammm_scan_result *row, char *at)
 {
-    if (site->length)
-        return (char *)memcpy(at, page->text + site->from, site->length) + site->length;
-    char *end = put_text(at, row->chromosome);
-    end = put_integer(end, row->position);
-    end = put_text(end, row->effect_allele);
-    end = put_text(end, row->other_allele);
-    *site = (span){(size_t)(at - page->text), (size_t)(end - at)};
-    return end;
+    at = put_text(at, row->chromosome);
+    at = put_integer(at, row->position);
+    at = put_text(at, row->effect_allele);
+    return put_text(at, row->other_allele);
 }
 
-/* The cells after the site's. The row's numbers lie BLOCK apart. */
-static char *put_results(const writer *self, const fammm_scan_result *row,
-                         const fammm_printed *numbers, char *at)
+static char *put_marker(const fammm_scan_result *row, char *at)
 {
+    return put_integer(put_text(at, row->marker), (int64_t)row->n);
+}
+
+static char *put_once(const fammm_page *page, cells_fn *put, const fammm_scan_result *row,
+                      span *cells, char *at)
+{
+    if (cells->length)
+        memcpy(at, page->text + cells->from, cells->length);
+    else
+        *cells = (span){(size_t)(at - page->text), (size_t)(put(row, at) - at)};
+    return at + cells->length;
+}
+
+/* `shared` has the spans of the site and of the marker. */
+static void put_row(const writer *self, fammm_page *page, size_t i, const column *numbers,
+                    span *shared)
+{
+    const fammm_scan_result *row = page->rows[i];
+    char *at = put_once(page, put_site, row, &shared[0], page->text + page->length);
     size_t k = 0;
     for (; k < BEFORE_MARKER; k++)
-        at = put_printed(at, numbers + k * BLOCK);
-    at = put_text(at, row->marker);
-    at = put_integer(at, (int64_t)row->n);
+        at = put_printed(at, &numbers[k], i % BLOCK);
+    at = put_once(page, put_marker, row, &shared[1], at);
     for (; k < BEFORE_STATUS; k++)
-        at = put_printed(at, numbers + k * BLOCK);
+        at = put_printed(at, &numbers[k], i % BLOCK);
     at = put_text(at, row->status);
     for (; k < number_count(self); k++)
-        at = put_printed(at, numbers + k * BLOCK);
+        at = put_printed(at, &numbers[k], i % BLOCK);
     if (self->traits)
         at = put_text(at, self->traits[row->trait]);
     at[-1] = '\n';
-    return at;
+    page->length = (size_t)(at - page->text);
 }
 
 static size_t row_room(const writer *self, const fammm_scan_result *row)
@@ -155,22 +181,21 @@ static size_t row_room(const writer *self, const fammm_scan_result *row)
 static fammm_status format_page(const void *context, fammm_page *page, fammm_error *err)
 {
     const writer *self = context;
-    fammm_printed numbers[ALL_NUMBERS * BLOCK];
-    span site = {0};
+    column numbers[ALL_NUMBERS];
+    span shared[2] = {0};
     page->length = 0;
     for (size_t i = 0, room = 0; i < page->count; i++) {
-        const fammm_scan_result *row = &page->results[i];
+        const fammm_scan_result *const *rows = page->rows + i;
         for (size_t k = 0; i % BLOCK == 0 && k < number_count(self); k++)
-            print_number(k, row, fammm_least(BLOCK, page->count - i), numbers + k * BLOCK);
-        if (i == 0 || row->variant != row[-1].variant) {
-            site.length = 0;
-            room = row_room(self, row);
+            print_number(k, rows, fammm_least(BLOCK, page->count - i), &numbers[k]);
+        if (i == 0 || rows[0]->variant != rows[-1]->variant || rows[0]->n != rows[-1]->n) {
+            shared[0].length = shared[1].length = 0;
+            room = row_room(self, rows[0]);
         }
         if (page->length + room > page->capacity &&
             !fammm_reserve(&page->text, &page->capacity, page->length + room, 1))
             return fammm_no_memory(err, "the scan's results");
-        char *at = put_site(page, row, &site, page->text + page->length);
-        page->length = (size_t)(put_results(self, row, numbers + i % BLOCK, at) - page->text);
+        put_row(self, page, i, numbers, shared);
     }
     return FAMMM_OK;
 }

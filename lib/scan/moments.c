@@ -328,17 +328,14 @@ FAMMM_INLINE void gather(fammm_moments *self, int last_stage, size_t place, doub
     }
 }
 
-FAMMM_VECTORISED
-fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place)
+FAMMM_INLINE fammm_products find_products(fammm_moments *moments, int stage, size_t place,
+                                          const size_t m)
 {
     const fammm_tables *tables = moments->tables;
-    const size_t m = tables->null->m == 1 ? 1 : 2, parts = tables->parts;
+    const size_t parts = tables->parts;
     double *const a[] = {moments->jets, moments->jets + parts};
     double *const b[] = {a[1] + parts, a[1] + 2 * parts, a[1] + 3 * parts};
-    if (m == 1)
-        gather(moments, stage, place, a, b, 1);
-    else
-        gather(moments, stage, place, a, b, 2);
+    gather(moments, stage, place, a, b, m);
     if (tables->crossing.q)
         subtract_crossing(moments, fammm_jet_start(tables->directions.d, stage + 1),
                           moments->linear, b);
@@ -354,4 +351,12 @@ fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t 
     if (m == 2 && out.share[0] > 0.0 && whole[1] > 0.0)
         out.share[1] = (b[2][0] - b[1][0] * b[1][0] / b[0][0]) / whole[1];
     return out;
+}
+
+FAMMM_VECTORISED
+fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place)
+{
+    if (moments->tables->null->m == 2)
+        return find_products(moments, stage, place, 2);
+    return stage == 0 ? find_products(moments, 0, place, 1) : find_products(moments, 1, place, 1);
 }

@@ -31,6 +31,7 @@ typedef struct slot {
     size_t first; /* the number of variants before it */
     size_t done, total;
     size_t tally[FAMMM_SCAN_TALLIES];
+    fammm_scan_result *results; /* trait after trait; one that is filtered out has no status */
     fammm_page page;
 } slot;
 
@@ -38,7 +39,6 @@ typedef struct worker {
     fammm_tester **testers; /* for each trait; NULL until the thread gets work */
     fammm_carriers *variants;
     size_t *chosen;
-    fammm_scan_result *results;
     int32_t *people;
     double *values;
     fammm_arena arena;
@@ -58,9 +58,10 @@ static fammm_status fill(void *context, size_t index, bool *filled, fammm_error 
     slot *job = &self->slots[index];
     fammm_genotypes *genotypes = self->scan->genotypes;
     if (!job->batch) {
-        job->page.results =
-            fammm_alloc(self->capacity * self->scan->n_traits, sizeof *job->page.results);
-        if (!job->page.results)
+        const size_t count = self->capacity * self->scan->n_traits;
+        job->results = fammm_alloc(count, sizeof *job->results);
+        job->page.rows = fammm_alloc(count, sizeof(fammm_scan_result *));
+        if (!job->results || !job->page.rows)
             return fammm_no_memory(err, "a batch of variants");
         FAMMM_TRY(fammm_batch_new(genotypes, self->capacity, &job->batch, err));
     }
@@ -87,7 +88,6 @@ static fammm_status start_worker(const pass *self, worker *own, fammm_error *err
     own->testers = FAMMM_NEW(&own->arena, fammm_tester *, scan->n_traits);
     own->variants = FAMMM_NEW(&own->arena, fammm_carriers, self->capacity);
     own->chosen = FAMMM_NEW(&own->arena, size_t, self->capacity);
-    own->results = FAMMM_NEW(&own->arena, fammm_scan_result, (self->capacity * scan->n_traits));
     own->people = FAMMM_NEW(&own->arena, int32_t, self->pool);
     own->values = FAMMM_NEW(&own->arena, double, self->pool);
     fammm_status status =
@@ -152,13 +152,12 @@ static void add_tail(double statistic, double df, double *log_p)
         *log_p = fammm_chisq_log_tail(statistic, df);
 }
 
-/* Variants `from` to `to` of the batch, whose carriers are in the pool. While a batch is worked on,
- * its results lie trait after trait, and one that is filtered out has no status. */
+/* Variants `from` to `to` of the batch, whose carriers are in the pool. */
 static fammm_status test_group(const pass *self, worker *own, slot *job, size_t trait, size_t from,
                                size_t to, fammm_error *err)
 {
     const size_t n = self->scan->traits[trait]->null.cohort.n;
-    fammm_scan_result *results = own->results + trait * job->batch->count;
+    fammm_scan_result *results = job->results + trait * job->batch->count;
     size_t count = 0;
     for (size_t v = from; v < to; v++) {
         start_result(&job->batch->variant[v], &own->variants[v], n, &results[v]);
@@ -216,15 +215,15 @@ static fammm_status test_cohort(const pass *self, worker *own, slot *job, size_t
     return FAMMM_OK;
 }
 
-static void lay_out_page(const pass *self, const worker *own, slot *job)
+static void lay_out_page(const pass *self, slot *job)
 {
     memset(job->tally, 0, sizeof job->tally);
     job->page.count = 0;
     for (size_t v = 0; v < job->batch->count; v++)
         for (size_t t = 0; t < self->scan->n_traits; t++) {
-            const fammm_scan_result *result = &own->results[v + t * job->batch->count];
+            const fammm_scan_result *result = &job->results[v + t * job->batch->count];
             if (result->status)
-                job->page.results[job->page.count++] = *result;
+                job->page.rows[job->page.count++] = result;
             job->tally[!result->status                     ? FAMMM_SCAN_FILTERED
                        : strcmp(result->status, "ok") == 0 ? FAMMM_SCAN_TESTED
                                                            : FAMMM_SCAN_UNTESTABLE]++;
@@ -242,7 +241,7 @@ static fammm_status work(void *context, size_t index, size_t thread, fammm_error
     for (size_t t = 0; t < scan->n_traits; t++)
         if (scan->traits[t]->leader == t)
             FAMMM_TRY(test_cohort(self, own, job, t, err));
-    lay_out_page(self, own, job);
+    lay_out_page(self, job);
     return self->sink->prepare ? self->sink->prepare(self->sink->context, &job->page, err)
                                : FAMMM_OK;
 }
@@ -318,7 +317,8 @@ fammm_status fammm_scan_pour(fammm_scan *scan, const fammm_sink *sink, fammm_err
     }
     for (size_t s = 0; self.slots && s < n_slots; s++) {
         fammm_batch_free(self.slots[s].batch);
-        fammm_free(self.slots[s].page.results);
+        fammm_free(self.slots[s].results);
+        fammm_free(self.slots[s].page.rows);
         fammm_free(self.slots[s].page.text);
     }
     fammm_free(self.slots);

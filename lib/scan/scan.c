@@ -142,7 +142,7 @@ static fammm_status hand_over(void *context, const fammm_page *page, fammm_error
 {
     const receiver *host = context;
     for (size_t i = 0; i < page->count; i++)
-        if (host->fn(&page->results[i], host->user))
+        if (host->fn(page->rows[i], host->user))
             return fammm_fail(err, FAMMM_ERR_CANCELLED, "the scan was cancelled");
     return FAMMM_OK;
 }
@@ -163,8 +163,8 @@ typedef struct arrays {
 static fammm_status store(void *context, const fammm_page *page, fammm_error *err)
 {
     const arrays *host = context;
-    for (const fammm_scan_result *next = page->results; next < page->results + page->count;
-         next++) {
+    for (size_t i = 0; i < page->count; i++) {
+        const fammm_scan_result *next = page->rows[i];
         if (next->variant >= host->n_variants)
             return fammm_fail(err, FAMMM_ERR_ARGUMENT,
                               "the arrays have room for %zu variants, but there are more",

@@ -44,7 +44,7 @@ FAMMM_NODISCARD fammm_status fammm_scan_find_conditions(fammm_scan *scan,
 /* The results of one batch of variants, and the text that a sink may make of them. */
 typedef struct fammm_page {
     size_t count;
-    fammm_scan_result *results;
+    const fammm_scan_result **rows; /* in order, and without those filtered out */
     char *text;
     size_t length, capacity;
 } fammm_page;

@@ -53,7 +53,7 @@ START_TEST(columns_match_single_values)
             values[i] = next_value(&state, turn / 7 + i);
         values[turn % FAMMM_COLUMN_LENGTH] = SPECIAL[turn / FAMMM_COLUMN_LENGTH % 8];
         values[(turn + 1) % FAMMM_COLUMN_LENGTH] = (double)(next_bits(&state) % 1000) * 1e4;
-        fammm_print_column(values, digits, got);
+        fammm_print_column(FAMMM_COLUMN_LENGTH, values, digits, got);
         for (int i = 0; i < FAMMM_COLUMN_LENGTH; i++) {
             char expected[FAMMM_NUMBER_ROOM];
             fammm_print_real(expected, values[i], digits);
