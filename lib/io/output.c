@@ -71,6 +71,8 @@ static fammm_status gzip_start(fammm_output *output, fammm_error *err)
 
 static fammm_status outcome(const fammm_output *output, fammm_error *err)
 {
+    if (output->failure == ENOMEM)
+        return fammm_no_memory(err, "the output");
     return output->failure ? fammm_fail_system(err, output->failure, "write", output->name)
                            : FAMMM_OK;
 }
@@ -193,13 +195,16 @@ fammm_status fammm_output_text(fammm_output *output, const char *text, fammm_err
 
 fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_error *err)
 {
-    const size_t plain = strcspn(text, "\t\r\n\"");
-    if (!text[plain])
-        return fammm_output_write(output, text, plain, err);
-    (void)fammm_output_text(output, "\"", err);
-    for (; *text; text++)
-        (void)fammm_output_write(output, *text == '"' ? "\"\"" : text, *text == '"' ? 2 : 1, err);
-    return fammm_output_text(output, "\"", err);
+    char usual[256];
+    const size_t room = 2 * strlen(text) + 3;
+    char *cell = room <= sizeof usual ? usual : fammm_alloc(room, 1);
+    if (cell)
+        (void)fammm_output_write(output, cell, fammm_print_cell(cell, text) - cell, NULL);
+    else if (!output->failure)
+        output->failure = ENOMEM;
+    if (cell != usual)
+        fammm_free(cell);
+    return outcome(output, err);
 }
 
 void fammm_output_leading_cell(fammm_output *output, const char *text)

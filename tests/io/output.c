@@ -168,6 +168,30 @@ static fammm_status save_once(void *unused, fammm_error *err)
     return save("a", "x", 1, err);
 }
 
+static fammm_status save_cell(void *text, fammm_error *err)
+{
+    fammm_output *output;
+    fammm_status status = fammm_output_open("a", &output, err);
+    if (status == FAMMM_OK) {
+        fammm_output_leading_cell(output, text);
+        status = fammm_output_commit(1, &output, err);
+    }
+    fammm_output_free(output);
+    return status;
+}
+
+START_TEST(a_cell_of_any_length_is_quoted_or_the_output_fails)
+{
+    char text[200] = {0}, expected[2 * sizeof text + 4] = {0};
+    const size_t length = 125 + (size_t)_i;
+    memset(text, '"', length);
+    memset(expected, '"', 2 * length + 2);
+    expected[2 * length + 2] = '\t';
+    fail_every_allocation(save_cell, text);
+    assert_file_holds("a", expected);
+}
+END_TEST
+
 START_TEST(failed_allocations_are_reported)
 {
     fail_every_allocation(save_once, NULL);
@@ -184,5 +208,6 @@ void add_tests(TCase *tests)
     tcase_add_test(tests, links_pipes_and_descriptors_stay_what_they_are);
     tcase_add_test(tests, a_stream_keeps_its_order_and_stays_open);
     tcase_add_test(tests, a_gz_name_gives_a_gzip_file);
+    tcase_add_loop_test(tests, a_cell_of_any_length_is_quoted_or_the_output_fails, 0, 4);
     tcase_add_test(tests, failed_allocations_are_reported);
 }
