@@ -10,4 +10,11 @@
 FAMMM_NODISCARD fammm_status fammm_is_spike(const fammm_fit *fit, const double *theta, bool *out,
                                             fammm_error *err);
 
+/* REML has no spike, but V turns singular there all the same, and no variant can be tested with it.
+ * Beside an intercept, a constant added to the matrix cures that, and changes neither the
+ * likelihood nor any other coefficient. This gives such a structure if the fit is by REML and could
+ * come near that point, and else NULL. Free `out` on failure too. */
+FAMMM_NODISCARD fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out,
+                                            fammm_error *err);
+
 #endif

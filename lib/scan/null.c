@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/rows.h"
+#include "fit/spike.h"
 #include "linalg/dense.h"
 #include "varcomp/ols.h"
 
@@ -117,6 +118,17 @@ static fammm_status is_spanned(const fammm_ols *ols, const double *column, bool 
     return FAMMM_OK;
 }
 
+static fammm_status is_in_design(const fammm_design *design, const double *column, bool *out,
+                                 fammm_error *err)
+{
+    fammm_ols ols;
+    fammm_status status = fammm_ols_start(design, &ols, err);
+    if (status == FAMMM_OK)
+        status = is_spanned(&ols, column, out, err);
+    fammm_ols_release(&ols);
+    return status;
+}
+
 static fammm_status find_modifier(const fammm_design *design, const char *name, const double **out,
                                   fammm_error *err)
 {
@@ -160,13 +172,8 @@ static fammm_status add_modifier(draft *self, const char *name, fammm_null *null
     null->modifier = fammm_pick_rows(column, sizeof *column, self->n, self->rows);
     if (!null->modifier)
         return fammm_no_memory(err, "the null model");
-    fammm_ols ols;
     bool in_model = false;
-    fammm_status status = fammm_ols_start(self->fit->design, &ols, err);
-    if (status == FAMMM_OK)
-        status = is_spanned(&ols, column, &in_model, err);
-    fammm_ols_release(&ols);
-    FAMMM_TRY(status);
+    FAMMM_TRY(is_in_design(self->fit->design, column, &in_model, err));
     if (!in_model) {
         FAMMM_TRY(start_changing(self, err));
         FAMMM_TRY(fammm_design_add_column(self->design, name, null->modifier, err));
@@ -227,6 +234,22 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
     return FAMMM_OK;
 }
 
+static fammm_status uncentre(const fammm_null_changes *changes, fammm_null *null, fammm_error *err)
+{
+    draft again = {.fit = null->fit, .n = null->fit->design->n, .design = null->fit->design};
+    bool has_intercept = false;
+    fammm_status status = fammm_uncentre(null->fit, &again.cov, err);
+    if (status == FAMMM_OK && again.cov)
+        status = is_in_design(again.design, NULL, &has_intercept, err);
+    if (status == FAMMM_OK && has_intercept) {
+        fammm_fit *earlier = null->refit;
+        status = refit(&again, changes, null, err);
+        fammm_fit_free(earlier);
+    }
+    fammm_cov_free(again.cov);
+    return status;
+}
+
 static fammm_status adapt(draft *self, const fammm_genotypes *genotypes,
                           const fammm_null_changes *changes, fammm_null *null, fammm_error *err)
 {
@@ -250,6 +273,7 @@ static fammm_status adapt(draft *self, const fammm_genotypes *genotypes,
         FAMMM_TRY(add_conditions(self, changes, null, err));
     if (self->design || (changes->needs_ml && fit->options.method == FAMMM_METHOD_REML))
         FAMMM_TRY(refit(self, changes, null, err));
+    FAMMM_TRY(uncentre(changes, null, err));
     if (!null->fit->converged)
         return fammm_fail(err, FAMMM_ERR_NUMERICAL,
                           "the null model has not converged, so no variant can be tested with it");

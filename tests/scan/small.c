@@ -255,21 +255,57 @@ START_TEST(the_spike_of_a_centred_matrix_is_no_maximum)
 }
 END_TEST
 
+/* A trait along the matrix's larger eigenvalues asks for less than no residual. */
+static void leave_no_residual(trial *t)
+{
+    study *s = t->s;
+    for (size_t i = 0; i < s->n; i++) {
+        t->extra[i] = 0.0;
+        for (size_t j = 0; j < s->n; j++)
+            t->extra[i] +=
+                s->other_matrix[s->person[i] + s->person[j] * (int64_t)s->n_people] * s->y[j];
+    }
+    memcpy(s->y, t->extra, s->n * sizeof *t->extra);
+}
+
+static void add_to_matrix(study *s, double constant)
+{
+    for (size_t i = 0; i < s->n_people * s->n_people; i++)
+        s->other_matrix[i] += constant;
+}
+
+/* Missing calls leave a GRM a negative variance along the intercept. REML does not see that
+ * direction, so the grid may use a matrix that is regular there. */
+START_TEST(reml_tests_variants_where_a_centred_matrix_leaves_no_residual)
+{
+    trial t = start_trial(1, STUDY_DENSE, 30, true);
+    tell_twins_apart(t.s);
+    centre_matrix(t.s, 0.0);
+    leave_no_residual(&t);
+    add_to_matrix(t.s, (_i % 2 ? -0.02 : -1e-7) / (double)t.s->n);
+    t.tolerance = _i / 2 ? 0.0 : 1e-3;
+    const scanned all = scan_trial(&t, FAMMM_SCAN_WALD, NULL);
+    ck_assert_uint_eq(all.count, VARIANTS);
+    add_to_matrix(t.s, 1.0);
+    for (size_t v = 0; v < VARIANTS; v++) {
+        ck_assert_str_eq(all.result[v].status, "ok");
+        choose_variant(&t, v, 1);
+        const oracle_result top = search_ratio(&t).top;
+        const fammm_scan_result dense = scanning_expected(false, 0.0, 1, &top);
+        expect_result(&t, v, &all.result[v], &dense);
+    }
+    free(all.result);
+    end_trial(&t);
+}
+END_TEST
+
 START_TEST(a_fit_with_only_the_spike_says_so)
 {
     fammm_error err;
     trial t = start_trial(1, STUDY_DENSE, 30, false);
     tell_twins_apart(t.s);
     centre_matrix(t.s, _i ? 1e-8 : -1e-5);
-    /* A trait along the matrix's larger eigenvalues asks for less than no residual. */
-    for (size_t i = 0; i < t.s->n; i++) {
-        t.extra[i] = 0.0;
-        for (size_t j = 0; j < t.s->n; j++)
-            t.extra[i] +=
-                t.s->other_matrix[t.s->person[i] + t.s->person[j] * (int64_t)t.s->n_people] *
-                t.s->y[j];
-    }
-    memcpy(t.s->y, t.extra, t.s->n * sizeof *t.extra);
+    leave_no_residual(&t);
     ck_assert_uint_eq(search_ratio(&t).peaks, 0);
     fammm_design *design = study_design(t.s);
     fammm_cov *cov = study_cov(t.s);
@@ -386,13 +422,14 @@ END_TEST
 typedef struct job {
     fammm_fit *fit;
     fammm_genotypes *genotypes;
+    fammm_scan_options *options;
 } job;
 
 static fammm_status scan_once(void *context, fammm_error *err)
 {
     const job *self = context;
     fammm_scan *scan = NULL;
-    fammm_status status = fammm_scan_new(self->fit, self->genotypes, NULL, &scan, err);
+    fammm_status status = fammm_scan_new(self->fit, self->genotypes, self->options, &scan, err);
     if (status == FAMMM_OK)
         status = fammm_scan_collect(scan, 1, NULL, NULL, NULL, err);
     if (status == FAMMM_OK && fammm_scan_inspect(scan, 0).refitted != 1)
@@ -404,11 +441,17 @@ static fammm_status scan_once(void *context, fammm_error *err)
 START_TEST(every_allocation_may_fail)
 {
     fammm_error err;
-    trial t = start_trial(2, ROUTES[_i], 20, false);
-    job self = {scanning_fit(t.s, FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO), NULL};
+    const bool is_centred = _i == 2;
+    trial t = start_trial(2, is_centred ? STUDY_DENSE : ROUTES[_i], 20, is_centred);
+    if (is_centred)
+        centre_matrix(t.s, 0.0);
+    job self = {
+        scanning_fit(t.s, is_centred ? FAMMM_METHOD_REML : FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO),
+        NULL, scanning_options(is_centred ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, NULL, t.tolerance)};
     ASSERT_OK(fammm_genotypes_from_dosages(t.s->n_people, 1, t.variants, NULL, NULL,
                                            &self.genotypes, &err));
     fail_every_allocation(scan_once, &self);
+    fammm_scan_options_free(self.options);
     fammm_genotypes_free(self.genotypes);
     fammm_fit_free(self.fit);
     end_trial(&t);
@@ -421,8 +464,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, one_ratio_has_the_highest_maximum_of_a_grid, 0, 3 * seeds);
     tcase_add_loop_test(tests, a_matrix_may_be_singular_or_indefinite, 0, 2 * seeds);
     tcase_add_loop_test(tests, the_spike_of_a_centred_matrix_is_no_maximum, 0, 2 * seeds);
+    tcase_add_loop_test(tests, reml_tests_variants_where_a_centred_matrix_leaves_no_residual, 0, 4);
     tcase_add_loop_test(tests, a_fit_with_only_the_spike_says_so, 0, 2);
     tcase_add_loop_test(tests, three_variances_have_the_highest_maximum_of_a_grid, 0, 8 * seeds);
     tcase_add_loop_test(tests, a_result_does_not_depend_on_earlier_variants_or_threads, 0, 3);
-    tcase_add_loop_test(tests, every_allocation_may_fail, 0, 2);
+    tcase_add_loop_test(tests, every_allocation_may_fail, 0, 3);
 }
