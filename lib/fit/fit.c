@@ -6,6 +6,7 @@
 #include "fit/family.h"
 #include "fit/glmm.h"
 #include "fit/pilot.h"
+#include "fit/spike.h"
 #include "linalg/dense.h"
 #include "varcomp/identify.h"
 #include "varcomp/likelihood.h"
@@ -196,12 +197,43 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     };
     self->shuns_spike = true;
     FAMMM_TRY(fammm_attempt_climb(self, self->pilot ? self->pilot->theta : options->start, err));
-    FAMMM_TRY(judge_maximum(self, err));
     if (!is_gaussian(fit))
         return fammm_glmm_finish(self->objective, fit, err);
     const fammm_likelihood *likelihood = (fammm_likelihood *)self->objective;
     fammm_ols_undo(ols, likelihood->beta, likelihood->beta_cov, fit->beta, fit->beta_cov);
     return FAMMM_OK;
+}
+
+/* Free `self->fit` on failure too. */
+static fammm_status fit_once(const fammm_design *design, const fammm_cov *cov,
+                             const fammm_fit_options *options, fammm_attempt *self,
+                             fammm_error *err)
+{
+    fammm_ols ols = {0};
+    *self = (fammm_attempt){0};
+    fammm_status status = fammm_fit_start(design, cov, options, &self->fit, err);
+    if (status == FAMMM_OK)
+        status = estimate(self, &ols, options, err);
+    if (self->objective)
+        self->objective->free(self->objective);
+    fammm_fit_free(self->pilot);
+    fammm_ols_release(&ols);
+    return status;
+}
+
+/* Where the spike is all that ML has, a matrix without one gives the only useful answer. */
+static fammm_status avoid_spike(const fammm_design *design, fammm_fit_options options,
+                                fammm_attempt *self, fammm_error *err)
+{
+    fammm_cov *shifted;
+    fammm_status status = fammm_uncentre(self->fit, &shifted, err);
+    if (status == FAMMM_OK && shifted) {
+        fammm_fit_free(self->fit);
+        options.start = NULL;
+        status = fit_once(design, shifted, &options, self, err);
+    }
+    fammm_cov_free(shifted);
+    return status;
 }
 
 fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
@@ -210,15 +242,12 @@ fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(design, cov);
     const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
-    fammm_attempt self = {0};
-    fammm_ols ols = {0};
-    fammm_status status = fammm_fit_start(design, cov, &chosen, &self.fit, err);
+    fammm_attempt self;
+    fammm_status status = fit_once(design, cov, &chosen, &self, err);
+    if (status == FAMMM_OK && self.is_spike)
+        status = avoid_spike(design, chosen, &self, err);
     if (status == FAMMM_OK)
-        status = estimate(&self, &ols, &chosen, err);
-    if (self.objective)
-        self.objective->free(self.objective);
-    fammm_fit_free(self.pilot);
-    fammm_ols_release(&ols);
+        status = judge_maximum(&self, err);
     if (status == FAMMM_OK)
         status = fammm_fit_describe(self.fit, err);
     if (status == FAMMM_OK)

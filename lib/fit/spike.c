@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
+#include "varcomp/ols.h"
 
 /* Of V's trace. The second is more than an indefinite matrix takes away. */
 static const double LEAST_SHARE = 1e-3, LOW_SHARE = 0.1;
@@ -104,25 +105,36 @@ static fammm_status shift_matrix(fammm_term *term, double shift, fammm_error *er
     return FAMMM_OK;
 }
 
+fammm_status fammm_is_near_singular(const fammm_fit *fit, bool *out, fammm_error *err)
+{
+    double share = fit->options.method == FAMMM_METHOD_REML ? 0.0 : 1.0;
+    if (share == 0.0 && fit->cov->n > FEW_ROWS)
+        FAMMM_TRY(find_share(fit->cov, fit->theta, &share, err));
+    *out = share < LOW_SHARE;
+    return FAMMM_OK;
+}
+
 fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out, fammm_error *err)
 {
     const fammm_cov *cov = fit->cov;
     *out = NULL;
     /* A constraint may name a share, which the matrix's diagonal enters. */
-    if (fit->options.method != FAMMM_METHOD_REML || cov->is_proband || cov->n_constraints)
-        return FAMMM_OK;
-    double share = 0.0;
-    if (cov->n > FEW_ROWS)
-        FAMMM_TRY(find_share(cov, fit->theta, &share, err));
-    for (size_t t = 0; share < LOW_SHARE && t < cov->n_terms; t++) {
+    for (size_t t = 0; !cov->is_proband && !cov->n_constraints && t < cov->n_terms; t++) {
         double shift = 0.0;
+        bool has_intercept = false;
         if (is_dense_intercept(&cov->terms[t], cov->n))
             FAMMM_TRY(find_shift(&cov->terms[t], cov->n, &shift, err));
-        if (shift == 0.0)
+        if (shift > 0.0)
+            FAMMM_TRY(fammm_design_spans(fit->design, NULL, &has_intercept, err));
+        if (!has_intercept)
             continue;
         if (!*out)
             FAMMM_TRY(fammm_cov_copy(cov, 0, NULL, out, err));
         FAMMM_TRY(shift_matrix(&(*out)->terms[t], shift, err));
     }
-    return FAMMM_OK;
+    if (!*out || fit->options.method != FAMMM_METHOD_ML)
+        return FAMMM_OK;
+    return fammm_notes_add(&(*out)->notes, err,
+                           "a constant was added to all entries of a matrix that is centred on "
+                           "these people, since ML would rise to a spike at a residual of 0");
 }

@@ -11,9 +11,13 @@ FAMMM_NODISCARD fammm_status fammm_is_spike(const fammm_fit *fit, const double *
                                             fammm_error *err);
 
 /* REML has no spike, but V turns singular there all the same, and no variant can be tested with it.
- * Beside an intercept, a constant added to the matrix cures that, and changes neither the
- * likelihood nor any other coefficient. This gives such a structure if the fit is by REML and could
- * come near that point, and else NULL. Free `out` on failure too. */
+ * Whether the fit is by REML and could come near that point. */
+FAMMM_NODISCARD fammm_status fammm_is_near_singular(const fammm_fit *fit, bool *out,
+                                                    fammm_error *err);
+
+/* Beside an intercept, a constant added to the matrix cures both. It changes neither the restricted
+ * likelihood nor, at given variances, any other coefficient. This gives such a structure, with a
+ * note under ML, or NULL if the model allows none. Free `out` on failure too. */
 FAMMM_NODISCARD fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out,
                                             fammm_error *err);
 

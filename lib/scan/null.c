@@ -102,33 +102,6 @@ static fammm_status start_changing(draft *self, fammm_error *err)
     return fammm_cov_copy(self->fit->cov, self->n, self->rows, &self->cov, err);
 }
 
-/* Whether the column, or a constant for NULL, is a combination of the fixed effects. */
-static fammm_status is_spanned(const fammm_ols *ols, const double *column, bool *out,
-                               fammm_error *err)
-{
-    double *rest = fammm_alloc(ols->n + ols->p, sizeof *rest);
-    if (!rest)
-        return fammm_no_memory(err, "the null model");
-    for (size_t i = 0; i < ols->n; i++)
-        rest[i] = column ? column[i] : 1.0;
-    const double before = fammm_dot(ols->n, rest, rest);
-    fammm_ols_remove(ols, 1.0, 1, rest, rest + ols->n);
-    *out = fammm_dot(ols->n, rest, rest) <= 1e-18 * before;
-    fammm_free(rest);
-    return FAMMM_OK;
-}
-
-static fammm_status is_in_design(const fammm_design *design, const double *column, bool *out,
-                                 fammm_error *err)
-{
-    fammm_ols ols;
-    fammm_status status = fammm_ols_start(design, &ols, err);
-    if (status == FAMMM_OK)
-        status = is_spanned(&ols, column, out, err);
-    fammm_ols_release(&ols);
-    return status;
-}
-
 static fammm_status find_modifier(const fammm_design *design, const char *name, const double **out,
                                   fammm_error *err)
 {
@@ -173,7 +146,7 @@ static fammm_status add_modifier(draft *self, const char *name, fammm_null *null
     if (!null->modifier)
         return fammm_no_memory(err, "the null model");
     bool in_model = false;
-    FAMMM_TRY(is_in_design(self->fit->design, column, &in_model, err));
+    FAMMM_TRY(fammm_design_spans(self->fit->design, column, &in_model, err));
     if (!in_model) {
         FAMMM_TRY(start_changing(self, err));
         FAMMM_TRY(fammm_design_add_column(self->design, name, null->modifier, err));
@@ -237,11 +210,10 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
 static fammm_status uncentre(const fammm_null_changes *changes, fammm_null *null, fammm_error *err)
 {
     draft again = {.fit = null->fit, .n = null->fit->design->n, .design = null->fit->design};
-    bool has_intercept = false;
-    fammm_status status = fammm_uncentre(null->fit, &again.cov, err);
-    if (status == FAMMM_OK && again.cov)
-        status = is_in_design(again.design, NULL, &has_intercept, err);
-    if (status == FAMMM_OK && has_intercept) {
+    bool is_near;
+    FAMMM_TRY(fammm_is_near_singular(null->fit, &is_near, err));
+    fammm_status status = is_near ? fammm_uncentre(null->fit, &again.cov, err) : FAMMM_OK;
+    if (status == FAMMM_OK && again.cov) {
         fammm_fit *earlier = null->refit;
         status = refit(&again, changes, null, err);
         fammm_fit_free(earlier);
@@ -308,7 +280,7 @@ static fammm_status load(fammm_null *null, fammm_error *err)
     fammm_likelihood *likelihood = NULL;
     fammm_status status = fammm_ols_start(&working, &ols, err);
     if (status == FAMMM_OK)
-        status = is_spanned(&ols, NULL, &null->cohort.may_shift, err);
+        status = fammm_ols_spans(&ols, NULL, &null->cohort.may_shift, err);
     if (status == FAMMM_OK)
         status = fammm_likelihood_new(fit->plan, ols.p, false, &likelihood, err);
     if (status == FAMMM_OK)

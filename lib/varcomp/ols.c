@@ -71,3 +71,29 @@ void fammm_ols_undo(const fammm_ols *ols, double *own_beta, double *own_cov, dou
     fammm_gemm(false, false, p, 1, p, 1.0, ols->back, p, own_beta, p, 0.0, beta, p);
     fammm_upper_congruence(p, ols->back, own_cov, beta_cov);
 }
+
+fammm_status fammm_ols_spans(const fammm_ols *ols, const double *column, bool *out,
+                             fammm_error *err)
+{
+    double *rest = fammm_alloc(ols->n + ols->p, sizeof *rest);
+    if (!rest)
+        return fammm_no_memory(err, "the fixed effects");
+    for (size_t i = 0; i < ols->n; i++)
+        rest[i] = column ? column[i] : 1.0;
+    const double before = fammm_dot(ols->n, rest, rest);
+    fammm_ols_remove(ols, 1.0, 1, rest, rest + ols->n);
+    *out = fammm_dot(ols->n, rest, rest) <= 1e-18 * before;
+    fammm_free(rest);
+    return FAMMM_OK;
+}
+
+fammm_status fammm_design_spans(const fammm_design *design, const double *column, bool *out,
+                                fammm_error *err)
+{
+    fammm_ols ols;
+    fammm_status status = fammm_ols_start(design, &ols, err);
+    if (status == FAMMM_OK)
+        status = fammm_ols_spans(&ols, column, out, err);
+    fammm_ols_release(&ols);
+    return status;
+}

@@ -26,4 +26,10 @@ void fammm_ols_remove(const fammm_ols *ols, double part, size_t m, double *v, do
 void fammm_ols_undo(const fammm_ols *ols, double *own_beta, double *own_cov, double *beta,
                     double *beta_cov);
 
+/* Whether the column, or a constant for NULL, is a combination of the fixed effects. */
+FAMMM_NODISCARD fammm_status fammm_ols_spans(const fammm_ols *ols, const double *column, bool *out,
+                                             fammm_error *err);
+FAMMM_NODISCARD fammm_status fammm_design_spans(const fammm_design *design, const double *column,
+                                                bool *out, fammm_error *err);
+
 #endif

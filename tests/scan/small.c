@@ -4,6 +4,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -299,18 +300,61 @@ START_TEST(reml_tests_variants_where_a_centred_matrix_leaves_no_residual)
 }
 END_TEST
 
+static trial start_with_only_the_spike(double rounding)
+{
+    trial t = start_trial(1, STUDY_DENSE, 30, false);
+    tell_twins_apart(t.s);
+    centre_matrix(t.s, rounding);
+    leave_no_residual(&t);
+    ck_assert_uint_eq(search_ratio(&t).peaks, 0);
+    return t;
+}
+
+/* The constant is the mean diagonal over the number of people. */
+static double expect_shifted_scan(trial *t)
+{
+    const scanned all = scan_trial(t, FAMMM_SCAN_LRT, NULL);
+    const study *s = t->s;
+    double trace = 0.0;
+    for (size_t i = 0; i < s->n; i++)
+        trace += s->other_matrix[s->person[i] * ((int64_t)s->n_people + 1)];
+    add_to_matrix(t->s, trace / (double)(s->n * s->n));
+    const double null_loglik = search_ratio(t).top.loglik;
+    ck_assert_uint_eq(all.count, VARIANTS);
+    for (size_t v = 0; v < VARIANTS; v++) {
+        ck_assert_str_eq(all.result[v].status, "ok");
+        choose_variant(t, v, 1);
+        const oracle_result top = search_ratio(t).top;
+        const fammm_scan_result dense = scanning_expected(true, null_loglik, 1, &top);
+        expect_result(t, v, &all.result[v], &dense);
+    }
+    free(all.result);
+    return null_loglik;
+}
+
+START_TEST(with_only_the_spike_a_constant_joins_the_matrix)
+{
+    trial t = start_with_only_the_spike(_i ? 1e-8 : -1e-5);
+    fammm_fit *fit = study_fit(t.s, FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
+    ck_assert_ptr_nonnull(strstr(fammm_fit_inspect(fit).notes[0], "a constant was added"));
+    ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, expect_shifted_scan(&t), 1e-5);
+    fammm_fit_free(fit);
+    end_trial(&t);
+}
+END_TEST
+
+/* A constraint keeps the matrix as it is. */
 START_TEST(a_fit_with_only_the_spike_says_so)
 {
     fammm_error err;
-    trial t = start_trial(1, STUDY_DENSE, 30, false);
-    tell_twins_apart(t.s);
-    centre_matrix(t.s, _i ? 1e-8 : -1e-5);
-    leave_no_residual(&t);
-    ck_assert_uint_eq(search_ratio(&t).peaks, 0);
+    trial t = start_with_only_the_spike(_i ? 1e-8 : -1e-5);
     fammm_design *design = study_design(t.s);
     fammm_cov *cov = study_cov(t.s);
     fammm_fit_options *options;
     fammm_fit *fit = NULL;
+    char constraint[80];
+    (void)snprintf(constraint, sizeof constraint, "var(%s) = 3", t.s->terms[0].name);
+    ASSERT_OK(fammm_cov_constrain(cov, constraint, &err));
     ASSERT_OK(fammm_fit_options_new(&options, &err));
     fammm_fit_options_set_method(options, FAMMM_METHOD_ML);
     if (_i) {
@@ -465,6 +509,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, a_matrix_may_be_singular_or_indefinite, 0, 2 * seeds);
     tcase_add_loop_test(tests, the_spike_of_a_centred_matrix_is_no_maximum, 0, 2 * seeds);
     tcase_add_loop_test(tests, reml_tests_variants_where_a_centred_matrix_leaves_no_residual, 0, 4);
+    tcase_add_loop_test(tests, with_only_the_spike_a_constant_joins_the_matrix, 0, 2);
     tcase_add_loop_test(tests, a_fit_with_only_the_spike_says_so, 0, 2);
     tcase_add_loop_test(tests, three_variances_have_the_highest_maximum_of_a_grid, 0, 8 * seeds);
     tcase_add_loop_test(tests, a_result_does_not_depend_on_earlier_variants_or_threads, 0, 3);
