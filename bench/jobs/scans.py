@@ -130,7 +130,7 @@ def biobank_scan(bench: Bench) -> Iterator[Row]:
 @job
 def biobank_growth(bench: Bench) -> Iterator[Row]:
     sizes = (10_000, 100_000, 1_000_000)
-    runs = [scan(bench, bench.study("biobank", variants=500, people=people), MODELS["biobank"])
+    runs = [scan(bench, bench.study("biobank", variants=5000, people=people), MODELS["biobank"])
             for people in sizes]
     for people, smaller, larger in zip(sizes[1:], runs, runs[1:]):
         title = f"biobank lrt scan of {people:,} people"
