@@ -12,7 +12,8 @@ typedef int32_t bits __attribute__((vector_size(32), may_alias));
 typedef uint64_t words __attribute__((vector_size(32), may_alias));
 
 enum {
-    LANES = FAMMM_PANEL_LANES
+    LANES = FAMMM_PANEL_LANES,
+    AHEAD = 64 /* rows, whose calls are fetched early: a family's samples may lie anywhere */
 };
 
 struct fammm_lanes {
@@ -40,7 +41,7 @@ fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort, const int32_t *people)
         (fammm_lanes){.n = cohort->n,
                       .n_words = n_words,
                       .sample = fammm_pick_rows(cohort->sample, sizeof(int32_t), cohort->n, people),
-                      .slot = fammm_alloc(cohort->n, sizeof(uint32_t)),
+                      .slot = fammm_alloc(cohort->n + AHEAD, sizeof(uint32_t)),
                       .calls = fammm_alloc_aligned(32 * (n_words + 3), sizeof(uint64_t))};
     if (!lanes->sample || !lanes->slot || !lanes->calls) {
         fammm_lanes_free(lanes);
@@ -108,6 +109,7 @@ FAMMM_INLINE void decode(const fammm_lanes *lanes, size_t first, size_t count,
     const bits shift = {0, 2, 4, 6, 8, 10, 12, 14};
     const size_t low_half = __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__;
     for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&lanes->calls[lanes->slot[first + i + AHEAD]]);
         const char *calls = (const char *)&lanes->calls[lanes->slot[first + i]];
         for (size_t k = 0; k < FAMMM_ROW_VECTORS; k++) {
             int32_t half;

@@ -6,7 +6,10 @@
 enum {
     LANES = FAMMM_LANES,
     /* Columns solved in one pass over the batches: few enough streams to be prefetched. */
-    COLUMNS = 5
+    COLUMNS = 5,
+    /* Components of one size are scattered, so in long columns their rows are fetched early. */
+    CACHED_ROWS = 1 << 16,
+    AHEAD = 2
 };
 
 FAMMM_INLINE size_t place(size_t i, size_t j)
@@ -107,6 +110,12 @@ FAMMM_INLINE void multiply_all(const fammm_blocks_plan *plan, const double *valu
     const size_t ld = plan->base.size;
     for (size_t b = 0; b < plan->n_batches; b++) {
         const fammm_lane_batch *batch = &plan->batches[b];
+        if (ld > CACHED_ROWS && b + AHEAD < plan->n_batches)
+            for (size_t c = 0; c < width; c++)
+                for (size_t l = 0; l < LANES; l++) {
+                    __builtin_prefetch(x + batch[AHEAD].rows[l] + c * ld);
+                    __builtin_prefetch(out + batch[AHEAD].rows[l] + c * ld, 1);
+                }
         for (size_t l = 0; l < LANES; l += 4)
             multiply(batch->tile.order, width, batch->rows + l, values + batch->offset + l, ld, x,
                      out);
