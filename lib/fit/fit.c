@@ -221,12 +221,20 @@ static fammm_status fit_once(const fammm_design *design, const fammm_cov *cov,
     return status;
 }
 
-/* Where the spike is all that ML has, a matrix without one gives the only useful answer. */
-static fammm_status avoid_spike(const fammm_design *design, fammm_fit_options options,
-                                fammm_attempt *self, fammm_error *err)
+/* Where a search ends at a centred matrix's singularity, rounding decides what it reports. */
+static fammm_status avoid_singularity(const fammm_design *design, fammm_fit_options options,
+                                      fammm_attempt *self, fammm_error *err)
 {
-    fammm_cov *shifted;
-    fammm_status status = fammm_uncentre(self->fit, &shifted, err);
+    bool is_there = self->is_spike;
+    if (self->fit->options.method == FAMMM_METHOD_REML)
+        FAMMM_TRY(
+            fammm_is_singular_along_intercept(self->fit->cov, self->fit->theta, &is_there, err));
+    fammm_cov *shifted = NULL;
+    fammm_status status = is_there ? fammm_uncentre(self->fit, &shifted, err) : FAMMM_OK;
+    if (status == FAMMM_OK && shifted)
+        status = fammm_notes_add(&shifted->notes, err,
+                                 "a constant was added to all entries of a matrix that is centred "
+                                 "on these people, since the fit has no regular maximum without");
     if (status == FAMMM_OK && shifted) {
         fammm_fit_free(self->fit);
         options.start = NULL;
@@ -244,8 +252,8 @@ fammm_status fammm_fit_new(const fammm_design *design, const fammm_cov *cov,
     const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
     fammm_attempt self;
     fammm_status status = fit_once(design, cov, &chosen, &self, err);
-    if (status == FAMMM_OK && self.is_spike)
-        status = avoid_spike(design, chosen, &self, err);
+    if (status == FAMMM_OK)
+        status = avoid_singularity(design, chosen, &self, err);
     if (status == FAMMM_OK)
         status = judge_maximum(&self, err);
     if (status == FAMMM_OK)

@@ -53,13 +53,21 @@ static fammm_status find_share(const fammm_cov *cov, const double *theta, double
     return status;
 }
 
-fammm_status fammm_is_spike(const fammm_fit *fit, const double *theta, bool *out, fammm_error *err)
+fammm_status fammm_is_singular_along_intercept(const fammm_cov *cov, const double *theta, bool *out,
+                                               fammm_error *err)
 {
-    double share = 1.0;
-    if (fit->options.method == FAMMM_METHOD_ML)
-        FAMMM_TRY(find_share(fit->cov, theta, &share, err));
+    double share;
+    FAMMM_TRY(find_share(cov, theta, &share, err));
     *out = share < LEAST_SHARE;
     return FAMMM_OK;
+}
+
+fammm_status fammm_is_spike(const fammm_fit *fit, const double *theta, bool *out, fammm_error *err)
+{
+    *out = false;
+    if (fit->options.method != FAMMM_METHOD_ML)
+        return FAMMM_OK;
+    return fammm_is_singular_along_intercept(fit->cov, theta, out, err);
 }
 
 static bool is_dense_intercept(const fammm_term *term, size_t n)
@@ -132,9 +140,5 @@ fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out, fammm_error *
             FAMMM_TRY(fammm_cov_copy(cov, 0, NULL, out, err));
         FAMMM_TRY(shift_matrix(&(*out)->terms[t], shift, err));
     }
-    if (!*out || fit->options.method != FAMMM_METHOD_ML)
-        return FAMMM_OK;
-    return fammm_notes_add(&(*out)->notes, err,
-                           "a constant was added to all entries of a matrix that is centred on "
-                           "these people, since ML would rise to a spike at a residual of 0");
+    return FAMMM_OK;
 }

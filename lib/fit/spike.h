@@ -6,7 +6,11 @@
 
 #include "fit/fit.h"
 
-/* Whether the fit is by ML, and 1'V 1 at theta is under a thousandth of V's trace. */
+/* Whether 1'V 1 at theta is under a thousandth of V's trace. */
+FAMMM_NODISCARD fammm_status fammm_is_singular_along_intercept(const fammm_cov *cov,
+                                                               const double *theta, bool *out,
+                                                               fammm_error *err);
+/* Whether that is so, and the fit is by ML. */
 FAMMM_NODISCARD fammm_status fammm_is_spike(const fammm_fit *fit, const double *theta, bool *out,
                                             fammm_error *err);
 
@@ -16,8 +20,8 @@ FAMMM_NODISCARD fammm_status fammm_is_near_singular(const fammm_fit *fit, bool *
                                                     fammm_error *err);
 
 /* Beside an intercept, a constant added to the matrix cures both. It changes neither the restricted
- * likelihood nor, at given variances, any other coefficient. This gives such a structure, with a
- * note under ML, or NULL if the model allows none. Free `out` on failure too. */
+ * likelihood nor, at given variances, any other coefficient. This gives such a structure, or NULL
+ * if the model allows none. Free `out` on failure too. */
 FAMMM_NODISCARD fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out,
                                             fammm_error *err);
 

@@ -287,7 +287,11 @@ START_TEST(reml_tests_variants_where_a_centred_matrix_leaves_no_residual)
     t.tolerance = _i / 2 ? 0.0 : 1e-3;
     const scanned all = scan_trial(&t, FAMMM_SCAN_WALD, NULL);
     ck_assert_uint_eq(all.count, VARIANTS);
+    fammm_fit *fit = study_fit(t.s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
+    ck_assert(fammm_fit_converged(fit) && fammm_fit_get(fit, FAMMM_VARIANCE, 1).value == 0.0);
     add_to_matrix(t.s, 1.0);
+    ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, search_ratio(&t).top.loglik, 1e-4);
+    fammm_fit_free(fit);
     for (size_t v = 0; v < VARIANTS; v++) {
         ck_assert_str_eq(all.result[v].status, "ok");
         choose_variant(&t, v, 1);
