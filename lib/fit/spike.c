@@ -115,9 +115,11 @@ static fammm_status shift_matrix(fammm_term *term, double shift, fammm_error *er
 
 fammm_status fammm_is_near_singular(const fammm_fit *fit, bool *out, fammm_error *err)
 {
-    double share = fit->options.method == FAMMM_METHOD_REML ? 0.0 : 1.0;
-    if (share == 0.0 && fit->cov->n > FEW_ROWS)
-        FAMMM_TRY(find_share(fit->cov, fit->theta, &share, err));
+    *out = fit->options.method == FAMMM_METHOD_REML;
+    if (!*out || fit->cov->n <= FEW_ROWS)
+        return FAMMM_OK;
+    double share;
+    FAMMM_TRY(find_share(fit->cov, fit->theta, &share, err));
     *out = share < LOW_SHARE;
     return FAMMM_OK;
 }

@@ -68,7 +68,8 @@ static void summarise(const fammm_cohort *cohort, const size_t exact[3], double 
         out->untestable = called > 0 ? "monomorphic" : "all_missing";
 }
 
-void fammm_carriers_levels(const fammm_carriers *variant, double *value)
+/* The value of each two-bit call. */
+static void find_levels(const fammm_carriers *variant, double *value)
 {
     value[FAMMM_CALL_ZERO] = 0.0 - variant->base;
     value[FAMMM_CALL_ONE] = 1.0 - variant->base;
@@ -138,7 +139,7 @@ static void list_calls(fammm_carriers *out)
     const size_t words = fammm_calls_word_count(own.cohort->n_samples);
     const int32_t *person = own.cohort->person;
     double value[4];
-    fammm_carriers_levels(&own, value);
+    find_levels(&own, value);
     for (size_t w = 0, c = 0; w < words; w += WORDS_AT_ONCE) {
         const size_t to = w + WORDS_AT_ONCE < words ? w + WORDS_AT_ONCE : words;
         const size_t end =
@@ -308,7 +309,7 @@ void fammm_carriers_expand(const fammm_carriers *carriers, size_t n, double *dos
     }
     if (!carriers->person) {
         double value[4];
-        fammm_carriers_levels(carriers, value);
+        find_levels(carriers, value);
         for (size_t i = 0; i < n; i++)
             dosage[i] = value[fammm_call_get(carriers->calls, (size_t)carriers->cohort->sample[i])];
         return;

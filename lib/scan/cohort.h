@@ -53,8 +53,6 @@ void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *
                                size_t limit, fammm_carriers *out);
 /* The variant itself if it is listed; otherwise `room`, filled with it. */
 const fammm_carriers *fammm_carriers_list(const fammm_carriers *variant, fammm_carriers *room);
-/* The value of each two-bit call. */
-void fammm_carriers_levels(const fammm_carriers *variant, double *value);
 /* Each person's dosage, less the base. */
 void fammm_carriers_expand(const fammm_carriers *carriers, size_t n, double *dosage);
 

@@ -88,7 +88,7 @@ static fammm_status take_column(size_t place, size_t count, const int32_t *index
     search *self = context;
     const fammm_families *families = self->forms->families;
     const size_t rank = families->rank[place], first = place - rank;
-    const size_t size = families->size[families->people[place]];
+    const size_t size = fammm_family_size_at(families, place);
     double *column = self->basis->matrix + self->offset + rank * size;
     for (size_t e = 0; e < count; e++)
         if ((size_t)index[e] - first < size)

@@ -23,6 +23,11 @@ typedef struct fammm_families {
     uint16_t *rank;  /* at each place */
 } fammm_families;
 
+static inline size_t fammm_family_size_at(const fammm_families *families, size_t place)
+{
+    return families->size[families->people[place]];
+}
+
 /* Release `out` on failure too. */
 FAMMM_NODISCARD fammm_status fammm_families_start(const fammm_crossing *crossing,
                                                   fammm_families *out, fammm_error *err);

@@ -96,17 +96,12 @@ static bool round_forms(fammm_forms *forms, const double *diagonal)
     return true;
 }
 
-static size_t size_at(const fammm_families *families, size_t place)
-{
-    return families->size[families->people[place]];
-}
-
 static bool round_basis(const fammm_families *families, fammm_eigenbasis *basis)
 {
     float *out = basis->rounded = fammm_alloc_aligned(basis->length, sizeof *out);
     const double *u = basis->vectors;
     for (size_t place = 0, size; out && place < families->n; place += size, u += size * size) {
-        size = size_at(families, place);
+        size = fammm_family_size_at(families, place);
         for (size_t group = 0; group < size; group += GROUP)
             for (size_t i = 0; i < size; i++)
                 for (size_t k = group; k < size && k < group + GROUP; k++)
@@ -269,7 +264,7 @@ static void rotate(const fammm_forms *forms, const tile *people)
 {
     const float *weight = forms->rounded.basis->rounded + 2 * people->entry - people->from;
     for (size_t i = 0, size; i < people->to - people->from; i += size, weight += size * size) {
-        size = size_at(forms->families, people->from + i);
+        size = fammm_family_size_at(forms->families, people->from + i);
         for (size_t k = 0; k < size; k += GROUP)
             FAMMM_WITH_CONSTANT_TO_3(size - k, square_products, weight + k * size,
                                      people->dosage + i, size, people->squares + i + k);
