@@ -93,6 +93,7 @@ foreach name : [
   'gls/choose',
   'gls/sparse',
   'linalg/dense',
+  'linalg/single',
 ]
   test(name.underscorify(),
     executable(name.underscorify(), name + '.c', dependencies: support_dep),

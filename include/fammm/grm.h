@@ -32,8 +32,8 @@ FAMMM_API FAMMM_NODISCARD fammm_status fammm_grm_set_number(fammm_grm *grm, famm
  * positive semi-definite, but shrunk for people with many missing calls. The default is false. */
 FAMMM_API void fammm_grm_set_mean_imputation(fammm_grm *grm, bool impute);
 
-/** Compute the matrix, to about 1e-6 of its diagonal. Beyond a few thousand samples the genotypes
- * are read several times.
+/** Compute the matrix, to about 1e-6 of its largest entry. The genotypes are read several times
+ * where memory is short, or with a threshold and more than a few thousand samples.
  * @param leave_out  NULL, or a chromosome to skip.
  * @param in_turn    Whether other chromosomes will be left out next. The sums over all of them are
  *                   then kept, so that all the dense matrices together cost twice as much as one.

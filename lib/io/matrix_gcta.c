@@ -5,6 +5,7 @@
 #include "io/lines.h"
 #include "io/matrix_formats.h"
 #include "io/path.h"
+#include "linalg/dense.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,10 +18,7 @@ static void complete_triangle(size_t n, double *a)
         for (size_t i = j + 1; i < n; i++)
             if (a[i + j * n] != 0.0)
                 return;
-    for (size_t top = 0; top < n; top += 8)
-        for (size_t j = top; j < n; j++)
-            for (size_t i = top; i < top + 8 && i < j; i++)
-                a[j + i * n] = a[i + j * n];
+    fammm_mirror_upper(n, a, n);
 }
 
 static double little_endian_real(const unsigned char *bytes, size_t size)

@@ -4,6 +4,7 @@
 #include "core/error.h"
 #include "core/ids.h"
 #include "core/print.h"
+#include "core/simd.h"
 #include "io/matrix_formats.h"
 #include "io/output.h"
 #include "io/path.h"
@@ -66,6 +67,14 @@ static fammm_status write_sparse_row(const writer *w, size_t row, size_t count,
     return FAMMM_OK;
 }
 
+FAMMM_INLINE void store_float(unsigned char *bytes, double value)
+{
+    const float entry = (float)value;
+    uint32_t bits;
+    memcpy(&bits, &entry, sizeof bits);
+    fammm_store(bytes, bits, sizeof bits);
+}
+
 static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
                                      const int32_t *index, const double *value, fammm_error *err)
 {
@@ -75,12 +84,10 @@ static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
     for (size_t first = 0, k = 0; first <= row; first += CHUNK) {
         const size_t length = row + 1 - first < CHUNK ? row + 1 - first : CHUNK;
         unsigned char bytes[CHUNK][4] = {0};
-        for (; k < count && (size_t)index[k] < first + length; k++) {
-            const float entry = (float)value[k];
-            uint32_t bits;
-            memcpy(&bits, &entry, sizeof bits);
-            fammm_store(bytes[index[k] - first], bits, sizeof bits);
-        }
+        for (size_t i = 0; count > row && i < length; i++)
+            store_float(bytes[i], value[first + i]);
+        for (; count <= row && k < count && (size_t)index[k] < first + length; k++)
+            store_float(bytes[index[k] - first], value[k]);
         FAMMM_TRY(fammm_output_write(w->output, bytes, 4 * length, err));
     }
     return FAMMM_OK;
@@ -151,5 +158,5 @@ fammm_status fammm_matrix_write(const fammm_matrix *matrix, fammm_output *output
                           "cannot write the matrix in the format that its name stands for: use "
                           ".grm.bin, .grm.sp, .grm.sp.gz or .tsv");
     FAMMM_TRY(w.write_row == write_pair_row ? start_pairs(&w, err) : start_gcta(&w, err));
-    return fammm_matrix_columns(matrix, fammm_matrix_order(matrix), NULL, take_column, &w, err);
+    return fammm_matrix_tops(matrix, take_column, &w, err);
 }

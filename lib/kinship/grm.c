@@ -2,14 +2,16 @@
 #include "core/error.h"
 #include "core/genotypes.h"
 #include "core/memory.h"
+#include "core/simd.h"
 #include "kinship/grm_tiles.h"
 #include "kinship/pedigree.h"
-#include "linalg/dense.h"
 #include "linalg/matrix_build.h"
 
 #include <math.h>
+#include <string.h>
 
-static const fammm_grm_options DEFAULTS = {.threshold = NAN, .tile = 1024, .pass_bytes = 128 << 20};
+static const fammm_grm_options DEFAULTS = {
+    .threshold = NAN, .tile = 1024, .pass_bytes = 160 << 20, .dense_share = 0.5};
 
 fammm_status fammm_grm_new(fammm_genotypes *genotypes, fammm_grm **out, fammm_error *err)
 {
@@ -56,18 +58,13 @@ void fammm_grm_set_mean_imputation(fammm_grm *grm, bool impute)
     forget_sums(grm);
 }
 
-static size_t triangle_index(size_t n, size_t i, size_t j)
-{
-    return i + j * n - j * (j + 1) / 2;
-}
-
 typedef struct result {
-    size_t n;
     const fammm_ids *ids;
     double threshold;
-    const fammm_grm *whole; /* NULL, or totals from which the tiles are subtracted */
-    double *dense;          /* or else */
+    const fammm_grm *whole; /* NULL, or totals from which the sums are subtracted */
+    float *triangle;        /* or else */
     fammm_pairs pairs;
+    size_t checked; /* the count of pairs at which to look at the memory again */
 } result;
 
 static fammm_status refuse_uncalled(const result *r, size_t i, fammm_error *err)
@@ -78,94 +75,115 @@ static fammm_status refuse_uncalled(const result *r, size_t i, fammm_error *err)
     return FAMMM_ERR_DATA;
 }
 
-/* Two people who share no variant count as unrelated. */
-static fammm_status take_column(const fammm_grm_tile *tile, size_t c, result *r, fammm_error *err)
+static void subtract_from_whole(const fammm_grm *whole, const fammm_grm_sums *part)
 {
-    const size_t j = tile->column + c;
-    for (size_t i = tile->row > j ? tile->row : j; i < tile->row + tile->rows; i++) {
-        double sum = tile->sum[i - tile->row + c * tile->ld];
-        uint32_t count = fammm_grm_tile_count(tile, i - tile->row, c);
-        if (r->whole) {
-            sum = r->whole->sum[triangle_index(r->n, i, j)] - sum;
-            count = r->whole->count[triangle_index(r->n, i, j)] - count;
-        }
-        if (i == j && !count)
-            return refuse_uncalled(r, i, err);
-        const double value = count ? sum / count : 0.0;
-        if (r->dense)
-            r->dense[i + j * r->n] = value;
-        else if (i == j || value >= r->threshold)
-            FAMMM_TRY(fammm_pairs_add(&r->pairs, (int32_t)i, (int32_t)j, value, err));
+    const size_t first = fammm_triangle_index(part->row, part->column);
+    for (size_t i = 0; i < part->height; i++) {
+        part->sum[i] = whole->sum[first + i] - part->sum[i];
+        part->count[i] = whole->count[first + i] - part->count[i];
     }
-    return FAMMM_OK;
 }
 
-static fammm_status take_tile(const fammm_grm_tile *tile, void *context, fammm_error *err)
+/* Two people who share no variant count as unrelated. */
+FAMMM_VECTORISED static void take_means(const fammm_grm_sums *sums)
+{
+    double *sum = sums->sum;
+    const uint32_t *count = sums->count;
+    const size_t height = sums->height;
+#pragma omp simd
+    for (size_t i = 0; i < height; i++) {
+        const uint32_t some = (count[i] | -count[i]) >> 31; /* a comparison is not vectorised */
+        sum[i] = sum[i] * (int32_t)some / (count[i] + 1 - some);
+    }
+}
+
+FAMMM_VECTORISED static void store_means(size_t count, const double *mean, float *to)
+{
+#pragma omp simd
+    for (size_t i = 0; i < count; i++)
+        to[i] = (float)mean[i];
+}
+
+static fammm_status list_means(const fammm_grm_sums *sums, result *r, fammm_error *err)
+{
+    const int32_t j = (int32_t)sums->column;
+    for (size_t k = 0; k < sums->height; k++) {
+        const int32_t i = (int32_t)(sums->row + k);
+        const double mean = (float)sums->sum[k];
+        if (i == j || mean >= r->threshold)
+            FAMMM_TRY(fammm_pairs_add(&r->pairs, j, i, mean, err));
+    }
+    if (r->pairs.count < r->checked)
+        return FAMMM_OK;
+    /* Sorting the pairs takes room for both triangles, twice. */
+    r->checked = r->pairs.count + r->pairs.count / 16;
+    return fammm_memory_require((double)r->pairs.count * 4 * (sizeof(double) + sizeof(int32_t)), 0,
+                                err, "a GRM with over %zu entries above its threshold",
+                                r->pairs.count);
+}
+
+static fammm_status take_sums(const fammm_grm_sums *sums, void *context, fammm_error *err)
 {
     result *r = context;
-    for (size_t c = 0; c < tile->columns; c++)
-        FAMMM_TRY(take_column(tile, c, r, err));
-    /* Sorting the pairs takes room for both triangles, twice. */
-    const double bytes = (double)r->pairs.count * 4 * (sizeof(double) + sizeof(int32_t));
-    return tile->row != tile->column
-               ? FAMMM_OK
-               : fammm_memory_require(bytes, 0, err,
-                                      "a GRM with over %zu entries above its threshold",
-                                      r->pairs.count);
+    if (r->whole)
+        subtract_from_whole(r->whole, sums);
+    if (sums->row + sums->height > sums->column && !sums->count[sums->height - 1])
+        return refuse_uncalled(r, sums->column, err);
+    take_means(sums);
+    if (!r->triangle)
+        return list_means(sums, r, err);
+    store_means(sums->height, sums->sum,
+                r->triangle + fammm_triangle_index(sums->row, sums->column));
+    return FAMMM_OK;
 }
 
 static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
                             const fammm_grm_options *options, const fammm_grm *whole,
                             fammm_matrix **out, fammm_error *err)
 {
-    const size_t n = fammm_genotypes_sample_count(genotypes);
-    result r = {n, fammm_genotypes_samples(genotypes), options->threshold, whole, NULL, {0}};
+    const size_t n = fammm_genotypes_sample_count(genotypes), entries = fammm_triangle_index(0, n);
+    result r = {fammm_genotypes_samples(genotypes), options->threshold, whole, NULL, {0}, 0};
     if (isnan(options->threshold)) {
-        FAMMM_TRY(fammm_memory_require((double)(n * n) * sizeof(double), 0, err,
+        FAMMM_TRY(fammm_memory_require((double)entries * sizeof *r.triangle, 0, err,
                                        "without a threshold, a GRM of %zu people", n));
-        r.dense = fammm_alloc(n * n, sizeof *r.dense);
-        if (!r.dense)
+        r.triangle = fammm_alloc(entries, sizeof *r.triangle);
+        if (!r.triangle)
             return fammm_no_memory(err, "a dense GRM");
     }
-    fammm_grm_job job = {options, leave_out, whole ? whole->variants : 0, take_tile, &r,
-                         r.dense, 0};
+    fammm_grm_job job = {options,    leave_out, whole ? whole->variants : 0, take_sums, &r,
+                         r.triangle, 0};
     fammm_status status = fammm_grm_accumulate(genotypes, &job, err);
-    if (status == FAMMM_OK && r.dense) {
-        fammm_mirror(n, r.dense, n);
-        return fammm_matrix_adopt_dense(n, r.dense, r.ids, out, err);
-    }
+    if (status == FAMMM_OK && r.triangle)
+        return fammm_matrix_adopt_triangle(n, r.triangle, r.ids, out, err);
     if (status == FAMMM_OK)
         status = fammm_pairs_to_matrix(&r.pairs, n, r.ids, out, err);
-    fammm_free(r.dense);
+    fammm_free(r.triangle);
     fammm_free(r.pairs.pair);
     return status;
 }
 
-static fammm_status keep_tile(const fammm_grm_tile *tile, void *context, fammm_error *err)
+static fammm_status keep_sums(const fammm_grm_sums *sums, void *context, fammm_error *err)
 {
-    fammm_grm *grm = context;
-    const size_t n = fammm_genotypes_sample_count(grm->genotypes);
+    const fammm_grm *grm = context;
+    const size_t first = fammm_triangle_index(sums->row, sums->column);
     (void)err;
-    for (size_t c = 0; c < tile->columns; c++)
-        for (size_t k = tile->row == tile->column ? c : 0; k < tile->rows; k++) {
-            const size_t at = triangle_index(n, tile->row + k, tile->column + c);
-            grm->sum[at] = tile->sum[k + c * tile->ld];
-            grm->count[at] = fammm_grm_tile_count(tile, k, c);
-        }
+    memcpy(grm->sum + first, sums->sum, sums->height * sizeof *grm->sum);
+    memcpy(grm->count + first, sums->count, sums->height * sizeof *grm->count);
     return FAMMM_OK;
 }
 
 static fammm_status sum_all_chromosomes(fammm_grm *grm, fammm_error *err)
 {
-    const size_t n = fammm_genotypes_sample_count(grm->genotypes), entries = n * (n + 1) / 2;
+    const size_t n = fammm_genotypes_sample_count(grm->genotypes),
+                 entries = fammm_triangle_index(0, n);
     FAMMM_TRY(fammm_memory_require(
-        (double)entries * (3 * sizeof(double) + sizeof(uint32_t)), 0, err,
+        (double)entries * (3 * sizeof(double) + sizeof(uint32_t) + sizeof(float)), 0, err,
         "without a threshold, leaving chromosomes out of a GRM of %zu people", n));
     grm->sum = fammm_alloc(entries, sizeof *grm->sum);
     grm->count = fammm_alloc(entries, sizeof *grm->count);
     if (!grm->sum || !grm->count)
         return fammm_no_memory(err, "a dense GRM");
-    fammm_grm_job job = {.options = &grm->options, .receive = keep_tile, .context = grm};
+    fammm_grm_job job = {.options = &grm->options, .receive = keep_sums, .context = grm};
     FAMMM_TRY(fammm_grm_accumulate(grm->genotypes, &job, err));
     grm->variants = job.used;
     return FAMMM_OK;

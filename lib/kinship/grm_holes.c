@@ -4,8 +4,6 @@
 
 #include "core/sizes.h"
 
-#include <math.h>
-
 enum {
     MOST_MARKERS = UINT8_MAX, /* at a time, so that a byte holds their count */
     STRIP = 128               /* rows, which are read even past the last */
@@ -41,13 +39,6 @@ fammm_holes *fammm_holes_new(fammm_arena *arena, size_t side)
 static size_t find_holes(const fammm_marker *m, size_t first, size_t samples, uint32_t *found)
 {
     size_t count = 0;
-    if (!m->variant->packed) {
-        for (size_t i = 0; i < samples; i++) {
-            found[count] = (uint32_t)i;
-            count += isnan(m->variant->dosage[first + i]) != 0;
-        }
-        return count;
-    }
     for (size_t i = 0; i < samples; i += 32) {
         const uint64_t word = fammm_marker_calls(m, first + i, first + samples);
         for (uint64_t left = fammm_calls_equal(word, FAMMM_CALL_MISSING); left; left &= left - 1)
@@ -57,13 +48,13 @@ static size_t find_holes(const fammm_marker *m, size_t first, size_t samples, ui
 }
 
 static void note_marker(const fammm_holes *holes, const fammm_marker *m, uint8_t number,
-                        const fammm_grm_tile *tile, uint32_t *lacking)
+                        const fammm_grm_tile *tile)
 {
     uint8_t *bytes = memset(holes->by_marker + number * holes->side, 0, tile->rows);
     uint32_t *found = holes->found;
     size_t count = find_holes(m, tile->row, tile->rows, found);
     for (size_t a = 0; a < count; a++) {
-        lacking[found[a]]++;
+        tile->lacking[found[a]]++;
         bytes[found[a]] = 1;
     }
     if (tile->row != tile->column)
@@ -75,10 +66,10 @@ static void note_marker(const fammm_holes *holes, const fammm_marker *m, uint8_t
 }
 
 FAMMM_VECTORISED static void count_shared(const fammm_holes *holes, const marker_list *list,
-                                          size_t first, size_t rows, uint32_t *count)
+                                          size_t rows, uint32_t *count)
 {
     typedef uint8_t part __attribute__((vector_size(STRIP / 4), aligned(1), may_alias));
-    for (; first < rows; first += STRIP) {
+    for (size_t first = 0; first < rows; first += STRIP) {
         part sum[4] = {{0}};
         for (size_t k = 0; k < list->count; k++) {
             const uint8_t *bytes = holes->by_marker + list->marker[k] * holes->side + first;
@@ -94,29 +85,27 @@ FAMMM_VECTORISED static void count_shared(const fammm_holes *holes, const marker
 }
 
 void fammm_holes_add(fammm_holes *holes, size_t count, const fammm_marker *markers,
-                     const fammm_grm_tile *tile, uint32_t *lacking)
+                     const fammm_grm_tile *tile)
 {
     for (size_t k = 0; k < count;) {
         for (uint8_t noted = 0; k < count && noted < MOST_MARKERS; k++)
             if (markers[k].has_holes)
-                note_marker(holes, &markers[k], noted++, tile, lacking);
+                note_marker(holes, &markers[k], noted++, tile);
         for (size_t j = 0; j < tile->columns; j++) {
             marker_list *list = &holes->by_column[j];
             if (list->count)
-                count_shared(holes, list, tile->row == tile->column ? j : 0, tile->rows,
-                             tile->count + j * tile->rows);
-            lacking[tile->rows + j] += list->count;
+                count_shared(holes, list, fammm_tile_height(tile, j), tile->count + j * tile->rows);
+            tile->lacking[tile->rows + j] += list->count;
             list->count = 0;
         }
     }
 }
 
-void fammm_holes_close(const uint32_t *lacking, const fammm_grm_tile *tile)
+FAMMM_VECTORISED void fammm_holes_subtract(const fammm_grm_tile *tile, size_t j, uint32_t *called)
 {
-    const size_t rows = tile->rows;
-    for (size_t j = 0; j < tile->columns; j++) {
-        const uint32_t called = tile->variants - lacking[rows + j];
-        for (size_t i = 0; i < rows; i++)
-            tile->count[i + j * rows] += called - lacking[i];
-    }
+    const uint32_t *both = tile->count + j * tile->rows, own = tile->lacking[tile->rows + j];
+    const size_t height = fammm_tile_height(tile, j);
+#pragma omp simd
+    for (size_t i = 0; i < height; i++)
+        called[i] -= own + tile->lacking[i] - both[i];
 }

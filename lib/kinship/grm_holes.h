@@ -3,8 +3,9 @@
 #ifndef FAMMM_KINSHIP_GRM_HOLES_H
 #define FAMMM_KINSHIP_GRM_HOLES_H
 
+#include "core/alloc.h"
 #include "kinship/grm_marker.h"
-#include "kinship/grm_tiles.h"
+#include "kinship/grm_tile.h"
 
 /* One thread's room, for tiles of up to `side` samples. */
 typedef struct fammm_holes fammm_holes;
@@ -13,11 +14,10 @@ size_t fammm_holes_bytes(size_t side);
 /* Check the arena afterwards. */
 fammm_holes *fammm_holes_new(fammm_arena *arena, size_t side);
 
-/* Add the markers that both lack to the tile's counts. `lacking` gets those that each row lacks,
- * and after them those that each column does. */
+/* Add the markers' missing calls to the tile's `count` and `lacking`. */
 void fammm_holes_add(fammm_holes *holes, size_t count, const fammm_marker *markers,
-                     const fammm_grm_tile *tile, uint32_t *lacking);
-/* Turn the counts into those of the tile's `variants` that both have. */
-void fammm_holes_close(const uint32_t *lacking, const fammm_grm_tile *tile);
+                     const fammm_grm_tile *tile);
+/* Take from each `called` of column j the variants that either of the pair lacks. */
+void fammm_holes_subtract(const fammm_grm_tile *tile, size_t j, uint32_t *called);
 
 #endif

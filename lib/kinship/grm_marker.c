@@ -6,7 +6,6 @@
 FAMMM_VECTORISED static void describe_calls(size_t n, fammm_marker *m)
 {
     size_t two = 0, one = 0, missing = 0;
-    m->usual = FAMMM_CALL_ZERO;
     for (size_t first = 0; first < n; first += 32) {
         const uint64_t word = fammm_marker_calls(m, first, n);
         two += __builtin_popcountll(fammm_calls_equal(word, FAMMM_CALL_TWO));
@@ -19,9 +18,8 @@ FAMMM_VECTORISED static void describe_calls(size_t n, fammm_marker *m)
     m->mean = missing < n ? (double)(2 * two + one) / (double)(n - missing) : NAN;
 }
 
-FAMMM_VECTORISED static void describe_dosages(size_t n, fammm_marker *m)
+FAMMM_VECTORISED static void describe_dosages(size_t n, const double *dosage, fammm_marker *m)
 {
-    const double *dosage = m->variant->dosage;
     double sum = 0.0;
 #pragma omp simd reduction(+ : sum)
     for (size_t i = 0; i < n; i++)
@@ -41,8 +39,11 @@ FAMMM_VECTORISED static void describe_dosages(size_t n, fammm_marker *m)
 bool fammm_marker_describe(size_t n, const fammm_variant *variant, double min_frequency,
                            fammm_marker *marker)
 {
-    *marker = (fammm_marker){.variant = variant};
-    (variant->packed ? describe_calls : describe_dosages)(n, marker);
+    *marker = (fammm_marker){.calls = variant->packed, .usual = FAMMM_CALL_ZERO};
+    if (variant->packed)
+        describe_calls(n, marker);
+    else
+        describe_dosages(n, variant->dosage, marker);
     const double minor = (marker->mean < 1.0 ? marker->mean : 2.0 - marker->mean) / 2.0;
     if (!(minor > 1e-10) || minor < min_frequency * (1.0 - 1e-12))
         return false;

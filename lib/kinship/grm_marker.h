@@ -8,10 +8,9 @@
 
 /* z = (g - mean) scale, and 0 for a missing call. */
 typedef struct fammm_marker {
-    const fammm_variant *variant;
+    const uint8_t *calls; /* for dosages, only if some are missing, and only to tell which */
     double mean, scale;
     bool has_holes; /* missing calls */
-    /* For hard calls. */
     unsigned usual; /* the commonest call that is not missing */
     float z[4];     /* of each call */
 } fammm_marker;
@@ -23,7 +22,7 @@ bool fammm_marker_describe(size_t n, const fammm_variant *variant, double min_fr
 /* The hard calls of 32 samples from `first`, a multiple of 4; from `end` on, the usual call. */
 FAMMM_INLINE uint64_t fammm_marker_calls(const fammm_marker *marker, size_t first, size_t end)
 {
-    const uint8_t *bytes = marker->variant->packed + first / 4;
+    const uint8_t *bytes = marker->calls + first / 4;
     if (end - first >= 32)
         return fammm_load(bytes, sizeof(uint64_t));
     uint64_t word = 0;

@@ -185,10 +185,11 @@ FAMMM_INLINE const line *line_at(const line *table, size_t place)
     return (const line *)((const char *)table + 8 * place);
 }
 
-FAMMM_INLINE void look_up(const round_plan *round, const line *table, size_t columns, line *sums)
+FAMMM_INLINE void look_up(const round_plan *round, const line *table, size_t first, size_t end,
+                          line *sums)
 {
-    const uint16_t *place = *round->place;
-    for (size_t j = 0; j < columns; j++, place += GROUPS) {
+    const uint16_t *place = round->place[first];
+    for (size_t j = first; j < end; j++, place += GROUPS) {
         eight low = line_at(table, *place)->low, high = line_at(table, *place)->high;
         for (size_t group = 1; group < GROUPS; group++) {
             low += line_at(table, place[group])->low;
@@ -202,21 +203,21 @@ FAMMM_INLINE void look_up(const round_plan *round, const line *table, size_t col
 FAMMM_VECTORISED static void add_strip(const fammm_patterns *p, const fammm_grm_tile *tile,
                                        size_t first)
 {
-    const size_t rows = fammm_least(STRIP, tile->rows - first);
-    const size_t columns = tile->row == tile->column ? first + rows : tile->columns;
+    const size_t left = tile->row == tile->column ? first : 0, right = tile->columns;
     double common[STRIP];
     expand_strip(p, tile->row + first, tile->row + tile->rows, common);
-    memset(p->sums, 0, columns * sizeof *p->sums);
+    memset(p->sums + left, 0, (right - left) * sizeof *p->sums);
     for (size_t r = 0; r < p->n_rounds; r++) {
         fill_table(&p->rounds[r], p->z, p->table);
-        look_up(&p->rounds[r], p->table, columns, p->sums);
+        look_up(&p->rounds[r], p->table, left, right, p->sums);
     }
-    for (size_t j = 0; j < columns; j++) {
+    for (size_t j = left; j < right; j++) {
         const float *own = (const float *)&p->sums[j];
-        double *sum = tile->sum + first + j * tile->ld;
+        const size_t rows = fammm_least(STRIP, fammm_tile_height(tile, j) - first);
+        float *sum = fammm_tile_recent(tile, j) + first;
 #pragma omp simd
         for (size_t i = 0; i < rows; i++)
-            sum[i] += common[i] + own[i];
+            sum[i] += (float)(common[i] + own[i]);
     }
 }
 

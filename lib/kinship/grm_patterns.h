@@ -2,8 +2,9 @@
 #ifndef FAMMM_KINSHIP_GRM_PATTERNS_H
 #define FAMMM_KINSHIP_GRM_PATTERNS_H
 
+#include "core/alloc.h"
 #include "kinship/grm_marker.h"
-#include "kinship/grm_tiles.h"
+#include "kinship/grm_tile.h"
 
 /* One thread's room, for tiles of up to `side` samples and `capacity` markers at a time. */
 typedef struct fammm_patterns fammm_patterns;

@@ -1,7 +1,7 @@
 #include "kinship/grm_product.h"
 
 #include "core/sizes.h"
-#include "linalg/dense.h"
+#include "linalg/single.h"
 
 #include <math.h>
 
@@ -11,15 +11,15 @@ enum {
 };
 
 /* Columns a power of two apart would share their places in the cache. */
-static size_t padded(size_t samples)
+size_t fammm_standardised_stride(size_t n)
 {
-    return ((samples + FAMMM_EXPANDED - 1) / FAMMM_EXPANDED | 1) * FAMMM_EXPANDED;
+    return ((n + FAMMM_EXPANDED - 1) / FAMMM_EXPANDED | 1) * FAMMM_EXPANDED;
 }
 
-FAMMM_VECTORISED static void standardise(const fammm_marker *m, size_t n, float *z)
+FAMMM_VECTORISED static void standardise(const fammm_marker *m, const double *dosage, size_t n,
+                                         float *z)
 {
-    const double *dosage = m->variant->dosage;
-    if (m->variant->packed) {
+    if (!dosage) {
         for (size_t i = 0; i < n; i += FAMMM_EXPANDED)
             fammm_marker_expand(m, i, n, z + i);
         return;
@@ -30,36 +30,47 @@ FAMMM_VECTORISED static void standardise(const fammm_marker *m, size_t n, float 
         z[i] = isnan(z[i]) ? 0.0F : z[i];
 }
 
-bool fammm_standardised_add(fammm_standardised *markers, const fammm_marker *marker, size_t most)
+void fammm_standardised_add(fammm_standardised *markers, const fammm_marker *marker,
+                            const double *dosage)
 {
-    const size_t ld = padded(markers->n);
-    if (!fammm_reserve(&markers->z, &markers->capacity, most * ld, sizeof *markers->z))
-        return false;
-    markers->has_calls |= marker->variant->packed != NULL;
-    standardise(marker, markers->n, markers->z + markers->count++ * ld);
-    return true;
+    const size_t ld = fammm_standardised_stride(markers->n);
+    markers->has_calls |= !dosage;
+    standardise(marker, dosage, markers->n, markers->z + markers->count++ * ld);
 }
 
-FAMMM_VECTORISED static void add_product(const float *product, const fammm_grm_tile *tile)
+/* Clearing the product while it is in the cache saves the BLAS a pass. */
+FAMMM_VECTORISED static void move_product(float *product, const fammm_grm_tile *tile)
 {
-    const size_t rows = tile->rows;
-    for (size_t j = 0; j < tile->columns; j++, product += rows) {
-        double *sum = tile->sum + j * tile->ld;
+    for (size_t j = 0; j < tile->columns; j++, product += tile->rows) {
+        float *sum = fammm_tile_recent(tile, j);
+        const size_t height = fammm_tile_height(tile, j);
 #pragma omp simd
-        for (size_t i = tile->row == tile->column ? j : 0; i < rows; i++)
+        for (size_t i = 0; i < height; i++)
             sum[i] += product[i];
+        memset(product, 0, height * sizeof *product);
     }
 }
 
-void fammm_product_add(const fammm_standardised *markers, const fammm_grm_tile *tile,
-                       float *scratch)
+size_t fammm_product_bytes(size_t side, size_t capacity)
 {
-    const size_t ld = padded(markers->n);
+    return (side * side + fammm_single_work(side, capacity)) * sizeof(float);
+}
+
+fammm_product_room fammm_product_start(fammm_arena *arena, size_t side, size_t capacity)
+{
+    return (fammm_product_room){FAMMM_NEW(arena, float, side *side),
+                                FAMMM_NEW(arena, float, fammm_single_work(side, capacity))};
+}
+
+void fammm_product_add(const fammm_standardised *markers, const fammm_grm_tile *tile,
+                       fammm_product_room scratch)
+{
+    const size_t ld = fammm_standardised_stride(markers->n);
     const size_t step = markers->has_calls ? SHORT_SUM : markers->count;
     for (size_t k = 0; k < markers->count; k += step) {
         const float *z = markers->z + k * ld;
         fammm_single_products(tile->rows, tile->columns, fammm_least(step, markers->count - k),
-                              z + tile->row, z + tile->column, ld, scratch);
-        add_product(scratch, tile);
+                              z + tile->row, z + tile->column, ld, scratch.product, scratch.work);
+        move_product(scratch.product, tile);
     }
 }

@@ -7,6 +7,7 @@ lib_sources += files(
   'grm_marker.c',
   'grm_patterns.c',
   'grm_product.c',
+  'grm_queue.c',
   'grm_tiles.c',
   'inbreeding.c',
   'kinship.c',

@@ -187,19 +187,6 @@ void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *
     fammm_blas_leave(locked);
 }
 
-void fammm_single_products(size_t m, size_t n, size_t k, const float *a, const float *b, size_t ld,
-                           float *c)
-{
-    const bool locked = fammm_blas_enter();
-    if (a == b)
-        cblas_ssyrk(CblasColMajor, CblasLower, CblasNoTrans, (int)m, (int)k, 1.0F, a, (int)ld, 0.0F,
-                    c, (int)m);
-    else
-        cblas_sgemm(CblasColMajor, CblasNoTrans, CblasTrans, (int)m, (int)n, (int)k, 1.0F, a,
-                    (int)ld, b, (int)ld, 0.0F, c, (int)m);
-    fammm_blas_leave(locked);
-}
-
 FAMMM_VECTORISED static void substitute(bool transpose, size_t n, const double *l, size_t ldl,
                                         double *b)
 {
@@ -253,6 +240,14 @@ void fammm_mirror(size_t n, double *a, size_t lda)
     for (size_t band = 0; band < n; band += 8)
         for (size_t i = band + 1; i < n; i++)
             for (size_t j = band; j < band + 8 && j < i; j++)
+                a[j + i * lda] = a[i + j * lda];
+}
+
+void fammm_mirror_upper(size_t n, double *a, size_t lda)
+{
+    for (size_t top = 0; top < n; top += 8)
+        for (size_t j = top; j < n; j++)
+            for (size_t i = top; i < top + 8 && i < j; i++)
                 a[j + i * lda] = a[i + j * lda];
 }
 

@@ -24,10 +24,6 @@ void fammm_inverse_transposed(size_t n, const double *l, double *u);
 /* The lower triangle of C = alpha A'A + beta C if `transpose`, else alpha A A' + beta C. */
 void fammm_syrk(bool transpose, size_t n, size_t k, double alpha, const double *a, size_t lda,
                 double beta, double *c, size_t ldc);
-/* C = A B' in single precision, with A m by k, B n by k, and the leading dimensions `ld` and, for
- * C, m. If B is A, only the lower triangle is set. Sizes are positive and fit an int. */
-void fammm_single_products(size_t m, size_t n, size_t k, const float *a, const float *b, size_t ld,
-                           float *c);
 double fammm_dot(size_t n, const double *x, const double *y);
 /* The same, without a call where n is small. */
 FAMMM_INLINE double fammm_short_dot(size_t n, const double *x, const double *y)
@@ -43,6 +39,8 @@ FAMMM_INLINE double fammm_short_dot(size_t n, const double *x, const double *y)
 void fammm_axpy(size_t n, double alpha, const double *x, double *y);
 /* Copy the lower triangle to the upper. */
 void fammm_mirror(size_t n, double *a, size_t lda);
+/* The other way. */
+void fammm_mirror_upper(size_t n, double *a, size_t lda);
 bool fammm_is_finite(size_t n, const double *x);
 bool fammm_lower_is_finite(size_t n, const double *a, size_t lda);
 

@@ -4,6 +4,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/ids.h"
+#include "core/simd.h"
 #include "core/union_find.h"
 #include "linalg/matrix_build.h"
 
@@ -178,6 +179,46 @@ fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count, cons
     return status;
 }
 
+FAMMM_VECTORISED static bool has_zero(size_t n, const double *x)
+{
+    size_t zeros = 0;
+    for (size_t i = 0; i < n; i++)
+        zeros += x[i] == 0.0;
+    return zeros > 0;
+}
+
+/* Gives how many are left. */
+static size_t drop_zeros(size_t n, int32_t *index, double *value)
+{
+    size_t used = 0;
+    for (size_t i = 0; i < n; i++) {
+        index[used] = (int32_t)i;
+        value[used] = value[i];
+        used += value[i] != 0.0;
+    }
+    return used;
+}
+
+fammm_status fammm_matrix_tops(const fammm_matrix *matrix, fammm_column_fn *receive, void *context,
+                               fammm_error *err)
+{
+    const size_t n = matrix->n;
+    if (!matrix->form->top)
+        return fammm_matrix_columns(matrix, n, NULL, receive, context, err);
+    fammm_arena arena = {0};
+    int32_t *all = FAMMM_NEW(&arena, int32_t, n), *some = FAMMM_NEW(&arena, int32_t, n);
+    double *value = FAMMM_NEW(&arena, double, n);
+    fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
+    for (size_t j = 0; status == FAMMM_OK && j < n; j++) {
+        all[j] = (int32_t)j;
+        matrix->form->top(matrix->data, j, value);
+        const size_t used = has_zero(j + 1, value) ? drop_zeros(j + 1, some, value) : j + 1;
+        status = receive(j, used, used > j ? all : some, value, context, err);
+    }
+    fammm_arena_release(&arena);
+    return status;
+}
+
 static fammm_status extend_stored(const fammm_matrix *matrix, const fammm_ids *longer,
                                   fammm_matrix **out, fammm_error *err)
 {
@@ -243,7 +284,7 @@ fammm_status fammm_matrix_walk(const fammm_matrix *matrix, size_t count, const i
     FAMMM_REQUIRE(matrix, visit);
     walk host = {visit, user};
     if (!rows)
-        return fammm_matrix_columns(matrix, matrix->n, NULL, walk_row, &host, err);
+        return fammm_matrix_tops(matrix, walk_row, &host, err);
     fammm_arena arena = {0};
     int32_t *checked = FAMMM_NEW(&arena, int32_t, count);
     bool *seen = FAMMM_NEW(&arena, bool, matrix->n);

@@ -25,6 +25,10 @@ void fammm_precision_release(fammm_precision *precision);
 
 /* Another reference, to release with fammm_matrix_free. NULL gives NULL. */
 fammm_matrix *fammm_matrix_retain(const fammm_matrix *matrix);
+/* The same, but for a triangle its square, which is always the same one. A triangle can only be
+ * read by entry or by column; everything else needs it unfolded. */
+FAMMM_NODISCARD fammm_status fammm_matrix_unfold(const fammm_matrix *matrix, fammm_matrix **out,
+                                                 fammm_error *err);
 
 size_t fammm_matrix_order(const fammm_matrix *matrix);
 const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix);
@@ -75,12 +79,17 @@ typedef fammm_status fammm_column_fn(size_t column, size_t count, const int32_t 
 FAMMM_NODISCARD fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count,
                                                   const int32_t *rows, fammm_column_fn *receive,
                                                   void *context, fammm_error *err);
+/* The same for all the rows, to a receiver that needs nothing below the diagonal. */
+FAMMM_NODISCARD fammm_status fammm_matrix_tops(const fammm_matrix *matrix, fammm_column_fn *receive,
+                                               void *context, fammm_error *err);
 
 /* What a form of storage does. `data` is the form's own. */
 typedef struct fammm_matrix_form {
     double (*get)(const void *data, size_t row, size_t column);
     fammm_status (*columns)(const void *data, size_t count, const int32_t *rows,
                             fammm_column_fn *receive, void *context, fammm_error *err);
+    /* NULL unless stored in full: a column down to its diagonal. */
+    void (*top)(const void *data, size_t column, double *value);
     fammm_status (*multiply)(const void *data, size_t m, const double *x, double *y,
                              fammm_error *err);
     /* Join the rows that are linked, in sets of core/union_find.h. */
@@ -92,7 +101,7 @@ typedef struct fammm_matrix_form {
     void (*free)(void *data);
 } fammm_matrix_form;
 
-/* These three take over the data, on failure too, and do not check it. */
+/* These four take over the data, on failure too, and do not check it. */
 FAMMM_NODISCARD fammm_status fammm_matrix_adopt(size_t n, const fammm_matrix_form *form, void *data,
                                                 const fammm_ids *ids, fammm_matrix **out,
                                                 fammm_error *err);
@@ -101,6 +110,15 @@ FAMMM_NODISCARD fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, con
 FAMMM_NODISCARD fammm_status fammm_matrix_adopt_dense(size_t n, double *values,
                                                       const fammm_ids *ids, fammm_matrix **out,
                                                       fammm_error *err);
+/* The upper triangle by columns, in a quarter of a square's room. */
+FAMMM_NODISCARD fammm_status fammm_matrix_adopt_triangle(size_t n, float *values,
+                                                         const fammm_ids *ids, fammm_matrix **out,
+                                                         fammm_error *err);
+/* Where it has entry i <= j. */
+static inline size_t fammm_triangle_index(size_t i, size_t j)
+{
+    return i + j * (j + 1) / 2;
+}
 /* The data of a matrix in that form, or NULL. */
 const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form);
 /* Name the rows of a matrix that is not shared yet. */

@@ -136,7 +136,8 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
     cov->terms = terms;
 
     fammm_status status = term_start(cov->n, name, &term, err);
-    term.matrix = fammm_matrix_retain(matrix);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_unfold(matrix, &term.matrix, err);
     term.labels = matrix ? fammm_ids_retain(fammm_matrix_ids(matrix)) : NULL;
     if (status == FAMMM_OK)
         status = count_levels(cov->n, level, &term, &term.n_levels, err);

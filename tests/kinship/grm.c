@@ -5,6 +5,7 @@
 #include "support/testing.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     N = 45,
@@ -74,6 +75,7 @@ static void use_small_tiles(fammm_grm *grm, size_t tile)
 {
     grm->options.tile = tile;
     grm->options.pass_bytes = 4000;
+    grm->options.dense_share = 0.0;
 }
 
 START_TEST(every_kind_matches_the_definition)
@@ -170,6 +172,74 @@ START_TEST(patterns_of_calls_match_the_definition_on_any_threads)
 }
 END_TEST
 
+/* Repeating the variants leaves every mean as it is, while the sums grow through many batches. */
+START_TEST(accuracy_does_not_fall_with_the_number_of_variants)
+{
+    enum {
+        REPEATS = 60
+    };
+    static double repeated[REPEATS][M][N];
+    static fammm_site repeated_sites[REPEATS][M];
+    fammm_error err;
+    fammm_genotypes *genotypes;
+    fammm_grm *estimator;
+    fammm_matrix *grm;
+    fammm_genotypes_free(draw_genotypes());
+    for (size_t r = 0; r < REPEATS; r++) {
+        memcpy(repeated[r], dosage, sizeof dosage);
+        memcpy(repeated_sites[r], sites, sizeof sites);
+    }
+    ASSERT_OK(fammm_genotypes_from_dosages(N, (size_t)REPEATS * M, repeated[0][0], NULL,
+                                           repeated_sites[0], &genotypes, &err));
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    if (_i & 1)
+        use_small_tiles(estimator, 16);
+    ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm, &err));
+    assert_as_defined(grm, &estimator->options, false);
+    fammm_matrix_free(grm);
+    fammm_grm_free(estimator);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
+static int subtract_entry(size_t row, size_t column, double value, void *square)
+{
+    ((double *)square)[row + column * N] -= value;
+    ((double *)square)[column + row * N] -= row == column ? 0.0 : value;
+    return 0;
+}
+
+START_TEST(a_dense_result_is_the_same_walked_or_unfolded)
+{
+    fammm_error err;
+    fammm_genotypes *genotypes = draw_genotypes();
+    fammm_grm *estimator;
+    fammm_matrix *grm, *square, *again;
+    for (size_t k = 0; k < M; k++)
+        dosage[k][7 + k % 2] = NAN; /* two who share no variant, for an entry of zero */
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm, &err));
+    ck_assert_double_eq(fammm_matrix_get(grm, 7, 8), 0.0);
+    ASSERT_OK(fammm_matrix_unfold(grm, &square, &err));
+    ASSERT_OK(fammm_matrix_unfold(grm, &again, &err));
+    ck_assert_ptr_eq(square, again);
+    int64_t all[N];
+    for (size_t i = 0; i < N; i++)
+        all[i] = (int64_t)i;
+    double left[N * N], zero[N * N] = {0};
+    memcpy(left, fammm_matrix_dense(square), sizeof left);
+    ASSERT_OK(fammm_matrix_walk(grm, N, _i ? all : NULL, subtract_entry, left, &err));
+    ck_assert_mem_eq(left, zero, sizeof left);
+    fammm_matrix_free(grm);
+    fammm_matrix_free(again);
+    ck_assert_double_gt(fammm_matrix_get(square, 3, 3), 0.0);
+    fammm_matrix_free(square);
+    fammm_grm_free(estimator);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
 static int cancel(size_t done, size_t total, void *user)
 {
     (void)done, (void)total, (void)user;
@@ -205,7 +275,7 @@ static fammm_status leave_one_out(void *threshold, fammm_error *err)
 {
     fammm_genotypes *genotypes;
     fammm_grm *estimator = NULL;
-    fammm_matrix *grm = NULL;
+    fammm_matrix *grm = NULL, *square = NULL;
     fammm_status status =
         fammm_genotypes_from_dosages(N, M / 2, dosage[0], NULL, sites, &genotypes, err);
     if (status == FAMMM_OK)
@@ -216,6 +286,9 @@ static fammm_status leave_one_out(void *threshold, fammm_error *err)
     }
     if (status == FAMMM_OK)
         status = fammm_grm_compute(estimator, "1", true, &grm, err);
+    if (status == FAMMM_OK)
+        status = fammm_matrix_unfold(grm, &square, err);
+    fammm_matrix_free(square);
     fammm_matrix_free(grm);
     fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
@@ -233,6 +306,8 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_kind_matches_the_definition, 0, 16);
     tcase_add_loop_test(tests, patterns_of_calls_match_the_definition_on_any_threads, 0, 2);
+    tcase_add_loop_test(tests, accuracy_does_not_fall_with_the_number_of_variants, 0, 4);
+    tcase_add_loop_test(tests, a_dense_result_is_the_same_walked_or_unfolded, 0, 2);
     tcase_add_test(tests, failures_are_explained);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);
 }

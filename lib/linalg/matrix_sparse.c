@@ -1,10 +1,8 @@
-/* The two stored forms of a matrix: sparse columns, and dense. */
+/* A matrix stored as sparse columns. */
 #include "core/alloc.h"
 #include "core/error.h"
 #include "core/marks.h"
-#include "core/simd.h"
 #include "core/union_find.h"
-#include "linalg/dense.h"
 #include "linalg/matrix.h"
 
 void fammm_sparse_release(fammm_sparse *sparse)
@@ -107,105 +105,4 @@ fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *id
 const fammm_sparse *fammm_matrix_sparse(const fammm_matrix *matrix)
 {
     return fammm_matrix_data(matrix, &SPARSE);
-}
-
-typedef struct dense {
-    size_t n;
-    double *value;
-} dense;
-
-static double dense_get(const void *data, size_t row, size_t column)
-{
-    const dense *a = data;
-    return a->value[row + column * a->n];
-}
-
-FAMMM_VECTORISED static bool has_zero(size_t n, const double *x)
-{
-    size_t zeros = 0;
-    for (size_t i = 0; i < n; i++)
-        zeros += x[i] == 0.0;
-    return zeros > 0;
-}
-
-/* A full column of the leading rows is handed over where it lies, if the one before it
- * has left the full list of indices. */
-static fammm_status dense_columns(const void *data, size_t count, const int32_t *rows,
-                                  fammm_column_fn *receive, void *context, fammm_error *err)
-{
-    fammm_arena arena = {0};
-    int32_t *index = FAMMM_NEW(&arena, int32_t, count);
-    double *value = FAMMM_NEW(&arena, double, count);
-    fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
-    bool are_leading = true;
-    for (size_t i = 0; i < count; i++)
-        are_leading &= (size_t)rows[i] == i;
-    const dense *a = data;
-    for (size_t j = 0, used = 0; status == FAMMM_OK && j < count; j++) {
-        const double *column = a->value + j * a->n;
-        if (are_leading && used == count && !has_zero(count, column)) {
-            status = receive(j, count, index, column, context, err);
-            continue;
-        }
-        used = 0;
-        for (size_t i = 0; i < count; i++) {
-            index[used] = (int32_t)i;
-            value[used] = dense_get(data, rows[i], rows[j]);
-            used += value[used] != 0.0;
-        }
-        status = receive(j, used, index, value, context, err);
-    }
-    fammm_arena_release(&arena);
-    return status;
-}
-
-static fammm_status dense_multiply(const void *data, size_t m, const double *x, double *y,
-                                   fammm_error *err)
-{
-    const dense *a = data;
-    (void)err;
-    fammm_gemm(true, false, a->n, m, a->n, 1.0, a->value, a->n, x, a->n, 0.0, y, a->n);
-    return FAMMM_OK;
-}
-
-static void dense_link(const void *data, int32_t *sets)
-{
-    const dense *a = data;
-    for (int32_t j = 0; (size_t)j < a->n; j++)
-        for (int32_t i = 0; i < j; i++)
-            if (sets[i] != sets[j] && dense_get(a, i, j) != 0.0)
-                fammm_union_join(sets, i, j);
-}
-
-static void dense_free(void *data)
-{
-    fammm_free(((dense *)data)->value);
-    fammm_free(data);
-}
-
-static const fammm_matrix_form DENSE = {
-    .get = dense_get,
-    .columns = dense_columns,
-    .multiply = dense_multiply,
-    .link = dense_link,
-    .free = dense_free,
-};
-
-fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids *ids,
-                                      fammm_matrix **out, fammm_error *err)
-{
-    dense *data = fammm_alloc(1, sizeof *data);
-    *out = NULL;
-    if (!data) {
-        fammm_free(values);
-        return fammm_no_memory(err, "a matrix");
-    }
-    *data = (dense){n, values};
-    return fammm_matrix_adopt(n, &DENSE, data, ids, out, err);
-}
-
-const double *fammm_matrix_dense(const fammm_matrix *matrix)
-{
-    const dense *a = fammm_matrix_data(matrix, &DENSE);
-    return a ? a->value : NULL;
 }

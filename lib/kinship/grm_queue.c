@@ -1,0 +1,75 @@
+#include "kinship/grm_queue.h"
+
+#include "core/sizes.h"
+
+#include <math.h>
+
+enum {
+    MOST_MARKERS = 1024,
+    LEAST_MARKERS = 32,
+    BUDGET = 128 << 20 /* bytes, for each kind of marker */
+};
+
+static size_t capacity_for(size_t marker_bytes)
+{
+    return fammm_least(MOST_MARKERS, LEAST_MARKERS + BUDGET / marker_bytes);
+}
+
+size_t fammm_grm_queue_capacity(size_t n)
+{
+    return capacity_for(fammm_calls_size(n));
+}
+
+static size_t most_standardised(size_t n)
+{
+    return capacity_for(fammm_standardised_stride(n) * sizeof(float));
+}
+
+size_t fammm_grm_queue_bytes(size_t n)
+{
+    return fammm_grm_queue_capacity(n) * (fammm_calls_size(n) + sizeof(fammm_marker)) +
+           most_standardised(n) * fammm_standardised_stride(n) * sizeof(float);
+}
+
+fammm_grm_queue fammm_grm_queue_start(fammm_arena *arena, size_t n)
+{
+    const size_t capacity = fammm_grm_queue_capacity(n);
+    float *z = FAMMM_NEW(arena, float, most_standardised(n) * fammm_standardised_stride(n));
+    return (fammm_grm_queue){.capacity = capacity,
+                             .markers = FAMMM_NEW(arena, fammm_marker, capacity),
+                             .standardised = {.n = n, .z = z},
+                             .calls = fammm_arena_alloc(arena, capacity, fammm_calls_size(n))};
+}
+
+/* Calls that tell only which dosages are missing. */
+static void mark_holes(size_t n, const double *dosage, unsigned usual, uint8_t *calls)
+{
+    memset(calls, (uint8_t)(usual * FAMMM_LOW_BITS), fammm_calls_size(n));
+    for (size_t i = 0; i < n; i++)
+        if (isnan(dosage[i]))
+            fammm_call_set(calls, i, FAMMM_CALL_MISSING);
+}
+
+bool fammm_grm_queue_add(fammm_grm_queue *queue, const fammm_variant *variant, fammm_marker marker,
+                         bool looks_up)
+{
+    const size_t n = queue->standardised.n;
+    uint8_t *calls = queue->calls + queue->count * fammm_calls_size(n);
+    if (variant->packed)
+        memcpy(calls, variant->packed, fammm_calls_size(n));
+    else if (marker.has_holes)
+        mark_holes(n, variant->dosage, marker.usual, calls);
+    marker.calls = calls;
+    if (!looks_up)
+        fammm_standardised_add(&queue->standardised, &marker, variant->dosage);
+    const size_t place = looks_up ? queue->n_looked_up++ : queue->count;
+    queue->markers[queue->count++] = queue->markers[place];
+    queue->markers[place] = marker;
+    return queue->count == queue->capacity || queue->standardised.count == most_standardised(n);
+}
+
+void fammm_grm_queue_clear(fammm_grm_queue *queue)
+{
+    queue->count = queue->n_looked_up = queue->standardised.count = 0;
+    queue->standardised.has_calls = false;
+}
