@@ -15,6 +15,7 @@ lib_sources += files(
   'number.c',
   'parallel.c',
   'print.c',
+  'print_column.c',
   'region.c',
   'source_decode.c',
   'source_read.c',

@@ -187,56 +187,6 @@ char *fammm_print_real(char *at, double value, int digits)
     return lay_out(at + (value < 0), round_to(fabs(value), digits), digits);
 }
 
-/* Four values at once, as `spread` gives their digits, the first in the lowest byte. The exponent
- * is below -4 for those that need fammm_print_real. */
-FAMMM_INLINE void round_quad(const double *values, int digits, uint64_t *word, int64_t *exponent)
-{
-    typedef uint32_t halves __attribute__((vector_size(32)));
-    typedef uint16_t quarters __attribute__((vector_size(32)));
-    const double limit = FAMMM_POWERS[digits], whole = 0x1p52; /* adding this rounds */
-    const fammm_quad size = (fammm_quad)((fammm_verdicts)FAMMM_READ_QUAD(values) & INT64_MAX);
-    fammm_quad factor = {1, 1, 1, 1};
-    fammm_verdicts power = {0};
-    for (int step = 8; step > 0; step /= 2) {
-        const fammm_quad larger = factor * FAMMM_POWERS[step];
-        const fammm_verdicts fits = size * larger < limit;
-        factor = (fammm_quad)(((fammm_verdicts)larger & fits) | ((fammm_verdicts)factor & ~fits));
-        power += fits & step;
-    }
-    const fammm_quad scaled = size * factor, rounded = scaled + whole - whole;
-    const fammm_quad missed = (fammm_quad)((fammm_verdicts)(scaled - rounded) & INT64_MAX);
-    const fammm_verdicts is_plain = (missed < 0.499999) & (rounded < limit);
-    const fammm_quad eight =
-        (fammm_quad)((fammm_verdicts)rounded & is_plain) * FAMMM_POWERS[8 - digits];
-    const fammm_quad high = eight * 1e-4 - 0.49995 + 1.5 * whole,
-                     low = eight - (high - 1.5 * whole) * 1e4 + whole;
-    const halves fours =
-        (halves)(((fammm_verdicts)high & 0xFFFF) | ((fammm_verdicts)low & 0xFFFF) << 32);
-    const halves hundreds = fours * 10486 >> 20;
-    const quarters twos = (quarters)(hundreds | (fours - 100 * hundreds) << 16);
-    const quarters tens = twos * 103 >> 10, ones = tens | (twos - 10 * tens) << 8;
-    const fammm_verdicts exponents = digits - 1 - (power | (~is_plain & 15));
-    memcpy(word, &ones, sizeof ones);
-    memcpy(exponent, &exponents, sizeof exponents);
-}
-
-FAMMM_VECTORISED
-void fammm_print_column(size_t count, const double *values, int digits, fammm_printed *out)
-{
-    uint64_t word[FAMMM_COLUMN_LENGTH];
-    int64_t exponent[FAMMM_COLUMN_LENGTH];
-    for (size_t i = 0; i < count; i += 4)
-        round_quad(values + i, digits, word + i, exponent + i);
-    for (size_t i = 0; i < count; i++) {
-        char *text = out[i].text;
-        *text = '-';
-        const char *end = exponent[i] < -4
-                              ? fammm_print_real(text, values[i], digits)
-                              : put_spread(text + (values[i] < 0), word[i], (int)exponent[i]);
-        out[i].length = (size_t)(end - text);
-    }
-}
-
 static bool reads_back(decimal number, int digits, double value)
 {
     const int power = (int)number.exponent - digits + 1;

@@ -24,13 +24,13 @@ char *fammm_print_exact(char *at, double value);
 char *fammm_print_exp(char *at, double log_value, int digits);
 
 typedef struct fammm_printed {
-    char text[FAMMM_NUMBER_ROOM]; /* not terminated */
-    size_t length;
+    char text[FAMMM_COLUMN_LENGTH][FAMMM_NUMBER_ROOM]; /* not terminated */
+    uint64_t length[FAMMM_COLUMN_LENGTH];
 } fammm_printed;
 
 /* As fammm_print_real for up to 7 digits, but several times faster. `values` is an array of
- * FAMMM_COLUMN_LENGTH, of which `count` are printed. */
-void fammm_print_column(size_t count, const double *values, int digits, fammm_printed *out);
+ * FAMMM_COLUMN_LENGTH. */
+void fammm_print_column(const double *values, int digits, fammm_printed *out);
 
 /* Text as one cell of a table, in quotes if it needs them. The room is twice its length, and 3. */
 char *fammm_print_cell(char *at, const char *text);

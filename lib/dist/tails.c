@@ -1,5 +1,7 @@
 #include "dist/tails.h"
 
+#include "core/simd.h"
+
 #include <float.h>
 #include <math.h>
 
@@ -109,11 +111,34 @@ static double beta_log_head(double a, double b, double x, double y)
     return front - log(f.value);
 }
 
+/* log erfc(x) for x from 0 to 3, where nearly all of a scan's statistics fall. The polynomial in
+ * t = x / 1.5 - 1 meets -log erfc(x) / x at 24 Chebyshev points, and is good to 1e-15 between. */
+FAMMM_VECTORISED static double log_erfc_near_zero(double x)
+{
+    static const fammm_quad TERMS[] = {
+        {2.256328059701035, 1.2524727420784925, 0.0864877538440641, -0.02838343741836577},
+        {0.008110668364051957, -0.0017460088868020858, 0.00010603754037841819,
+         0.00014995180491063633},
+        {-0.00010472814352703901, 4.396623491658277e-05, -1.2490431894259547e-05,
+         1.3836830827462488e-06},
+        {1.0275516929973824e-06, -8.872183522651033e-07, 4.1951626354186607e-07,
+         -1.3348436716391862e-07},
+        {1.908999778130529e-08, 8.58131831903124e-09, -7.769059313792822e-09,
+         4.474545480093624e-09},
+        {-2.4585162852741547e-09, 4.393456597672845e-10, 4.067880104787064e-10,
+         -1.7296222573238858e-10}};
+    const double t = x * (1.0 / 1.5) - 1.0, square = t * t, fourth = square * square;
+    fammm_quad sum = TERMS[5];
+    for (int k = 4; k >= 0; k--)
+        sum = sum * fourth + TERMS[k];
+    return -x * (sum[0] + t * sum[1] + square * (sum[2] + t * sum[3]));
+}
+
 /* log erfc(x) for x >= 0; from 25 on, where erfc nears underflow, by its asymptotic series. */
 static double log_erfc(double x)
 {
-    if (x < 0.25)
-        return log1p(-erf(x));
+    if (x < 3.0)
+        return log_erfc_near_zero(x);
     if (x < 25.0)
         return log(erfc(x));
     const double s = 0.5 / (x * x);

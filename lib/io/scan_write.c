@@ -1,6 +1,7 @@
 /* A scan's results as a table. Rows are formatted on the scan's threads, and written in order. */
 #include "core/error.h"
 #include "core/print.h"
+#include "core/simd.h"
 #include "core/sizes.h"
 #include "io/output.h"
 #include "io/set_results.h"
@@ -12,7 +13,7 @@
 enum {
     DIGITS = 7, /* of estimates and statistics, where rounding must not eat into the promise */
     FEW_DIGITS = 6,
-    LONGEST_NUMBER = 32,
+    SHORT_TEXT = 16, /* bytes, which one move copies; no row is as short */
     NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM,
     BLOCK = FAMMM_COLUMN_LENGTH /* rows whose numbers are printed together */
 };
@@ -82,42 +83,44 @@ static char *put_integer(char *at, int64_t value)
     return at + 1;
 }
 
-/* One number of a block of rows. Rows of one variant often have the same. */
-typedef struct column {
-    uint8_t place[BLOCK]; /* of each row's text */
-    fammm_printed text[BLOCK];
-} column;
-
-static char *put_printed(char *at, const column *numbers, size_t row)
+FAMMM_INLINE char *put_printed(char *at, const fammm_printed *numbers, size_t row)
 {
-    const fammm_printed *number = &numbers->text[numbers->place[row]];
-    memcpy(at, number->text, LONGEST_NUMBER);
-    at[number->length] = '\t';
-    return at + number->length + 1;
+    const size_t length = numbers->length[row];
+    memcpy(at, numbers->text[row], SHORT_TEXT);
+    if (__builtin_expect(length > SHORT_TEXT, 0))
+        memcpy(at, numbers->text[row], FAMMM_NUMBER_ROOM);
+    at[length] = '\t';
+    return at + length + 1;
 }
 
-static void print_number(size_t number, const fammm_scan_result *const *rows, size_t count,
-                         column *out)
+FAMMM_INLINE void print_number(size_t number, const fammm_scan_result *const *rows,
+                               fammm_printed *out)
 {
     const size_t offset = NUMBERS[number].offset;
     const form shown = NUMBERS[number].form;
-    double raw[BLOCK], values[BLOCK] = {0}, last = NAN;
-    size_t distinct = 0;
-    for (size_t i = 0; i < count; i++) {
-        const double value = *(const double *)((const char *)rows[i] + offset);
-        distinct += value != last;
-        out->place[i] = (uint8_t)(distinct - 1);
-        raw[distinct - 1] = last = value;
-        values[distinct - 1] = shown == MINUS_LOG10 ? -M_LOG10E * value : value;
-    }
-    for (size_t i = 0; shown == EXPONENTIAL && i < distinct; i++)
+    double raw[BLOCK], values[BLOCK];
+    for (size_t i = 0; i < BLOCK; i++)
+        raw[i] = *(const double *)((const char *)rows[i] + offset);
+    for (size_t i = 0; shown == MINUS_LOG10 && i < BLOCK; i++)
+        values[i] = -M_LOG10E * raw[i];
+    for (size_t i = 0; shown == EXPONENTIAL && i < BLOCK; i++)
         values[i] = exp(raw[i]);
-    fammm_printed *text = out->text;
-    fammm_print_column(distinct, values, NUMBERS[number].digits, text);
-    for (size_t i = 0; shown == EXPONENTIAL && i < distinct; i++)
+    fammm_print_column(shown == PLAIN ? raw : values, NUMBERS[number].digits, out);
+    for (size_t i = 0; shown == EXPONENTIAL && i < BLOCK; i++)
         if (raw[i] < FAMMM_LEAST_LOG)
-            text[i].length =
-                (size_t)(fammm_print_exp(text[i].text, raw[i], FEW_DIGITS) - text[i].text);
+            out->length[i] =
+                (size_t)(fammm_print_exp(out->text[i], raw[i], FEW_DIGITS) - out->text[i]);
+}
+
+/* A last block is filled up with its first row. */
+FAMMM_INLINE void print_block(const writer *self, const fammm_scan_result *const *rows,
+                              size_t count, fammm_printed *numbers)
+{
+    const fammm_scan_result *filled[BLOCK];
+    for (size_t i = 0; count < BLOCK && i < BLOCK; i++)
+        filled[i] = rows[i < count ? i : 0];
+    for (size_t k = 0; k < number_count(self); k++)
+        print_number(k, count < BLOCK ? filled : rows, &numbers[k]);
 }
 
 /* Where some cells lie in the page, for the rows of the variant's other traits to copy. */
@@ -140,19 +143,21 @@ static char *put_marker(const fammm_scan_result *row, char *at)
     return put_integer(put_text(at, row->marker), (int64_t)row->n);
 }
 
-static char *put_once(const fammm_page *page, cells_fn *put, const fammm_scan_result *row,
-                      span *cells, char *at)
+FAMMM_INLINE char *put_once(const fammm_page *page, cells_fn *put, const fammm_scan_result *row,
+                            span *cells, char *at)
 {
-    if (cells->length)
-        memcpy(at, page->text + cells->from, cells->length);
-    else
+    if (!cells->length)
         *cells = (span){(size_t)(at - page->text), (size_t)(put(row, at) - at)};
+    else if (cells->length <= SHORT_TEXT)
+        memcpy(at, page->text + cells->from, SHORT_TEXT);
+    else
+        memcpy(at, page->text + cells->from, cells->length);
     return at + cells->length;
 }
 
 /* `shared` has the spans of the site and of the marker. */
-static void put_row(const writer *self, fammm_page *page, size_t i, const column *numbers,
-                    span *shared)
+FAMMM_INLINE void put_row(const writer *self, fammm_page *page, size_t i,
+                          const fammm_printed *numbers, span *shared)
 {
     const fammm_scan_result *row = page->rows[i];
     char *at = put_once(page, put_site, row, &shared[0], page->text + page->length);
@@ -178,16 +183,17 @@ static size_t row_room(const writer *self, const fammm_scan_result *row)
                 strlen(row->marker) + self->longest_trait);
 }
 
+FAMMM_VECTORISED
 static fammm_status format_page(const void *context, fammm_page *page, fammm_error *err)
 {
     const writer *self = context;
-    column numbers[ALL_NUMBERS];
+    fammm_printed numbers[ALL_NUMBERS];
     span shared[2] = {0};
     page->length = 0;
     for (size_t i = 0, room = 0; i < page->count; i++) {
         const fammm_scan_result *const *rows = page->rows + i;
-        for (size_t k = 0; i % BLOCK == 0 && k < number_count(self); k++)
-            print_number(k, rows, fammm_least(BLOCK, page->count - i), &numbers[k]);
+        if (i % BLOCK == 0)
+            print_block(self, rows, page->count - i, numbers);
         if (i == 0 || rows[0]->variant != rows[-1]->variant || rows[0]->n != rows[-1]->n) {
             shared[0].length = shared[1].length = 0;
             room = row_room(self, rows[0]);

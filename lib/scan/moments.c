@@ -345,12 +345,11 @@ FAMMM_INLINE fammm_products find_products(fammm_moments *moments, int stage, siz
     for (size_t g = 0; g < m; g++)
         for (size_t h = g; h < m; h++)
             subtract_product(tables, stage, moments->linear[g], moments->linear[h], b[g + h]);
-    fammm_products out = {{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, {0.0, 0.0}};
-    if (whole[0] > 0.0)
-        out.share[0] = b[0][0] / whole[0];
-    if (m == 2 && out.share[0] > 0.0 && whole[1] > 0.0)
-        out.share[1] = (b[2][0] - b[1][0] * b[1][0] / b[0][0]) / whole[1];
-    return out;
+    const double first = whole[0] > 0.0 ? b[0][0] / whole[0] : 0.0;
+    const double second = m == 2 && first > 0.0 && whole[1] > 0.0
+                              ? (b[2][0] - b[1][0] * b[1][0] / b[0][0]) / whole[1]
+                              : 0.0;
+    return (fammm_products){{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, {first, second}};
 }
 
 FAMMM_VECTORISED

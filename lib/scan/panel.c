@@ -82,7 +82,7 @@ static bool round_forms(fammm_forms *forms, const double *diagonal)
         fammm_alloc_aligned(forms->n_quadratic * quadratic_length(forms) +
                                 (forms->n_forms - forms->first_linear) * families->n,
                             sizeof *out);
-    const double *unit = forms->rounded.unit = fammm_alloc(forms->n_forms, sizeof *unit);
+    const double *unit = forms->rounded.unit = fammm_alloc(forms->stride, sizeof *unit);
     if (!out || !unit)
         return false;
     find_units(forms);
@@ -138,7 +138,7 @@ static size_t sum_count(const fammm_sheaf *sheaf)
 {
     size_t count = 0;
     for (; sheaf; sheaf = sheaf->next)
-        count += sheaf->forms->n_forms * LANES;
+        count += sheaf->forms->stride * LANES;
     return count;
 }
 
@@ -307,7 +307,7 @@ static void add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums
             rotated = forms->rounded.basis;
         }
         add_tile(forms, people, sums);
-        sums += forms->n_forms * LANES;
+        sums += forms->stride * LANES;
     }
 }
 
@@ -316,6 +316,21 @@ typedef struct queue {
     size_t count, place[LANES];
     const fammm_carriers *variant[LANES];
 } queue;
+
+/* From rows of lanes to each variant's row of forms, whose padding comes out as zero. */
+FAMMM_VECTORISED
+static void hand_over(const fammm_sheaf *sheaf, const queue *waiting, const double *sums)
+{
+    const size_t stride = sheaf->forms->stride;
+    for (size_t f = 0; f < stride; f += 4, sums += 4 * LANES) {
+        const fammm_quad unit = FAMMM_READ_QUAD(sheaf->forms->rounded.unit + f);
+        double *to = sheaf->sums + f;
+        for (size_t v = 0, count = waiting->count; v < count; v++)
+            FAMMM_QUAD(to + waiting->place[v] * stride) =
+                unit *
+                (fammm_quad){sums[v], sums[v + LANES], sums[v + 2 * LANES], sums[v + 3 * LANES]};
+    }
+}
 
 static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue *waiting)
 {
@@ -334,12 +349,8 @@ static void add_queue(const fammm_panel *panel, const fammm_sheaf *sheaf, queue 
     }
     const double *sums = panel->sums;
     for (const fammm_sheaf *own = sheaf; own; own = own->next) {
-        const fammm_forms *forms = own->forms;
-        for (size_t v = 0; v < waiting->count; v++)
-            for (size_t f = 0; f < forms->n_forms; f++)
-                own->sums[waiting->place[v] * forms->stride + f] =
-                    sums[f * LANES + v] * forms->rounded.unit[f];
-        sums += forms->n_forms * LANES;
+        hand_over(own, waiting, sums);
+        sums += own->forms->stride * LANES;
     }
     waiting->count = 0;
 }

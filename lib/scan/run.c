@@ -26,6 +26,8 @@ enum {
     POOL_COHORTS = 8
 };
 
+static const char TESTED[] = "ok";
+
 typedef struct slot {
     fammm_batch *batch;
     size_t first; /* the number of variants before it */
@@ -139,7 +141,7 @@ static void start_result(const fammm_variant *site, const fammm_carriers *varian
     result->effect_allele = site->effect_allele;
     result->other_allele = site->other_allele;
     result->position = site->position;
-    result->status = variant->untestable ? variant->untestable : "ok";
+    result->status = variant->untestable ? variant->untestable : TESTED;
     result->n = n;
     result->n_missing = variant->n_missing;
     result->effect_allele_frequency = variant->frequency;
@@ -217,17 +219,19 @@ static fammm_status test_cohort(const pass *self, worker *own, slot *job, size_t
 
 static void lay_out_page(const pass *self, slot *job)
 {
-    memset(job->tally, 0, sizeof job->tally);
-    job->page.count = 0;
-    for (size_t v = 0; v < job->batch->count; v++)
-        for (size_t t = 0; t < self->scan->n_traits; t++) {
-            const fammm_scan_result *result = &job->results[v + t * job->batch->count];
-            if (result->status)
-                job->page.rows[job->page.count++] = result;
-            job->tally[!result->status                     ? FAMMM_SCAN_FILTERED
-                       : strcmp(result->status, "ok") == 0 ? FAMMM_SCAN_TESTED
-                                                           : FAMMM_SCAN_UNTESTABLE]++;
+    const size_t variants = job->batch->count, traits = self->scan->n_traits;
+    size_t count = 0, tested = 0;
+    for (size_t v = 0; v < variants; v++)
+        for (size_t t = 0; t < traits; t++) {
+            const fammm_scan_result *result = &job->results[v + t * variants];
+            job->page.rows[count] = result;
+            count += result->status != NULL;
+            tested += result->status == TESTED;
         }
+    job->page.count = count;
+    job->tally[FAMMM_SCAN_TESTED] = tested;
+    job->tally[FAMMM_SCAN_UNTESTABLE] = count - tested;
+    job->tally[FAMMM_SCAN_FILTERED] = variants * traits - count;
 }
 
 static fammm_status work(void *context, size_t index, size_t thread, fammm_error *err)

@@ -48,18 +48,18 @@ START_TEST(columns_match_single_values)
     for (int turn = 0; turn < 14000; turn++) {
         const int digits = 1 + turn % 7;
         double values[FAMMM_COLUMN_LENGTH];
-        fammm_printed got[FAMMM_COLUMN_LENGTH];
+        fammm_printed got;
         for (int i = 0; i < FAMMM_COLUMN_LENGTH; i++)
             values[i] = next_value(&state, turn / 7 + i);
         values[turn % FAMMM_COLUMN_LENGTH] = SPECIAL[turn / FAMMM_COLUMN_LENGTH % 8];
         values[(turn + 1) % FAMMM_COLUMN_LENGTH] = (double)(next_bits(&state) % 1000) * 1e4;
-        fammm_print_column(FAMMM_COLUMN_LENGTH, values, digits, got);
+        fammm_print_column(values, digits, &got);
         for (int i = 0; i < FAMMM_COLUMN_LENGTH; i++) {
             char expected[FAMMM_NUMBER_ROOM];
             fammm_print_real(expected, values[i], digits);
-            got[i].text[got[i].length] = '\0';
-            if (strcmp(got[i].text, expected) != 0)
-                ck_abort_msg("%a to %d digits: %s, expected %s", values[i], digits, got[i].text,
+            got.text[i][got.length[i]] = '\0';
+            if (strcmp(got.text[i], expected) != 0)
+                ck_abort_msg("%a to %d digits: %s, expected %s", values[i], digits, got.text[i],
                              expected);
         }
     }
