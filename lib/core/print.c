@@ -266,9 +266,9 @@ char *fammm_print_exp(char *at, double log_value, int digits)
 char *fammm_print_cell(char *at, const char *text)
 {
     size_t plain = 0;
-    for (; (unsigned char)text[plain] > '"' || (text[plain] && !strchr("\t\r\n\"", text[plain]));
-         plain++)
-        at[plain] = text[plain];
+    const uint64_t ends = 1 | 1 << '\t' | 1 << '\r' | 1 << '\n' | 1ULL << '"';
+    for (unsigned char c; (c = text[plain]) > '"' || !(ends >> c & 1); plain++)
+        at[plain] = (char)c;
     if (!text[plain]) {
         at[plain] = '\0';
         return at + plain;

@@ -1,6 +1,7 @@
 #include "scan/eigenbasis.h"
 
 #include "core/error.h"
+#include "core/sizes.h"
 #include "dist/random.h"
 #include "linalg/dense.h"
 #include "linalg/matrix.h"
@@ -14,14 +15,16 @@ enum {
 };
 /* What a diagonal form may leave out, as a share of its largest weight. */
 static const double LEFT_OUT = 1e-10;
+/* Shares of the largest and of the mean eigenvalue. */
+static const double SAME_VALUE = 1e-13, SMALL_VALUE = 0.25;
 
 typedef struct search {
     const fammm_forms *forms;
     fammm_eigenbasis *basis;
     const fammm_eigenbasis *twin; /* has had the same matrix so far */
-    size_t offset;                /* of the present family's squares */
+    size_t offset;                /* of the present family's matrices */
     double *diagonal;
-    double *scratch; /* three vectors */
+    double *scratch; /* four vectors */
 } search;
 
 /* U'W U x in place, for quadratic form f of the family from place `first` on. */
@@ -46,22 +49,51 @@ static void apply_form(const search *self, size_t f, size_t first, size_t size, 
 /* A diagonal matrix gives its diagonal from a vector of ones, and scales a random vector by it. */
 static bool is_diagonal(const search *self, size_t f, size_t first, size_t size)
 {
-    const size_t step = self->forms->n_quadratic;
-    double *x = self->scratch + 2 * size, *diagonal = self->diagonal + first * step + f;
+    const size_t kept = fammm_eigenbasis_kept(self->basis, first, size);
+    double *x = self->scratch + 2 * size, *weight = x + size;
     double largest = 0.0, worst = 0.0;
     for (size_t i = 0; i < size; i++)
-        x[i] = 1.0;
-    apply_form(self, f, first, size, x);
+        weight[i] = 1.0;
+    apply_form(self, f, first, size, weight);
     fammm_random random = fammm_random_start(1, first), again = random;
     for (size_t i = 0; i < size; i++) {
-        diagonal[i * step] = x[i];
-        largest = fmax(largest, fabs(x[i]));
+        weight[i] = weight[fammm_least(i, kept)];
+        largest = fmax(largest, fabs(weight[i]));
         x[i] = fammm_random_uniform(&random);
     }
     apply_form(self, f, first, size, x);
     for (size_t i = 0; i < size; i++)
-        worst = fmax(worst, fabs(x[i] - diagonal[i * step] * fammm_random_uniform(&again)));
+        worst = fmax(worst, fabs(x[i] - weight[i] * fammm_random_uniform(&again)));
+    const size_t step = self->forms->n_quadratic;
+    double *diagonal = self->diagonal + self->basis->start[first].square * step + f;
+    for (size_t i = 0; i <= kept; i++)
+        diagonal[i * step] = i < kept ? weight[i] - weight[kept] : weight[kept];
     return worst <= LEFT_OUT * largest;
+}
+
+/* Move the vectors of the commonest eigenvalue to the end, and count the others. A small eigenvalue
+ * can have a huge weight, which would cancel, so it stays. The values ascend. */
+static size_t set_aside_commonest(size_t size, const double *values, double *vectors)
+{
+    const double same = SAME_VALUE * fabs(values[size - 1]);
+    double mean = 0.0;
+    for (size_t i = 0; i < size; i++)
+        mean += values[i] / (double)size;
+    size_t from = size - 1, count = 1;
+    for (size_t i = size, end = size; i-- > 0 && values[i] >= SMALL_VALUE * mean;) {
+        end = values[end - 1] - values[i] <= same ? end : i + 1;
+        if (end - i > count) {
+            from = i;
+            count = end - i;
+        }
+    }
+    for (size_t i = (from + count) * size; i-- > from * size;) {
+        double *later = vectors + i + (size - from - count) * size;
+        const double moved = *later;
+        *later = vectors[i];
+        vectors[i] = moved;
+    }
+    return size - count;
 }
 
 /* FAMMM_ERR_CANCELLED ends the search at the first family whose forms are not diagonal. */
@@ -75,6 +107,10 @@ static fammm_status finish_family(search *self, size_t first, size_t size, fammm
         memcpy(self->basis->vectors + at, self->twin ? self->twin->vectors + at : matrix, bytes);
     if (!self->twin)
         FAMMM_TRY(fammm_eigen(size, vectors, true, self->scratch, err));
+    const size_t kept = self->twin ? fammm_eigenbasis_kept(self->twin, first, size)
+                                   : set_aside_commonest(size, self->scratch, vectors);
+    fammm_basis_start *start = self->basis->start + first;
+    start[size] = (fammm_basis_start){start->square + kept + 1, start->weight + kept * size};
     for (size_t f = 0; f < self->forms->n_quadratic; f++)
         if (!is_diagonal(self, f, first, size))
             return FAMMM_ERR_CANCELLED;
@@ -128,11 +164,12 @@ static fammm_status fill(search *self, const fammm_term *term, fammm_error *err)
     fammm_arena arena = {0};
     int32_t *rows = FAMMM_NEW(&arena, int32_t, families->n);
     bool *is_used = FAMMM_NEW(&arena, bool, term->n_levels);
-    self->scratch = FAMMM_NEW(&arena, double, 3 * families->largest);
+    self->scratch = FAMMM_NEW(&arena, double, 4 * families->largest);
     self->basis->matrix = fammm_alloc(self->basis->length, sizeof(double));
     self->basis->vectors = fammm_alloc(self->basis->length, sizeof(double));
+    self->basis->start = fammm_alloc(families->n + 1, sizeof *self->basis->start);
     fammm_status status = FAMMM_ERR_CANCELLED;
-    if (arena.failed || !self->basis->matrix || !self->basis->vectors)
+    if (arena.failed || !self->basis->matrix || !self->basis->vectors || !self->basis->start)
         status = fammm_no_memory(err, "the scan's tables");
     else if (find_rows(self->forms, term, rows, is_used))
         status = fammm_matrix_columns(term->matrix, families->n, rows, take_column, self, err);
@@ -174,6 +211,7 @@ void fammm_eigenbases_free(fammm_eigenbasis *list)
         fammm_eigenbasis *next = list->next;
         fammm_free(list->matrix);
         fammm_free(list->vectors);
+        fammm_free(list->start);
         fammm_free(list->rounded);
         fammm_free(list);
         list = next;

@@ -21,6 +21,7 @@ lib_sources += files(
   'overview/overview.c',
   'overview/ranks.c',
   'panel.c',
+  'panel_tables.c',
   'pipeline.c',
   'projection.c',
   'reach.c',

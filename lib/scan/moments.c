@@ -6,6 +6,7 @@
 #include "linalg/dense.h"
 #include "scan/forms.h"
 #include "scan/panel.h"
+#include "scan/panel_tables.h"
 #include "scan/solved.h"
 #include "scan/whiten.h"
 
@@ -255,7 +256,8 @@ static bool needs_redoing(const fammm_moments *self, const fammm_carriers *varia
     if (forms->crossing->q)
         subtract_crossing(self, 1, (const double **[]){&c, &other},
                           (double *[]){own, own + 1, own + 2});
-    double b = own[0] - fammm_short_dot(p, c, c), a = c[p], statistic = 0.0, cancelled = 0.0;
+    double b = own[0] - fammm_short_dot(p, c, c), a = c[p], statistic = 0.0;
+    bool is_unfit_for_tail = false;
     for (size_t g = 0; g < m; g++) {
         if (g == 1) {
             const double shared = own[1] - fammm_short_dot(p, c, other);
@@ -267,10 +269,12 @@ static bool needs_redoing(const fammm_moments *self, const fammm_carriers *varia
         const double diagonal = variant->squares * (forms->pair ? forms->rounded.unit[2 * g]
                                                                 : self->tables->least_precision[g]);
         const double terms = diagonal > sums[2 * g] ? diagonal : sums[2 * g];
-        cancelled = terms > cancelled * b ? terms / b : cancelled;
+        if (terms > MOST_CANCELLED * b)
+            return true;
+        is_unfit_for_tail |= terms > MOST_CANCELLED_IN_TAIL * b;
         statistic += a * a / b;
     }
-    return cancelled > (statistic > TAIL ? MOST_CANCELLED_IN_TAIL : MOST_CANCELLED);
+    return is_unfit_for_tail && statistic > TAIL;
 }
 
 fammm_status fammm_moments_sum(fammm_moments *moments, int stage, const fammm_carriers *variants,
@@ -345,11 +349,10 @@ FAMMM_INLINE fammm_products find_products(fammm_moments *moments, int stage, siz
     for (size_t g = 0; g < m; g++)
         for (size_t h = g; h < m; h++)
             subtract_product(tables, stage, moments->linear[g], moments->linear[h], b[g + h]);
-    const double first = whole[0] > 0.0 ? b[0][0] / whole[0] : 0.0;
-    const double second = m == 2 && first > 0.0 && whole[1] > 0.0
-                              ? (b[2][0] - b[1][0] * b[1][0] / b[0][0]) / whole[1]
-                              : 0.0;
-    return (fammm_products){{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, {first, second}};
+    size_t columns = whole[0] > 0.0 && b[0][0] > FAMMM_LEAST_SHARE * whole[0];
+    if (m == 2 && columns && whole[1] > 0.0)
+        columns += b[2][0] - b[1][0] * b[1][0] / b[0][0] > FAMMM_LEAST_SHARE * whole[1];
+    return (fammm_products){{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, columns};
 }
 
 FAMMM_VECTORISED

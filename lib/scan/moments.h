@@ -28,11 +28,10 @@ FAMMM_NODISCARD fammm_status fammm_tables_extend(fammm_tables *tables, fammm_err
 typedef struct fammm_products {
     const double *a[2], *b[3];
     const double *r; /* y'P y */
-    /* For each column, the share of g'V^-1 g that X and the earlier column leave unexplained. */
-    double share[2];
+    size_t columns;  /* those before the first that is collinear */
 } fammm_products;
 
-/* Below this share a column is collinear. */
+/* A column is collinear if X and the earlier column leave no more of g'V^-1 g unexplained. */
 #define FAMMM_LEAST_SHARE 1e-9
 
 /* One thread's work on up to `capacity` variants at a time. */

@@ -7,124 +7,16 @@
 #include "core/error.h"
 #include "core/simd.h"
 #include "core/sizes.h"
-#include "scan/eigenbasis.h"
+#include "scan/panel_tables.h"
 
-#include <math.h>
 #include <string.h>
 
 enum {
     LANES = FAMMM_PANEL_LANES,
     VECTORS = FAMMM_ROW_VECTORS,
-    GROUP = 3, /* forms at a time: with VECTORS, as many sums as fit in registers */
+    GROUP = FAMMM_PANEL_GROUP,
     ROWS = 64
 };
-
-/* Forms are stored in groups. Each group holds, person by person, the weights of its forms: for a
- * quadratic one those of the earlier relatives and then the person's own. In an eigenbasis a
- * quadratic form has one weight for each place, and a family's eigenvectors are stored as if they
- * were linear forms over that family. */
-
-static size_t quadratic_length(const fammm_forms *forms)
-{
-    if (forms->rounded.basis)
-        return forms->families->n;
-    return forms->pair ? forms->families->n + forms->families->n_pairs : 0;
-}
-
-static const float *quadratic_group(const fammm_forms *forms, size_t form)
-{
-    return forms->rounded.weights + form * quadratic_length(forms);
-}
-
-static const float *linear_group(const fammm_forms *forms, size_t form)
-{
-    return quadratic_group(forms, forms->n_quadratic) +
-           (form - forms->first_linear) * forms->families->n;
-}
-
-/* Weights are divided by their form's unit, since a trait's own may be beyond a float's range. */
-static void find_units(fammm_forms *forms)
-{
-    const size_t n = forms->families->n;
-    double *unit = forms->rounded.unit;
-    for (size_t i = 0; i < n; i++)
-        for (size_t f = 0; f < forms->n_forms; f++)
-            unit[f] += fabs(forms->single[i * forms->stride + f]);
-    for (size_t f = 0; f < forms->n_forms; f++)
-        unit[f] = unit[f] > 0.0 ? unit[f] / (double)n : 1.0;
-}
-
-static float *round_weights(const double *weights, const double *unit, size_t count, float *out)
-{
-    for (size_t f = 0; f < count; f++)
-        *out++ = (float)(weights[f] / unit[f]);
-    return out;
-}
-
-static float *round_quadratic(const fammm_forms *forms, const double *diagonal, size_t f,
-                              size_t place, float *out)
-{
-    const size_t count = fammm_least(GROUP, forms->n_quadratic - f);
-    const double *unit = forms->rounded.unit + f;
-    if (forms->rounded.basis)
-        return round_weights(diagonal + place * forms->n_quadratic + f, unit, count, out);
-    const size_t i = (size_t)forms->families->people[place];
-    const fammm_member own = forms->families->member[i];
-    for (size_t pair = own.row; pair < own.row + own.rank; pair++)
-        out = round_weights(forms->pair + pair * forms->pair_stride + f, unit, count, out);
-    return round_weights(forms->single + i * forms->stride + f, unit, count, out);
-}
-
-static bool round_forms(fammm_forms *forms, const double *diagonal)
-{
-    const fammm_families *families = forms->families;
-    float *out = forms->rounded.weights =
-        fammm_alloc_aligned(forms->n_quadratic * quadratic_length(forms) +
-                                (forms->n_forms - forms->first_linear) * families->n,
-                            sizeof *out);
-    const double *unit = forms->rounded.unit = fammm_alloc(forms->stride, sizeof *unit);
-    if (!out || !unit)
-        return false;
-    find_units(forms);
-    for (size_t f = 0; forms->pair && f < forms->n_quadratic; f += GROUP)
-        for (size_t place = 0; place < families->n; place++)
-            out = round_quadratic(forms, diagonal, f, place, out);
-    for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
-        for (size_t place = 0; place < families->n; place++)
-            out = round_weights(forms->single + (size_t)families->people[place] * forms->stride + f,
-                                unit + f, fammm_least(GROUP, forms->n_forms - f), out);
-    return true;
-}
-
-static bool round_basis(const fammm_families *families, fammm_eigenbasis *basis)
-{
-    float *out = basis->rounded = fammm_alloc_aligned(basis->length, sizeof *out);
-    const double *u = basis->vectors;
-    for (size_t place = 0, size; out && place < families->n; place += size, u += size * size) {
-        size = fammm_family_size_at(families, place);
-        for (size_t group = 0; group < size; group += GROUP)
-            for (size_t i = 0; i < size; i++)
-                for (size_t k = group; k < size && k < group + GROUP; k++)
-                    *out++ = (float)u[i + k * size];
-    }
-    return out != NULL;
-}
-
-fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_eigenbasis **known, fammm_error *err)
-{
-    fammm_eigenbasis *basis = NULL;
-    double *diagonal =
-        fammm_alloc(known ? forms->families->n * forms->n_quadratic : 0, sizeof *diagonal);
-    fammm_status status = diagonal ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");
-    if (status == FAMMM_OK && known)
-        status = fammm_eigenbasis_find(forms, known, &basis, diagonal, err);
-    forms->rounded.basis = basis;
-    if (status == FAMMM_OK && !(round_forms(forms, diagonal) &&
-                                (!basis || basis->rounded || round_basis(forms->families, basis))))
-        status = fammm_no_memory(err, "the scan's tables");
-    fammm_free(diagonal);
-    return status;
-}
 
 void fammm_panel_release(fammm_panel *panel)
 {
@@ -158,11 +50,11 @@ static bool make_room(fammm_panel *panel, const fammm_sheaf *sheaf)
            fammm_reserve(&panel->sums, &panel->capacity, sum_count(sheaf), sizeof *panel->sums);
 }
 
-/* Up to ROWS people. `dosage` is the first one's, and earlier relatives' lie before it. */
+/* About ROWS people's dosages, whose earlier relatives' lie before them; or as many squares. */
 typedef struct stretch {
-    const fammm_lane_row *dosage, *squares; /* the second of U'g */
+    const fammm_lane_row *values;
     const uint16_t *rank;
-    size_t count, place, entry; /* the last two count all earlier people, and their weights */
+    size_t count, place, entry; /* the last two count all earlier rows, and their weights */
 } stretch;
 
 FAMMM_INLINE void add_products(fammm_lane_row *total, const float *weight,
@@ -184,10 +76,11 @@ FAMMM_INLINE void flush(fammm_lane_row *total, double *sums, const size_t forms)
         sums[i] += each[i];
 }
 
-FAMMM_INLINE void add_linear(const float *weight, const fammm_lane_row *values, const stretch *rows,
-                             double *sums, const size_t forms)
+FAMMM_INLINE void add_linear(const float *weight, const stretch *rows, double *sums,
+                             const size_t forms)
 {
     fammm_lane_row total[GROUP] = {{{0}}}, kept[GROUP];
+    const fammm_lane_row *values = rows->values;
     weight += rows->place * forms;
     size_t i = 0;
     /* One form alone would wait for each sum, so its rows take turns among them all. */
@@ -214,7 +107,7 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
     volatile fammm_lane_row *total = kept;
     weight += rows->entry * forms;
     for (size_t i = 0; i < rows->count; i++) {
-        const fammm_lane_row *own = rows->dosage + i;
+        const fammm_lane_row *own = rows->values + i;
         fammm_lane_row row[GROUP] = {{{0}}};
         add_products(row, weight, own - rows->rank[i], own + 1, forms);
         weight += (rows->rank[i] + 1U) * forms;
@@ -228,18 +121,36 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
 }
 
 FAMMM_VECTORISED
-static void add_stretch(const fammm_forms *forms, const stretch *rows, double *sums)
+static void add_people(const fammm_forms *forms, const stretch *rows, double *sums)
 {
     for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, linear_group(forms, f),
-                                 rows->dosage, rows, sums + f * LANES);
-    for (size_t f = 0; forms->pair && f < forms->n_quadratic; f += GROUP)
-        if (forms->rounded.basis)
-            FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_linear, quadratic_group(forms, f),
-                                     rows->squares, rows, sums + f * LANES);
-        else
-            FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic,
-                                     quadratic_group(forms, f), rows, sums + f * LANES);
+        FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, fammm_linear_group(forms, f), rows,
+                                 sums + f * LANES);
+    for (size_t f = 0; forms->pair && !forms->rounded.basis && f < forms->n_quadratic; f += GROUP)
+        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic,
+                                 fammm_quadratic_group(forms, f), rows, sums + f * LANES);
+}
+
+FAMMM_VECTORISED
+static void add_squares(const fammm_forms *forms, const stretch *rows, double *sums)
+{
+    for (size_t f = 0; f < forms->n_quadratic; f += GROUP)
+        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_linear,
+                                 fammm_quadratic_group(forms, f), rows, sums + f * LANES);
+}
+
+FAMMM_INLINE void square_length(const fammm_lane_row *dosage, size_t size, fammm_lane_row *out)
+{
+    fammm_lane_row even = {{0}}, odd = {{0}};
+    for (size_t k = 0; size % 2 && k < VECTORS; k++)
+        even[k] = dosage[0][k] * dosage[0][k];
+    for (size_t i = size % 2; i < size; i += 2)
+        for (size_t k = 0; k < VECTORS; k++) {
+            odd[k] += dosage[i][k] * dosage[i][k];
+            even[k] += dosage[i + 1][k] * dosage[i + 1][k];
+        }
+    for (size_t k = 0; k < VECTORS; k++)
+        (*out)[k] = even[k] + odd[k];
 }
 
 FAMMM_INLINE void square_products(const float *weight, const fammm_lane_row *dosage, size_t size,
@@ -262,12 +173,18 @@ typedef struct tile {
 FAMMM_VECTORISED
 static void rotate(const fammm_forms *forms, const tile *people)
 {
-    const float *weight = forms->rounded.basis->rounded + 2 * people->entry - people->from;
-    for (size_t i = 0, size; i < people->to - people->from; i += size, weight += size * size) {
+    const fammm_eigenbasis *basis = forms->rounded.basis;
+    const float *weight = basis->rounded + basis->start[people->from].weight;
+    fammm_lane_row *out = people->squares;
+    for (size_t i = 0, size; i < people->to - people->from; i += size) {
         size = fammm_family_size_at(forms->families, people->from + i);
-        for (size_t k = 0; k < size; k += GROUP)
-            FAMMM_WITH_CONSTANT_TO_3(size - k, square_products, weight + k * size,
-                                     people->dosage + i, size, people->squares + i + k);
+        const size_t kept = fammm_eigenbasis_kept(basis, people->from + i, size);
+        for (size_t k = 0; k < kept; k += GROUP)
+            FAMMM_WITH_CONSTANT_TO_3(kept - k, square_products, weight + k * size,
+                                     people->dosage + i, size, out + k);
+        square_length(people->dosage + i, size, out + kept);
+        weight += kept * size;
+        out += kept + 1;
     }
 }
 
@@ -279,22 +196,32 @@ static size_t entry_count(const uint16_t *rank, size_t people)
     return count;
 }
 
+static size_t stretch_length(size_t count)
+{
+    return count < 3 * ROWS / 2 ? count : 1 + (count - 1) / ((count + ROWS / 2) / ROWS);
+}
+
 static void add_tile(const fammm_forms *forms, const tile *people, double *sums)
 {
-    const size_t count = people->to - people->from, parts = (count + ROWS / 2) / ROWS;
-    const size_t length = 1 + (count - 1) / (parts + !parts);
-    stretch rows = {.entry = people->entry};
-    for (size_t i = 0; i < count; i += length) {
-        rows = (stretch){people->dosage + i,
-                         (const fammm_lane_row *)people->squares + i,
-                         forms->families->rank + people->from + i,
-                         fammm_least(length, count - i),
-                         people->from + i,
-                         rows.entry};
-        add_stretch(forms, &rows, sums);
+    size_t count = people->to - people->from, length = stretch_length(count);
+    for (size_t i = 0, entry = people->entry; i < count; i += length) {
+        const stretch rows = {people->dosage + i, forms->families->rank + people->from + i,
+                              fammm_least(length, count - i), people->from + i, entry};
+        add_people(forms, &rows, sums);
         if (i + length < count)
-            rows.entry += entry_count(rows.rank, length);
+            entry += entry_count(rows.rank, length);
     }
+    const fammm_eigenbasis *basis = forms->rounded.basis;
+    if (!basis)
+        return;
+    const size_t first = basis->start[people->from].square;
+    count = basis->start[people->to].square - first;
+    length = stretch_length(count);
+    for (size_t i = 0; i < count; i += length)
+        add_squares(forms,
+                    &(stretch){(const fammm_lane_row *)people->squares + i, NULL,
+                               fammm_least(length, count - i), first + i, 0},
+                    sums);
 }
 
 static void add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums)

@@ -5,12 +5,6 @@
 #include "scan/forms.h"
 #include "scan/lanes.h"
 
-/* Copy filled tables into `forms->rounded`, and set the rest of that. With a list of `known` bases,
- * which must outlive the forms, one is looked for. */
-FAMMM_NODISCARD fammm_status fammm_panel_tabulate(fammm_forms *forms,
-                                                  struct fammm_eigenbasis **known,
-                                                  fammm_error *err);
-
 /* A list of forms over equal families, such as several traits', which share the decoding. */
 typedef struct fammm_sheaf {
     const fammm_forms *forms;

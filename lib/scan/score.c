@@ -44,8 +44,9 @@ static fammm_status score(score_tester *self, const fammm_carriers *variant,
             a = products->a[1][0] - overlap * a;
             b = products->b[2][0] - overlap * products->b[1][0];
         }
-        fammm_tail tail = {a * a / b, a / b};
-        double se = 1.0 / sqrt(b);
+        const double variance = 1.0 / b;
+        fammm_tail tail = {a * a * variance, a * variance};
+        double se = sqrt(b) * variance; /* the root need not wait for the division */
         if (self->shared->has_saddlepoint && tail.statistic > FAMMM_SADDLEPOINT_FROM) {
             FAMMM_TRY(find_tail(self, variant, g, overlap, a, b, &tail, err));
             se = fabs(tail.beta) / sqrt(tail.statistic);

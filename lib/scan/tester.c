@@ -1,7 +1,5 @@
 #include "scan/tester.h"
 
-#include "scan/moments.h"
-
 #include <math.h>
 
 fammm_effect fammm_wald_effect(size_t p, const double *beta, const double *beta_cov, size_t m)
@@ -31,15 +29,4 @@ void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,
     result->statistic_interaction =
         is_ratio ? fmax(effects[1].joint - effects[0].joint, 0.0) : z * z;
     result->statistic_joint = fmax(effects[1].joint, 0.0);
-}
-
-size_t fammm_result_columns(fammm_scan_result *result, const fammm_null *null,
-                            const fammm_products *products)
-{
-    size_t m = 0;
-    while (m < null->m && products->share[m] > FAMMM_LEAST_SHARE)
-        m++;
-    if (m < null->m)
-        result->status = m == 0 ? "collinear" : "interaction_collinear";
-    return m;
 }

@@ -2,7 +2,7 @@
 #ifndef FAMMM_SCAN_TESTER_H
 #define FAMMM_SCAN_TESTER_H
 
-#include "scan/null.h"
+#include "scan/moments.h"
 #include <fammm/scan.h>
 
 enum {
@@ -25,7 +25,7 @@ struct fammm_tester {
                          const size_t *chosen, fammm_scan_result *results, fammm_error *err);
     void (*free)(fammm_tester *self);
     /* Its own, if `test` always starts by summing all the chosen variants there; or NULL. */
-    struct fammm_moments *moments;
+    fammm_moments *moments;
     size_t tally[FAMMM_SCAN_TALLIES]; /* from FAMMM_SCAN_SECOND_ORDER on */
 };
 
@@ -75,8 +75,12 @@ void fammm_result_fill(fammm_scan_result *result, bool is_ratio, size_t count,
                        const fammm_effect *effects);
 
 /* How many of the null's tested columns are not collinear; otherwise this sets the status. */
-struct fammm_products;
-size_t fammm_result_columns(fammm_scan_result *result, const fammm_null *null,
-                            const struct fammm_products *products);
+static inline size_t fammm_result_columns(fammm_scan_result *result, const fammm_null *null,
+                                          const fammm_products *products)
+{
+    if (products->columns < null->m)
+        result->status = products->columns ? "interaction_collinear" : "collinear";
+    return products->columns;
+}
 
 #endif
