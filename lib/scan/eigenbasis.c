@@ -21,9 +21,12 @@ static const double SAME_VALUE = 1e-13, SMALL_VALUE = 0.25;
 typedef struct search {
     const fammm_forms *forms;
     fammm_eigenbasis *basis;
-    const fammm_eigenbasis *twin; /* has had the same matrix so far */
-    size_t offset;                /* of the present family's matrices */
+    bool is_known; /* the basis is only compared with the matrix, not filled */
+    size_t offset; /* of the present family's matrices */
     double *diagonal;
+    const fammm_matrix *matrix;
+    int32_t *rows;   /* of that, for each place */
+    double *family;  /* the present one's part of it */
     double *scratch; /* four vectors */
 } search;
 
@@ -96,21 +99,26 @@ static size_t set_aside_commonest(size_t size, const double *values, double *vec
     return size - count;
 }
 
-/* FAMMM_ERR_CANCELLED ends the search at the first family whose forms are not diagonal. */
-static fammm_status finish_family(search *self, size_t first, size_t size, fammm_error *err)
+static fammm_status decompose(const search *self, size_t first, size_t size, fammm_error *err)
 {
-    const size_t at = self->offset, bytes = size * size * sizeof(double);
-    const double *matrix = self->basis->matrix + at;
-    if (self->twin && memcmp(self->twin->matrix + at, matrix, bytes) != 0)
-        self->twin = NULL;
-    double *vectors =
-        memcpy(self->basis->vectors + at, self->twin ? self->twin->vectors + at : matrix, bytes);
-    if (!self->twin)
-        FAMMM_TRY(fammm_eigen(size, vectors, true, self->scratch, err));
-    const size_t kept = self->twin ? fammm_eigenbasis_kept(self->twin, first, size)
-                                   : set_aside_commonest(size, self->scratch, vectors);
+    const size_t bytes = size * size * sizeof(double);
+    memcpy(self->basis->matrix + self->offset, self->family, bytes);
+    double *vectors = memcpy(self->basis->vectors + self->offset, self->family, bytes);
+    FAMMM_TRY(fammm_eigen(size, vectors, true, self->scratch, err));
+    const size_t kept = set_aside_commonest(size, self->scratch, vectors);
     fammm_basis_start *start = self->basis->start + first;
     start[size] = (fammm_basis_start){start->square + kept + 1, start->weight + kept * size};
+    return FAMMM_OK;
+}
+
+/* FAMMM_ERR_CANCELLED ends the search at the first family that the basis does not suit. */
+static fammm_status finish_family(search *self, size_t first, size_t size, fammm_error *err)
+{
+    const fammm_eigenbasis *basis = self->basis;
+    if (!self->is_known)
+        FAMMM_TRY(decompose(self, first, size, err));
+    if (memcmp(basis->matrix + self->offset, self->family, size * size * sizeof(double)) != 0)
+        return FAMMM_ERR_CANCELLED;
     for (size_t f = 0; f < self->forms->n_quadratic; f++)
         if (!is_diagonal(self, f, first, size))
             return FAMMM_ERR_CANCELLED;
@@ -125,7 +133,7 @@ static fammm_status take_column(size_t place, size_t count, const int32_t *index
     const fammm_families *families = self->forms->families;
     const size_t rank = families->rank[place], first = place - rank;
     const size_t size = fammm_family_size_at(families, place);
-    double *column = self->basis->matrix + self->offset + rank * size;
+    double *column = memset(self->family + rank * size, 0, size * sizeof *column);
     for (size_t e = 0; e < count; e++)
         if ((size_t)index[e] - first < size)
             column[(size_t)index[e] - first] = value[e];
@@ -158,23 +166,46 @@ static bool find_rows(const fammm_forms *forms, const fammm_term *term, int32_t 
     return true;
 }
 
-static fammm_status fill(search *self, const fammm_term *term, fammm_error *err)
+static fammm_status try_basis(search *self, fammm_eigenbasis *basis, bool is_known,
+                              fammm_error *err)
+{
+    self->basis = basis;
+    self->is_known = is_known;
+    self->offset = 0;
+    return fammm_matrix_columns(self->matrix, basis->n, self->rows, take_column, self, err);
+}
+
+static fammm_status find_basis(search *self, fammm_eigenbasis **known, fammm_error *err)
 {
     const fammm_families *families = self->forms->families;
-    fammm_arena arena = {0};
-    int32_t *rows = FAMMM_NEW(&arena, int32_t, families->n);
-    bool *is_used = FAMMM_NEW(&arena, bool, term->n_levels);
-    self->scratch = FAMMM_NEW(&arena, double, 4 * families->largest);
-    self->basis->matrix = fammm_alloc(self->basis->length, sizeof(double));
-    self->basis->vectors = fammm_alloc(self->basis->length, sizeof(double));
-    self->basis->start = fammm_alloc(families->n + 1, sizeof *self->basis->start);
-    fammm_status status = FAMMM_ERR_CANCELLED;
-    if (arena.failed || !self->basis->matrix || !self->basis->vectors || !self->basis->start)
-        status = fammm_no_memory(err, "the scan's tables");
-    else if (find_rows(self->forms, term, rows, is_used))
-        status = fammm_matrix_columns(term->matrix, families->n, rows, take_column, self, err);
-    fammm_arena_release(&arena);
-    return status;
+    for (fammm_eigenbasis *old = *known; old; old = old->next) {
+        const fammm_status status = old->n == families->n && memcmp(old->rank, families->rank,
+                                                                    old->n * sizeof *old->rank) == 0
+                                        ? try_basis(self, old, true, err)
+                                        : FAMMM_ERR_CANCELLED;
+        if (status != FAMMM_ERR_CANCELLED)
+            return status;
+    }
+    fammm_eigenbasis *basis = fammm_alloc(1, sizeof *basis);
+    const size_t length = families->n + 2 * families->n_pairs;
+    if (basis)
+        *basis = (fammm_eigenbasis){
+            .n = families->n,
+            .rank = fammm_duplicate(families->rank, families->n, sizeof *basis->rank),
+            .matrix = fammm_alloc(length, sizeof(double)),
+            .vectors = fammm_alloc(length, sizeof(double)),
+            .start = fammm_alloc(families->n + 1, sizeof *basis->start)};
+    const fammm_status status =
+        basis && basis->rank && basis->matrix && basis->vectors && basis->start
+            ? try_basis(self, basis, false, err)
+            : fammm_no_memory(err, "the scan's tables");
+    if (status != FAMMM_OK) {
+        fammm_eigenbases_free(basis);
+        return status;
+    }
+    basis->next = *known;
+    *known = basis;
+    return FAMMM_OK;
 }
 
 fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **known,
@@ -186,22 +217,21 @@ fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **
     if (!term || !forms->pair || families->n_pairs < LEAST_PAIRS * families->n ||
         families->largest > LARGEST_FAMILY)
         return FAMMM_OK;
-    fammm_eigenbasis *basis = fammm_alloc(1, sizeof *basis), *twin = *known;
-    if (!basis)
-        return fammm_no_memory(err, "the scan's tables");
-    *basis = (fammm_eigenbasis){.n = families->n, .length = families->n + 2 * families->n_pairs};
-    while (twin && (twin->n != basis->n || twin->length != basis->length))
-        twin = twin->next;
-    search self = {.forms = forms, .basis = basis, .twin = twin};
+    fammm_arena arena = {0};
+    search self = {.forms = forms,
+                   .matrix = term->matrix,
+                   .rows = FAMMM_NEW(&arena, int32_t, families->n),
+                   .family = FAMMM_NEW(&arena, double, (families->largest * families->largest)),
+                   .scratch = FAMMM_NEW(&arena, double, 4 * families->largest)};
     self.diagonal = diagonal;
-    const fammm_status status = fill(&self, term, err);
-    if (status == FAMMM_OK && !self.twin) {
-        basis->next = *known;
-        *out = *known = basis;
-        return FAMMM_OK;
-    }
-    fammm_eigenbases_free(basis);
-    *out = status == FAMMM_OK ? twin : NULL;
+    bool *is_used = FAMMM_NEW(&arena, bool, term->n_levels);
+    fammm_status status = FAMMM_ERR_CANCELLED;
+    if (arena.failed)
+        status = fammm_no_memory(err, "the scan's tables");
+    else if (find_rows(forms, term, self.rows, is_used))
+        status = find_basis(&self, known, err);
+    fammm_arena_release(&arena);
+    *out = status == FAMMM_OK ? self.basis : NULL;
     return status == FAMMM_ERR_CANCELLED ? FAMMM_OK : status;
 }
 
@@ -209,6 +239,7 @@ void fammm_eigenbases_free(fammm_eigenbasis *list)
 {
     while (list) {
         fammm_eigenbasis *next = list->next;
+        fammm_free(list->rank);
         fammm_free(list->matrix);
         fammm_free(list->vectors);
         fammm_free(list->start);

@@ -19,7 +19,8 @@ typedef struct fammm_basis_start {
 
 /* Immutable. Both arrays hold a matrix for each family, in the order of their places. */
 typedef struct fammm_eigenbasis {
-    size_t n, length;
+    size_t n;
+    uint16_t *rank;           /* at each place, as in the families */
     double *matrix, *vectors; /* the kept ones come first */
     fammm_basis_start *start; /* at each family's first place, and at n */
     float *rounded;           /* a copy of the kept vectors for scan/panel.h */
