@@ -137,6 +137,10 @@ static void print_summary(const fammm_scan *scan)
          "testable%s, %zu filtered out",
          info.tested, info.second_order, info.factored, info.refitted, info.untestable,
          info.untestable ? " (see the status column)" : "", info.filtered);
+    if (info.shifted)
+        note("%zu were tested with a constant added to a matrix that is centred on these people, "
+             "since they have no regular maximum without",
+             info.shifted);
 }
 
 /* Scan the genotypes' region against the fits. */

@@ -137,6 +137,8 @@ typedef struct fammm_scan_info {
     size_t second_order; /**< Of those tested, how many needed second derivatives, */
     size_t factored;     /**< one factorisation of their own, */
     size_t refitted;     /**< or a full refit. */
+    /** Those tested with a constant added to a centred matrix, for want of a regular maximum. */
+    size_t shifted;
 } fammm_scan_info;
 FAMMM_API fammm_scan_info fammm_scan_inspect(const fammm_scan *scan, size_t trait);
 

@@ -48,6 +48,7 @@ lib_sources += files(
   'small/pencil.c',
   'small/ratio.c',
   'solved.c',
+  'spare.c',
   'surface.c',
   'tester.c',
   'whiten.c',

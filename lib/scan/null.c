@@ -207,12 +207,12 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
     return FAMMM_OK;
 }
 
-static fammm_status uncentre(const fammm_null_changes *changes, fammm_null *null, fammm_error *err)
+/* Leaves `null` as it is if the fit has no centred matrix. */
+static fammm_status refit_uncentred(const fammm_fit *fit, const fammm_null_changes *changes,
+                                    fammm_null *null, fammm_error *err)
 {
-    draft again = {.fit = null->fit, .n = null->fit->design->n, .design = null->fit->design};
-    bool is_near;
-    FAMMM_TRY(fammm_is_near_singular(null->fit, &is_near, err));
-    fammm_status status = is_near ? fammm_uncentre(null->fit, &again.cov, err) : FAMMM_OK;
+    draft again = {.fit = fit, .n = fit->design->n, .design = fit->design};
+    fammm_status status = fammm_uncentre(fit, &again.cov, err);
     if (status == FAMMM_OK && again.cov) {
         fammm_fit *earlier = null->refit;
         status = refit(&again, changes, null, err);
@@ -220,6 +220,14 @@ static fammm_status uncentre(const fammm_null_changes *changes, fammm_null *null
     }
     fammm_cov_free(again.cov);
     return status;
+}
+
+static fammm_status require_convergence(const fammm_null *null, fammm_error *err)
+{
+    if (null->fit->converged)
+        return FAMMM_OK;
+    return fammm_fail(err, FAMMM_ERR_NUMERICAL,
+                      "the null model has not converged, so no variant can be tested with it");
 }
 
 static fammm_status adapt(draft *self, const fammm_genotypes *genotypes,
@@ -245,11 +253,11 @@ static fammm_status adapt(draft *self, const fammm_genotypes *genotypes,
         FAMMM_TRY(add_conditions(self, changes, null, err));
     if (self->design || (changes->needs_ml && fit->options.method == FAMMM_METHOD_REML))
         FAMMM_TRY(refit(self, changes, null, err));
-    FAMMM_TRY(uncentre(changes, null, err));
-    if (!null->fit->converged)
-        return fammm_fail(err, FAMMM_ERR_NUMERICAL,
-                          "the null model has not converged, so no variant can be tested with it");
-    return FAMMM_OK;
+    bool is_near;
+    FAMMM_TRY(fammm_is_near_singular(null->fit, &is_near, err));
+    if (is_near)
+        FAMMM_TRY(refit_uncentred(null->fit, changes, null, err));
+    return require_convergence(null, err);
 }
 
 /* With (X'V^-1 X)^-1 = R R', data = [X R, y - X beta]. */
@@ -306,6 +314,24 @@ fammm_status fammm_null_start(const fammm_fit *fit, const fammm_genotypes *genot
     fammm_cov_free(self.cov);
     fammm_arena_release(&self.arena);
     return status == FAMMM_OK ? load(out, err) : status;
+}
+
+fammm_status fammm_null_uncentre(const fammm_null *null, fammm_null *out, fammm_error *err)
+{
+    const fammm_cohort *cohort = &null->cohort;
+    const size_t n = null->fit->design->n;
+    *out = (fammm_null){.m = null->m};
+    FAMMM_TRY(refit_uncentred(null->fit, &(fammm_null_changes){0}, out, err));
+    if (!out->fit)
+        return FAMMM_OK;
+    FAMMM_TRY(require_convergence(out, err));
+    FAMMM_TRY(fammm_cohort_start(cohort->n_samples, cohort->n, cohort->sample, &out->cohort, err));
+    out->person = fammm_duplicate(null->person, n, sizeof *out->person);
+    if (null->modifier)
+        out->modifier = fammm_duplicate(null->modifier, n, sizeof *out->modifier);
+    if (!out->person || !out->modifier != !null->modifier)
+        return fammm_no_memory(err, "the null model");
+    return load(out, err);
 }
 
 void fammm_null_release(fammm_null *null)

@@ -39,6 +39,10 @@ FAMMM_NODISCARD fammm_status fammm_null_start(const fammm_fit *fit,
                                               const fammm_genotypes *genotypes,
                                               const fammm_null_changes *changes, fammm_null *out,
                                               fammm_error *err);
+/* The same model with its centred matrices shifted, as in fit/spike.h; without any, `out->fit` is
+ * NULL. Release `out` on failure too. */
+FAMMM_NODISCARD fammm_status fammm_null_uncentre(const fammm_null *null, fammm_null *out,
+                                                 fammm_error *err);
 void fammm_null_release(fammm_null *null);
 
 static inline bool fammm_null_is_restricted(const fammm_null *null)

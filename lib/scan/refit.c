@@ -7,6 +7,7 @@
 #include "core/error.h"
 #include "scan/climb.h"
 #include "scan/finish.h"
+#include "scan/spare.h"
 
 #include <math.h>
 #include <pthread.h>
@@ -25,6 +26,7 @@ typedef struct refit_test {
     fammm_survey *survey;
     double lead; /* of the null's maximum over any other */
     fammm_tables *tables;
+    fammm_spare *spare;
     /* Second derivatives are made by the first thread that needs them. */
     pthread_mutex_t lock;
     bool is_extended;
@@ -36,6 +38,7 @@ typedef struct refit_tester {
     fammm_moments *moments;
     fammm_climber *climber;
     fammm_finisher *finisher;
+    fammm_spare_work spare;
     fammm_summit summits[2];
     size_t *pending;
     fammm_arena arena;
@@ -123,8 +126,15 @@ static fammm_status finish(refit_tester *self, const fammm_carriers *variant, si
         fammm_summits_remedy(self->summits, count, promise_of(self), job.remedies);
     FAMMM_TRY(fammm_finisher_run(self->finisher, variant, &job, err));
     self->tester.tally[job.is_refit ? FAMMM_SCAN_REFITTED : FAMMM_SCAN_FACTORED]++;
-    if (job.done < count)
+    if (job.done < count) {
+        bool is_shifted;
+        FAMMM_TRY(
+            fammm_spare_test(self->shared->spare, &self->spare, variant, result, &is_shifted, err));
+        self->tester.tally[FAMMM_SCAN_SHIFTED] += is_shifted;
+        if (is_shifted)
+            return FAMMM_OK;
         result->status = "not_converged";
+    }
     report(self, job.done, result);
     return FAMMM_OK;
 }
@@ -177,6 +187,7 @@ static void free_tester(fammm_tester *tester)
     fammm_moments_free(self->moments);
     fammm_climber_free(self->climber);
     fammm_finisher_free(self->finisher);
+    fammm_spare_work_release(&self->spare);
     fammm_arena_release(&self->arena);
     fammm_free(self);
 }
@@ -210,6 +221,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
 static void free_test(fammm_procedure *procedure)
 {
     refit_test *self = (refit_test *)procedure;
+    fammm_spare_free(self->spare);
     fammm_survey_free(self->survey);
     fammm_tables_free(self->tables);
     fammm_surface_release(&self->surface);
@@ -230,7 +242,10 @@ fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind, 
                          .null = null,
                          .is_ratio = kind == FAMMM_SCAN_LRT,
                          .tolerance = tolerance,
+                         .spare = fammm_spare_new(null, kind, tolerance),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    if (!self->spare)
+        return fammm_no_memory(err, "the scan");
     if (tolerance > 0.0)
         FAMMM_TRY(fammm_surface_start(null, &self->surface, err));
     FAMMM_TRY(fammm_survey_new(null, &self->surface, (fammm_promise){self->is_ratio, tolerance},

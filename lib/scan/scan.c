@@ -130,7 +130,8 @@ fammm_scan_info fammm_scan_inspect(const fammm_scan *scan, size_t trait)
                              .filtered = scan->tally[FAMMM_SCAN_FILTERED],
                              .second_order = scan->tally[FAMMM_SCAN_SECOND_ORDER],
                              .factored = scan->tally[FAMMM_SCAN_FACTORED],
-                             .refitted = scan->tally[FAMMM_SCAN_REFITTED]};
+                             .refitted = scan->tally[FAMMM_SCAN_REFITTED],
+                             .shifted = scan->tally[FAMMM_SCAN_SHIFTED]};
 }
 
 typedef struct receiver {

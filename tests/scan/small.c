@@ -1,4 +1,6 @@
 /* Scans of small samples, whose likelihoods have several maxima, against dense grids. */
+#include "dist/random.h"
+#include "linalg/dense.h"
 #include "support/oracle.h"
 #include "support/scanning.h"
 #include "support/testing.h"
@@ -159,18 +161,26 @@ typedef struct census {
 static void compare_ratio(trial *t, fammm_scan_test test, bool interacts, census *seen)
 {
     const scanned got = scan_trial(t, test, interacts ? "sex" : NULL);
-    const double null_loglik = search_ratio(t).top.loglik;
+    oracle_result null = search_ratio(t).top;
+    const double null_loglik = null.loglik;
+    size_t without_maximum = 0;
     for (size_t v = 0; isfinite(null_loglik) && v < got.count; v++) {
         if (strcmp(got.result[v].status, "ok") != 0)
             continue;
         oracle_result fits[2];
+        bool has_maximum = true;
         for (size_t m = 0; m <= interacts; m++) {
             choose_variant(t, v, m + 1);
             const landscape found = search_ratio(t);
             fits[m] = found.top;
+            has_maximum &= found.top.loglik > at_best_scale(t, null.parameters).loglik - 1e-6;
             seen->several += found.peaks > 1;
             seen->lower += found.place == 0;
             seen->upper += found.place == GRID - 1;
+        }
+        if (!has_maximum) {
+            ck_assert_uint_le(++without_maximum, got.info.shifted);
+            continue;
         }
         const fammm_scan_result dense =
             scanning_expected(test == FAMMM_SCAN_LRT, null_loglik, 1U + interacts, fits);
@@ -315,14 +325,18 @@ static trial start_with_only_the_spike(double rounding)
 }
 
 /* The constant is the mean diagonal over the number of people. */
-static double expect_shifted_scan(trial *t)
+static void shift_matrix(study *s)
 {
-    const scanned all = scan_trial(t, FAMMM_SCAN_LRT, NULL);
-    const study *s = t->s;
     double trace = 0.0;
     for (size_t i = 0; i < s->n; i++)
         trace += s->other_matrix[s->person[i] * ((int64_t)s->n_people + 1)];
-    add_to_matrix(t->s, trace / (double)(s->n * s->n));
+    add_to_matrix(s, trace / (double)(s->n * s->n));
+}
+
+static double expect_shifted_scan(trial *t)
+{
+    const scanned all = scan_trial(t, FAMMM_SCAN_LRT, NULL);
+    shift_matrix(t->s);
     const double null_loglik = search_ratio(t).top.loglik;
     ck_assert_uint_eq(all.count, VARIANTS);
     for (size_t v = 0; v < VARIANTS; v++) {
@@ -343,6 +357,50 @@ START_TEST(with_only_the_spike_a_constant_joins_the_matrix)
     ck_assert_ptr_nonnull(strstr(fammm_fit_inspect(fit).notes[0], "a constant was added"));
     ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, expect_shifted_scan(&t), 1e-5);
     fammm_fit_free(fit);
+    end_trial(&t);
+}
+END_TEST
+
+/* The first variant is all the residual that the null model has. */
+static trial start_with_a_spike_for_one_variant(void)
+{
+    trial t = start_with_only_the_spike(1e-8);
+    fammm_random random = fammm_random_start(1, 0);
+    for (size_t i = 0; i < t.s->n_people; i++)
+        t.variants[i] = fammm_random_binomial(&random, 2, 0.5);
+    scanning_column(t.s, t.variants, NULL, t.extra);
+    for (int effect = 1; effect < 1000 && !search_ratio(&t).peaks; effect *= 2)
+        fammm_axpy(t.s->n, effect, t.extra, t.s->y);
+    ck_assert_uint_gt(search_ratio(&t).peaks, 0);
+    return t;
+}
+
+START_TEST(only_variants_with_only_the_spike_get_the_constant)
+{
+    trial t = start_with_a_spike_for_one_variant();
+    t.tolerance = _i ? 0.0 : 1e-3;
+    const scanned all = scan_trial(&t, FAMMM_SCAN_LRT, NULL);
+    bool is_done[VARIANTS] = {false};
+    size_t done[2] = {0};
+    for (int is_shifted = 0; is_shifted < 2; is_shifted++) {
+        t.model.n_extra = 0;
+        const double null_loglik = search_ratio(&t).top.loglik;
+        for (size_t v = 0; v < VARIANTS; v++) {
+            choose_variant(&t, v, 1);
+            const landscape found = search_ratio(&t);
+            if (is_done[v] || !found.peaks)
+                continue;
+            const fammm_scan_result dense = scanning_expected(true, null_loglik, 1, &found.top);
+            ck_assert_str_eq(all.result[v].status, "ok");
+            expect_result(&t, v, &all.result[v], &dense);
+            is_done[v] = true;
+            done[is_shifted]++;
+        }
+        shift_matrix(t.s);
+    }
+    ck_assert(done[0] > 0 && done[1] > 0 && done[0] + done[1] == VARIANTS);
+    ck_assert_uint_eq(all.info.shifted, done[1]);
+    free(all.result);
     end_trial(&t);
 }
 END_TEST
@@ -490,7 +548,8 @@ START_TEST(every_allocation_may_fail)
 {
     fammm_error err;
     const bool is_centred = _i == 2;
-    trial t = start_trial(2, is_centred ? STUDY_DENSE : ROUTES[_i], 20, is_centred);
+    trial t = _i == 3 ? start_with_a_spike_for_one_variant()
+                      : start_trial(2, is_centred ? STUDY_DENSE : ROUTES[_i], 20, is_centred);
     if (is_centred)
         centre_matrix(t.s, 0.0);
     job self = {
@@ -514,8 +573,9 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, the_spike_of_a_centred_matrix_is_no_maximum, 0, 2 * seeds);
     tcase_add_loop_test(tests, reml_tests_variants_where_a_centred_matrix_leaves_no_residual, 0, 4);
     tcase_add_loop_test(tests, with_only_the_spike_a_constant_joins_the_matrix, 0, 2);
+    tcase_add_loop_test(tests, only_variants_with_only_the_spike_get_the_constant, 0, 2);
     tcase_add_loop_test(tests, a_fit_with_only_the_spike_says_so, 0, 2);
     tcase_add_loop_test(tests, three_variances_have_the_highest_maximum_of_a_grid, 0, 8 * seeds);
     tcase_add_loop_test(tests, a_result_does_not_depend_on_earlier_variants_or_threads, 0, 3);
-    tcase_add_loop_test(tests, every_allocation_may_fail, 0, 3);
+    tcase_add_loop_test(tests, every_allocation_may_fail, 0, 4);
 }
