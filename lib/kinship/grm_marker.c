@@ -20,17 +20,25 @@ FAMMM_VECTORISED static void describe_calls(size_t n, fammm_marker *m)
 
 FAMMM_VECTORISED static void describe_dosages(size_t n, const double *dosage, fammm_marker *m)
 {
-    double sum = 0.0;
-#pragma omp simd reduction(+ : sum)
-    for (size_t i = 0; i < n; i++)
-        sum += dosage[i];
-    size_t count = n;
-    if (isnan(sum)) {
-        sum = 0.0;
-        for (size_t i = 0; i < n; i++) {
-            sum += isnan(dosage[i]) ? 0.0 : dosage[i];
-            count -= isnan(dosage[i]) != 0;
+    enum {
+        QUADS = 4 /* of sums, which do not wait for each other */
+    };
+    fammm_quad sums[QUADS] = {{0}};
+    fammm_verdicts counts = {0};
+    size_t i = 0;
+    for (; i + 4 * (size_t)QUADS <= n; i += 4 * (size_t)QUADS)
+        for (size_t q = 0; q < QUADS; q++) {
+            const fammm_quad x = FAMMM_READ_QUAD(dosage + i + 4 * q);
+            const fammm_verdicts called = x < INFINITY;
+            sums[q] += (fammm_quad)((fammm_verdicts)x & called);
+            counts -= called;
         }
+    const fammm_quad all = sums[0] + sums[1] + (sums[2] + sums[3]);
+    double sum = all[0] + all[1] + (all[2] + all[3]);
+    size_t count = (size_t)(counts[0] + counts[1] + counts[2] + counts[3]);
+    for (; i < n; i++) {
+        sum += isnan(dosage[i]) ? 0.0 : dosage[i];
+        count += !isnan(dosage[i]);
     }
     m->has_holes = count < n;
     m->mean = count ? sum / (double)count : NAN;

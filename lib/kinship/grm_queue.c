@@ -2,8 +2,6 @@
 
 #include "core/sizes.h"
 
-#include <math.h>
-
 enum {
     MOST_MARKERS = 1024,
     LEAST_MARKERS = 32,
@@ -41,13 +39,19 @@ fammm_grm_queue fammm_grm_queue_start(fammm_arena *arena, size_t n)
                              .calls = fammm_arena_alloc(arena, capacity, fammm_calls_size(n))};
 }
 
-/* Calls that tell only which dosages are missing. */
-static void mark_holes(size_t n, const double *dosage, unsigned usual, uint8_t *calls)
+/* Calls that tell only which dosages are missing. The others become FAMMM_CALL_ZERO. */
+FAMMM_VECTORISED static void mark_holes(size_t n, const double *dosage, uint8_t *calls)
 {
-    memset(calls, (uint8_t)(usual * FAMMM_LOW_BITS), fammm_calls_size(n));
-    for (size_t i = 0; i < n; i++)
-        if (isnan(dosage[i]))
-            fammm_call_set(calls, i, FAMMM_CALL_MISSING);
+    for (size_t first = 0; first < n; first += 32) {
+        const size_t count = fammm_least(32, n - first);
+        uint64_t missing = 0;
+        for (uint64_t k = 0; k < count; k++)
+            missing |= (uint64_t)(dosage[first + k] != dosage[first + k]) << 2 * k;
+        if (count == 32)
+            fammm_store(calls + first / 4, ~(missing << 1), sizeof missing);
+        else
+            fammm_store(calls + first / 4, ~(missing << 1), fammm_calls_size(count));
+    }
 }
 
 bool fammm_grm_queue_add(fammm_grm_queue *queue, const fammm_variant *variant, fammm_marker marker,
@@ -58,7 +62,7 @@ bool fammm_grm_queue_add(fammm_grm_queue *queue, const fammm_variant *variant, f
     if (variant->packed)
         memcpy(calls, variant->packed, fammm_calls_size(n));
     else if (marker.has_holes)
-        mark_holes(n, variant->dosage, marker.usual, calls);
+        mark_holes(n, variant->dosage, calls);
     marker.calls = calls;
     if (!looks_up)
         fammm_standardised_add(&queue->standardised, &marker, variant->dosage);

@@ -18,11 +18,11 @@
 #include <string.h>
 
 enum {
-    SMALL_PART = 4,       /* of a tile: so few samples do not repay finding their patterns */
     RECENT_BATCHES = 8,   /* whose sum in single precision loses less than each of them does */
     READ_BYTES = 1 << 20, /* of the variants that are decoded at a time */
     STEPS_PER_PASS = 1000
 };
+static const double RARE_MEAN = 0.1;
 
 typedef struct scratch {
     fammm_patterns *patterns;
@@ -106,21 +106,39 @@ static fammm_status empty_queue(work *w, fammm_error *err)
     return FAMMM_OK;
 }
 
+/* Few samples do not repay finding their patterns, unless a rare variant makes few of them. */
+static bool is_looked_up(const work *w, const fammm_marker *marker)
+{
+    const double minor = marker->mean < 1.0 ? marker->mean : 2.0 - marker->mean;
+    return 8 * w->n > (minor < RARE_MEAN ? 2 : 3) * w->job->options->tile;
+}
+
 static fammm_status take_variant(work *w, size_t i, fammm_error *err)
 {
     const fammm_grm_options *options = w->job->options;
     const fammm_variant *variant = &w->read->variant[i];
     fammm_marker marker;
-    if (!is_wanted(w->job, variant->chromosome))
-        return FAMMM_OK;
     FAMMM_TRY(fammm_genotypes_decode(w->genotypes, w->read, i, err));
     if (variant->untestable ||
         !fammm_marker_describe(w->n, variant, options->min_frequency, &marker))
         return FAMMM_OK;
     w->counts |= marker.has_holes && !options->mean_imputation;
-    const bool looks_up = variant->packed && w->n > options->tile / SMALL_PART;
+    const bool looks_up = variant->packed && is_looked_up(w, &marker);
     return fammm_grm_queue_add(&w->queue, variant, marker, looks_up) ? empty_queue(w, err)
                                                                      : FAMMM_OK;
+}
+
+static fammm_status take_variants(work *w, fammm_error *err)
+{
+    const fammm_variant *variant = w->read->variant;
+    bool is_taken = false;
+    for (size_t i = 0; i < w->read->count; i++) {
+        if (i == 0 || strcmp(variant[i].chromosome, variant[i - 1].chromosome) != 0)
+            is_taken = is_wanted(w->job, variant[i].chromosome);
+        if (is_taken)
+            FAMMM_TRY(take_variant(w, i, err));
+    }
+    return FAMMM_OK;
 }
 
 static fammm_status report(const work *w, fammm_error *err)
@@ -159,8 +177,7 @@ static fammm_status run_pass(work *w, fammm_error *err)
     FAMMM_TRY(fammm_genotypes_rewind(w->genotypes, err));
     do {
         FAMMM_TRY(fammm_genotypes_read(w->genotypes, w->read, err));
-        for (size_t i = 0; i < w->read->count; i++)
-            FAMMM_TRY(take_variant(w, i, err));
+        FAMMM_TRY(take_variants(w, err));
         if (!w->read->count)
             FAMMM_TRY(empty_queue(w, err));
         FAMMM_TRY(report(w, err));
