@@ -246,6 +246,25 @@ static bool take_listed_dosages(cursor *in, const uint8_t *calls, double *dosage
     return values != NULL;
 }
 
+/* Put stored values where a word's bits are set. Few are missing or wrong, so that is looked into
+ * only afterwards. */
+FAMMM_INLINE bool spread_dosages(uint64_t word, const uint8_t *stored, double *dosage)
+{
+    const size_t count = (size_t)__builtin_popcountll(word);
+    uint64_t left = word;
+    int64_t room = 0;
+#pragma GCC unroll 4
+    for (size_t k = 0; k < count; k++, left &= left - 1) {
+        const int64_t value = (int64_t)fammm_load(stored + 2 * k, 2);
+        dosage[__builtin_ctzll(left)] = (double)value / DOSAGE_ONE;
+        room |= 2 * DOSAGE_ONE - value;
+    }
+    for (; room < 0 && word; word &= word - 1, stored += 2)
+        if (!put_dosage(stored, dosage + __builtin_ctzll(word)))
+            return false;
+    return true;
+}
+
 /* Who has a dosage is told by a list or by a bit each, or everybody has. The others keep their hard
  * calls. Both are written in one pass, since a large study's dosages outgrow the cache. */
 FAMMM_VECTORISED static bool take_dosages(cursor *in, unsigned type, const uint8_t *calls,
@@ -264,9 +283,8 @@ FAMMM_VECTORISED static bool take_dosages(cursor *in, unsigned type, const uint8
             return false;
         if (word != UINT64_MAX)
             fammm_calls_expand(count, calls + i / 4, dosage + i);
-        for (; word; word &= word - 1, value += 2)
-            if (!put_dosage(value, dosage + i + __builtin_ctzll(word)))
-                return false;
+        if (!spread_dosages(word, value, dosage + i))
+            return false;
     }
     return bits != NULL;
 }
