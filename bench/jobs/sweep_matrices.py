@@ -43,15 +43,22 @@ def grm_with_holes(bench: Bench) -> Iterator[Row]:
 def grm_of_common_variants(bench: Bench) -> Iterator[Row]:
     study = Study(1250, 4, variants=5_000)
     yield grm_row(bench, "GRM, 5,000 people and common variants", study.bed(bench))
+    yield grm_row(bench, "GRM, 300 people and 200,000 common variants",
+                  Study(75, 4, variants=200_000).bed(bench))
 
 
 @job
 def grm_of_dosages(bench: Bench) -> Iterator[Row]:
-    """Both programs spend their time in one matrix product, ours in single precision."""
-    bench.run(plink(bench, "--dummy", 4000, 9000, "dosage-freq=0.9", "--seed", bench.seed,
-                    "--make-pgen", "--out", "drawn"))
-    bench.run(plink(bench, "--pfile", "drawn", "--geno", 0, "dosage", "--make-pgen", "--out", "g"))
-    yield grm_row(bench, "GRM, dosages of 4,000 people", bench.scratch / "g.pgen")
+    """Both programs spend their time in one matrix product, ours in single precision. About half
+    of the drawn variants have missing values."""
+    for people, drawn, share, whole in ((4000, 9000, 0.9, True), (1000, 80_000, 0.9, True),
+                                        (2000, 20_000, 0.2, False)):
+        bench.run(plink(bench, "--dummy", people, drawn, f"dosage-freq={share}",
+                        "--seed", bench.seed, "--make-pgen", "--out", "drawn"))
+        bench.run(plink(bench, "--pfile", "drawn", "--geno", 0 if whole else 1, "dosage",
+                        "--make-pgen", "--out", "g"))
+        title = f"GRM, dosages of {people:,} people" + ("" if whole else ", some missing")
+        yield grm_row(bench, title, bench.scratch / "g.pgen")
 
 
 @job

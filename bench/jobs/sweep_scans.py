@@ -88,6 +88,23 @@ def against_plink(bench: Bench) -> Iterator[Row]:
 
 
 @job
+def many_traits(bench: Bench) -> Iterator[Row]:
+    """GEMMA takes one trait at a time. plink2 shares one projection among them all, which no mixed
+    model can, so it is shown beside these without a target."""
+    study = replace(PLAIN, traits=100)
+    each = gemma(bench, study, 2000)
+    for test, count, covariates in (("score", 100, ["age"]), ("score", 8, numbered("x", 20)),
+                                    ("lrt", 8, ["age"])):
+        traits = numbered("y", count)
+        ours = scan(bench, study, f"y ~ {' + '.join(covariates)} + {ADDITIVE}",
+                    "--traits", ",".join(traits), "--test", test)
+        title = f"{test} scan, {count} traits" + (", 20 covariates" if len(covariates) > 1 else "")
+        yield Row(title, ours, "GEMMA -lmm 2, from one trait and 2,000 variants", count * each,
+                  must=2)
+        yield Row("the same", ours, "plink2 --glm", glm(bench, study, traits, covariates))
+
+
+@job
 def against_gemma(bench: Bench) -> Iterator[Row]:
     for title, study, sampled in (("30 people", Study(5, 6, variants=20_000), 5000),
                                   ("200 people", Study(20, 10, variants=20_000), 2000),
