@@ -137,6 +137,7 @@ static fammm_status take_sums(const fammm_grm_sums *sums, void *context, fammm_e
     return FAMMM_OK;
 }
 
+/* Leaves `out` NULL if over half of the whole is subtracted: its rounding would swamp the rest. */
 static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
                             const fammm_grm_options *options, const fammm_grm *whole,
                             fammm_matrix **out, fammm_error *err)
@@ -153,9 +154,9 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
     fammm_grm_job job = {options,    leave_out, whole ? whole->variants : 0, take_sums, &r,
                          r.triangle, 0};
     fammm_status status = fammm_grm_accumulate(genotypes, &job, err);
-    if (status == FAMMM_OK && r.triangle)
+    if (status == FAMMM_OK && r.triangle && !(whole && job.used > whole->variants / 2))
         return fammm_matrix_adopt_triangle(n, r.triangle, r.ids, out, err);
-    if (status == FAMMM_OK)
+    if (status == FAMMM_OK && !r.triangle)
         status = fammm_pairs_to_matrix(&r.pairs, n, r.ids, out, err);
     fammm_free(r.triangle);
     fammm_free(r.pairs.pair);
@@ -196,8 +197,11 @@ fammm_status fammm_grm_compute(fammm_grm *grm, const char *leave_out, bool in_tu
     FAMMM_REQUIRE(grm);
     const bool subtracts = leave_out && in_turn && isnan(grm->options.threshold);
     const fammm_status status = subtracts && !grm->sum ? sum_all_chromosomes(grm, err) : FAMMM_OK;
-    if (status == FAMMM_OK)
-        return compute(grm->genotypes, leave_out, &grm->options, subtracts ? grm : NULL, out, err);
-    forget_sums(grm);
-    return status;
+    if (status != FAMMM_OK) {
+        forget_sums(grm);
+        return status;
+    }
+    if (subtracts)
+        FAMMM_TRY(compute(grm->genotypes, leave_out, &grm->options, grm, out, err));
+    return *out ? FAMMM_OK : compute(grm->genotypes, leave_out, &grm->options, NULL, out, err);
 }

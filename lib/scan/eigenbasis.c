@@ -15,8 +15,10 @@ enum {
 };
 /* What a diagonal form may leave out, as a share of its largest weight. */
 static const double LEFT_OUT = 1e-10;
-/* Shares of the largest and of the mean eigenvalue. */
-static const double SAME_VALUE = 1e-13, SMALL_VALUE = 0.25;
+/* Eigenvalues this near, as a share of the largest, are the same. */
+static const double SAME_VALUE = 1e-13;
+/* Below these shares of the mean and the largest, an eigenvalue's weight would cancel too much. */
+static const double SMALL_BESIDE_MEAN = 0.25, SMALL_BESIDE_LARGEST = 1.0 / 32;
 
 typedef struct search {
     const fammm_forms *forms;
@@ -74,16 +76,17 @@ static bool is_diagonal(const search *self, size_t f, size_t first, size_t size)
     return worst <= LEFT_OUT * largest;
 }
 
-/* Move the vectors of the commonest eigenvalue to the end, and count the others. A small eigenvalue
- * can have a huge weight, which would cancel, so it stays. The values ascend. */
+/* Move the vectors of the commonest eigenvalue that is not small to the end, and count the others.
+ * The values ascend. */
 static size_t set_aside_commonest(size_t size, const double *values, double *vectors)
 {
     const double same = SAME_VALUE * fabs(values[size - 1]);
     double mean = 0.0;
     for (size_t i = 0; i < size; i++)
         mean += values[i] / (double)size;
+    const double least = fmax(SMALL_BESIDE_MEAN * mean, SMALL_BESIDE_LARGEST * values[size - 1]);
     size_t from = size - 1, count = 1;
-    for (size_t i = size, end = size; i-- > 0 && values[i] >= SMALL_VALUE * mean;) {
+    for (size_t i = size, end = size; i-- > 0 && values[i] >= least;) {
         end = values[end - 1] - values[i] <= same ? end : i + 1;
         if (end - i > count) {
             from = i;

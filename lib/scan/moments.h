@@ -43,6 +43,8 @@ void fammm_moments_free(fammm_moments *moments);
 /* Accept single precision where it saves much time, for a relative error in B of about 1e-7. It is
  * at most 1e-5, and 2e-6 for a hit. */
 void fammm_moments_allow_rounding(fammm_moments *moments);
+/* The least tolerance that leaves room for that: hits are held to a hundredth of it. */
+#define FAMMM_ROUNDED_TOLERANCE 2e-4
 /* Leave stage 0 of the common variants to `leader`, if it can do them along with its own. It has
  * the same cohort, and is always given the same variants first. Either may be NULL. */
 void fammm_moments_follow(fammm_moments *moments, fammm_moments *leader);

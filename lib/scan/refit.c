@@ -212,7 +212,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         FAMMM_TRY(fammm_climber_new(&shared->surface, shared->is_ratio, shared->tolerance,
                                     &self->climber, err));
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
-    if (shared->tolerance >= 2e-4) /* hits are held to a hundredth of it */
+    if (shared->tolerance >= FAMMM_ROUNDED_TOLERANCE)
         fammm_moments_allow_rounding(self->moments);
     self->tester.moments = self->moments;
     return FAMMM_OK;

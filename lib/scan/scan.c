@@ -36,7 +36,8 @@ static fammm_status start_trait(fammm_scan *scan, const fammm_fit *fit, fammm_tr
            !fammm_cohort_equals(&scan->traits[trait->leader]->null.cohort, &trait->null.cohort))
         trait->leader++;
     if (test == FAMMM_SCAN_SCORE)
-        return fammm_score_test_new(&trait->null, options->saddlepoint, &trait->procedure, err);
+        return fammm_score_test_new(&trait->null, options->saddlepoint, options->tolerance,
+                                    &trait->procedure, err);
     if (!is_gaussian)
         return fammm_glmm_refit_test_new(&trait->null, test, options->tolerance, &trait->procedure,
                                          err);

@@ -91,7 +91,8 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         return fammm_no_memory(err, "the score test");
     *self = (score_tester){.tester = {.test = test, .free = free_tester}, .shared = shared};
     FAMMM_TRY(fammm_moments_new(shared->tables, capacity, &self->moments, err));
-    fammm_moments_allow_rounding(self->moments);
+    if (shared->may_round)
+        fammm_moments_allow_rounding(self->moments);
     self->tester.moments = self->moments;
     if (!shared->has_saddlepoint)
         return FAMMM_OK;
@@ -113,8 +114,8 @@ static void free_test(fammm_procedure *procedure)
     fammm_free(self);
 }
 
-fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, fammm_procedure **out,
-                                  fammm_error *err)
+fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, double tolerance,
+                                  fammm_procedure **out, fammm_error *err)
 {
     fammm_score_test *self = fammm_alloc(1, sizeof *self);
     *out = (fammm_procedure *)self;
@@ -122,6 +123,7 @@ fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, famm
         return fammm_no_memory(err, "the score test");
     *self = (fammm_score_test){.procedure = {.start = start, .free = free_test},
                                .null = null,
+                               .may_round = tolerance >= FAMMM_ROUNDED_TOLERANCE,
                                .has_saddlepoint =
                                    saddlepoint && null->fit->design->family != FAMMM_GAUSSIAN};
     for (size_t g = 0; self->has_saddlepoint && g < null->m; g++)

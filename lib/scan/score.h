@@ -10,7 +10,7 @@ typedef struct fammm_score_test {
     fammm_procedure procedure;
     const fammm_null *null;
     fammm_tables *tables;
-    bool has_saddlepoint;
+    bool may_round, has_saddlepoint;
     fammm_units units[2]; /* for the dosage, and for its interaction */
 } fammm_score_test;
 

@@ -46,7 +46,8 @@ struct fammm_procedure {
 /* The score test of any family, with beta = g'P y / g'P g and the error (g'P g)^-1/2. With
  * `saddlepoint`, those of a binomial or Poisson trait are replaced in the tail. */
 FAMMM_NODISCARD fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint,
-                                                  fammm_procedure **out, fammm_error *err);
+                                                  double tolerance, fammm_procedure **out,
+                                                  fammm_error *err);
 /* The likelihood-ratio or Wald test of a Gaussian trait. */
 FAMMM_NODISCARD fammm_status fammm_refit_test_new(const fammm_null *null, fammm_scan_test kind,
                                                   double tolerance, fammm_procedure **out,

@@ -184,10 +184,12 @@ START_TEST(accuracy_does_not_fall_with_the_number_of_variants)
     fammm_genotypes *genotypes;
     fammm_grm *estimator;
     fammm_matrix *grm;
+    const bool leaves_out = _i == 4; /* all the repeats, by subtraction */
     fammm_genotypes_free(draw_genotypes());
     for (size_t r = 0; r < REPEATS; r++) {
         memcpy(repeated[r], dosage, sizeof dosage);
-        memcpy(repeated_sites[r], sites, sizeof sites);
+        for (size_t k = 0; k < M; k++)
+            repeated_sites[r][k].chromosome = leaves_out && r ? "9" : sites[k].chromosome;
     }
     ASSERT_OK(fammm_genotypes_from_dosages(N, (size_t)REPEATS * M, repeated[0][0], NULL,
                                            repeated_sites[0], &genotypes, &err));
@@ -195,7 +197,7 @@ START_TEST(accuracy_does_not_fall_with_the_number_of_variants)
     if (_i & 1)
         use_small_tiles(estimator, 16);
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
-    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, leaves_out ? "9" : NULL, true, &grm, &err));
     assert_as_defined(grm, &estimator->options, false);
     fammm_matrix_free(grm);
     fammm_grm_free(estimator);
@@ -306,7 +308,7 @@ void add_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, every_kind_matches_the_definition, 0, 16);
     tcase_add_loop_test(tests, patterns_of_calls_match_the_definition_on_any_threads, 0, 2);
-    tcase_add_loop_test(tests, accuracy_does_not_fall_with_the_number_of_variants, 0, 4);
+    tcase_add_loop_test(tests, accuracy_does_not_fall_with_the_number_of_variants, 0, 5);
     tcase_add_loop_test(tests, a_dense_result_is_the_same_walked_or_unfolded, 0, 2);
     tcase_add_test(tests, failures_are_explained);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);

@@ -65,4 +65,21 @@ test_a_filter_keeps_exactly_the_rows_that_pass() {
     expect_failure 2 '--min-maf' scan y --min-maf 0.7
 }
 
+# A sibship's mean would cancel against its contrasts in single precision. Without rounding, at a
+# tolerance of 0, the sums go over pairs of people.
+test_large_sibships_keep_their_digits() {
+    awk 'BEGIN { print "id father mother sex"
+        for (f = 1; f <= 4; f++) {
+            print f "a 0 0 1"; print f "b 0 0 2"
+            for (k = 1; k <= 250; k++) print f "_" k, f "a", f "b", 1 + k % 2 } }' >sibs.txt
+    fammm simulate --out s --pedigree sibs.txt --variants 300 --missing-rate 0.01
+    local scan=(fammm scan --data s.pheno.tsv --pedigree sibs.txt --genotypes s.bed --test score
+        --model 'y ~ age + (1|gr(id,cov=A))' --backend blocks
+        --constrain 'var(id.A)=200' --constrain 'var(residual)=0.5')
+    "${scan[@]}" | cut -f 6 >rounded.txt
+    "${scan[@]}" --tolerance 0 | cut -f 6 >exact.txt
+    paste rounded.txt exact.txt | awk 'NR > 1 && $1 != "NA" { differs += $1 != $2
+        if (($1 / $2 - 1) ^ 2 > 5e-6 ^ 2) { print; bad = 1 } } END { exit bad || !differs }'
+}
+
 run_tests
