@@ -91,6 +91,18 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
     return FAMMM_OK;
 }
 
+/* Also between tiles, since a large sample's take long together. Not 0 if the host cancels. */
+static int report(size_t tiles_done, size_t tiles, void *context)
+{
+    const work *w = context;
+    size_t done, total;
+    (void)tiles_done, (void)tiles;
+    fammm_genotypes_progress(w->genotypes, &done, &total);
+    const size_t steps = total ? (size_t)(STEPS_PER_PASS * (double)done / (double)total) : 0;
+    return fammm_genotypes_report(w->genotypes, w->pass * STEPS_PER_PASS + steps,
+                                  w->passes * STEPS_PER_PASS);
+}
+
 static fammm_status empty_queue(work *w, fammm_error *err)
 {
     if (!w->queue.count)
@@ -100,7 +112,7 @@ static fammm_status empty_queue(work *w, fammm_error *err)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "a GRM takes at most %u variants", UINT32_MAX);
     for (size_t t = 0; t < w->threads; t++)
         w->scratch[t].column = SIZE_MAX;
-    FAMMM_TRY(fammm_parallel_for(w->n_tiles, w->threads, update_tile, w, NULL, NULL, err));
+    FAMMM_TRY(fammm_parallel_for(w->n_tiles, w->threads, update_tile, w, report, w, err));
     fammm_grm_queue_clear(&w->queue);
     w->batches++;
     return FAMMM_OK;
@@ -141,17 +153,6 @@ static fammm_status take_variants(work *w, fammm_error *err)
     return FAMMM_OK;
 }
 
-static fammm_status report(const work *w, fammm_error *err)
-{
-    size_t done, total;
-    fammm_genotypes_progress(w->genotypes, &done, &total);
-    const size_t steps = total ? (size_t)(STEPS_PER_PASS * (double)done / (double)total) : 0;
-    if (fammm_genotypes_report(w->genotypes, w->pass * STEPS_PER_PASS + steps,
-                               w->passes * STEPS_PER_PASS))
-        return fammm_fail(err, FAMMM_ERR_CANCELLED, "the GRM was cancelled");
-    return FAMMM_OK;
-}
-
 FAMMM_VECTORISED static void finish_column(work *w, const fammm_grm_tile *tile, size_t j)
 {
     const size_t height = fammm_tile_height(tile, j);
@@ -180,7 +181,8 @@ static fammm_status run_pass(work *w, fammm_error *err)
         FAMMM_TRY(take_variants(w, err));
         if (!w->read->count)
             FAMMM_TRY(empty_queue(w, err));
-        FAMMM_TRY(report(w, err));
+        if (report(0, 0, w))
+            return fammm_fail(err, FAMMM_ERR_CANCELLED, "the GRM was cancelled");
     } while (w->read->count);
     if (w->job->used == w->job->subtract_from)
         return fammm_fail(
@@ -246,8 +248,8 @@ static size_t tiles_per_pass(const work *w, size_t tiles, size_t threads)
 static void allocate_tiles(work *w, size_t count, fammm_arena *arena)
 {
     const size_t area = w->side * w->side;
-    float *room = w->job->room, *own = room ? NULL : FAMMM_NEW(arena, float, count *area);
-    double *settled = FAMMM_NEW(arena, double, count *area);
+    float *room = w->job->room, *own = room ? NULL : FAMMM_NEW(arena, float, (count * area));
+    double *settled = FAMMM_NEW(arena, double, (count * area));
     uint32_t *counts = FAMMM_NEW(arena, uint32_t, count * area);
     w->tiles = FAMMM_NEW(arena, fammm_grm_tile, count);
     for (size_t t = 0; !arena->failed && t < count; t++)

@@ -182,10 +182,10 @@ static fammm_status find_basis(search *self, fammm_eigenbasis **known, fammm_err
 {
     const fammm_families *families = self->forms->families;
     for (fammm_eigenbasis *old = *known; old; old = old->next) {
-        const fammm_status status = old->n == families->n && memcmp(old->rank, families->rank,
-                                                                    old->n * sizeof *old->rank) == 0
-                                        ? try_basis(self, old, true, err)
-                                        : FAMMM_ERR_CANCELLED;
+        if (old->n != families->n ||
+            memcmp(old->rank, families->rank, old->n * sizeof *old->rank) != 0)
+            continue;
+        const fammm_status status = try_basis(self, old, true, err);
         if (status != FAMMM_ERR_CANCELLED)
             return status;
     }

@@ -248,6 +248,31 @@ static int cancel(size_t done, size_t total, void *user)
     return 1;
 }
 
+static int cancel_at_the_tenth(size_t done, size_t total, void *calls)
+{
+    (void)done, (void)total;
+    return ++*(size_t *)calls == 10;
+}
+
+/* The variants are one batch, and the 21 tiles one pass. */
+START_TEST(it_can_be_cancelled_between_tiles)
+{
+    fammm_error err;
+    fammm_matrix *grm;
+    fammm_grm *estimator;
+    fammm_genotypes *genotypes = draw_genotypes();
+    size_t calls = 0;
+    ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
+    estimator->options.tile = 8;
+    fammm_genotypes_set_progress(genotypes, cancel_at_the_tenth, &calls);
+    ASSERT_FAILS(fammm_grm_compute(estimator, NULL, false, &grm, &err), FAMMM_ERR_CANCELLED,
+                 "cancelled");
+    ck_assert_uint_eq(calls, 10);
+    fammm_grm_free(estimator);
+    fammm_genotypes_free(genotypes);
+}
+END_TEST
+
 START_TEST(failures_are_explained)
 {
     fammm_error err;
@@ -310,6 +335,7 @@ void add_tests(TCase *tests)
     tcase_add_loop_test(tests, patterns_of_calls_match_the_definition_on_any_threads, 0, 2);
     tcase_add_loop_test(tests, accuracy_does_not_fall_with_the_number_of_variants, 0, 5);
     tcase_add_loop_test(tests, a_dense_result_is_the_same_walked_or_unfolded, 0, 2);
+    tcase_add_test(tests, it_can_be_cancelled_between_tiles);
     tcase_add_test(tests, failures_are_explained);
     tcase_add_loop_test(tests, any_allocation_may_fail, 0, 2);
 }
