@@ -380,6 +380,7 @@ START_TEST(only_variants_with_only_the_spike_get_the_constant)
     trial t = start_with_a_spike_for_one_variant();
     t.tolerance = _i ? 0.0 : 1e-3;
     const scanned all = scan_trial(&t, FAMMM_SCAN_LRT, NULL);
+    ck_assert_uint_eq(all.count, VARIANTS);
     bool is_done[VARIANTS] = {false};
     size_t done[2] = {0};
     for (int is_shifted = 0; is_shifted < 2; is_shifted++) {
