@@ -4,9 +4,11 @@
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -40,8 +42,25 @@ static void restore_affinity(void)
     if (narrowed)
         (void)sched_setaffinity(0, sizeof all_cores, &all_cores);
 }
+
+/* Faulting the heap in page by page can take a fifth of a short run, so ask for huge pages at its
+ * start. Once glibc has unmapped a block, it takes smaller ones from the heap, and keeps those. */
+static void widen_heap(void)
+{
+    const size_t bytes = 16 << 20, page = 2 << 20;
+    char *volatile block = malloc(bytes + page);
+    free(block);
+    block = malloc(bytes);
+    if (block)
+        (void)madvise(block + -(uintptr_t)block % page, bytes - page, MADV_HUGEPAGE);
+    free(block);
+}
 #else
 static void restore_affinity(void)
+{
+}
+
+static void widen_heap(void)
 {
 }
 #endif
@@ -72,6 +91,7 @@ void prepare_process(char **argv)
 {
     command_line = argv;
     restore_affinity();
+    widen_heap();
     call_if_loaded("openblas_set_num_threads", 1);
     call_if_loaded("hts_set_log_level", 0);
 

@@ -4,7 +4,7 @@
 
 #include <stdbool.h>
 
-/* Hold BLAS to one thread, silence htslib, and turn signals into errors. */
+/* Hold BLAS to one thread, widen the heap, silence htslib, and turn signals into errors. */
 void prepare_process(char **argv);
 /* Become the executable of that name in this one's folder, with the same arguments. Returns only
  * if that fails, with errno set. */
