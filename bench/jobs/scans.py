@@ -129,9 +129,11 @@ def biobank_scan(bench: Bench) -> Iterator[Row]:
 
 @job
 def biobank_growth(bench: Bench) -> Iterator[Row]:
+    """The largest is repeated like the others, or only it would pay for cold memory and files."""
     sizes = (10_000, 100_000, 1_000_000)
-    runs = [scan(bench, bench.study("biobank", variants=5000, people=people), MODELS["biobank"])
-            for people in sizes]
+    studies = [bench.study("biobank", variants=5000, people=people) for people in sizes]
+    runs = [min((scan(bench, study, MODELS["biobank"]) for _ in range(bench.repeats)),
+                key=lambda run: run.cpu) for study in studies]
     for people, smaller, larger in zip(sizes[1:], runs, runs[1:]):
         title = f"biobank lrt scan of {people:,} people"
         yield Row(title, larger.cpu, "a tenth of the people", smaller.cpu, must=13, at_most=True)
