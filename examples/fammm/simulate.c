@@ -17,11 +17,12 @@ typedef struct simulate_arguments {
 } simulate_arguments;
 
 #define SETTING(which, option_name, value_name, default_text, help_text)                           \
-    {                                                                                              \
-        .name = (option_name), .kind = OPTION_NUMBER,                                              \
-        .offset = offsetof(simulate_arguments, setting[FAMMM_STUDY_##which]),                      \
-        .value = (value_name), .help = (help_text), .preset = (default_text)                       \
-    }
+    {.name = (option_name),                                                                        \
+     .kind = OPTION_NUMBER,                                                                        \
+     .offset = offsetof(simulate_arguments, setting[FAMMM_STUDY_##which]),                         \
+     .value = (value_name),                                                                        \
+     .help = (help_text),                                                                          \
+     .preset = (default_text)}
 
 static const option STUDY_OPTIONS[] = {
     SETTING(FAMILIES, "--families", "N", "40", "Families to grow"),

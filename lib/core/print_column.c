@@ -104,8 +104,7 @@ FAMMM_INLINE void lay_out(const double *values, column *c, uint64_t *length)
     }
 }
 
-FAMMM_VECTORISED
-void fammm_print_column(const double *values, int digits, fammm_printed *out)
+FAMMM_VECTORISED void fammm_print_column(const double *values, int digits, fammm_printed *out)
 {
     column c;
     find_exponents(values, digits, &c);

@@ -5,7 +5,7 @@
 /* Put before a hot function: it is compiled for plain x86-64 and for AVX2 with FMA. ARM64 always
  * has NEON. ThreadSanitizer cannot run the resolvers, which start before it does. */
 #if defined(__x86_64__) && defined(__linux__) && defined(__GNUC__) && !defined(__clang__) &&       \
-    __GNUC__ >= 12 && !defined(__SANITIZE_THREAD__)
+    !defined(__SANITIZE_THREAD__)
 #define FAMMM_VECTORISED __attribute__((target_clones("arch=x86-64-v3", "default")))
 #else
 #define FAMMM_VECTORISED

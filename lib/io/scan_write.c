@@ -183,8 +183,8 @@ static size_t row_room(const writer *self, const fammm_scan_result *row)
                 strlen(row->marker) + self->longest_trait);
 }
 
-FAMMM_VECTORISED
-static fammm_status format_page(const void *context, fammm_page *page, fammm_error *err)
+FAMMM_VECTORISED static fammm_status format_page(const void *context, fammm_page *page,
+                                                 fammm_error *err)
 {
     const writer *self = context;
     fammm_printed numbers[ALL_NUMBERS];

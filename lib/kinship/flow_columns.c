@@ -281,7 +281,7 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
     s.way = FAMMM_NEW(&arena, uint8_t, count);
     s.place = FAMMM_NEW(&arena, int32_t, count);
     s.slot = FAMMM_NEW(&arena, int32_t, count);
-    s.index = FAMMM_NEW(&arena, int32_t, GATHERED * count);
+    s.index = FAMMM_NEW(&arena, int32_t, GATHERED *count);
     s.value = FAMMM_NEW(&arena, double, GATHERED *count);
     const fammm_status status = arena.failed || !panel.slot
                                     ? fammm_no_memory(err, "the columns of a relationship matrix")

@@ -250,7 +250,7 @@ static void allocate_tiles(work *w, size_t count, fammm_arena *arena)
     const size_t area = w->side * w->side;
     float *room = w->job->room, *own = room ? NULL : FAMMM_NEW(arena, float, (count * area));
     double *settled = FAMMM_NEW(arena, double, (count * area));
-    uint32_t *counts = FAMMM_NEW(arena, uint32_t, count * area);
+    uint32_t *counts = FAMMM_NEW(arena, uint32_t, count *area);
     w->tiles = FAMMM_NEW(arena, fammm_grm_tile, count);
     for (size_t t = 0; !arena->failed && t < count; t++)
         w->tiles[t] = (fammm_grm_tile){.settled = settled + t * area,

@@ -49,7 +49,7 @@ void fammm_flow_panel_use_ancestors(fammm_flow_panel *panel)
 FAMMM_VECTORISED void fammm_flow_panel_compute(fammm_flow_panel *panel, size_t width,
                                                const int32_t *nodes)
 {
-    double(*value)[FAMMM_FLOW_PANEL] = panel->value;
+    double (*value)[FAMMM_FLOW_PANEL] = panel->value;
     int32_t *slot = panel->slot;
     size_t last = 0;
     for (size_t k = 0; k < panel->count; k++)

@@ -88,8 +88,7 @@ FAMMM_INLINE void add_rows(const fammm_forms *forms, run *carriers, size_t at, d
         FAMMM_QUAD(sums + (at + f) * LANES) = total[f];
 }
 
-FAMMM_VECTORISED
-static void add_singles(const fammm_forms *forms, run *carriers, double *sums)
+FAMMM_VECTORISED static void add_singles(const fammm_forms *forms, run *carriers, double *sums)
 {
     const size_t last_square = forms->first_linear / LANES - 1, end = forms->stride / LANES;
     for (size_t at = 0; at < last_square; at += ROW_VECTORS)
@@ -145,9 +144,8 @@ FAMMM_INLINE void add_pairings(const fammm_forms *forms, const fammm_adder *adde
         FAMMM_QUAD(sums + (at + f) * LANES) += total[f];
 }
 
-FAMMM_VECTORISED
-static void add_pairs(const fammm_forms *forms, fammm_adder *adder, const fammm_carriers *variant,
-                      double *sums)
+FAMMM_VECTORISED static void add_pairs(const fammm_forms *forms, fammm_adder *adder,
+                                       const fammm_carriers *variant, double *sums)
 {
     const size_t count = pair_up(forms, adder, variant), end = forms->first_linear / LANES;
     for (size_t at = 0; at < end; at += ROW_VECTORS)

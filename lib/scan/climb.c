@@ -353,9 +353,8 @@ FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int
     return false;
 }
 
-FAMMM_VECTORISED
-fammm_status fammm_climb(fammm_climber *climber, const fammm_products *products, int stage,
-                         size_t m, fammm_summit *out, fammm_error *err)
+FAMMM_VECTORISED fammm_status fammm_climb(fammm_climber *climber, const fammm_products *products,
+                                          int stage, size_t m, fammm_summit *out, fammm_error *err)
 {
     const fammm_fit *fit = climber->surface->null->fit;
     double scale = 1.0;

@@ -77,8 +77,7 @@ static void find_levels(const fammm_carriers *variant, double *value)
     value[FAMMM_CALL_MISSING] = variant->mean - variant->base;
 }
 
-FAMMM_VECTORISED
-static void count_calls(const fammm_cohort *cohort, fammm_carriers *out)
+FAMMM_VECTORISED static void count_calls(const fammm_cohort *cohort, fammm_carriers *out)
 {
     size_t low = 0, high = 0, both = 0;
     for (size_t w = 0; w < fammm_calls_word_count(cohort->n_samples); w++) {
@@ -132,8 +131,7 @@ FAMMM_INLINE size_t list_samples(const fammm_carriers *variant, size_t from, siz
     return count;
 }
 
-FAMMM_VECTORISED
-static void list_calls(fammm_carriers *out)
+FAMMM_VECTORISED static void list_calls(fammm_carriers *out)
 {
     const fammm_carriers own = *out;
     const size_t words = fammm_calls_word_count(own.cohort->n_samples);
@@ -174,8 +172,8 @@ FAMMM_INLINE void load_quad(const fammm_cohort *cohort, const double *dosage, si
 #define ADD_LANES(vector) ((vector)[0] + (vector)[1] + (vector)[2] + (vector)[3])
 
 /* In one pass: sums are taken about somebody's dosage, and moved to the base once it is known. */
-FAMMM_VECTORISED
-static void count_dosages(const fammm_cohort *cohort, const double *dosage, fammm_carriers *out)
+FAMMM_VECTORISED static void count_dosages(const fammm_cohort *cohort, const double *dosage,
+                                           fammm_carriers *out)
 {
     const size_t n = cohort->n;
     size_t first = 0;

@@ -64,8 +64,7 @@ void fammm_lanes_free(fammm_lanes *lanes)
 
 /* Transpose squares of 32 variants by 32 samples, four side by side, by swapping ever smaller
  * corners. Sample s ends up at slot_of_sample(s), as its copies or 3 for a missing call. */
-FAMMM_VECTORISED
-static void transpose_calls(fammm_lanes *lanes)
+FAMMM_VECTORISED static void transpose_calls(fammm_lanes *lanes)
 {
     static const uint64_t KEPT[] = {0x00000000FFFFFFFFU, 0x0000FFFF0000FFFFU, 0x00FF00FF00FF00FFU,
                                     0x0F0F0F0F0F0F0F0FU, 0x3333333333333333U};
@@ -123,8 +122,8 @@ FAMMM_INLINE void decode(const fammm_lanes *lanes, size_t first, size_t count,
     }
 }
 
-FAMMM_VECTORISED
-static void spread_calls(const fammm_lanes *lanes, size_t first, size_t count, fammm_lane_row *out)
+FAMMM_VECTORISED static void spread_calls(const fammm_lanes *lanes, size_t first, size_t count,
+                                          fammm_lane_row *out)
 {
     if (lanes->any_missing)
         decode(lanes, first, count, out, true);
@@ -133,9 +132,8 @@ static void spread_calls(const fammm_lanes *lanes, size_t first, size_t count, f
 }
 
 /* Four lanes at a time. The base comes off before they are rounded. */
-FAMMM_VECTORISED
-static void spread_dosages(const fammm_lanes *lanes, size_t first, size_t count,
-                           fammm_lane_row *rows)
+FAMMM_VECTORISED static void spread_dosages(const fammm_lanes *lanes, size_t first, size_t count,
+                                            fammm_lane_row *rows)
 {
     const int32_t *sample = lanes->sample + first;
     for (size_t v = 0; v < LANES; v += 4) {

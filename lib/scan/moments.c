@@ -355,8 +355,8 @@ FAMMM_INLINE fammm_products find_products(fammm_moments *moments, int stage, siz
     return (fammm_products){{a[0], a[1]}, {b[0], b[1], b[2]}, tables->r, columns};
 }
 
-FAMMM_VECTORISED
-fammm_products fammm_moments_products(fammm_moments *moments, int stage, size_t place)
+FAMMM_VECTORISED fammm_products fammm_moments_products(fammm_moments *moments, int stage,
+                                                       size_t place)
 {
     if (moments->tables->null->m == 2)
         return find_products(moments, stage, place, 2);

@@ -120,8 +120,7 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
     flush(kept, sums, forms);
 }
 
-FAMMM_VECTORISED
-static void add_people(const fammm_forms *forms, const stretch *rows, double *sums)
+FAMMM_VECTORISED static void add_people(const fammm_forms *forms, const stretch *rows, double *sums)
 {
     for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
         FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, fammm_linear_group(forms, f), rows,
@@ -131,8 +130,8 @@ static void add_people(const fammm_forms *forms, const stretch *rows, double *su
                                  fammm_quadratic_group(forms, f), rows, sums + f * LANES);
 }
 
-FAMMM_VECTORISED
-static void add_squares(const fammm_forms *forms, const stretch *rows, double *sums)
+FAMMM_VECTORISED static void add_squares(const fammm_forms *forms, const stretch *rows,
+                                         double *sums)
 {
     for (size_t f = 0; f < forms->n_quadratic; f += GROUP)
         FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_linear,
@@ -170,8 +169,7 @@ typedef struct tile {
     size_t from, to, entry;
 } tile;
 
-FAMMM_VECTORISED
-static void rotate(const fammm_forms *forms, const tile *people)
+FAMMM_VECTORISED static void rotate(const fammm_forms *forms, const tile *people)
 {
     const fammm_eigenbasis *basis = forms->rounded.basis;
     const float *weight = basis->rounded + basis->start[people->from].weight;
@@ -245,8 +243,8 @@ typedef struct queue {
 } queue;
 
 /* From rows of lanes to each variant's row of forms, whose padding comes out as zero. */
-FAMMM_VECTORISED
-static void hand_over(const fammm_sheaf *sheaf, const queue *waiting, const double *sums)
+FAMMM_VECTORISED static void hand_over(const fammm_sheaf *sheaf, const queue *waiting,
+                                       const double *sums)
 {
     const size_t stride = sheaf->forms->stride;
     for (size_t f = 0; f < stride; f += 4, sums += 4 * LANES) {

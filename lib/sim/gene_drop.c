@@ -39,7 +39,7 @@ static double drop(const dropper *d, fammm_random *random, uint8_t *alleles)
         for (unsigned side = 0; side < 2; side++) {
             const uint32_t draw = (uint32_t)(bits >> 32 * side);
             const int32_t parent = d->parents[j][side];
-            both |= (parent < 0 ? draw < limit : alleles[parent] >> (draw >> 31) & 1U) << side;
+            both |= (parent < 0 ? draw < limit : alleles[parent] > > (draw >> 31) & 1U) << side;
         }
         alleles[j] = (uint8_t)both;
     }

@@ -114,9 +114,9 @@ bool study_kind_has_twins(study_kind kind)
 
 static void set_levels(study *s, grouping group, study_term *term)
 {
-    static const char *const names[] = {
-        [FAM] = "fam",       [HOUSE] = "hhid",    [ID] = "id",       [ID_A] = "id.A",
-        [ID_IBD] = "id.IBD", [ID_GRM] = "id.GRM", [BATCH] = "batch", [ROW] = "residual"};
+    static const char *const names[] = {[FAM] = "fam",     [HOUSE] = "hhid",    [ID] = "id",
+                                        [ID_A] = "id.A",   [ID_IBD] = "id.IBD", [ID_GRM] = "id.GRM",
+                                        [BATCH] = "batch", [ROW] = "residual"};
     term->name = names[group];
     term->level = study_alloc(s->n, sizeof *term->level);
     for (size_t i = 0; i < s->n; i++) {

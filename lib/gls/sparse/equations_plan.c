@@ -54,7 +54,7 @@ static fammm_status find_effects(fammm_equations_plan *plan, size_t n, fammm_are
         per_row += plan->outer[t].term->q;
     size_t *listed_until = FAMMM_NEW(scratch, size_t, plan->n_effects);
     plan->local = FAMMM_NEW(&plan->arena, int32_t, n * plan->n_outer);
-    plan->effect = FAMMM_NEW(&plan->arena, int32_t, n * per_row);
+    plan->effect = FAMMM_NEW(&plan->arena, int32_t, n *per_row);
     if (scratch->failed || plan->arena.failed)
         return no_memory(err);
     for (size_t block = 0, r = 0; block < plan->n_blocks; block++) {

@@ -21,8 +21,8 @@ static double mark(size_t k)
     return 2.0 * (double)k / (FAMMM_MARKS - 1) - 1.0;
 }
 
-FAMMM_VECTORISED
-void fammm_chebyshev_weights(const fammm_chebyshev *basis, double x, double *weight)
+FAMMM_VECTORISED void fammm_chebyshev_weights(const fammm_chebyshev *basis, double x,
+                                              double *weight)
 {
     double sum = 0.0;
     /* No gap is as small as the number added, except 0: then that node takes all the weight. */

@@ -101,9 +101,9 @@ FAMMM_INLINE void multiply(const fammm_nodes *nodes, const double *tile, const f
     }
 }
 
-FAMMM_VECTORISED
-void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile, const fammm_entries *units,
-                     const fammm_entries *pairs, size_t count, fammm_tile_fit *out)
+FAMMM_VECTORISED void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile,
+                                      const fammm_entries *units, const fammm_entries *pairs,
+                                      size_t count, fammm_tile_fit *out)
 {
     const double *own = nodes->values + tile * tile_rows(nodes) * FAMMM_TILE;
     const double *logdet = own + (size_t)LOGDET * FAMMM_TILE, *rss = own + (size_t)RSS * FAMMM_TILE;

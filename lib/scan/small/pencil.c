@@ -148,8 +148,7 @@ enum {
     AT_ONCE = 4 /* columns of T */
 };
 
-FAMMM_VECTORISED
-void fammm_pencil_enter(const fammm_pencil *pencil, const double *x, double *out)
+FAMMM_VECTORISED void fammm_pencil_enter(const fammm_pencil *pencil, const double *x, double *out)
 {
     memset(out, 0, pencil->size * sizeof *out);
     for (const piece *own = pencil->pieces; own < pencil->pieces + pencil->n_pieces; own++) {
