@@ -18,7 +18,7 @@ enum {
     IN_MATRIX = 900
 };
 /* A forced back end is not run if its own estimate is this many times the chosen one's time. */
-static const double HOPELESS = 20;
+constexpr double HOPELESS = 20;
 
 static fammm_error err;
 static fammm_arena arena;
@@ -58,7 +58,8 @@ static fammm_matrix *pedigree_matrix(size_t size)
     }
     fammm_pedigree *pedigree;
     fammm_matrix *matrix;
-    OR_EXIT(fammm_pedigree_new(IN_PEDIGREES, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    OR_EXIT(fammm_pedigree_new(IN_PEDIGREES, father, mother, nullptr, nullptr, nullptr, &pedigree,
+                               &err));
     OR_EXIT(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
     fammm_pedigree_free(pedigree);
     return matrix;
@@ -87,7 +88,7 @@ static fammm_matrix *stored_matrix(const char *layout, double density)
                 k[i + j * n] = k[j + i * n] = fammm_random_below(&draws, 2) ? size : -size;
     }
     fammm_matrix *matrix;
-    OR_EXIT(fammm_matrix_from_dense(n, k, NULL, &matrix, &err));
+    OR_EXIT(fammm_matrix_from_dense(n, k, nullptr, &matrix, &err));
     return matrix;
 }
 
@@ -132,12 +133,12 @@ static model make_model(const fammm_matrix *matrix, size_t component, size_t vis
         x[i] = 1;
         x[i + n] = fammm_random_normal(&draws);
     }
-    model m = {0};
+    model m = {};
     OR_EXIT(fammm_cov_new(n, &m.cov, &err));
     OR_EXIT(fammm_cov_add_term(m.cov, "id", person, matrix, &err));
     if (terms > 1)
-        OR_EXIT(fammm_cov_add_term(m.cov, "home", home, NULL, &err));
-    OR_EXIT(fammm_design_new(n, 2, y, x, NULL, &m.design, &err));
+        OR_EXIT(fammm_cov_add_term(m.cov, "home", home, nullptr, &err));
+    OR_EXIT(fammm_design_new(n, 2, y, x, nullptr, &m.design, &err));
     OR_EXIT(fammm_fit_options_new(&m.options, &err));
     return m;
 }
@@ -184,13 +185,13 @@ int main(int argc, char **argv)
 {
     if (argc != 6)
         return EXIT_FAILURE;
-    const double amount = strtod(argv[2], NULL);
+    const double amount = strtod(argv[2], nullptr);
     const bool is_family = strcmp(argv[1], "family") == 0;
-    draws = fammm_random_start(strtoull(argv[5], NULL, 10), 0);
+    draws = fammm_random_start(strtoull(argv[5], nullptr, 10), 0);
     fammm_matrix *matrix =
         is_family ? pedigree_matrix((size_t)amount) : stored_matrix(argv[1], amount);
     model m = make_model(matrix, (size_t)(is_family ? amount : amount * IN_MATRIX),
-                         strtoul(argv[3], NULL, 10), strtoul(argv[4], NULL, 10));
+                         strtoul(argv[3], nullptr, 10), strtoul(argv[4], nullptr, 10));
     compare_backends(&m);
     fammm_fit_options_free(m.options);
     fammm_design_free(m.design);

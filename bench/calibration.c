@@ -113,7 +113,7 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
 
     const size_t n = fammm_pedigree_inspect(pedigree).n_members, bytes = (n + 3) / 4;
     double *dosage = allocate(n, sizeof *dosage);
-    pool made = {allocate(count, bytes), NULL};
+    pool made = {allocate(count, bytes), nullptr};
     for (size_t kept = 0; kept < count;) {
         const fammm_site *site;
         double copies = 0;
@@ -130,7 +130,7 @@ static pool make_pool(const fammm_pedigree *pedigree, const band *wanted, size_t
         kept++;
     }
     OR_EXIT(fammm_genotypes_from_packed(n, count, made.calls, fammm_pedigree_inspect(pedigree).ids,
-                                        NULL, &made.genotypes, &err));
+                                        nullptr, &made.genotypes, &err));
     free(dosage);
     fammm_genotypes_free(source);
     fammm_study_free(study);
@@ -249,18 +249,18 @@ static void calibrate_variants(const fammm_pedigree *pedigree, uint64_t seed, in
     for (const scenario *setting = SCENARIOS; setting->family != FAMMM_GAUSSIAN; setting++) {
         fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits),
                                         seed + (uint64_t)(setting - SCENARIOS));
-        tally counts[BANDS] = {0};
+        tally counts[BANDS] = {};
         double total = 0;
         int drawn = 0;
         for (int done = 0; done < traits && drawn < 2 * traits; drawn++) {
             fammm_fit *fit = fit_null_trait(study, setting, drawn, &total);
             for (int b = 0; fit && b < BANDS; b++) {
                 fammm_scan *scan;
-                OR_EXIT(fammm_scan_new(fit, pools[b].genotypes, NULL, &scan, &err));
+                OR_EXIT(fammm_scan_new(fit, pools[b].genotypes, nullptr, &scan, &err));
                 OR_EXIT(fammm_scan_run(scan, count_variant, &counts[b], &err));
                 fammm_scan_free(scan);
             }
-            done += fit != NULL;
+            done += fit != nullptr;
             fammm_fit_free(fit);
         }
         for (int b = 0; b < BANDS; b++)
@@ -297,7 +297,7 @@ static void calibrate_sets(const fammm_pedigree *pedigree, uint64_t seed, int tr
     for (const scenario *setting = SCENARIOS; setting < SCENARIOS + N_SCENARIOS; setting++) {
         fammm_study *study = make_study(pedigree, study_options(1, 1, setting->visits),
                                         seed + 50 + (uint64_t)(setting - SCENARIOS));
-        tally counts[SET_TESTS] = {0};
+        tally counts[SET_TESTS] = {};
         double total = 0;
         int drawn = 0;
         for (int done = 0; done < traits && drawn < 2 * traits; drawn++) {
@@ -305,7 +305,7 @@ static void calibrate_sets(const fammm_pedigree *pedigree, uint64_t seed, int tr
             fammm_scan *scan;
             if (!fit)
                 continue;
-            OR_EXIT(fammm_scan_from_sets(fit, variants.genotypes, sets, NULL, &scan, &err));
+            OR_EXIT(fammm_scan_from_sets(fit, variants.genotypes, sets, nullptr, &scan, &err));
             OR_EXIT(fammm_scan_run_sets(scan, count_set, counts, &err));
             fammm_scan_free(scan);
             fammm_fit_free(fit);
@@ -327,9 +327,9 @@ static void calibrate_variance(uint64_t seed, int studies)
     for (int truth = 1; truth <= 3; truth += 2) {
         const char *const values[] = {"(Intercept) = -1.2", "scale(age) = 0.5",
                                       truth == 1 ? "var(id.A) = 1" : "var(id.A) = 3"};
-        double total = 0, sum[2] = {0}, fits[2] = {0};
+        double total = 0, sum[2] = {}, fits[2] = {};
         for (int s = 0; s < studies; s++) {
-            fammm_study *study = make_study(NULL, study_options(400, 6, 1),
+            fammm_study *study = make_study(nullptr, study_options(400, 6, 1),
                                             1000 * seed + (uint64_t)(truth * studies + s));
             fammm_design *design;
             fammm_cov *cov;
@@ -338,7 +338,7 @@ static void calibrate_variance(uint64_t seed, int studies)
             for (int k = 0; k < 2; k++) {
                 fammm_fit *fit = fit_by(design, cov, k ? FAMMM_METHOD_LAPLACE : FAMMM_METHOD_EP);
                 sum[k] += fit ? fammm_fit_get(fit, FAMMM_VARIANCE, 0).value : 0;
-                fits[k] += fit != NULL;
+                fits[k] += fit != nullptr;
                 fammm_fit_free(fit);
             }
             fammm_design_free(design);
@@ -354,8 +354,8 @@ static void calibrate_variance(uint64_t seed, int studies)
 int main(int argc, char **argv)
 {
     const char *part = argc > 1 ? argv[1] : "all";
-    const uint64_t seed = 1000 * (argc > 2 ? strtoull(argv[2], NULL, 10) : 1);
-    const double scale = argc > 3 ? strtod(argv[3], NULL) : 1;
+    const uint64_t seed = 1000 * (argc > 2 ? strtoull(argv[2], nullptr, 10) : 1);
+    const double scale = argc > 3 ? strtod(argv[3], nullptr) : 1;
     const bool all = strcmp(part, "all") == 0, variants = all || strcmp(part, "variants") == 0;
     const bool sets = all || strcmp(part, "sets") == 0,
                variance = all || strcmp(part, "variance") == 0;
@@ -363,7 +363,7 @@ int main(int argc, char **argv)
         (void)fputs("usage: calibration [variants|sets|variance|all [SEED [SCALE]]]\n", stderr);
         return 2;
     }
-    fammm_study *families = make_study(NULL, study_options(200, 10, 1), seed);
+    fammm_study *families = make_study(nullptr, study_options(200, 10, 1), seed);
     if (variants)
         calibrate_variants(fammm_study_inspect(families).pedigree, seed,
                            (int)lround(scale * TRAITS));

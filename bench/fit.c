@@ -19,7 +19,7 @@ static void fit(void *context)
     fammm_error err;
     model *m = context;
     fammm_fit_free(m->fit);
-    OR_EXIT(fammm_fit_new(m->design, m->cov, NULL, &m->fit, &err));
+    OR_EXIT(fammm_fit_new(m->design, m->cov, nullptr, &m->fit, &err));
 }
 
 static void profile(void *context)
@@ -30,7 +30,7 @@ static void profile(void *context)
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         if (fammm_fit_count(m->fit, part) > MAX_ESTIMATES)
             exit(EXIT_FAILURE);
-        OR_EXIT(fammm_fit_intervals(m->fit, part, 0.95, NULL, lower, upper, &err));
+        OR_EXIT(fammm_fit_intervals(m->fit, part, 0.95, nullptr, lower, upper, &err));
     }
 }
 
@@ -42,7 +42,7 @@ int main(int argc, char **argv)
     fammm_table *table;
     fammm_pedigree *pedigree;
     fammm_formula_options *options;
-    model m = {0};
+    model m = {};
     OR_EXIT(fammm_table_read(argv[1], &table, &err));
     OR_EXIT(fammm_pedigree_read(argv[2], &pedigree, &err));
     OR_EXIT(fammm_formula_options_new(&options, &err));

@@ -12,7 +12,7 @@ static void read_with_htslib(void *path)
 {
 #if FAMMM_HAVE_HTSLIB
     htsFile *file = hts_open(path, "r");
-    bcf_hdr_t *header = file ? bcf_hdr_read(file) : NULL;
+    bcf_hdr_t *header = file ? bcf_hdr_read(file) : nullptr;
     bcf1_t *record = bcf_init();
     if (header && record) {
         while (bcf_read(file, header, record) == 0)

@@ -41,15 +41,16 @@ static void solve(void *context)
 {
     fammm_error err;
     const host *self = context;
-    OR_EXIT(
-        fammm_gls_solve(self->design, self->cov, VARIANCES, self->rows, NULL, NULL, NULL, &err));
+    OR_EXIT(fammm_gls_solve(self->design, self->cov, VARIANCES, self->rows, nullptr, nullptr,
+                            nullptr, &err));
 }
 
 static void step(void *context)
 {
     fammm_error err;
     const host *self = context;
-    OR_EXIT(fammm_varcomp_step(self->design, self->cov, true, VARIANCES, self->rows, NULL, &err));
+    OR_EXIT(
+        fammm_varcomp_step(self->design, self->cov, true, VARIANCES, self->rows, nullptr, &err));
 }
 
 static void fit(void *context)
@@ -57,12 +58,11 @@ static void fit(void *context)
     fammm_error err;
     host *self = context;
     fammm_fit_free(self->fit);
-    OR_EXIT(fammm_fit_new(self->design, self->cov, NULL, &self->fit, &err));
+    OR_EXIT(fammm_fit_new(self->design, self->cov, nullptr, &self->fit, &err));
 }
 
-static int take_effect(const fammm_blup *effect, void *user)
+static int take_effect(const fammm_blup *, void *)
 {
-    (void)effect, (void)user;
     return 0;
 }
 
@@ -70,7 +70,7 @@ static void predict(void *context)
 {
     fammm_error err;
     const host *self = context;
-    OR_EXIT(fammm_fit_blups(self->fit, take_effect, NULL, &err));
+    OR_EXIT(fammm_fit_blups(self->fit, take_effect, nullptr, &err));
 }
 
 static void draw(void *context)
@@ -89,8 +89,8 @@ static void scan_dosages(void *context)
     fammm_scan *scan;
     const host *self = context;
     double log_p[VARIANTS];
-    OR_EXIT(fammm_scan_new(self->fit, self->genotypes, NULL, &scan, &err));
-    OR_EXIT(fammm_scan_collect(scan, VARIANTS, NULL, NULL, log_p, &err));
+    OR_EXIT(fammm_scan_new(self->fit, self->genotypes, nullptr, &scan, &err));
+    OR_EXIT(fammm_scan_collect(scan, VARIANTS, nullptr, nullptr, log_p, &err));
     fammm_scan_free(scan);
 }
 
@@ -103,8 +103,8 @@ static fammm_study *simulate(size_t families, uint64_t seed)
     OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILIES, (double)families, &err));
     OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_FAMILY_SIZE, FAMILY_SIZE, &err));
     OR_EXIT(fammm_study_options_set_number(options, FAMMM_STUDY_VISITS, VISITS, &err));
-    OR_EXIT(fammm_study_new(NULL, options, seed, &study, &err));
-    OR_EXIT(fammm_study_add_trait(study, MODEL, NULL, 0, NULL, &err));
+    OR_EXIT(fammm_study_new(nullptr, options, seed, &study, &err));
+    OR_EXIT(fammm_study_add_trait(study, MODEL, nullptr, 0, nullptr, &err));
     fammm_study_options_free(options);
     return study;
 }
@@ -133,8 +133,8 @@ int main(int argc, char **argv)
     (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
     (void)mallopt(M_TRIM_THRESHOLD, 1 << 30);
 #endif
-    const size_t families = strtoul(argv[1], NULL, 10), people = families * FAMILY_SIZE;
-    const long seed = strtol(argv[2], NULL, 10);
+    const size_t families = strtoul(argv[1], nullptr, 10), people = families * FAMILY_SIZE;
+    const long seed = strtol(argv[2], nullptr, 10);
     double *dosages = calloc(people, (VARIANTS + VISITS) * sizeof *dosages);
     if (!dosages)
         return EXIT_FAILURE;
@@ -143,8 +143,8 @@ int main(int argc, char **argv)
     fill_dosages(people * VARIANTS, seed, dosages);
     OR_EXIT(fammm_genotypes_from_dosages(
         people, VARIANTS, dosages,
-        fammm_pedigree_inspect(fammm_study_inspect(self.study).pedigree).ids, NULL, &self.genotypes,
-        &err));
+        fammm_pedigree_inspect(fammm_study_inspect(self.study).pedigree).ids, nullptr,
+        &self.genotypes, &err));
     for (size_t c = 0; c < sizeof CALLS / sizeof *CALLS; c++)
         printf("%s %g\n", CALLS[c].name, best_seconds(CALLS[c].work, &self, 0.1));
     fammm_genotypes_free(self.genotypes);

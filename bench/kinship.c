@@ -21,7 +21,7 @@ int main(int argc, char **argv)
 {
     fammm_error err;
     fammm_pedigree *pedigree;
-    OR_EXIT(fammm_pedigree_read(argc == 2 ? argv[1] : NULL, &pedigree, &err));
+    OR_EXIT(fammm_pedigree_read(argc == 2 ? argv[1] : nullptr, &pedigree, &err));
     const size_t n = fammm_pedigree_inspect(pedigree).n_members;
     int64_t *links = calloc(2 * n, sizeof *links);
     if (!links)

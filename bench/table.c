@@ -13,11 +13,11 @@ static void convert_columns(const fammm_table *table)
     OR_EXIT(values && level ? FAMMM_OK : fammm_no_memory(&err, "a column"));
     for (size_t j = 0; j < table->n_columns; j++) {
         fammm_census census;
-        fammm_ids *labels = NULL;
-        OR_EXIT(fammm_column_numbers(table, &table->columns[j], NULL, values, &census, &err));
+        fammm_ids *labels = nullptr;
+        OR_EXIT(fammm_column_numbers(table, &table->columns[j], nullptr, values, &census, &err));
         if (census.words)
-            OR_EXIT(
-                fammm_column_levels(table, &table->columns[j], NULL, NULL, level, &labels, &err));
+            OR_EXIT(fammm_column_levels(table, &table->columns[j], nullptr, nullptr, level, &labels,
+                                        &err));
         fammm_ids_free(labels);
     }
     fammm_free(values);
@@ -28,8 +28,8 @@ int main(int argc, char **argv)
 {
     fammm_error err;
     fammm_table *table;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
     if (argc != 2 && argc != 3) {
         (void)fputs("usage: table FILE [FORMULA]\n", stderr);
         return EXIT_FAILURE;
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
     OR_EXIT(fammm_table_read(argv[1], &table, &err));
     (void)printf("reading %.6f\n", cpu_seconds() - started);
     if (argc == 3)
-        OR_EXIT(fammm_formula_build(table, argv[2], NULL, &design, &cov, &err));
+        OR_EXIT(fammm_formula_build(table, argv[2], nullptr, &design, &cov, &err));
     else
         convert_columns(table);
     (void)printf("seconds %.6f\n", cpu_seconds() - started);

@@ -37,7 +37,7 @@ static fammm_cov *make_cov(size_t n)
     fammm_pedigree *pedigree;
     fammm_matrix *a;
     fammm_cov *cov;
-    check(fammm_pedigree_new(n, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    check(fammm_pedigree_new(n, father, mother, nullptr, nullptr, nullptr, &pedigree, &err));
     check(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, &err));
     check(fammm_cov_new(n, &cov, &err));
     check(fammm_cov_add_term(cov, "id.A", person, a, &err));
@@ -52,8 +52,8 @@ static fammm_sampler *make_population(void)
     fammm_cov *cov = make_cov(SIZE);
     fammm_design *design;
     fammm_sampler *population;
-    check(fammm_design_new(SIZE, 1, ones, ones, NULL, &design, &err));
-    check(fammm_sampler_new(design, cov, NULL, (double[]){0.5, 0.5}, &population, &err));
+    check(fammm_design_new(SIZE, 1, ones, ones, nullptr, &design, &err));
+    check(fammm_sampler_new(design, cov, nullptr, (double[]){0.5, 0.5}, &population, &err));
     fammm_design_free(design);
     fammm_cov_free(cov);
     return population;
@@ -69,7 +69,7 @@ static fammm_design *recruit(const fammm_sampler *population, uint64_t study)
         while (family[ELDEST] < 1.645);
     }
     fammm_design *design;
-    check(fammm_design_new(PEOPLE, 1, y, ones, NULL, &design, &err));
+    check(fammm_design_new(PEOPLE, 1, y, ones, nullptr, &design, &err));
     return design;
 }
 
@@ -84,12 +84,12 @@ int main(void)
     fammm_cov *models[] = {make_cov(PEOPLE), make_cov(PEOPLE)};
     check(fammm_cov_set_probands(models[1], is_proband, &err));
 
-    double mean[2] = {0}, heritability[2] = {0};
+    double mean[2] = {}, heritability[2] = {};
     for (uint64_t study = 0; study < STUDIES; study++) {
         fammm_design *design = recruit(population, study);
         for (int k = 0; k < 2; k++) {
             fammm_fit *fit;
-            check(fammm_fit_new(design, models[k], NULL, &fit, &err));
+            check(fammm_fit_new(design, models[k], nullptr, &fit, &err));
             mean[k] += fammm_fit_get(fit, FAMMM_FIXED, 0).value / STUDIES;
             heritability[k] += fammm_fit_get(fit, FAMMM_SHARE, 0).value / STUDIES;
             fammm_fit_free(fit);

@@ -14,9 +14,8 @@ static void print_shares(const fammm_fit *fit)
     }
 }
 
-static int print_result(const fammm_scan_result *result, void *user)
+static int print_result(const fammm_scan_result *result, void *)
 {
-    (void)user;
     return printf("%s %g %g\n", result->marker, result->beta, result->log_p) < 0;
 }
 
@@ -26,14 +25,14 @@ int main(int argc, char **argv)
         (void)fputs("usage: from_files DATA PEDIGREE GENOTYPES FORMULA\n", stderr);
         return 2;
     }
-    fammm_table *table = NULL;
-    fammm_pedigree *pedigree = NULL;
-    fammm_formula_options *options = NULL;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
-    fammm_fit *fit = NULL;
-    fammm_genotypes *genotypes = NULL;
-    fammm_scan *scan = NULL;
+    fammm_table *table = nullptr;
+    fammm_pedigree *pedigree = nullptr;
+    fammm_formula_options *options = nullptr;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
+    fammm_fit *fit = nullptr;
+    fammm_genotypes *genotypes = nullptr;
+    fammm_scan *scan = nullptr;
     fammm_error err;
 
     bool failed = fammm_table_read(argv[1], &table, &err) ||
@@ -41,12 +40,12 @@ int main(int argc, char **argv)
                   fammm_formula_options_new(&options, &err);
     fammm_formula_options_set_pedigree(options, pedigree);
     failed = failed || fammm_formula_build(table, argv[4], options, &design, &cov, &err) ||
-             fammm_fit_new(design, cov, NULL, &fit, &err);
+             fammm_fit_new(design, cov, nullptr, &fit, &err);
     if (!failed)
         print_shares(fit);
     failed = failed || fammm_genotypes_open(1, (const char *[]){argv[3]}, &genotypes, &err) ||
-             fammm_scan_new(fit, genotypes, NULL, &scan, &err) ||
-             fammm_scan_run(scan, print_result, NULL, &err);
+             fammm_scan_new(fit, genotypes, nullptr, &scan, &err) ||
+             fammm_scan_run(scan, print_result, nullptr, &err);
     if (failed)
         (void)fprintf(stderr, "from_files: %s\n", err.message);
 

@@ -64,7 +64,7 @@ static void add_sharing(fammm_cov *cov, const char *name, int at)
         }
     }
     fammm_matrix *matrix;
-    check(fammm_matrix_from_pairs(PEOPLE, PAIRS, row, column, value, NULL, &matrix, &err));
+    check(fammm_matrix_from_pairs(PEOPLE, PAIRS, row, column, value, nullptr, &matrix, &err));
     check(fammm_cov_add_term(cov, name, person, matrix, &err));
     fammm_matrix_free(matrix);
 }
@@ -86,13 +86,13 @@ static fammm_design *simulate_trait(void)
     fammm_design *design;
     fammm_sampler *sampler;
     fammm_cov *cov = make_cov(LOCUS);
-    check(fammm_design_new(PEOPLE, 1, y, ones, NULL, &design, &err));
-    check(fammm_sampler_new(design, cov, NULL, variances, &sampler, &err));
+    check(fammm_design_new(PEOPLE, 1, y, ones, nullptr, &design, &err));
+    check(fammm_sampler_new(design, cov, nullptr, variances, &sampler, &err));
     check(fammm_sampler_draw(sampler, 1, 0, y, &err));
     fammm_sampler_free(sampler);
     fammm_cov_free(cov);
     fammm_design_free(design);
-    check(fammm_design_new(PEOPLE, 1, y, ones, NULL, &design, &err));
+    check(fammm_design_new(PEOPLE, 1, y, ones, nullptr, &design, &err));
     return design;
 }
 
@@ -100,7 +100,7 @@ static fammm_fit *fit_at(const fammm_design *design, int at)
 {
     fammm_cov *cov = make_cov(at);
     fammm_fit *fit;
-    check(fammm_fit_new(design, cov, NULL, &fit, &err));
+    check(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_cov_free(cov);
     return fit;
 }
@@ -116,7 +116,7 @@ int main(void)
     for (int at = 0; at < POSITIONS; at++) {
         fammm_fit *full = fit_at(design, at);
         fammm_lrt test;
-        check(fammm_fit_compare(null, full, 0, 1, NULL, &test, &err));
+        check(fammm_fit_compare(null, full, 0, 1, nullptr, &test, &err));
         printf("%3d  %5.2f  %5.2f  %.2g\n", 10 * at, fammm_fit_get(full, FAMMM_SHARE, 1).value,
                test.lod, test.p);
         fammm_fit_free(full);

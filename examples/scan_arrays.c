@@ -22,22 +22,22 @@ int main(void)
         y[i] = 0.5 * dosages[PEOPLE + i] + sin(pair * pair) + cos(i * i);
     }
 
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
-    fammm_fit *fit = NULL;
-    fammm_genotypes *genotypes = NULL;
-    fammm_scan *scan = NULL;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
+    fammm_fit *fit = nullptr;
+    fammm_genotypes *genotypes = nullptr;
+    fammm_scan *scan = nullptr;
     fammm_error err;
     double beta[VARIANTS], se[VARIANTS], log_p[VARIANTS];
     /* Row i is sample i; fammm_design_set_people() allows visits and IDs. */
-    const bool failed =
-        fammm_design_new(PEOPLE, 1, y, intercept, NULL, &design, &err) ||
-        fammm_cov_new(PEOPLE, &cov, &err) ||
-        fammm_cov_add_term(cov, "family", family, NULL, &err) ||
-        fammm_fit_new(design, cov, NULL, &fit, &err) ||
-        fammm_genotypes_from_dosages(PEOPLE, VARIANTS, dosages, NULL, NULL, &genotypes, &err) ||
-        fammm_scan_new(fit, genotypes, NULL, &scan, &err) ||
-        fammm_scan_collect(scan, VARIANTS, beta, se, log_p, &err);
+    const bool failed = fammm_design_new(PEOPLE, 1, y, intercept, nullptr, &design, &err) ||
+                        fammm_cov_new(PEOPLE, &cov, &err) ||
+                        fammm_cov_add_term(cov, "family", family, nullptr, &err) ||
+                        fammm_fit_new(design, cov, nullptr, &fit, &err) ||
+                        fammm_genotypes_from_dosages(PEOPLE, VARIANTS, dosages, nullptr, nullptr,
+                                                     &genotypes, &err) ||
+                        fammm_scan_new(fit, genotypes, nullptr, &scan, &err) ||
+                        fammm_scan_collect(scan, VARIANTS, beta, se, log_p, &err);
     if (failed)
         (void)fprintf(stderr, "scan_arrays: %s\n", err.message);
     for (int v = 0; !failed && v < VARIANTS; v++)

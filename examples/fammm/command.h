@@ -26,7 +26,7 @@ typedef enum option_kind {
     OPTION_CHOICE  /* int: the position of the word in `value`, such as "lrt|wald|score" */
 } option_kind;
 
-/* A table of options ends with {0}. A field whose option is absent holds its preset, or zero. */
+/* A table of options ends with {}. A field whose option is absent holds its preset, or zero. */
 typedef struct option {
     const char *name; /* with its dashes; without, it names a command's one bare word */
     option_kind kind;

@@ -18,7 +18,7 @@ const option COMMON_OPTIONS[] = {
      .help = "Threads to use (default: the cores available to the process)",
      .min = 1,
      .max = MAX_THREADS},
-    {0},
+    {},
 };
 
 size_t thread_count(const common_arguments *common)

@@ -63,7 +63,7 @@ static const option FIT_OPTIONS[] = {
      .offset = offsetof(fit_arguments, modifiers),
      .value = "COLUMN",
      .help = "Save this column too, for a scan's --interact; those in the model are saved anyway"},
-    {0},
+    {},
 };
 
 /* All that a run holds. */

@@ -35,7 +35,7 @@ const option GENOTYPE_OPTIONS[] = {
      .value = "auto|GT|DS",
      .help = "Hard calls (GT) or dosages (DS), where a file has both; auto prefers dosages",
      .preset = "auto"},
-    {0},
+    {},
 };
 
 static fammm_status parse_shard(const char *text, size_t *index, size_t *count, fammm_error *err)
@@ -52,14 +52,14 @@ static fammm_status parse_shard(const char *text, size_t *index, size_t *count, 
 void set_pace(fammm_genotypes *genotypes, const common_arguments *common)
 {
     fammm_genotypes_set_threads(genotypes, thread_count(common));
-    fammm_genotypes_set_progress(genotypes, show_progress, NULL);
+    fammm_genotypes_set_progress(genotypes, show_progress, nullptr);
 }
 
 fammm_status open_genotypes(const genotype_arguments *arguments, const common_arguments *common,
                             fammm_genotypes **out, fammm_error *err)
 {
     size_t shard = 1, shards = 1;
-    *out = NULL;
+    *out = nullptr;
     if (arguments->shard)
         TRY(parse_shard(arguments->shard, &shard, &shards, err));
     TRY(fammm_genotypes_open(arguments->files.count, arguments->files.items, out, err));
@@ -80,7 +80,7 @@ fammm_status open_genotypes(const genotype_arguments *arguments, const common_ar
             note("these samples have no IDs: put a .sample file beside the .bgen");
     } else {
         fammm_genotypes_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -17,16 +17,16 @@ static const option OPTIONS[] = {
      .offset = offsetof(grm_command_arguments, leave_out),
      .value = "CHR",
      .help = "Leave this chromosome out. 'fammm scan --loco' does so for each in turn."},
-    {0},
+    {},
 };
 
 static fammm_status run(const void *given, fammm_error *err)
 {
     const grm_command_arguments *args = given;
     fammm_output *output;
-    fammm_genotypes *genotypes = NULL;
-    fammm_grm *grm = NULL;
-    fammm_matrix *matrix = NULL;
+    fammm_genotypes *genotypes = nullptr;
+    fammm_grm *grm = nullptr;
+    fammm_matrix *matrix = nullptr;
     TRY(open_result(&args->common, &output, err));
     fammm_status status = open_genotypes(&args->genotypes, &args->common, &genotypes, err);
     if (status == FAMMM_OK)

@@ -20,7 +20,7 @@ const option GRM_OPTIONS[] = {
      .offset = offsetof(grm_arguments, mean_imputation),
      .help = "Give missing calls the variant's mean, instead of averaging each entry of the GRM "
              "over the variants that both people have"},
-    {0},
+    {},
 };
 
 fammm_status open_grm(const grm_arguments *arguments, fammm_genotypes *genotypes, fammm_grm **out,

@@ -14,7 +14,7 @@ json_t *number_json(double value)
 json_t *text_json(const char *text)
 {
     json_t *value = json_string(text);
-    char *spelt = value ? NULL : malloc(4 * strlen(text) + 1), *end = spelt;
+    char *spelt = value ? nullptr : malloc(4 * strlen(text) + 1), *end = spelt;
     if (!spelt)
         return value;
     for (const unsigned char *at = (const unsigned char *)text; *at; at++)
@@ -29,7 +29,7 @@ json_t *append_json(json_t *array, json_t *item)
     if (json_array_append_new(array, item) == 0)
         return array;
     json_decref(array);
-    return NULL;
+    return nullptr;
 }
 
 json_t *notes_json(const fammm_fit *fit)
@@ -43,7 +43,7 @@ json_t *notes_json(const fammm_fit *fit)
 
 fammm_status write_json(json_t *value, fammm_output *output, fammm_error *err)
 {
-    char *text = value ? json_dumps(value, JSON_INDENT(2)) : NULL;
+    char *text = value ? json_dumps(value, JSON_INDENT(2)) : nullptr;
     json_decref(value);
     if (!text)
         return no_memory(err);

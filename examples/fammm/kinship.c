@@ -33,7 +33,7 @@ static const option OPTIONS[] = {
      .offset = offsetof(kinship_arguments, matrix),
      .value = "FILE",
      .help = "Instead of a pedigree, read a matrix in any supported format, and convert it"},
-    {0},
+    {},
 };
 
 static fammm_status write_inbreeding(const fammm_pedigree *pedigree, fammm_output *output,
@@ -48,11 +48,11 @@ static fammm_status run(const void *arguments, fammm_error *err)
     const kinship_arguments *args = arguments;
     if (!args->pedigree == !args->matrix)
         return usage_error(err, "give either --pedigree or --matrix");
-    if ((args->matrix != NULL) + args->inbreeding + option_given("--kind") > 1)
+    if ((args->matrix != nullptr) + args->inbreeding + option_given("--kind") > 1)
         return usage_error(err, "--kind, --inbreeding and --matrix exclude each other");
-    fammm_pedigree *pedigree = NULL;
-    fammm_matrix *matrix = NULL;
-    fammm_output *output = NULL;
+    fammm_pedigree *pedigree = nullptr;
+    fammm_matrix *matrix = nullptr;
+    fammm_output *output = nullptr;
     fammm_status status = args->matrix ? fammm_matrix_read(args->matrix, &matrix, err)
                                        : read_pedigree(args->pedigree, &pedigree, err);
     if (status == FAMMM_OK)

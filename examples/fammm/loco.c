@@ -17,7 +17,7 @@ const option LOCO_OPTIONS[] = {
      .offset = offsetof(loco_arguments, files),
      .value = "FILE",
      .help = "Build it from these files, such as pruned common variants, instead of --genotypes"},
-    {0},
+    {},
 };
 
 fammm_status check_loco_usage(const loco_arguments *arguments, const model_arguments *model_given,
@@ -52,7 +52,7 @@ fammm_status leave_out(loco *self, const char *chromosome, fammm_formula_options
                        fammm_error *err)
 {
     fammm_matrix *grm;
-    TRY(fammm_formula_options_add_matrix(options, MATRIX, NULL, err));
+    TRY(fammm_formula_options_add_matrix(options, MATRIX, nullptr, err));
     start_progress("GRM");
     TRY(fammm_grm_compute(self->grm, chromosome, true, &grm, err));
     const fammm_status status = fammm_formula_options_add_matrix(options, MATRIX, grm, err);

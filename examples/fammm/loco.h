@@ -16,7 +16,7 @@ extern const option LOCO_OPTIONS[];
 fammm_status check_loco_usage(const loco_arguments *arguments, const model_arguments *model_given,
                               fammm_error *err);
 
-/* Start from {0}, and pass to close_loco() whatever happens. */
+/* Start from {}, and pass to close_loco() whatever happens. */
 typedef struct loco {
     fammm_genotypes *genotypes; /* whole, whatever the scan's region and shard */
     fammm_grm *grm;

@@ -120,7 +120,7 @@ const option MODEL_OPTIONS[] = {
      .value = "auto|blocks|spectral|sparse",
      .help = "Force a solver; all give the same answer",
      .preset = "auto"},
-    {0},
+    {},
 };
 
 static fammm_status check_matrix_option(const char *text, fammm_error *err)
@@ -145,7 +145,7 @@ static fammm_status check_usage(const model_arguments *a, fammm_error *err)
 static fammm_status set_list(model *m, fammm_formula_text which, const text_list *list,
                              fammm_error *err)
 {
-    TRY(fammm_formula_options_set_text(m->options, which, NULL, err));
+    TRY(fammm_formula_options_set_text(m->options, which, nullptr, err));
     for (size_t k = 0; k < list->count; k++)
         TRY(fammm_formula_options_set_text(m->options, which, list->items[k], err));
     return FAMMM_OK;
@@ -176,7 +176,7 @@ static fammm_status set_fit_options(model *m, fammm_error *err)
     fammm_fit_options_set_algorithm(m->fit_options, (fammm_algorithm)a->algorithm);
     fammm_fit_options_set_backend(m->fit_options, (fammm_backend)a->backend);
     fammm_fit_options_set_max_iterations(m->fit_options, a->max_iterations);
-    fammm_fit_options_set_progress(m->fit_options, show_progress, NULL);
+    fammm_fit_options_set_progress(m->fit_options, show_progress, nullptr);
     return FAMMM_OK;
 }
 
@@ -262,13 +262,13 @@ void close_model(model *m)
     fammm_pedigree_free(m->pedigree);
     fammm_design_free(m->design);
     fammm_cov_free(m->cov);
-    *m = (model){0};
+    *m = (model){};
 }
 
 void print_fit_notes(const fammm_fit *fit)
 {
     const fammm_fit_info info = fammm_fit_inspect(fit);
-    print_notes(NULL, info.n_notes, info.notes);
+    print_notes(nullptr, info.n_notes, info.notes);
 }
 
 fammm_status require_convergence(const fammm_fit *fit, const model_arguments *arguments,
@@ -291,7 +291,7 @@ fammm_status fit_model(const model *m, const fammm_design *design, const fammm_c
     const fammm_status status = require_convergence(*fit, m->arguments, err);
     if (status != FAMMM_OK) {
         fammm_fit_free(*fit);
-        *fit = NULL;
+        *fit = nullptr;
     }
     return status;
 }

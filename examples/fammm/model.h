@@ -14,7 +14,7 @@ typedef struct model_arguments {
 } model_arguments;
 extern const option MODEL_OPTIONS[];
 
-/* Start from {0}, and pass to close_model() whatever happens. */
+/* Start from {}, and pass to close_model() whatever happens. */
 typedef struct model {
     const model_arguments *arguments;
     fammm_table *table;

@@ -10,7 +10,7 @@ typedef struct names {
     char **item;
 } names;
 
-/* Start `out` from {0}, and pass it to free_names() whatever happens. */
+/* Start `out` from {}, and pass it to free_names() whatever happens. */
 fammm_status split_names(const char *flag, const text_list *lists, names *out, fammm_error *err);
 void free_names(names *list);
 

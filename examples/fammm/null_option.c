@@ -10,7 +10,7 @@ const option NULL_OPTIONS[] = {
      .value = "FILE",
      .help =
          "A fit from `fammm fit --save`, in place of all the model's options but --id and --ml"},
-    {0},
+    {},
 };
 
 /* --family-id only repeats what the saved IDs hold. */

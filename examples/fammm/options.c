@@ -28,7 +28,7 @@ const char *any_option_given(const option *options)
     for (const option *o = options; o->name; o++)
         if (option_given(o->name))
             return o->name;
-    return NULL;
+    return nullptr;
 }
 
 static fammm_status parse_count(const char *name, const char *text, uint64_t *out, fammm_error *err)
@@ -120,7 +120,7 @@ static const option *find_option(const command *chosen, const char *word, size_t
                 *offset = chosen->groups[g].offset + o->offset;
                 return o;
             }
-    return NULL;
+    return nullptr;
 }
 
 /* Read the option at words[*at] and its value, and move past them. */

@@ -21,13 +21,13 @@ static bool writes(const option *o)
 static const char *file_of(const option *o, const char *group, size_t k)
 {
     if (!o->value || !strstr(o->value, "FILE"))
-        return NULL;
+        return nullptr;
     if (o->kind == OPTION_TEXT)
-        return k ? NULL : *(const char *const *)(group + o->offset);
+        return k ? nullptr : *(const char *const *)(group + o->offset);
     const text_list *list = (const text_list *)(group + o->offset);
     if (o->kind != OPTION_LIST || k >= list->count)
-        return NULL;
-    const char *sign = strchr(o->value, '=') ? strchr(list->items[k], '=') : NULL;
+        return nullptr;
+    const char *sign = strchr(o->value, '=') ? strchr(list->items[k], '=') : nullptr;
     return sign ? sign + 1 : list->items[k];
 }
 
@@ -42,7 +42,7 @@ static const char *find_folder(const char *path, struct stat *folder)
     const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
     char text[PATH_MAX];
     const int length = snprintf(text, sizeof text, "%.*s.", (int)(name - path), path);
-    return length < PATH_MAX && stat(text, folder) == 0 ? name : NULL;
+    return length < PATH_MAX && stat(text, folder) == 0 ? name : nullptr;
 }
 
 /* Two results may share a name that no file has yet. */
@@ -78,7 +78,7 @@ static fammm_status check_result(const command *chosen, const char *arguments, c
     for (size_t g = 0; g < MAX_GROUPS && chosen->groups[g].options; g++)
         for (const option *o = chosen->groups[g].options; o->name; o++) {
             const char *group = arguments + chosen->groups[g].offset, *file;
-            for (size_t k = 0; o != writer && (file = file_of(o, group, k)) != NULL; k++)
+            for (size_t k = 0; o != writer && (file = file_of(o, group, k)) != nullptr; k++)
                 if (same_file(result, file) || lies_beside(result, o, file))
                     return usage_error(err, "%s would replace the %s file, %s", writer->name,
                                        o->name + 2, result);

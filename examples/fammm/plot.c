@@ -43,7 +43,7 @@ static const option FIGURE_OPTIONS[] = {
      .value = "NAME",
      .help = "A family of fonts",
      .preset = "Helvetica"},
-    {0},
+    {},
 };
 
 static const option SCAN_OPTIONS[] = {
@@ -102,7 +102,7 @@ static const option SCAN_OPTIONS[] = {
      .value = "both|all|frequency",
      .help = "qq: all variants, those of each minor allele frequency, or both",
      .preset = "both"},
-    {0},
+    {},
 };
 
 static const option SHARES_OPTIONS[] = {
@@ -111,7 +111,7 @@ static const option SHARES_OPTIONS[] = {
      .offset = offsetof(plot_arguments, fit),
      .value = "FILE",
      .help = "The output of 'fammm fit --json', with --ci for intervals"},
-    {0},
+    {},
 };
 
 static const option PROFILE_OPTIONS[] = {
@@ -128,7 +128,7 @@ static const option PROFILE_OPTIONS[] = {
      .preset = "0.95",
      .min = 0.5,
      .max = 0.9999},
-    {0},
+    {},
 };
 
 static const option POWER_OPTIONS[] = {
@@ -159,7 +159,7 @@ static const option POWER_OPTIONS[] = {
      .offset = offsetof(plot_arguments, panel),
      .value = "COLUMN",
      .help = "Names each row's panel (default: panel, if there is one)"},
-    {0},
+    {},
 };
 
 /* An option of another figure would be ignored, so it is refused. */
@@ -188,7 +188,7 @@ static const char *stray_option(figure_kind figure)
     for (size_t k = 0; k < sizeof singles / sizeof *singles; k++)
         if (!singles[k].applies && option_given(singles[k].name))
             return singles[k].name;
-    return NULL;
+    return nullptr;
 }
 
 static fammm_status run(const void *arguments, fammm_error *err)

@@ -7,9 +7,8 @@
 #include <errno.h>
 #include <string.h>
 
-fammm_status draw_plot(const plot_arguments *args, fammm_error *err)
+fammm_status draw_plot(const plot_arguments *, fammm_error *err)
 {
-    (void)args;
     if (!HAVE_CAIRO)
         return fail(err, FAMMM_ERR_UNSUPPORTED,
                     "this build cannot draw: install cairo and build with -Dcairo=enabled");

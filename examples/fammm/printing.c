@@ -32,7 +32,7 @@ void print_p(double log_p, int width, FILE *out)
 fammm_status write_printed(void (*print)(const void *context, FILE *out), const void *context,
                            fammm_output *output, fammm_error *err)
 {
-    char *text = NULL;
+    char *text = nullptr;
     size_t size = 0;
     FILE *out = open_memstream(&text, &size);
     if (!out)

@@ -97,8 +97,8 @@ void prepare_process(char **argv)
 
     /* Without SA_RESTART, so that a read that waits on a pipe returns. */
     const struct sigaction interrupt = {.sa_handler = on_interrupt};
-    (void)sigaction(SIGINT, &interrupt, NULL);
-    (void)sigaction(SIGTERM, &interrupt, NULL);
+    (void)sigaction(SIGINT, &interrupt, nullptr);
+    (void)sigaction(SIGTERM, &interrupt, nullptr);
     (void)signal(SIGALRM, on_alarm);
     (void)signal(SIGPIPE, SIG_IGN);
     (void)signal(SIGXFSZ, SIG_IGN);

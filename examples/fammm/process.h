@@ -2,8 +2,6 @@
 #ifndef FAMMM_PROGRAM_PROCESS_H
 #define FAMMM_PROGRAM_PROCESS_H
 
-#include <stdbool.h>
-
 /* Hold BLAS to one thread, widen the heap, silence htslib, and turn signals into errors. */
 void prepare_process(char **argv);
 /* Become the executable of that name in this one's folder, with the same arguments. Returns only

@@ -27,7 +27,7 @@ fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *
 fammm_status write_matrix(const common_arguments *common, const fammm_matrix *matrix,
                           fammm_output *output, fammm_error *err)
 {
-    start_progress(common->out ? "writing" : NULL); /* a bar would mix with the rows */
-    TRY(fammm_matrix_write(matrix, output, show_progress, NULL, err));
+    start_progress(common->out ? "writing" : nullptr); /* a bar would mix with the rows */
+    TRY(fammm_matrix_write(matrix, output, show_progress, nullptr, err));
     return fammm_output_commit(1, &output, err);
 }

@@ -11,7 +11,7 @@
 enum {
     BAR_WIDTH = 30
 };
-static const double REDRAW_SECONDS = 0.2;
+constexpr double REDRAW_SECONDS = 0.2;
 
 static bool bad_usage;
 static struct {
@@ -65,7 +65,7 @@ static double seconds(void)
 void start_progress(const char *label)
 {
     clear_progress();
-    bar.label = isatty(STDERR_FILENO) ? label : NULL;
+    bar.label = isatty(STDERR_FILENO) ? label : nullptr;
     bar.started = bar.drawn = seconds();
 }
 
@@ -93,9 +93,8 @@ static void draw_bar(size_t done, size_t total)
                   left / 60, left % 60);
 }
 
-int show_progress(size_t done, size_t total, void *user)
+int show_progress(size_t done, size_t total, void *)
 {
-    (void)user;
     if (done == total)
         clear_progress();
     else if (bar.label && seconds() - bar.drawn >= REDRAW_SECONDS)

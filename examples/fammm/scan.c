@@ -47,7 +47,7 @@ static const option TEST_OPTIONS[] = {
      .help = "How far a statistic may be from a full refit's, relatively; 0 refits every variant",
      .preset = "0.001",
      .max = 1},
-    {0},
+    {},
 };
 
 /* Start from {.arguments}, and pass to close_job() whatever happens. */
@@ -114,8 +114,8 @@ static fammm_status fit_traits(job *self, fammm_error *err)
         TRY(fit_model(m, m->design, m->cov, &self->fits[self->n_fits], err));
         fammm_design_free(m->design);
         fammm_cov_free(m->cov);
-        m->design = NULL;
-        m->cov = NULL;
+        m->design = nullptr;
+        m->cov = nullptr;
     }
     return FAMMM_OK;
 }
@@ -151,7 +151,7 @@ static fammm_status scan_fits(job *self, bool with_header, fammm_error *err)
         TRY(t == 0 ? fammm_scan_new(self->fits[0], self->genotypes, self->options, &self->scan, err)
                    : fammm_scan_add_trait(self->scan, self->fits[t], err));
         const fammm_scan_info info = fammm_scan_inspect(self->scan, t);
-        print_notes(self->traits.count ? self->traits.item[t] : NULL, info.n_notes, info.notes);
+        print_notes(self->traits.count ? self->traits.item[t] : nullptr, info.n_notes, info.notes);
     }
     start_progress("scanning");
     TRY(fammm_scan_write(self->scan, (const char *const *)self->traits.item, with_header,
@@ -166,8 +166,8 @@ static void release_fits(job *self)
     for (; self->n_fits > 0; self->n_fits--)
         fammm_fit_free(self->fits[self->n_fits - 1]);
     free(self->fits);
-    self->scan = NULL;
-    self->fits = NULL;
+    self->scan = nullptr;
+    self->fits = nullptr;
 }
 
 static fammm_status keep_chromosome(fammm_genotypes *genotypes, const char *name, fammm_error *err)

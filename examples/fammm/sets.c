@@ -35,7 +35,7 @@ static const option SET_OPTIONS[] = {
      .help = "Base pairs from one window to the next; half a window unless given",
      .min = 1,
      .max = INT32_MAX},
-    {0},
+    {},
 };
 
 /* Start from {.arguments}, and pass to close_job() whatever happens. */
@@ -92,9 +92,9 @@ static fammm_status do_job(job *self, fammm_error *err)
     TRY(fammm_scan_from_sets(self->fit, self->genotypes, self->sets, self->options, &self->scan,
                              err));
     const fammm_scan_info info = fammm_scan_inspect(self->scan, 0);
-    print_notes(NULL, info.n_notes, info.notes);
+    print_notes(nullptr, info.n_notes, info.notes);
     start_progress("testing");
-    TRY(fammm_scan_write(self->scan, NULL, true, self->output, err));
+    TRY(fammm_scan_write(self->scan, nullptr, true, self->output, err));
     clear_progress();
     return fammm_output_commit(1, &self->output, err);
 }

@@ -51,7 +51,7 @@ static const option STUDY_OPTIONS[] = {
      .value = "N",
      .help = "The same seed gives the same study",
      .preset = "1"},
-    {0},
+    {},
 };
 
 static const option TRAIT_OPTIONS[] = {
@@ -83,7 +83,7 @@ static const option TRAIT_OPTIONS[] = {
      .offset = offsetof(simulate_arguments, matrices),
      .value = "NAME=FILE",
      .help = "A further matrix over the members of --pedigree"},
-    {0},
+    {},
 };
 
 static fammm_status check_usage(const simulate_arguments *args, fammm_error *err)
@@ -100,7 +100,7 @@ static fammm_status make_study(const simulate_arguments *args, fammm_study **stu
                                fammm_error *err)
 {
     fammm_study_options *options;
-    fammm_pedigree *pedigree = NULL;
+    fammm_pedigree *pedigree = nullptr;
     TRY(fammm_study_options_new(&options, err));
     fammm_status status = FAMMM_OK;
     for (int k = 0; status == FAMMM_OK && k < SETTINGS; k++)
@@ -128,7 +128,7 @@ static fammm_status finish_study(const simulate_arguments *args, fammm_formula_o
     TRY(fammm_study_add_trait(study, args->formula, options, args->values.count, args->values.items,
                               err));
     start_progress("genotypes");
-    TRY(fammm_study_save(study, args->common.out, show_progress, NULL, err));
+    TRY(fammm_study_save(study, args->common.out, show_progress, nullptr, err));
     note("wrote %zu people, %zu visits and %.0f variants to %s.*",
          fammm_pedigree_inspect(parts.pedigree).n_members, fammm_table_inspect(parts.table).rows,
          args->setting[FAMMM_STUDY_VARIANTS], args->common.out);
@@ -137,7 +137,7 @@ static fammm_status finish_study(const simulate_arguments *args, fammm_formula_o
 
 static fammm_status run(const void *arguments, fammm_error *err)
 {
-    fammm_study *study = NULL;
+    fammm_study *study = nullptr;
     fammm_formula_options *options;
     TRY(check_usage(arguments, err));
     TRY(fammm_formula_options_new(&options, err));
@@ -161,7 +161,7 @@ const command SIMULATE_COMMAND = {
                {"Trait", TRAIT_OPTIONS, 0},
                {"General", COMMON_OPTIONS, offsetof(simulate_arguments, common)}},
     .out_endings = (const char *const[]){".pedigree.tsv", ".pheno.tsv", ".truth.tsv", ".bed",
-                                         ".bim", ".fam", NULL},
+                                         ".bim", ".fam", nullptr},
     .size = sizeof(simulate_arguments),
     .run = run,
 };

@@ -50,7 +50,7 @@ static const option TEST_OPTIONS[] = {
      .kind = OPTION_FLAG,
      .offset = offsetof(test_arguments, json),
      .help = "Write JSON, at full precision, instead of the summary"},
-    {0},
+    {},
 };
 
 typedef struct test_run {

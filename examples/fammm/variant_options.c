@@ -41,13 +41,13 @@ const option VARIANT_OPTIONS[] = {
      .help = "Leave out variants where a larger share of people have no call",
      .preset = "1",
      .max = 1},
-    {0},
+    {},
 };
 
 static fammm_status add_conditions(const text_list *lists, fammm_scan_options *options,
                                    fammm_error *err)
 {
-    names markers = {0};
+    names markers = {};
     fammm_status status = split_names("--condition", lists, &markers, err);
     for (size_t k = 0; status == FAMMM_OK && k < markers.count; k++)
         status = fammm_scan_options_set_text(options, FAMMM_SCAN_CONDITION, markers.item[k], err);

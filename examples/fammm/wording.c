@@ -30,7 +30,7 @@ static const phrase *phrase_at(const char *text)
     for (const phrase *p = PHRASES; p < PHRASES + sizeof PHRASES / sizeof *PHRASES; p++)
         if (strncmp(text, p->library, strlen(p->library)) == 0)
             return p;
-    return NULL;
+    return nullptr;
 }
 
 const char *reword(const char *text)

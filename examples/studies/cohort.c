@@ -30,7 +30,7 @@ void expect(bool holds, const char *what)
 void *allocate(size_t count, size_t size)
 {
     void *block = calloc(count, size);
-    expect(block != NULL, "enough memory");
+    expect(block != nullptr, "enough memory");
     return block;
 }
 
@@ -62,7 +62,7 @@ static fammm_pedigree *grow_pedigree(const cohort *shape, fammm_study_options *o
         const size_t start = family_start(shape, k), size = family_start(shape, k + 1) - start;
         fammm_study *family;
         set(options, FAMMM_STUDY_FAMILY_SIZE, (double)size);
-        check(fammm_study_new(NULL, options, shape->seed * shape->families + k, &family, &err));
+        check(fammm_study_new(nullptr, options, shape->seed * shape->families + k, &family, &err));
         for (size_t i = 0; i < size; i++) {
             const fammm_pedigree_member m =
                 fammm_pedigree_get(fammm_study_inspect(family).pedigree, i);
@@ -72,7 +72,8 @@ static fammm_pedigree *grow_pedigree(const cohort *shape, fammm_study_options *o
         fammm_study_free(family);
     }
     fammm_pedigree *pedigree;
-    check(fammm_pedigree_new(shape->people, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    check(fammm_pedigree_new(shape->people, father, mother, nullptr, nullptr, nullptr, &pedigree,
+                             &err));
     free(father);
     free(mother);
     return pedigree;

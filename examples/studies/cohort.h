@@ -42,7 +42,7 @@ fammm_fit *fit_model(const fammm_study *study, const fammm_table *table, const c
                      model m, fammm_method method);
 fammm_scan *start_scan(const fammm_fit *fit, fammm_genotypes *genotypes, fammm_scan_test test);
 
-/* A number from each replicate. Start from {0}. */
+/* A number from each replicate. Start from {}. */
 typedef struct tally {
     double count, sum, squares, largest;
 } tally;

@@ -13,14 +13,14 @@ enum {
     SHARES = 3,
     FILLS = 6
 };
-static const double HERITABILITY = 0.56;
+constexpr double HERITABILITY = 0.56;
 
 #define MEAN "age + sex + "
 static const model POLYGENIC = {.right_side = MEAN "(1|gr(id,cov=A)) + (1|hhid)"};
 static const model HOUSEHOLD = {.right_side = MEAN "(1|hhid)"};
 #define EFFECT_VALUES "age = 0.02", "sexM = 0.3"
 static const char *const TRUTH[] = {EFFECT_VALUES, "var(id.A) = 0.56", "var(hhid) = 0.08",
-                                    "var(residual) = 0.36", NULL};
+                                    "var(residual) = 0.36", nullptr};
 
 typedef struct experiment {
     cohort shape;
@@ -40,7 +40,7 @@ static fammm_lrt test_against(const fammm_study *study, const char *y, const fam
 {
     fammm_lrt test;
     fammm_fit *null = fit_reml(study, y, null_model);
-    check(fammm_fit_compare(null, full, simulations, 1, NULL, &test, &err));
+    check(fammm_fit_compare(null, full, simulations, 1, nullptr, &test, &err));
     fammm_fit_free(null);
     return test;
 }
@@ -53,7 +53,7 @@ static bool is_near(const tally *t, double rate)
 
 static void estimate_heritability(experiment *e)
 {
-    tally estimates = {0}, widths = {0}, profile = {0}, wald = {0};
+    tally estimates = {}, widths = {}, profile = {}, wald = {};
     printf("\nHeritability, truly %.2f\n\n", HERITABILITY);
     for (int r = 0; r < e->replicates; r++) {
         char y[NAME_ROOM];
@@ -62,7 +62,7 @@ static void estimate_heritability(experiment *e)
         const double start = cpu_seconds();
         fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
         const double fitted = cpu_seconds();
-        check(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, &err));
+        check(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, nullptr, lower, upper, &err));
         e->fit_seconds += (fitted - start) / e->replicates;
         e->interval_seconds += (cpu_seconds() - fitted) / e->replicates;
         const double estimate = fammm_fit_get(fit, FAMMM_SHARE, 0).value;
@@ -100,7 +100,7 @@ static void print_test(const experiment *e, const char *y, const char *title, mo
 static void test_heritability(const experiment *e)
 {
     static const char *const NO_GENES[] = {EFFECT_VALUES, "var(hhid) = 0.08",
-                                           "var(residual) = 0.92", NULL};
+                                           "var(residual) = 0.92", nullptr};
     char y[NAME_ROOM];
     printf("\nRestricted likelihood-ratio test of no genetic variance\n\n"
            "| other term | statistic | null distribution | draws | p |\n"
@@ -110,7 +110,7 @@ static void test_heritability(const experiment *e)
     print_test(e, y, "households", POLYGENIC, HOUSEHOLD, e->replicates);
     print_test(e, y, "none", (model){.right_side = MEAN "(1|gr(id,cov=A))"},
                (model){.right_side = MEAN "1"}, 10 * e->replicates);
-    tally rejected = {0}, zero = {0};
+    tally rejected = {}, zero = {};
     for (int r = 0; r < e->replicates; r++) {
         draw_trait(e->study, HOUSEHOLD, NO_GENES, y);
         fammm_fit *fit = fit_reml(e->study, y, POLYGENIC);
@@ -133,7 +133,7 @@ typedef struct findings {
 static int take_result(const fammm_scan_result *result, void *user)
 {
     findings *found = user;
-    check(fammm_overview_add(found->overview, NULL, NAN, result->log_p, &err));
+    check(fammm_overview_add(found->overview, nullptr, NAN, result->log_p, &err));
     if (result->log_p < log(5e-8))
         ++*(is_causal(found->study, result->marker) ? &found->true_hits : &found->false_hits);
     return 0;
@@ -143,7 +143,7 @@ static int take_result(const fammm_scan_result *result, void *user)
 static void scan_genome(experiment *e)
 {
     static const char *const REST[] = {EFFECT_VALUES, "var(id.A) = 0.41", "var(hhid) = 0.08",
-                                       "var(residual) = 0.36", NULL};
+                                       "var(residual) = 0.36", nullptr};
     cohort shape = e->shape;
     shape.causal = 3;
     fammm_study *study = simulate_cohort(&shape);
@@ -158,7 +158,7 @@ static void scan_genome(experiment *e)
            shape.variants, shape.causal);
     for (size_t two_step = 0; two_step < 2; two_step++) {
         findings found = {.study = study};
-        check(fammm_overview_new(NULL, NULL, &found.overview, &err));
+        check(fammm_overview_new(nullptr, nullptr, &found.overview, &err));
         const double start = cpu_seconds();
         fammm_scan *scan = start_scan(fit, genotypes, two_step ? FAMMM_SCAN_SCORE : FAMMM_SCAN_LRT);
         check(fammm_scan_run(scan, take_result, &found, &err));
@@ -201,8 +201,8 @@ static void compare_sexes(const experiment *e)
                                       t[2],
                                       "var(residual,sexF) = 0.44",
                                       "var(residual,sexM) = 0.44",
-                                      NULL};
-        tally rejected[2] = {{0}};
+                                      nullptr};
+        tally rejected[2] = {};
         for (int r = 0; r < replicates; r++) {
             char y[NAME_ROOM];
             draw_trait(e->study, by_sex, values, y);
@@ -238,7 +238,7 @@ static fammm_matrix *fill_in(const experiment *e, size_t groups, double *filled)
     double *dense = allocate((size_t)PEOPLE * PEOPLE, sizeof *dense);
     fammm_matrix *matrix;
     check(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
-    check(fammm_matrix_walk(matrix, 0, NULL, store_entry, dense, &err));
+    check(fammm_matrix_walk(matrix, 0, nullptr, store_entry, dense, &err));
     fammm_matrix_free(matrix);
     check(fammm_table_get_text(fammm_study_inspect(e->study).table, "fam", family, &err));
     for (size_t i = 0; i < PEOPLE; i++)

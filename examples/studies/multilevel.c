@@ -48,9 +48,9 @@ static const double ALPHA[LEVELS] = {0.1,  0.05, 0.01, 3e-3, 1e-3, 3e-4,
  * up the heritability to 0.317. */
 #define EFFECT_VALUES "age = 0.03", "sexM = 0.4", "med = -0.6", "var(fam) = 0.05"
 static const char *const NULL_VALUES[] = {EFFECT_VALUES, "var(id.A) = 0.68", "var(id) = 0.07",
-                                          "var(residual) = 0.2", NULL};
+                                          "var(residual) = 0.2", nullptr};
 static const char *const CAUSAL_VALUES[] = {EFFECT_VALUES, "var(id.A) = 0.187", "var(id) = 0.183",
-                                            "var(residual) = 0.45", NULL};
+                                            "var(residual) = 0.45", nullptr};
 
 typedef struct experiment {
     fammm_study *null_study, *causal_study;
@@ -120,11 +120,11 @@ static void test_variants(experiment *e, const fammm_table *table, const char *y
     const fammm_ids *people =
         fammm_pedigree_inspect(fammm_study_inspect(e->null_study).pedigree).ids;
     fammm_genotypes *genotypes;
-    check(
-        fammm_genotypes_from_dosages(PEOPLE, count, e->dosages[0], people, NULL, &genotypes, &err));
+    check(fammm_genotypes_from_dosages(PEOPLE, count, e->dosages[0], people, nullptr, &genotypes,
+                                       &err));
     fammm_fit *fit = fit_model(e->null_study, table, y, analysis, FAMMM_METHOD_ML);
     fammm_scan *scan = start_scan(fit, genotypes, FAMMM_SCAN_WALD);
-    check(fammm_scan_collect(scan, count, NULL, NULL, log_p, &err));
+    check(fammm_scan_collect(scan, count, nullptr, nullptr, log_p, &err));
     e->tests += (double)fammm_scan_inspect(scan, 0).tested;
     fammm_scan_free(scan);
     fammm_fit_free(fit);
@@ -135,7 +135,7 @@ static void test_variants(experiment *e, const fammm_table *table, const char *y
 static void count_rejections(const double *log_p, const bool *counted, tally rejected[LEVELS])
 {
     for (size_t level = 0; level < LEVELS; level++) {
-        tally variants = {0};
+        tally variants = {};
         for (size_t v = 0; v < VARIANTS; v++)
             if (!isnan(log_p[v]) && (!counted || counted[v]))
                 tally_add(&variants, log_p[v] < log(ALPHA[level]));
@@ -154,10 +154,10 @@ static void watch_igls(experiment *e, const fammm_table *table)
     fammm_cov *cov;
     build_model(e->causal_study, table, "y", m, &design, &cov);
     double parameters[PARAMETERS] = {0, 0, 0, 1}, next[PARAMETERS];
-    check(fammm_varcomp_step(design, cov, false, parameters, parameters, NULL, &err));
+    check(fammm_varcomp_step(design, cov, false, parameters, parameters, nullptr, &err));
     for (size_t step = 0; step < STEPS; step++) {
         double beta[EFFECTS], covariance[EFFECTS * EFFECTS], loglik, gap = 0.0;
-        check(fammm_gls_solve(design, cov, parameters, beta, covariance, NULL, NULL, &err));
+        check(fammm_gls_solve(design, cov, parameters, beta, covariance, nullptr, nullptr, &err));
         check(fammm_varcomp_step(design, cov, false, parameters, next, &loglik, &err));
         for (size_t k = 0; k < PARAMETERS; k++)
             gap = fmax(gap, fabs(parameters[k] - fammm_fit_get(fit, FAMMM_VARIANCE, k).value));
@@ -185,10 +185,10 @@ static void run_replicate(experiment *e)
             const model analysis = {.right_side = ANALYSES[m].right_side[a]};
             double log_p[WITH_PERMUTED];
             test_variants(e, null, ANALYSES[m].response, analysis, VARIANTS, log_p);
-            count_rejections(log_p, NULL, e->rejected[NULL_TRAIT][m][a]);
+            count_rejections(log_p, nullptr, e->rejected[NULL_TRAIT][m][a]);
             test_variants(e, causal, ANALYSES[m].response, analysis, WITH_PERMUTED, log_p);
             count_rejections(log_p, e->causal, e->rejected[POWER][m][a]);
-            count_rejections(log_p + VARIANTS, NULL, e->rejected[PERMUTED][m][a]);
+            count_rejections(log_p + VARIANTS, nullptr, e->rejected[PERMUTED][m][a]);
         }
     watch_igls(e, causal);
     fammm_table_free(null);
@@ -262,7 +262,7 @@ static void check_results(const experiment *e)
 int main(int argc, char **argv)
 {
     const bool quick = argc > 1 && strcmp(argv[1], "--quick") == 0;
-    const char *path = argc > 1 + quick ? argv[1 + quick] : NULL;
+    const char *path = argc > 1 + quick ? argv[1 + quick] : nullptr;
     if (argc > 2 + quick || (path && *path == '-')) {
         (void)fputs("usage: study-multilevel [--quick] [POWER-TABLE]\n", stderr);
         return 2;
@@ -272,7 +272,7 @@ int main(int argc, char **argv)
     (void)mallopt(M_MMAP_THRESHOLD, 32 << 20);
     (void)mallopt(M_TRIM_THRESHOLD, 1 << 30);
 #endif
-    fammm_output *output = NULL;
+    fammm_output *output = nullptr;
     if (path)
         check(fammm_output_open(path, &output, &err));
     cohort shape = {PEOPLE, 20, 21, VISITS, VARIANTS, 0, 0.01, .seed = 1};

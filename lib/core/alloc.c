@@ -1,5 +1,6 @@
 #include "core/alloc.h"
 
+#include <stdckdint.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -20,7 +21,7 @@ struct fammm_arena_block {
 static size_t byte_count(size_t count, size_t size)
 {
     size_t bytes;
-    if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX / 2)
+    if (ckd_mul(&bytes, count, size) || bytes > PTRDIFF_MAX / 2)
         return 0;
     return bytes ? bytes : 1;
 }
@@ -42,28 +43,28 @@ static void *with_huge_pages(void *block, size_t bytes)
 void *fammm_alloc(size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
-    return bytes ? with_huge_pages(calloc(1, bytes), bytes) : NULL;
+    return bytes ? with_huge_pages(calloc(1, bytes), bytes) : nullptr;
 }
 
 void *fammm_alloc_aligned(size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
-    void *block = NULL;
+    void *block = nullptr;
     return bytes && posix_memalign(&block, CACHE_LINE, bytes) == 0 ? with_huge_pages(block, bytes)
-                                                                   : NULL;
+                                                                   : nullptr;
 }
 
 void *fammm_resize(void *block, size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
     if (!bytes)
-        return NULL;
+        return nullptr;
     return block ? realloc(block, bytes) : with_huge_pages(malloc(bytes), bytes);
 }
 
 void *fammm_duplicate(const void *block, size_t count, size_t size)
 {
-    void *copy = fammm_resize(NULL, count, size);
+    void *copy = fammm_resize(nullptr, count, size);
     if (copy && count)
         memcpy(copy, block, count * size);
     return copy;
@@ -78,9 +79,9 @@ char *fammm_vformat(const char *format, va_list args)
 {
     va_list measured;
     va_copy(measured, args);
-    const int length = vsnprintf(NULL, 0, format, measured);
+    const int length = vsnprintf(nullptr, 0, format, measured);
     va_end(measured);
-    char *text = length < 0 ? NULL : fammm_alloc((size_t)length + 1, 1);
+    char *text = length < 0 ? nullptr : fammm_alloc((size_t)length + 1, 1);
     if (text)
         (void)vsnprintf(text, (size_t)length + 1, format, args);
     return text;
@@ -124,7 +125,7 @@ char **fammm_strings_copy(size_t count, const char *const *strings)
         copy[i] = fammm_strdup(strings[i]);
         if (!copy[i]) {
             fammm_strings_free(i, copy);
-            return NULL;
+            return nullptr;
         }
     }
     return copy;
@@ -140,10 +141,10 @@ void fammm_strings_free(size_t count, char **strings)
 void *fammm_arena_alloc(fammm_arena *arena, size_t count, size_t size)
 {
     const size_t bytes = byte_count(count, size);
-    struct fammm_arena_block *block = bytes ? calloc(1, sizeof *block + bytes) : NULL;
+    struct fammm_arena_block *block = bytes ? calloc(1, sizeof *block + bytes) : nullptr;
     if (!block) {
         arena->failed = 1;
-        return NULL;
+        return nullptr;
     }
     block->next = arena->blocks;
     arena->blocks = block;
@@ -154,7 +155,7 @@ const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
-    const size_t size = (size_t)vsnprintf(NULL, 0, format, args) + 1;
+    const size_t size = (size_t)vsnprintf(nullptr, 0, format, args) + 1;
     va_end(args);
     char *text = FAMMM_NEW(arena, char, size);
     if (!text)
@@ -168,7 +169,7 @@ const char *fammm_arena_format(fammm_arena *arena, const char *format, ...)
 void fammm_arena_release(fammm_arena *arena)
 {
     struct fammm_arena_block *block = arena->blocks;
-    *arena = (fammm_arena){0};
+    *arena = (fammm_arena){};
     while (block) {
         struct fammm_arena_block *next = block->next;
         free(block);

@@ -24,7 +24,7 @@ int fammm_reserve(void *array, size_t *capacity, size_t needed, size_t size);
 char **fammm_strings_copy(size_t count, const char *const *strings);
 void fammm_strings_free(size_t count, char **strings);
 
-/* Allocations that are checked together and released together. Start from {0}. */
+/* Allocations that are checked together and released together. Start from {}. */
 typedef struct fammm_arena {
     struct fammm_arena_block *blocks;
     int failed; /* some allocation returned NULL */

@@ -17,9 +17,9 @@ static inline const char *fammm_skip_name(const char *text, const char *name)
         text = fammm_skip_blanks(text);
         name = fammm_skip_blanks(name);
         if (!*name || *text != *name)
-            return *name ? NULL : text;
+            return *name ? nullptr : text;
     }
-    return NULL;
+    return nullptr;
 }
 
 #endif

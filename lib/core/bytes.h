@@ -4,7 +4,6 @@
 
 #include "core/alloc.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 
@@ -12,7 +11,7 @@ enum {
     FAMMM_BYTES_SLACK = 32 /* past the end, for readers that load whole words */
 };
 
-/* Start from {0}, and release `data` with fammm_free. */
+/* Start from {}, and release `data` with fammm_free. */
 typedef struct fammm_bytes {
     uint8_t *data;
     size_t size, capacity;
@@ -24,7 +23,7 @@ static inline uint8_t *fammm_bytes_extend(fammm_bytes *bytes, size_t size)
     const size_t needed = bytes->size + size + FAMMM_BYTES_SLACK;
     if (size > SIZE_MAX / 4 ||
         (needed > bytes->capacity && !fammm_reserve(&bytes->data, &bytes->capacity, needed, 1)))
-        return NULL;
+        return nullptr;
     bytes->size += size;
     return bytes->data + bytes->size - size;
 }
@@ -34,7 +33,7 @@ static inline bool fammm_bytes_append(fammm_bytes *bytes, const void *from, size
     uint8_t *to = fammm_bytes_extend(bytes, size);
     if (to && size)
         memcpy(to, from, size);
-    return to != NULL;
+    return to != nullptr;
 }
 
 static inline uint64_t fammm_load(const uint8_t *at, size_t width)

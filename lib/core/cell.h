@@ -3,8 +3,6 @@
 #ifndef FAMMM_CORE_CELL_H
 #define FAMMM_CORE_CELL_H
 
-#include <stdbool.h>
-
 /* Empty, NA, ".", NaN and the like. */
 bool fammm_cell_is_missing(const char *text);
 /* A finite number with a decimal point or a decimal comma. */

@@ -24,7 +24,7 @@ fammm_status fammm_genotypes_list_chromosomes(fammm_genotypes *genotypes, fammm_
         status = fammm_genotypes_rewind(genotypes, err);
     if (status != FAMMM_OK) {
         fammm_ids_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

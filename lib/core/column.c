@@ -45,7 +45,7 @@ fammm_status fammm_column_refuse_word(const fammm_column *column, size_t row, fa
 
 static bool is_missing(const char *cell, const fammm_ids *codes)
 {
-    return fammm_cell_is_missing(cell) || (codes && fammm_ids_find(codes, NULL, cell) >= 0);
+    return fammm_cell_is_missing(cell) || (codes && fammm_ids_find(codes, nullptr, cell) >= 0);
 }
 
 /* How the numbers of a column use one mark. */
@@ -57,7 +57,7 @@ typedef struct mark_use {
 static mark_use find_mark(const fammm_table *table, const fammm_column *column, char mark)
 {
     static const char DIGITS[] = "0123456789";
-    mark_use use = {0};
+    mark_use use = {};
     fammm_cursor cursor = {.column = column};
     if (column->numbers || !memchr(column->text, mark, column->used))
         return use;
@@ -144,7 +144,7 @@ fammm_status fammm_column_numbers(const fammm_table *table, const fammm_column *
                                   fammm_error *err)
 {
     const size_t n = table->n_rows;
-    *census = (fammm_census){0};
+    *census = (fammm_census){};
     if (!n)
         return FAMMM_OK;
     if (column->numbers)
@@ -168,10 +168,10 @@ fammm_status fammm_column_levels(const fammm_table *table, const fammm_column *c
                                  fammm_ids **labels, fammm_error *err)
 {
     fammm_cursor cells = {.column = column}, families = {.column = family};
-    fammm_status status = fammm_ids_start(family != NULL, labels, err);
+    fammm_status status = fammm_ids_start(family != nullptr, labels, err);
     for (size_t i = 0; status == FAMMM_OK && i < table->n_rows; i++) {
         const char *cell = fammm_cursor_next(&cells);
-        const char *group = family ? fammm_cursor_next(&families) : NULL;
+        const char *group = family ? fammm_cursor_next(&families) : nullptr;
         const int32_t last = i ? level[i - 1] : FAMMM_ABSENT;
         if (last >= 0 && strcmp(cell, fammm_ids_id(*labels, last)) == 0 &&
             (!group || strcmp(group, fammm_ids_family(*labels, last)) == 0))
@@ -183,7 +183,7 @@ fammm_status fammm_column_levels(const fammm_table *table, const fammm_column *c
     }
     if (status != FAMMM_OK) {
         fammm_ids_free(*labels);
-        *labels = NULL;
+        *labels = nullptr;
     }
     return status;
 }

@@ -42,7 +42,7 @@ void fammm_error_null(fammm_error *err, const char *function, const char *names,
 #define FAMMM_REQUIRE_OUT(out)                                                                     \
     do {                                                                                           \
         FAMMM_REQUIRE(out);                                                                        \
-        *(out) = NULL;                                                                             \
+        *(out) = nullptr;                                                                          \
     } while (0)
 
 #endif

@@ -16,7 +16,7 @@ fammm_status fammm_reader_new(const fammm_reader_ops *ops, size_t size, const ch
 {
     fammm_reader *reader = fammm_alloc(1, size);
     char *copy = fammm_strdup(name);
-    *out = NULL;
+    *out = nullptr;
     if (!reader || !copy) {
         fammm_free(reader);
         fammm_free(copy);
@@ -87,7 +87,7 @@ fammm_status fammm_genotypes_append(fammm_genotypes *genotypes, fammm_reader *re
     }
     fammm_genotype_part *part = &genotypes->part[genotypes->part_count++];
     *part = (fammm_genotype_part){.reader = reader};
-    reader->uses_dosages = reader->dosages_name != NULL;
+    reader->uses_dosages = reader->dosages_name != nullptr;
     if (!reader->sample_count)
         return fammm_fail(err, FAMMM_ERR_DATA, "there are no samples in %s", reader->name);
     FAMMM_TRY(fammm_source_join_samples(genotypes, part, err));
@@ -98,7 +98,7 @@ fammm_status fammm_genotypes_append(fammm_genotypes *genotypes, fammm_reader *re
 fammm_status fammm_genotypes_new(fammm_reader *first, fammm_genotypes **out, fammm_error *err)
 {
     fammm_genotypes *genotypes = fammm_alloc(1, sizeof *genotypes);
-    *out = NULL;
+    *out = nullptr;
     if (!genotypes) {
         fammm_reader_free(first);
         return fammm_no_memory(err, "reading genotypes");
@@ -167,7 +167,7 @@ void fammm_genotypes_read_whole(fammm_genotypes *genotypes, bool whole)
         genotypes->aside.region = genotypes->region;
         genotypes->aside.shard = genotypes->shard;
     }
-    genotypes->region = whole ? (fammm_region){0} : genotypes->aside.region;
+    genotypes->region = whole ? (fammm_region){} : genotypes->aside.region;
     genotypes->shard = whole ? FAMMM_UNSHARDED : genotypes->aside.shard;
 }
 
@@ -234,7 +234,7 @@ size_t fammm_genotypes_sample_count(const fammm_genotypes *genotypes)
 
 const fammm_ids *fammm_genotypes_samples(const fammm_genotypes *genotypes)
 {
-    return genotypes ? genotypes->samples : NULL;
+    return genotypes ? genotypes->samples : nullptr;
 }
 
 const char *fammm_genotypes_name(const fammm_genotypes *genotypes)
@@ -245,7 +245,7 @@ const char *fammm_genotypes_name(const fammm_genotypes *genotypes)
 fammm_genotypes_info fammm_genotypes_inspect(const fammm_genotypes *genotypes)
 {
     if (!genotypes)
-        return (fammm_genotypes_info){0};
+        return (fammm_genotypes_info){};
     return (fammm_genotypes_info){genotypes->sample_count, genotypes->samples,
                                   genotypes->description};
 }

@@ -78,9 +78,8 @@ static fammm_status decode_dosages(const fammm_reader *reader, const fammm_raw *
 }
 
 static fammm_status decode_calls(const fammm_reader *reader, const fammm_raw *raw,
-                                 fammm_decoding *to, fammm_error *err)
+                                 fammm_decoding *to, fammm_error *)
 {
-    (void)err;
     const size_t size = fammm_calls_size(reader->sample_count);
     const uint8_t *calls = ((const host *)reader)->values;
     to->packed = memcpy(to->calls, calls + raw->index * size, size);
@@ -104,7 +103,7 @@ static fammm_status wrap(const fammm_reader_ops *ops, size_t n_samples, size_t n
                          const fammm_ids *samples, host given, fammm_genotypes **out,
                          fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (n_variants && !given.values && !given.fn)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the genotypes are NULL");
     if (samples && fammm_ids_count(samples) != n_samples)

@@ -75,7 +75,7 @@ static bool make_room(table *in, size_t extra)
 fammm_status fammm_ids_start(bool with_families, fammm_ids **out, fammm_error *err)
 {
     fammm_ids *ids = fammm_alloc(1, sizeof *ids);
-    *out = NULL;
+    *out = nullptr;
     if (!ids)
         return fammm_no_memory(err, "a list of IDs");
     atomic_init(&ids->references, 1);
@@ -117,7 +117,7 @@ fammm_status fammm_ids_intern(fammm_ids *ids, const char *family, const char *id
     if (!make_room(&ids->by_id, 1) || !make_room(&ids->by_pair, 2))
         return fammm_no_memory(err, "a list of IDs");
     const uint32_t hash = hash_text(0, id);
-    slot *found = probe(ids, &ids->by_id, hash, NULL, id);
+    slot *found = probe(ids, &ids->by_id, hash, nullptr, id);
     if (!found->entry) {
         FAMMM_TRY(append(ids, family, id, err));
         occupy(&ids->by_id, found, hash, ids->count);
@@ -140,7 +140,7 @@ fammm_status fammm_ids_intern(fammm_ids *ids, const char *family, const char *id
 int32_t fammm_ids_find(const fammm_ids *ids, const char *family, const char *id)
 {
     const uint32_t hash = hash_text(0, id);
-    const int32_t first = (int32_t)probe(ids, &ids->by_id, hash, NULL, id)->entry - 1;
+    const int32_t first = (int32_t)probe(ids, &ids->by_id, hash, nullptr, id)->entry - 1;
     if (first == FAMMM_ABSENT || !ids->with_families || (!family && !ids->by_pair.used))
         return first;
     const char *first_family = fammm_ids_family(ids, first);
@@ -157,7 +157,7 @@ fammm_status fammm_ids_new(size_t n, const char *const *families, const char *co
                            fammm_ids **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
-    fammm_status status = fammm_ids_start(families != NULL, out, err);
+    fammm_status status = fammm_ids_start(families != nullptr, out, err);
     for (size_t i = 0; status == FAMMM_OK && i < n; i++) {
         int32_t position = 0;
         if (!ids || !ids[i] || (families && !families[i]))
@@ -170,7 +170,7 @@ fammm_status fammm_ids_new(size_t n, const char *const *families, const char *co
     }
     if (status != FAMMM_OK) {
         fammm_ids_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
@@ -201,13 +201,13 @@ size_t fammm_ids_count(const fammm_ids *ids)
 
 const char *fammm_ids_id(const fammm_ids *ids, size_t i)
 {
-    return ids && i < ids->count ? ids->text + ids->offset[i] : NULL;
+    return ids && i < ids->count ? ids->text + ids->offset[i] : nullptr;
 }
 
 const char *fammm_ids_family(const fammm_ids *ids, size_t i)
 {
     const char *id = fammm_ids_id(ids, i);
-    return id && ids->with_families ? id + strlen(id) + 1 : NULL;
+    return id && ids->with_families ? id + strlen(id) + 1 : nullptr;
 }
 
 bool fammm_ids_has_families(const fammm_ids *ids)
@@ -237,7 +237,7 @@ static fammm_status match_joined(const fammm_ids *wanted, const fammm_ids *list,
     fammm_status status = taken ? FAMMM_OK : fammm_no_memory(err, "matching people");
     for (size_t i = 0; taken && status == FAMMM_OK && i < wanted->count; i++) {
         char *joined = fammm_format("%s_%s", fammm_ids_family(wanted, i), fammm_ids_id(wanted, i));
-        position[i] = joined ? fammm_ids_find(list, NULL, joined) : FAMMM_ABSENT;
+        position[i] = joined ? fammm_ids_find(list, nullptr, joined) : FAMMM_ABSENT;
         if (!joined)
             status = fammm_no_memory(err, "matching people");
         fammm_free(joined);
@@ -286,7 +286,7 @@ fammm_status fammm_ids_match(const fammm_ids *wanted, const fammm_ids *list, con
                               "column with the family-ID option",
                               id, list_name);
         if (position[i] != FAMMM_ABSENT && !list->with_families && fammm_ids_repeat(wanted) &&
-            fammm_ids_find(wanted, NULL, id) == FAMMM_AMBIGUOUS)
+            fammm_ids_find(wanted, nullptr, id) == FAMMM_AMBIGUOUS)
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "the ID '%s' repeats across families, but %s names no families", id,
                               list_name);

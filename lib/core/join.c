@@ -24,7 +24,7 @@ typedef struct join {
 static fammm_status find_key(const fammm_table *table, const char *name, const char *const *usual,
                              bool any, const fammm_column **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (name)
         FAMMM_TRY(fammm_table_find(table, name, out, err));
     return *out || !any ? FAMMM_OK : fammm_table_find_any(table, usual, out, err);
@@ -43,7 +43,7 @@ static fammm_status read_people(join *j, side *s, const char *id, const char *fa
     s->key = FAMMM_NEW(&j->arena, int32_t, s->table->n_rows);
     if (!s->key)
         return fammm_no_memory(j->err, "joining tables");
-    return fammm_column_levels(s->table, s->id, s->family, NULL, s->key, &s->people, j->err);
+    return fammm_column_levels(s->table, s->id, s->family, nullptr, s->key, &s->people, j->err);
 }
 
 static fammm_status match_people(join *j)
@@ -182,8 +182,8 @@ static fammm_status copy_origin(const join *j, const fammm_origin *from, fammm_t
 static fammm_status add_columns(join *j, fammm_table *table)
 {
     const fammm_table *other = j->from.table;
-    const fammm_origin *copied = NULL;
-    fammm_origin *origin = NULL;
+    const fammm_origin *copied = nullptr;
+    fammm_origin *origin = nullptr;
     const size_t before = table->n_columns;
     j->cells = FAMMM_NEW(&j->arena, const char *, other->n_rows);
     if (!j->cells)
@@ -196,7 +196,7 @@ static fammm_status add_columns(join *j, fammm_table *table)
         if (from->origin && from->origin != copied)
             FAMMM_TRY(copy_origin(j, copied = from->origin, table, &origin));
         FAMMM_TRY(fammm_table_add_column(table, from->name, &to, j->err));
-        to->origin = from->origin ? origin : NULL;
+        to->origin = from->origin ? origin : nullptr;
         to->levels = fammm_ids_retain(from->levels);
         FAMMM_TRY(copy_column(j, from, to));
         size_t same = 0;

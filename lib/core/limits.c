@@ -16,7 +16,7 @@ static FILE *open_within(const char *folder, const char *name)
 {
     char path[LONGEST_PATH];
     const int length = snprintf(path, sizeof path, "%s/%s", folder, name);
-    return length < LONGEST_PATH ? fopen(path, "re") : NULL;
+    return length < LONGEST_PATH ? fopen(path, "re") : nullptr;
 }
 
 static double whole_number_at(char *text, int position)
@@ -74,7 +74,7 @@ static double quota_in_cores(const char *group, bool unified)
 static double least_along(const char *root, char *line, const char *controller,
                           allowance_fn *allowance)
 {
-    char *names = strchr(line, ':'), *path = names ? strchr(names + 1, ':') : NULL;
+    char *names = strchr(line, ':'), *path = names ? strchr(names + 1, ':') : nullptr;
     if (!path)
         return NAN;
     const bool unified = path == names + 1;

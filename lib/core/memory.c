@@ -10,9 +10,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-static const double KIB = 1024, MIB = 0x1p20, GIB = 0x1p30;
+constexpr double KIB = 1024;
+constexpr double MIB = 0x1p20;
+constexpr double GIB = 0x1p30;
 /* Below this, reading /proc and /sys would show in the step's time. */
-static const double SMALL_STEP = 16 * 0x1p20;
+constexpr double SMALL_STEP = 16 * 0x1p20;
 
 /* OpenBLAS retries a failed mapping of its buffer for ever. Each further thread also has a stack
  * and a heap of its own. */

@@ -38,5 +38,5 @@ fammm_status fammm_notes_extend(fammm_notes *notes, const fammm_notes *more, fam
 void fammm_notes_release(fammm_notes *notes)
 {
     fammm_strings_free(notes->count, notes->text);
-    *notes = (fammm_notes){0};
+    *notes = (fammm_notes){};
 }

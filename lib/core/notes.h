@@ -4,7 +4,7 @@
 
 #include <fammm/status.h>
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct fammm_notes {
     size_t count, capacity;
     char **text;

@@ -60,7 +60,7 @@ static double convert_long(const char *start, const char *end, int64_t exponent)
         }
     }
     (void)snprintf(text + used, sizeof text - used, "%de%lld", more, (long long)exponent - 1);
-    return strtod(text, NULL);
+    return strtod(text, nullptr);
 }
 
 /* For the digits from `start` to `end`, which give m modulo 2^64. */
@@ -102,7 +102,7 @@ const char *fammm_number_scan(const char *text, char point, double *value)
         digits -= exponent;
     }
     if (!digits)
-        return NULL;
+        return nullptr;
     const char *after = scan_exponent(end, &exponent);
     double size;
     if (digits <= WORD_DIGITS && m <= 1ULL << 53 && llabs(exponent) <= FAMMM_LAST_POWER)
@@ -111,7 +111,7 @@ const char *fammm_number_scan(const char *text, char point, double *value)
     else
         size = convert(start, end, m, exponent);
     *value = *text == '-' ? -size : size;
-    return isfinite(size) ? after : NULL;
+    return isfinite(size) ? after : nullptr;
 }
 
 bool fammm_number_parse(const char *text, double *value)
@@ -130,14 +130,14 @@ static const char *parse_short(const char *text, double *value)
     uint64_t word = fammm_load((const uint8_t *)start, sizeof word);
     const size_t length = fammm_first_marked(fammm_mark_byte(word, 0));
     if (start[length] || !length)
-        return NULL;
+        return nullptr;
     word = (word ^ FAMMM_EACH_BYTE * '0') << 8 * (8 - length); /* digits, after leading zeros */
     const uint64_t points = fammm_mark_byte(word, '.' ^ '0');
     const uint64_t up_to_point = points ? points ^ (points - 1) : 0;
     word = (word & ~up_to_point) | (word << 8 & up_to_point);
     if ((word | (word + FAMMM_EACH_BYTE * (128 - 10))) & FAMMM_EACH_BYTE << 7 ||
         length == (points != 0))
-        return NULL;
+        return nullptr;
     word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FFU;
     word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFFU;
     const uint32_t m = (uint32_t)(10000 * word + (word >> 32));
@@ -151,7 +151,7 @@ size_t fammm_number_parse_run(const char **text, const char *end, size_t most, d
     const char *at = *text;
     size_t count = 0;
     for (bool are_short = true; count < most; count++) {
-        const char *after = are_short && end - at >= 10 ? parse_short(at, &values[count]) : NULL;
+        const char *after = are_short && end - at >= 10 ? parse_short(at, &values[count]) : nullptr;
         if (!after) {
             after = fammm_number_scan(at, '.', &values[count]);
             if (!after || *after)

@@ -2,7 +2,6 @@
 #ifndef FAMMM_CORE_NUMBER_H
 #define FAMMM_CORE_NUMBER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Read [+-]digits[.digits][e[+-]digits] from the start of `text`, with `point` as the decimal

@@ -40,7 +40,7 @@ static void *work(void *argument)
         if (self->status != FAMMM_OK)
             atomic_store(&shared->stop, true);
     }
-    return NULL;
+    return nullptr;
 }
 
 fammm_status fammm_parallel_for(size_t count, size_t threads, fammm_task_fn *task, void *context,
@@ -55,16 +55,16 @@ fammm_status fammm_parallel_for(size_t count, size_t threads, fammm_task_fn *tas
     size_t started = 1;
     for (; started < threads && started < count; started++) {
         workers[started] = (worker){.job = &shared, .index = started};
-        if (pthread_create(&workers[started].thread, NULL, work, &workers[started]) != 0)
+        if (pthread_create(&workers[started].thread, nullptr, work, &workers[started]) != 0)
             break;
     }
     workers[0].job = &shared;
     work(&workers[0]);
 
-    const worker *failed = NULL;
+    const worker *failed = nullptr;
     for (size_t w = 0; w < started; w++) {
         if (w > 0)
-            pthread_join(workers[w].thread, NULL);
+            pthread_join(workers[w].thread, nullptr);
         if (workers[w].status != FAMMM_OK && (!failed || workers[w].last_task < failed->last_task))
             failed = &workers[w];
     }

@@ -9,7 +9,6 @@
 #include <float.h>
 #include <inttypes.h>
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +18,7 @@ enum {
     MOST_SCALED_DIGITS = 15
 };
 
-static const uint64_t ASCII_ZEROS = 0x3030303030303030U;
+constexpr uint64_t ASCII_ZEROS = 0x3030303030303030U;
 
 /* d.ddd * 10^exponent, with the digits as one integer. */
 typedef struct decimal {
@@ -96,7 +95,7 @@ static decimal round_slowly(double value, int digits)
     for (; *at != 'e'; at++)
         if (*at >= '0' && *at <= '9') /* whatever the locale's decimal point is */
             result.digits = 10 * result.digits + (*at - '0');
-    result.exponent = strtol(at + 1, NULL, 10);
+    result.exponent = strtol(at + 1, nullptr, 10);
     return result;
 }
 
@@ -194,7 +193,7 @@ static bool reads_back(decimal number, int digits, double value)
         return times_ten_to((double)number.digits, power) == value;
     char text[FAMMM_NUMBER_ROOM]; /* with no decimal point, any locale reads it */
     (void)snprintf(text, sizeof text, "%" PRIu64 "e%d", number.digits, power);
-    return strtod(text, NULL) == value;
+    return strtod(text, nullptr) == value;
 }
 
 /* Round to 15, 16 or 17 digits in integers, or give 0 digits. With the value as m 2^e, its product

@@ -12,7 +12,7 @@ typedef uint64_t words __attribute__((vector_size(32), aligned(8), may_alias));
 enum {
     QUADS = FAMMM_COLUMN_LENGTH / 4
 };
-static const double WHOLE = 0x1p52; /* adding this rounds, and leaves the integer in the low bits */
+constexpr double WHOLE = 0x1p52; /* adding this rounds, and leaves the integer in the low bits */
 
 /* Each number is d.ddd * 10^exponent. */
 typedef struct column {
@@ -31,7 +31,7 @@ FAMMM_INLINE void find_exponents(const double *values, int digits, column *c)
     for (size_t q = 0; q < QUADS; q++) {
         c->size[q] = (fammm_quad)((words)FAMMM_READ_QUAD(values + 4 * q) & INT64_MAX);
         c->factor[q] = (fammm_quad){1, 1, 1, 1};
-        c->exponent[q] = (fammm_verdicts){0} + (digits - 1);
+        c->exponent[q] = (fammm_verdicts){} + (digits - 1);
     }
     for (int step = 8; step > 0; step /= 2)
         for (size_t q = 0; q < QUADS; q++) {
@@ -80,12 +80,12 @@ FAMMM_INLINE void spread_digits(column *c)
 /* A lead of "-", "0.00" or both, and then the digits, which may hold the point. Sizes are bits. */
 FAMMM_INLINE void lay_out(const double *values, column *c, uint64_t *length)
 {
-    const words none = {0}, zeros = none + FAMMM_EACH_BYTE * '0';
+    const words none = {}, zeros = none + FAMMM_EACH_BYTE * '0';
     for (size_t q = 0; q < QUADS; q++) {
         /* The last digit that is not zero holds the highest bit, which a double's exponent tells.
          */
         const fammm_quad size =
-            (fammm_quad)(c->digits[q] | (words)((fammm_quad){0} + WHOLE)) - WHOLE;
+            (fammm_quad)(c->digits[q] | (words)((fammm_quad){} + WHOLE)) - WHOLE;
         const words significant = (((words)size >> 52) - 1023 + 8) & 0x78;
         const words has_point = (words)(c->exponent[q] > -1);
         const words whole = (words)(c->exponent[q] + 1) << 3 & has_point;

@@ -6,8 +6,8 @@
 #include "core/bytes.h"
 #include "core/genotypes.h"
 
-#define FAMMM_MAX_SAMPLES 100000000
-#define FAMMM_MAX_ALLELES 65535
+constexpr int FAMMM_MAX_SAMPLES = 100'000'000;
+constexpr int FAMMM_MAX_ALLELES = 65535;
 
 /* One record of a file, valid until the next. */
 typedef struct fammm_record {
@@ -39,7 +39,7 @@ typedef struct fammm_decoding {
     bool ploidy_known; /* `haploid` was filled, so the samples' sex is not needed */
 } fammm_decoding;
 
-/* A batch's decompressor, kept from one variant to the next. Starts as {0}. */
+/* A batch's decompressor, kept from one variant to the next. Starts as {}. */
 typedef struct fammm_codec {
     void *state;
     void (*release)(void *state);

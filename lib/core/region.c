@@ -57,7 +57,7 @@ fammm_status fammm_region_parse(const char *text, const char *(*spell)(const cha
     fammm_region parsed = {.from = INT64_MIN, .to = INT64_MAX};
     char name[sizeof parsed.chromosome];
     const bool braced = *text == '{' && text[strlen(text) - 1] == '}';
-    const char *colon = braced ? NULL : strrchr(text, ':');
+    const char *colon = braced ? nullptr : strrchr(text, ':');
     const size_t length = colon ? (size_t)(colon - text) : strlen(text) - (braced ? 2 : 0);
     if (!length || length >= sizeof name || (colon && !scan_range(colon + 1, &parsed)))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,

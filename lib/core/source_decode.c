@@ -19,7 +19,7 @@ static size_t calls_stride(size_t n)
 fammm_status fammm_batch_new(const fammm_genotypes *genotypes, size_t capacity, fammm_batch **out,
                              fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!capacity)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a batch needs room for a variant");
     fammm_batch *batch = fammm_alloc(1, sizeof *batch);
@@ -28,7 +28,7 @@ fammm_status fammm_batch_new(const fammm_genotypes *genotypes, size_t capacity, 
         batch->variant = fammm_alloc(capacity, sizeof *batch->variant);
         batch->storage = fammm_alloc(1, sizeof *batch->storage);
     }
-    struct fammm_batch_storage *storage = batch ? batch->storage : NULL;
+    struct fammm_batch_storage *storage = batch ? batch->storage : nullptr;
     if (storage) {
         storage->slot = fammm_alloc(capacity, sizeof *storage->slot);
         storage->calls = fammm_alloc(capacity + 1, calls_stride(genotypes->sample_count));
@@ -81,8 +81,8 @@ static row row_at(const fammm_genotypes *genotypes, const struct fammm_batch_sto
 {
     const size_t n = genotypes->sample_count;
     return (row){storage->calls + i * calls_stride(n),
-                 genotypes->male_coding == FAMMM_MALE_0_1 ? storage->haploid + i * n : NULL,
-                 storage->dosage ? storage->dosage + i * n : NULL};
+                 genotypes->male_coding == FAMMM_MALE_0_1 ? storage->haploid + i * n : nullptr,
+                 storage->dosage ? storage->dosage + i * n : nullptr};
 }
 
 /* Halve the haploid calls, which makes them dosages; false if there are none. */
@@ -100,7 +100,7 @@ static bool count_one_copy(const fammm_reader *reader, const char *chromosome, f
         return false;
     if (got->packed)
         fammm_calls_expand(n, got->packed, got->dosage);
-    got->packed = NULL;
+    got->packed = nullptr;
     for (size_t i = 0; i < n; i++)
         got->dosage[i] *= got->haploid[i] ? 0.5 : 1;
     return true;
@@ -161,6 +161,6 @@ fammm_status fammm_genotypes_decode(const fammm_genotypes *genotypes, fammm_batc
     if (moves)
         rearrange(storage->part, genotypes->sample_count, &got, own);
     variant->packed = got.packed && moves ? own.calls : got.packed;
-    variant->dosage = got.packed ? NULL : own.dosage;
+    variant->dosage = got.packed ? nullptr : own.dosage;
     return FAMMM_OK;
 }

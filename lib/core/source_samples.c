@@ -60,6 +60,6 @@ fammm_status fammm_source_join_samples(fammm_genotypes *genotypes, fammm_genotyp
         fammm_free(found);
     }
     fammm_ids_free(reader->samples);
-    reader->samples = NULL;
+    reader->samples = nullptr;
     return status;
 }

@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-const char *const FAMMM_ID_NAMES[] = {"id", "iid", NULL};
-const char *const FAMMM_FAMILY_NAMES[] = {"fam", "fid", "famid", "family", NULL};
+const char *const FAMMM_ID_NAMES[] = {"id", "iid", nullptr};
+const char *const FAMMM_FAMILY_NAMES[] = {"fam", "fid", "famid", "family", nullptr};
 
 fammm_status fammm_table_new(size_t rows, fammm_table **out, fammm_error *err)
 {
@@ -88,7 +88,7 @@ bool fammm_table_lodge(fammm_table *table, double factor)
     size_t size = 0;
     for (const fammm_column *column = table->columns; column < end; column++)
         size += lodging_size(column, factor);
-    char *room = table->origins->block = fammm_resize(NULL, size, 1);
+    char *room = table->origins->block = fammm_resize(nullptr, size, 1);
     if (!room)
         return false;
     for (fammm_column *column = table->columns; column < end; column++) {
@@ -104,7 +104,7 @@ bool fammm_table_lodge(fammm_table *table, double factor)
 
 bool fammm_column_grow(fammm_column *column, size_t needed)
 {
-    char *text = column->lodged ? NULL : column->text;
+    char *text = column->lodged ? nullptr : column->text;
     if (!fammm_reserve(&text, &column->capacity, needed, 1))
         return false;
     if (column->lodged)
@@ -169,7 +169,7 @@ fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const 
     if (!cells)
         return fammm_no_memory(err, "a column");
     for (size_t i = 0; i < table->n_rows; i++)
-        cells[i] = level[i] < 0 ? NULL : fammm_ids_id(labels, level[i]);
+        cells[i] = level[i] < 0 ? nullptr : fammm_ids_id(labels, level[i]);
     const fammm_status status = fammm_table_add_text(table, name, cells, err);
     if (status == FAMMM_OK)
         table->columns[table->n_columns - 1].levels = fammm_ids_retain(labels);
@@ -179,12 +179,12 @@ fammm_status fammm_table_add_factor(fammm_table *table, const char *name, const 
 
 fammm_table_info fammm_table_inspect(const fammm_table *table)
 {
-    return table ? (fammm_table_info){table->n_rows, table->n_columns} : (fammm_table_info){0};
+    return table ? (fammm_table_info){table->n_rows, table->n_columns} : (fammm_table_info){};
 }
 
 const char *fammm_table_name(const fammm_table *table, size_t column)
 {
-    return table && column < table->n_columns ? table->columns[column].name : NULL;
+    return table && column < table->n_columns ? table->columns[column].name : nullptr;
 }
 
 static const char *origin_path(const fammm_column *column)
@@ -194,7 +194,7 @@ static const char *origin_path(const fammm_column *column)
 
 const char *fammm_table_path(const fammm_table *table)
 {
-    return origin_path(table->n_columns ? table->columns : NULL);
+    return origin_path(table->n_columns ? table->columns : nullptr);
 }
 
 static bool same_text(const char *a, const char *b)
@@ -206,7 +206,7 @@ fammm_status fammm_table_find(const fammm_table *table, const char *name, const 
                               fammm_error *err)
 {
     bool (*const tests[])(const char *, const char *) = {same_text, fammm_same_word};
-    *out = NULL;
+    *out = nullptr;
     for (size_t t = 0; !*out && t < sizeof tests / sizeof *tests; t++) {
         for (size_t j = 0; j < table->n_columns; j++) {
             if (!tests[t](table->columns[j].name, name))
@@ -228,7 +228,7 @@ fammm_status fammm_table_find(const fammm_table *table, const char *name, const 
 fammm_status fammm_table_find_any(const fammm_table *table, const char *const *names,
                                   const fammm_column **out, fammm_error *err)
 {
-    for (*out = NULL; *names && !*out; names++)
+    for (*out = nullptr; *names && !*out; names++)
         FAMMM_TRY(fammm_table_find(table, *names, out, err));
     return FAMMM_OK;
 }
@@ -255,7 +255,7 @@ fammm_status fammm_table_get_numbers(const fammm_table *table, const char *name,
     const fammm_column *column;
     fammm_census census;
     FAMMM_TRY(fammm_table_require(table, name, &column, err));
-    FAMMM_TRY(fammm_column_numbers(table, column, NULL, values, &census, err));
+    FAMMM_TRY(fammm_column_numbers(table, column, nullptr, values, &census, err));
     return census.words ? fammm_column_refuse_word(column, census.first_word, err) : FAMMM_OK;
 }
 
@@ -263,7 +263,7 @@ fammm_status fammm_table_get_text(const fammm_table *table, const char *name, co
                                   fammm_error *err)
 {
     FAMMM_REQUIRE(table, name, values);
-    fammm_cursor cursor = {0};
+    fammm_cursor cursor = {};
     FAMMM_TRY(fammm_table_require(table, name, &cursor.column, err));
     if (cursor.column->numbers)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the column '%s' holds numbers", name);

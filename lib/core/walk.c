@@ -25,7 +25,7 @@ static fammm_status visit_all(fammm_genotypes *genotypes, fammm_batch *batch,
 fammm_status fammm_walk_start(fammm_genotypes *genotypes, fammm_batch **out, fammm_error *err)
 {
     const size_t fitting = 1 + BATCH_BYTES / fammm_genotypes_variant_bytes(genotypes);
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(fammm_genotypes_rewind(genotypes, err));
     return fammm_batch_new(genotypes, fitting < LARGEST_BATCH ? fitting : LARGEST_BATCH, out, err);
 }

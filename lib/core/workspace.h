@@ -5,7 +5,7 @@
 #include "core/alloc.h"
 #include "core/error.h"
 
-/* Start from {0}, and release `values` with fammm_free. */
+/* Start from {}, and release `values` with fammm_free. */
 typedef struct fammm_workspace {
     double *values;
     size_t length;

@@ -165,10 +165,10 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
     rank best_rank = rank_of(self);
     fammm_status status = best ? FAMMM_OK : fammm_no_memory(err, "a fit");
     /* The smallest samples, which are Gaussian, also try each of a diagonal residual's faces. */
-    const fammm_term *residual = count > N_OTHERS ? &fit->cov->terms[fit->cov->residual] : NULL;
+    const fammm_term *residual = count > N_OTHERS ? &fit->cov->terms[fit->cov->residual] : nullptr;
     const size_t faces = residual && !fammm_term_correlation_count(residual) ? residual->count : 0;
     for (size_t i = 0; status == FAMMM_OK && i < count + 2 * fit->cov->n_terms + faces; i++) {
-        self->search.known = best_search.converged ? best : NULL;
+        self->search.known = best_search.converged ? best : nullptr;
         self->search.known_loglik = best_search.loglik;
         status = climb_from_other(self, i, count, best, err);
         if (status == FAMMM_OK && self->search.converged)
@@ -185,7 +185,7 @@ static fammm_status try_other_starts(fammm_attempt *self, size_t count, fammm_er
         if (status != FAMMM_ERR_NO_MEMORY && status != FAMMM_ERR_CANCELLED)
             status = FAMMM_OK; /* a start that leads nowhere is no loss */
     }
-    self->search.known = best_search.known = NULL;
+    self->search.known = best_search.known = nullptr;
     if (status == FAMMM_OK) {
         self->search.max_iterations = 0; /* only return there */
         status = climb_from(self, best, err);

@@ -60,7 +60,7 @@ static fammm_status variances_over_times(predictor *self, term_effects *effects,
     size_t n_blocks;
     if (self->arena.failed)
         return fammm_no_memory(err, "the predictions");
-    FAMMM_TRY(fammm_cov_components(self->fit->cov, 0, NULL, place, &n_blocks, err));
+    FAMMM_TRY(fammm_cov_components(self->fit->cov, 0, nullptr, place, &n_blocks, err));
     for (size_t i = 0; i < n; i++)
         place[i] = seen[place[i]]++;
     for (size_t done = 0, k = 0; done < n; k++) {
@@ -130,7 +130,7 @@ static const char *keep_number(listing *blups, double value)
 
 static const char *name_level(listing *blups, const fammm_term *term, size_t level)
 {
-    const fammm_ids *ids = term->matrix ? fammm_matrix_ids(term->matrix) : NULL;
+    const fammm_ids *ids = term->matrix ? fammm_matrix_ids(term->matrix) : nullptr;
     ids = ids ? ids : term->labels;
     if (!ids)
         return keep_number(blups, (double)level);

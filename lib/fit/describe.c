@@ -23,7 +23,7 @@ static void classify(fammm_fit *fit, size_t i)
     fammm_quantity_range(fit->quantities, i, &lower, &upper);
     fit->estimate[i] = is_parameter && is_idle(fit, i)
                            ? NAN
-                           : fammm_quantity_value(fit->quantities, i, fit->theta, NULL);
+                           : fammm_quantity_value(fit->quantities, i, fit->theta, nullptr);
     /* A car1 correlation can underflow in the users' time unit, far from its bound. */
     const double place =
         is_parameter && fammm_cov_owner(fit->cov, i)->time && !isnan(fit->estimate[i])
@@ -62,7 +62,7 @@ static fammm_status find_errors(fammm_fit *fit, fammm_arena *arena, size_t *face
         if (!curved || fit->state[i] != FAMMM_STATE_FREE)
             continue;
         fammm_quantity_value(fit->quantities, i, fit->theta, gradient);
-        const double variance = fammm_spread_variance(&spread, gradient, NULL);
+        const double variance = fammm_spread_variance(&spread, gradient, nullptr);
         fit->se[i] = variance > 0.0 ? sqrt(variance) : NAN;
     }
     *face_dimension = spread.directions;
@@ -125,7 +125,7 @@ fammm_status fammm_fit_describe(fammm_fit *fit, fammm_error *err)
         classify(fit, i);
     FAMMM_TRY(restore_constants(fit, err));
     FAMMM_TRY(list_terms(fit, err));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     size_t face_dimension;
     const fammm_status status = find_errors(fit, &arena, &face_dimension, err);
     fammm_arena_release(&arena);

@@ -46,11 +46,11 @@ fammm_status fammm_fit_start(const fammm_design *design, const fammm_cov *cov,
     if (!fit)
         return fammm_no_memory(err, "a fit");
     fit->options = *options;
-    fit->options.progress = NULL;
-    fit->options.user = NULL;
-    fit->options.start = NULL;
+    fit->options.progress = nullptr;
+    fit->options.user = nullptr;
+    fit->options.start = nullptr;
     FAMMM_TRY(fammm_cov_resolve(cov, design, &fit->cov, err));
-    FAMMM_TRY(fammm_design_copy(design, 0, NULL, &fit->design, err));
+    FAMMM_TRY(fammm_design_copy(design, 0, nullptr, &fit->design, err));
     FAMMM_TRY(fammm_design_drop_aliased(fit->design, err));
     FAMMM_TRY(choose_method(fit, err));
     FAMMM_TRY(fammm_quantities_new(fit->cov, fammm_family_link_variance(fit->design),
@@ -87,7 +87,7 @@ static fammm_status gaussian_objective(const fammm_fit *fit, const fammm_ols *ol
 
 fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!is_gaussian(fit))
         return fammm_glmm_objective(fit, out, err);
     fammm_ols ols;
@@ -97,7 +97,7 @@ fammm_status fammm_fit_objective(const fammm_fit *fit, fammm_objective **out, fa
     fammm_ols_release(&ols);
     if (status != FAMMM_OK && *out) {
         (*out)->free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
@@ -107,7 +107,7 @@ fammm_design fammm_fit_working_design(const fammm_fit *fit)
     fammm_design working = *fit->design;
     if (fit->working_y) {
         working.y = fit->working_y;
-        working.offset = NULL;
+        working.offset = nullptr;
     }
     return working;
 }
@@ -124,14 +124,14 @@ fammm_status fammm_fit_likelihood(const fammm_fit *fit, fammm_likelihood **out, 
         status = (*out)->objective.value(&(*out)->objective, fit->theta, &loglik, err);
     if (status != FAMMM_OK) {
         fammm_likelihood_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
 
 static fammm_status check_response(const fammm_fit *fit, const fammm_ols *ols, fammm_error *err)
 {
-    const size_t rows = ols->n - fammm_cov_probands(fit->cov, NULL);
+    const size_t rows = ols->n - fammm_cov_probands(fit->cov, nullptr);
     const bool estimates_variance = is_gaussian(fit) && fit->space->n_variables > 0;
     if (rows < ols->p + estimates_variance)
         return fammm_fail(err, FAMMM_ERR_DATA,
@@ -176,7 +176,7 @@ static fammm_status estimate(fammm_attempt *self, fammm_ols *ols, const fammm_fi
     fammm_fit *fit = self->fit;
     FAMMM_TRY(fammm_ols_start(fit->design, ols, err));
     FAMMM_TRY(check_response(fit, ols, err));
-    self->guess = fammm_usual_guess(is_gaussian(fit) ? ols->columns + ols->n * ols->p : NULL);
+    self->guess = fammm_usual_guess(is_gaussian(fit) ? ols->columns + ols->n * ols->p : nullptr);
     FAMMM_TRY(fammm_start_values(fit->space, &self->guess, fit->theta, err));
     FAMMM_TRY(fammm_check_identifiable(fit->space, fit->theta, ols,
                                        fammm_family_is_binary(fit->design), err));
@@ -209,8 +209,8 @@ static fammm_status fit_once(const fammm_design *design, const fammm_cov *cov,
                              const fammm_fit_options *options, fammm_attempt *self,
                              fammm_error *err)
 {
-    fammm_ols ols = {0};
-    *self = (fammm_attempt){0};
+    fammm_ols ols = {};
+    *self = (fammm_attempt){};
     fammm_status status = fammm_fit_start(design, cov, options, &self->fit, err);
     if (status == FAMMM_OK)
         status = estimate(self, &ols, options, err);
@@ -229,7 +229,7 @@ static fammm_status avoid_singularity(const fammm_design *design, fammm_fit_opti
     if (self->fit->options.method == FAMMM_METHOD_REML)
         FAMMM_TRY(
             fammm_is_singular_along_intercept(self->fit->cov, self->fit->theta, &is_there, err));
-    fammm_cov *shifted = NULL;
+    fammm_cov *shifted = nullptr;
     fammm_status status = is_there ? fammm_uncentre(self->fit, &shifted, err) : FAMMM_OK;
     if (status == FAMMM_OK && shifted)
         status = fammm_notes_add(&shifted->notes, err,
@@ -237,7 +237,7 @@ static fammm_status avoid_singularity(const fammm_design *design, fammm_fit_opti
                                  "on these people, since the fit has no regular maximum without");
     if (status == FAMMM_OK && shifted) {
         fammm_fit_free(self->fit);
-        options.start = NULL;
+        options.start = nullptr;
         status = fit_once(design, shifted, &options, self, err);
     }
     fammm_cov_free(shifted);

@@ -150,7 +150,7 @@ fammm_status fammm_glm_fit(const fammm_design *design, const fammm_ols *ols, dou
         memset(fitted, 0, design->n * sizeof *fitted);
         return FAMMM_OK;
     }
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     glm self = {.design = design,
                 .ols = ols,
                 .fitted = fitted,

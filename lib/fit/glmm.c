@@ -21,7 +21,7 @@ fammm_status fammm_glmm_choose(const fammm_design *design, fammm_method *method,
 
 fammm_status fammm_glmm_objective(const fammm_fit *fit, fammm_objective **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
 
     fammm_working *self;
     FAMMM_TRY(fammm_working_new(fit->design, fit->plan, fit->quantities, fit->options.method, &self,

@@ -75,7 +75,7 @@ static fammm_status laplace_sweep(fammm_working *self, const double *theta, famm
 
     /* The value is carried along the Newton step, which leaves an error of second order. */
     fammm_working_fixed_part(self, self->next);
-    *out = (fammm_sweep){0};
+    *out = (fammm_sweep){};
     for (size_t i = 0; i < n; i++) {
         const double s = self->score[i], weight = 1.0 / self->d[i];
         const double step = self->z[i] - self->d[i] * s - self->state[i];

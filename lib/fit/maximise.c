@@ -8,9 +8,9 @@
 #include <string.h>
 
 /* Below this predicted gain, a search that rounding stops has converged. */
-static const double NEAR_ENOUGH = 1e-6;
+constexpr double NEAR_ENOUGH = 1e-6;
 /* The gain of a step of about a third of a standard error. */
-static const double SHORT_STEP = 0.05;
+constexpr double SHORT_STEP = 0.05;
 
 typedef struct climb {
     fammm_objective *objective;
@@ -166,7 +166,7 @@ fammm_status fammm_maximise(fammm_objective *objective, const fammm_space *space
                             fammm_search *search, double *theta, fammm_error *err)
 {
     const size_t n = space->cov->n_theta;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     climb self = {
         .objective = objective,
         .n = n,

@@ -16,7 +16,7 @@ static fammm_status sample_rows(const fammm_cov *cov, int32_t *rows, size_t *cou
                                 fammm_error *err)
 {
     size_t n_components;
-    FAMMM_TRY(fammm_cov_components(cov, 0, NULL, rows, &n_components, err));
+    FAMMM_TRY(fammm_cov_components(cov, 0, nullptr, rows, &n_components, err));
     for (size_t i = 0; i < cov->n; i++)
         if (((uint32_t)rows[i] + 1U) * 2654435769U <= UINT32_MAX / SHARE)
             rows[(*count)++] = (int32_t)i;
@@ -29,11 +29,11 @@ static fammm_status sample_rows(const fammm_cov *cov, int32_t *rows, size_t *cou
 static fammm_status fit_rows(const fammm_fit *fit, const fammm_fit_options *options, size_t count,
                              const int32_t *rows, fammm_fit **out, fammm_error *err)
 {
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
     fammm_fit_options own = *options;
     own.max_iterations = MOST_ITERATIONS;
-    own.progress = NULL;
+    own.progress = nullptr;
     fammm_status status = fammm_design_copy(fit->design, count, rows, &design, err);
     if (status == FAMMM_OK)
         status = fammm_cov_copy(fit->cov, count, rows, &cov, err);
@@ -57,7 +57,7 @@ static bool is_usable(const fammm_fit *pilot)
 fammm_status fammm_fit_pilot(const fammm_fit *fit, const fammm_fit_options *options,
                              fammm_fit **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (options->start || fit->cov->n < LEAST_ROWS || fit->design->family != FAMMM_GAUSSIAN)
         return FAMMM_OK;
     int32_t *rows = fammm_alloc_aligned(fit->cov->n, sizeof *rows);
@@ -69,7 +69,7 @@ fammm_status fammm_fit_pilot(const fammm_fit *fit, const fammm_fit_options *opti
     fammm_free(rows);
     if (*out && !is_usable(*out)) {
         fammm_fit_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status == FAMMM_ERR_NO_MEMORY ? status : FAMMM_OK;
 }

@@ -21,10 +21,8 @@ fammm_cavity fammm_glmm_cavity(double z, double d, double score, double inverse_
     return (fammm_cavity){z - score * total, total > d ? total - d : 0.0};
 }
 
-static fammm_status propagation_resume(fammm_working *self, const double *theta, fammm_error *err)
+static fammm_status propagation_resume(fammm_working *self, const double *, fammm_error *)
 {
-    (void)theta;
-    (void)err;
     const size_t n = self->design->n;
     for (size_t i = 0; i < n; i++) {
         self->state[i] = 1.0 / self->d[i];
@@ -67,7 +65,7 @@ static fammm_status propagation_sweep(fammm_working *self, const double *theta, 
     /* In l, the squares of z, which can be huge, cancel to -sum s_i (m_i - x_i beta) / 2. */
     long double sum = 0.0;
     fammm_log_product precisions = FAMMM_EMPTY_PRODUCT;
-    *out = (fammm_sweep){0};
+    *out = (fammm_sweep){};
     for (size_t i = 0; i < n; i++) {
         const double s = self->score[i], precision = self->inverse_diagonal[i];
         const fammm_cavity cavity = fammm_glmm_cavity(self->z[i], self->d[i], s, precision);
@@ -91,4 +89,4 @@ static fammm_status propagation_sweep(fammm_working *self, const double *theta, 
     return FAMMM_OK;
 }
 
-const fammm_approximation FAMMM_PROPAGATION = {2, propagation_resume, propagation_sweep, NULL};
+const fammm_approximation FAMMM_PROPAGATION = {2, propagation_resume, propagation_sweep, nullptr};

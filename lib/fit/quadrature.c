@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* The integrand is dropped where it is below exp(-NEGLIGIBLE) of its peak. */
-#define NEGLIGIBLE 25.0
+constexpr double NEGLIGIBLE = 25.0;
 
 /* A case, or for a sign of -1 a control. With p the logistic function, p' = p - p^2, so every
  * derivative of E p is a sum of the moments E p^k. On an even grid, the odds and the normal weights
@@ -29,7 +29,7 @@ FAMMM_VECTORISED static fammm_expansion integrate_case(double sign, double eta, 
     const fammm_quad odds_ratio = {down * down, down * down, up * up, up * up};
     fammm_quad odds = exp(-mean) * (fammm_quad){1.0, down, up, up * up};
     fammm_quad weight = {1.0, g, g, g4}, ratio = {g4, g8, g8, g8 * g4};
-    fammm_quad m1 = {0}, m2 = {0}, m3 = {0}, m4 = {0};
+    fammm_quad m1 = {}, m2 = {}, m3 = {}, m4 = {};
     for (int k = 0; k < rounds; k++) {
         const fammm_quad p = 1.0 / (1.0 + odds), term = weight * p, square = p * p;
         m1 += term;

@@ -21,7 +21,7 @@ size_t fammm_fit_count(const fammm_fit *fit, fammm_part part)
 fammm_fit_estimate fammm_fit_get(const fammm_fit *fit, fammm_part part, size_t i)
 {
     if (i >= fammm_fit_count(fit, part))
-        return (fammm_fit_estimate){NULL, NAN, NAN, FAMMM_STATE_FREE};
+        return (fammm_fit_estimate){nullptr, NAN, NAN, FAMMM_STATE_FREE};
     if (part == FAMMM_FIXED)
         return (fammm_fit_estimate){fit->design->names[i], fit->beta[i],
                                     sqrt(fit->beta_cov[i + i * fit->design->p]), FAMMM_STATE_FREE};

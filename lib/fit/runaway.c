@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Half the 95% point of a chi-square with one degree of freedom. */
-#define INTERVAL_DROP 1.92
+constexpr double INTERVAL_DROP = 1.92;
 
 /* Whether the rows mostly tell only that nothing, or everything, happened. */
 static bool is_sparse(const fammm_design *design)
@@ -35,7 +35,7 @@ static const char *largest_term(const fammm_fit *fit, double *theta)
     double largest = -INFINITY;
     for (size_t t = 0; t < fit->cov->n_terms; t++) {
         isolate(fit, &fit->cov->terms[t], theta);
-        const double variance = fammm_total_variance(fit->quantities, theta, NULL);
+        const double variance = fammm_total_variance(fit->quantities, theta, nullptr);
         if (variance > largest) {
             largest = variance;
             name = fit->cov->terms[t].name;

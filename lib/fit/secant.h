@@ -5,8 +5,6 @@
 
 #include "core/alloc.h"
 
-#include <stdbool.h>
-
 typedef struct fammm_secant {
     size_t n, count;
     bool has_last;

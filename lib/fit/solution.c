@@ -41,7 +41,8 @@ fammm_status fammm_solution_start(const fammm_fit *fit, fammm_solution *out, fam
     double logdet;
     FAMMM_TRY(start_mean(fit, out, err));
     if (fit->cov->is_proband)
-        FAMMM_TRY(fammm_plan_unconditional(fit->cov, 0, NULL, &out->own_cov, &out->own_plan, err));
+        FAMMM_TRY(
+            fammm_plan_unconditional(fit->cov, 0, nullptr, &out->own_cov, &out->own_plan, err));
 
     out->solved = out->mean + design->n;
     for (size_t i = 0; i < design->n; i++) {

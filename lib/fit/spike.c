@@ -6,9 +6,10 @@
 #include "varcomp/ols.h"
 
 /* Of V's trace. The second is more than an indefinite matrix takes away. */
-static const double LEAST_SHARE = 1e-3, LOW_SHARE = 0.1;
+constexpr double LEAST_SHARE = 1e-3;
+constexpr double LOW_SHARE = 0.1;
 /* With no more rows, one variant can take the residual variance from anywhere to 0. */
-static const size_t FEW_ROWS = 500;
+constexpr size_t FEW_ROWS = 500;
 
 /* `ones` has room for its product too. */
 static fammm_status measure(const fammm_cov *cov, const fammm_kernel *kernels, double *ones,
@@ -37,7 +38,7 @@ static fammm_status find_share(const fammm_cov *cov, const double *theta, double
 {
     bool has_matrix = false;
     for (size_t t = 0; t < cov->n_terms; t++)
-        has_matrix |= cov->terms[t].matrix != NULL;
+        has_matrix |= cov->terms[t].matrix != nullptr;
     *share = 1.0;
     if (!has_matrix)
         return FAMMM_OK;
@@ -127,7 +128,7 @@ fammm_status fammm_is_near_singular(const fammm_fit *fit, bool *out, fammm_error
 fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out, fammm_error *err)
 {
     const fammm_cov *cov = fit->cov;
-    *out = NULL;
+    *out = nullptr;
     /* A constraint may name a share, which the matrix's diagonal enters. */
     for (size_t t = 0; !cov->is_proband && !cov->n_constraints && t < cov->n_terms; t++) {
         double shift = 0.0;
@@ -135,11 +136,11 @@ fammm_status fammm_uncentre(const fammm_fit *fit, fammm_cov **out, fammm_error *
         if (is_dense_intercept(&cov->terms[t], cov->n))
             FAMMM_TRY(find_shift(&cov->terms[t], cov->n, &shift, err));
         if (shift > 0.0)
-            FAMMM_TRY(fammm_design_spans(fit->design, NULL, &has_intercept, err));
+            FAMMM_TRY(fammm_design_spans(fit->design, nullptr, &has_intercept, err));
         if (!has_intercept)
             continue;
         if (!*out)
-            FAMMM_TRY(fammm_cov_copy(cov, 0, NULL, out, err));
+            FAMMM_TRY(fammm_cov_copy(cov, 0, nullptr, out, err));
         FAMMM_TRY(shift_matrix(&(*out)->terms[t], shift, err));
     }
     return FAMMM_OK;

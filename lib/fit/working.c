@@ -13,7 +13,7 @@ enum {
 };
 
 /* Where rounding stops the sites short of the tolerance, this distance will do. */
-#define ROUNDING_DISTANCE 1e-7
+constexpr double ROUNDING_DISTANCE = 1e-7;
 
 static size_t state_bytes(const fammm_working *self)
 {
@@ -170,7 +170,7 @@ fammm_status fammm_working_new(const fammm_design *design, const fammm_plan *pla
                                const fammm_quantities *quantities, fammm_method method,
                                fammm_working **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     fammm_working *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the working model");

@@ -12,16 +12,19 @@
 #include <math.h>
 
 /* The work that a plan is expected to serve. A working model is factored far more often. */
-static const double FACTORISATIONS = 7, WORKING_FACTORISATIONS = 50, COLUMNS_EACH = 10;
+constexpr double FACTORISATIONS = 7;
+constexpr double WORKING_FACTORISATIONS = 50;
+constexpr double COLUMNS_EACH = 10;
 /* An analysis that loses is wasted, so a lower bound must win by this margin to earn one. */
-static const double UNANALYSED = 1.5;
+constexpr double UNANALYSED = 1.5;
 /* After one eigendecomposition every later profile, test and refit is nearly free, which is worth
  * this much of a fit. */
-static const double SPECTRAL_ALLOWANCE = 1.2;
+constexpr double SPECTRAL_ALLOWANCE = 1.2;
 /* No back end is much faster than this, so below it the others are not worth estimating. */
-static const double GOOD_SECONDS_PER_ROW = 3e-7;
+constexpr double GOOD_SECONDS_PER_ROW = 3e-7;
 /* Without CHOLMOD, a job is refused if it would take this long and this many times longer. */
-static const double LONG_SECONDS = 600, LONG_RATIO = 20;
+constexpr double LONG_SECONDS = 600;
+constexpr double LONG_RATIO = 20;
 
 enum {
     BLOCKS,
@@ -69,7 +72,7 @@ static fammm_status estimate_all(choice *c, fammm_backend wanted, fammm_error *e
         if ((is_settled && k != NESTED) ||
             (wanted != FAMMM_BACKEND_AUTO && wanted != it->ops->backend))
             continue;
-        fammm_cost cost = {0};
+        fammm_cost cost = {};
         FAMMM_TRY(it->ops->estimate(c->cov, c->with_diagonal, &cost, err));
         set_cost(c, it, cost);
         is_settled |= wanted == FAMMM_BACKEND_AUTO && cost.is_possible &&
@@ -97,8 +100,8 @@ static candidate *cheapest(choice *c)
         for (size_t k = 1; k < N_BACKENDS; k++)
             best = c->candidates[k].seconds < best->seconds ? &c->candidates[k] : best;
         if (isinf(best->seconds))
-            return NULL;
-        if (require_memory(c, best->bytes, NULL) == FAMMM_OK)
+            return nullptr;
+        if (require_memory(c, best->bytes, nullptr) == FAMMM_OK)
             return best;
         c->least_refused_bytes = fmin(c->least_refused_bytes, best->bytes);
         best->seconds = INFINITY;
@@ -110,7 +113,7 @@ static bool needs_cholmod(const choice *c, const candidate *best)
     if (isinf(c->absent.seconds))
         return false;
     if (!best)
-        return require_memory(c, c->absent.bytes, NULL) == FAMMM_OK;
+        return require_memory(c, c->absent.bytes, nullptr) == FAMMM_OK;
     return best->seconds > LONG_SECONDS && best->seconds > LONG_RATIO * c->absent.seconds;
 }
 
@@ -135,7 +138,7 @@ static fammm_status select_plan(choice *c, fammm_backend wanted, fammm_plan **ou
                           c->cov->n);
     if (best) {
         *out = best->plan;
-        best->plan = NULL;
+        best->plan = nullptr;
         return *out ? FAMMM_OK : status;
     }
     if (isfinite(c->least_refused_bytes))
@@ -149,7 +152,7 @@ static fammm_status select_plan(choice *c, fammm_backend wanted, fammm_plan **ou
 fammm_status fammm_plan_choose(const fammm_cov *cov, fammm_backend wanted, bool with_diagonal,
                                fammm_plan **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     choice c = {.cov = cov,
                 .with_diagonal = with_diagonal,
                 .least_refused_bytes = INFINITY,

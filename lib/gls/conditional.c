@@ -173,13 +173,13 @@ fammm_status fammm_conditional_variances_by_solves(fammm_solver *solver, size_t 
                 .term = &cov->terms[term],
                 .sigma = solver->kernels[term].sigma,
                 .n = cov->n};
-    const double *diagonal = r.term->matrix ? fammm_matrix_diagonal(r.term->matrix) : NULL;
+    const double *diagonal = r.term->matrix ? fammm_matrix_diagonal(r.term->matrix) : nullptr;
     for (size_t a = 0; a < r.term->q; a++)
         for (size_t l = 0; l < r.term->n_levels; l++)
             out[l + a * r.term->n_levels] =
                 (diagonal ? diagonal[l] : 1.0) * r.sigma[a + a * r.term->q];
 
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_status status = schedule(&r, &arena, err);
     if (status == FAMMM_OK)
         status = run_rounds(&r, &arena, out, err);

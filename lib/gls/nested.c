@@ -9,10 +9,10 @@
 #include <string.h>
 
 /* R^-1 - W W' loses digits as tr(B'Z'R^-1 Z B) grows, and products of traces lose twice as many. */
-static const double LARGEST_GAIN = 1e5;
+constexpr double LARGEST_GAIN = 1e5;
 /* Levels that would take this long as dense blocks are far too large for a top term of a few
  * columns to make up for a singular R. */
-static const double LONGEST_PLAIN_SECONDS = 0.5;
+constexpr double LONGEST_PLAIN_SECONDS = 0.5;
 
 static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {
@@ -98,7 +98,7 @@ static fammm_status factor_nested(fammm_nested_solver *solver, const double *the
     *logdet += fammm_log_product_value(&determinant);
     for (size_t i = 0; i < n; i++) {
         const double *change = solver->moment + top->level[i] * q * q;
-        double row[FAMMM_WIDEST_TOP] = {0};
+        double row[FAMMM_WIDEST_TOP] = {};
         for (size_t b = 0; b < q; b++)
             for (size_t a = 0; a < q; a++)
                 row[a] += change[a + b * q] * solver->w[i + b * n];
@@ -128,7 +128,7 @@ static fammm_status try_plain(fammm_nested_solver *solver, fammm_error *err)
 {
     const fammm_nested_plan *plan = fammm_nested_plan_of(&solver->base);
     const fammm_cov *cov = plan->base.cov;
-    fammm_cost cost = {0};
+    fammm_cost cost = {};
     FAMMM_TRY(fammm_blocks_ops.estimate(cov, plan->with_diagonal, &cost, err));
     if (cost.iteration < LONGEST_PLAIN_SECONDS) {
         FAMMM_TRY(fammm_memory_require(cost.bytes, 1, err, "this model of %zu rows", cov->n));
@@ -154,7 +154,7 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
         return status;
     if (!solver->has_tried_plain)
         FAMMM_TRY(try_plain(solver, err));
-    solver->uses_plain = solver->plain != NULL;
+    solver->uses_plain = solver->plain != nullptr;
     return solver->plain ? fammm_solver_factor(solver->plain, theta, diagonal, logdet, err)
                          : status;
 }

@@ -5,7 +5,7 @@
 #include "core/error.h"
 
 /* The rows in a typical row's level, up to which a dense block costs no more. */
-static const double SMALL_LEVEL = 24.0;
+constexpr double SMALL_LEVEL = 24.0;
 
 /* Of the terms that could be on top, the one with the largest levels; or FAMMM_NONE. */
 static size_t widest_term(const fammm_cov *cov, int32_t *tally)
@@ -35,7 +35,7 @@ static fammm_status check_nesting(const fammm_cov *cov, fammm_nested_plan *plan,
 {
     const int32_t *own = cov->terms[plan->top].level;
     size_t count;
-    FAMMM_TRY(fammm_cov_components(&plan->rest, 0, NULL, label, &count, err));
+    FAMMM_TRY(fammm_cov_components(&plan->rest, 0, nullptr, label, &count, err));
     for (size_t i = 0; i < cov->n; i++)
         level[label[i]] = own[i];
     *is_nested = count < cov->n;
@@ -49,7 +49,7 @@ static void leave_out_top(const fammm_cov *cov, fammm_term *terms, fammm_nested_
     plan->rest = *cov;
     plan->rest.terms = terms;
     plan->rest.n_terms = 0;
-    plan->rest.is_proband = NULL;
+    plan->rest.is_proband = nullptr;
     plan->rest.residual -= cov->residual != FAMMM_NONE && cov->residual > plan->top;
     for (size_t t = 0; t < cov->n_terms; t++)
         if (t != plan->top)
@@ -80,7 +80,7 @@ static fammm_status split(const fammm_cov *cov, fammm_nested_plan *plan, bool *i
 static fammm_status estimate_whole(const fammm_nested_plan *plan, double q, bool with_diagonal,
                                    fammm_cost *out, fammm_error *err)
 {
-    fammm_cost deeper = {0};
+    fammm_cost deeper = {};
     FAMMM_TRY(fammm_blocks_ops.estimate(&plan->rest, with_diagonal, out, err));
     FAMMM_TRY(fammm_nested_ops.estimate(&plan->rest, with_diagonal, &deeper, err));
     if (deeper.is_possible && deeper.iteration < out->iteration)
@@ -96,7 +96,7 @@ static fammm_status estimate_whole(const fammm_nested_plan *plan, double q, bool
 fammm_status fammm_nested_estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
                                    fammm_error *err)
 {
-    fammm_nested_plan plan = {0};
+    fammm_nested_plan plan = {};
     fammm_status status = split(cov, &plan, &out->is_possible, err);
     if (status == FAMMM_OK && out->is_possible)
         status = estimate_whole(&plan, (double)cov->terms[plan.top].q, with_diagonal, out, err);

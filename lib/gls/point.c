@@ -11,7 +11,7 @@
 fammm_status fammm_point_start(const fammm_design *design, const fammm_cov *cov,
                                const double *parameters, fammm_point *out, fammm_error *err)
 {
-    *out = (fammm_point){0};
+    *out = (fammm_point){};
     if (design->family != FAMMM_GAUSSIAN)
         return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "least squares needs a Gaussian design");
     FAMMM_TRY(fammm_cov_weigh(cov, design, &out->cov, err));
@@ -44,7 +44,7 @@ static fammm_status solve_at(const fammm_point *point, const fammm_design *desig
     FAMMM_TRY(fammm_gls_load(point->plan, design, p, data, err));
     fammm_solver *solver;
     FAMMM_TRY(fammm_solver_new(point->plan, &solver, err));
-    fammm_status status = fammm_solver_factor(solver, point->theta, NULL, logdet, err);
+    fammm_status status = fammm_solver_factor(solver, point->theta, nullptr, logdet, err);
     if (status == FAMMM_OK)
         status = fammm_gls_estimate(solver, size, p, data, estimate, err);
     fammm_solver_free(solver);
@@ -57,8 +57,8 @@ fammm_status fammm_gls_solve(const fammm_design *design, const fammm_cov *cov,
 {
     FAMMM_REQUIRE(design, cov, parameters);
     fammm_point point;
-    fammm_arena arena = {0};
-    fammm_estimate estimate = {0};
+    fammm_arena arena = {};
+    fammm_estimate estimate = {};
     double own_logdet = 0.0;
     fammm_status status = fammm_point_start(design, cov, parameters, &point, err);
     if (status == FAMMM_OK)

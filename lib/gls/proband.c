@@ -134,7 +134,7 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
     double own = 0.0;
     FAMMM_TRY(fammm_solver_factor(solver->parts[ALL], theta, diagonal, logdet, err));
     FAMMM_TRY(fammm_solver_factor(solver->parts[PROBANDS], theta,
-                                  diagonal ? solver->by_proband : NULL, &own, err));
+                                  diagonal ? solver->by_proband : nullptr, &own, err));
     *logdet -= own;
     return FAMMM_OK;
 }
@@ -166,7 +166,7 @@ static fammm_status apply(fammm_solver *base, const fammm_kernel *kernel, size_t
 static fammm_status solve(fammm_solver *solver, size_t m, const double *x, double *out,
                           fammm_error *err)
 {
-    return apply(solver, NULL, m, x, out, err);
+    return apply(solver, nullptr, m, x, out, err);
 }
 
 typedef fammm_status trace_fn(fammm_solver *solver, size_t count, const fammm_kernel *kernels,
@@ -251,7 +251,7 @@ static fammm_status plan_parts(proband_plan *plan, fammm_backend wanted, size_t 
 fammm_status fammm_proband_plan_new(const fammm_cov *cov, fammm_backend wanted, bool with_diagonal,
                                     fammm_plan **out, fammm_error *err)
 {
-    const size_t count = fammm_cov_probands(cov, NULL);
+    const size_t count = fammm_cov_probands(cov, nullptr);
     if (count == 0)
         return fammm_plan_choose(cov, wanted, with_diagonal, out, err);
     if (count == cov->n)
@@ -274,6 +274,6 @@ fammm_status fammm_plan_unconditional(const fammm_cov *cov, size_t count, const 
 {
     FAMMM_TRY(fammm_cov_copy(cov, count, rows, copy, err));
     fammm_free((*copy)->is_proband);
-    (*copy)->is_proband = NULL;
+    (*copy)->is_proband = nullptr;
     return fammm_plan_new(*copy, FAMMM_BACKEND_AUTO, false, plan, err);
 }

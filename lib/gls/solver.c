@@ -10,8 +10,8 @@
 fammm_status fammm_plan_with(const fammm_backend_ops *ops, const fammm_cov *cov, bool with_diagonal,
                              fammm_plan **out, fammm_error *err)
 {
-    *out = NULL;
-    fammm_plan *plan = NULL;
+    *out = nullptr;
+    fammm_plan *plan = nullptr;
     const fammm_status status = ops->plan_new(cov, with_diagonal, &plan, err);
     if (status != FAMMM_OK) {
         if (plan)
@@ -32,7 +32,7 @@ fammm_status fammm_plan_with(const fammm_backend_ops *ops, const fammm_cov *cov,
 fammm_status fammm_plan_new(const fammm_cov *cov, fammm_backend backend, bool with_diagonal,
                             fammm_plan **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (cov->is_proband)
         return fammm_proband_plan_new(cov, backend, with_diagonal, out, err);
     return fammm_plan_choose(cov, backend, with_diagonal, out, err);
@@ -78,8 +78,8 @@ fammm_status fammm_plan_leave(const fammm_plan *plan, size_t m, const double *ba
 
 fammm_status fammm_solver_new(const fammm_plan *plan, fammm_solver **out, fammm_error *err)
 {
-    *out = NULL;
-    fammm_solver *solver = NULL;
+    *out = nullptr;
+    fammm_solver *solver = nullptr;
     fammm_status status = plan->ops->solver_new(plan, &solver, err);
     if (solver)
         solver->plan = plan;

@@ -148,11 +148,10 @@ static void solver_free(fammm_solver *solver)
     fammm_free(solver);
 }
 
-FAMMM_VECTORISED static fammm_status factor(fammm_solver *solver, const double *theta,
+FAMMM_VECTORISED static fammm_status factor(fammm_solver *solver, const double *,
                                             const double *diagonal, double *logdet,
                                             fammm_error *err)
 {
-    (void)theta;
     if (diagonal)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "this plan was made without an added diagonal");
     const size_t n = solver->plan->size;
@@ -188,17 +187,15 @@ FAMMM_VECTORISED static void scale_rows(size_t n, size_t m, double factor, const
 }
 
 static fammm_status solve(fammm_solver *solver, size_t m, const double *x, double *out,
-                          fammm_error *err)
+                          fammm_error *)
 {
-    (void)err;
     scale_rows(solver->plan->size, m, 1.0, ((spectral_solver *)solver)->inverse, x, out);
     return FAMMM_OK;
 }
 
 static fammm_status apply(fammm_solver *solver, const fammm_kernel *kernel, size_t m,
-                          const double *u, double *out, fammm_error *err)
+                          const double *u, double *out, fammm_error *)
 {
-    (void)err;
     scale_rows(solver->plan->size, m, kernel->sigma[0], spectrum(solver, kernel), u, out);
     return FAMMM_OK;
 }
@@ -218,9 +215,8 @@ static fammm_status quadratics(fammm_solver *solver, size_t count, const fammm_k
 }
 
 static fammm_status traces(fammm_solver *solver, size_t count, const fammm_kernel *kernels,
-                           double *out, fammm_error *err)
+                           double *out, fammm_error *)
 {
-    (void)err;
     for (size_t k = 0; k < count; k++)
         out[k] = kernels[k].sigma[0] * fammm_dot(solver->plan->size, spectrum(solver, &kernels[k]),
                                                  ((spectral_solver *)solver)->inverse);

@@ -39,7 +39,7 @@ static size_t find_matrix_term(const fammm_cov *cov)
 static bool scale_rows(const analysis *a)
 {
     const fammm_cov *cov = a->cov;
-    const double *z = NULL;
+    const double *z = nullptr;
     for (size_t t = 0; t < cov->n_terms; t++)
         if (t != a->term && fammm_term_tally(&cov->terms[t], cov->n, a->tally) == cov->n)
             z = cov->terms[t].z;
@@ -158,7 +158,7 @@ static fammm_status analyse(analysis *a, bool with_diagonal, bool *is_possible, 
 fammm_status fammm_spectral_estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
                                      fammm_error *err)
 {
-    fammm_spectral_plan plan = {0};
+    fammm_spectral_plan plan = {};
     analysis a = {.cov = cov, .plan = &plan};
     const fammm_status status = analyse(&a, with_diagonal, &out->is_possible, err);
     const double n = (double)cov->n, order = (double)plan.order, square = order * order;

@@ -53,7 +53,7 @@ static fammm_status apply_direction(workspace *self, const double *direction, fa
         const fammm_term *term = &cov->terms[t];
         for (size_t k = term->first; k < term->first + term->count; k++) {
             fammm_cov_derivative(cov, self->fit->theta, k, FAMMM_NONE, part);
-            fammm_kernel_combine(cov, k > term->first ? sum : NULL, direction[k], part, sum);
+            fammm_kernel_combine(cov, k > term->first ? sum : nullptr, direction[k], part, sum);
         }
         FAMMM_TRY(fammm_solver_apply(self->likelihood->solver, sum, self->p, self->u, self->scratch,
                                      err));

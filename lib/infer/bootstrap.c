@@ -49,7 +49,7 @@ static fammm_status condition(const bootstrap *self, double *y, double *work, fa
     FAMMM_TRY(fammm_solver_new(given->plan, &solver, err));
     for (size_t k = 0; k < given->count; k++)
         work[k] = fit->design->y[given->rows[k]] - y[given->rows[k]];
-    fammm_status status = fammm_solver_factor(solver, fit->theta, NULL, &logdet, err);
+    fammm_status status = fammm_solver_factor(solver, fit->theta, nullptr, &logdet, err);
     if (status == FAMMM_OK)
         status = fammm_solver_solve_rows(solver, 1, work, err);
     fammm_solver_free(solver);
@@ -65,15 +65,14 @@ static fammm_status draw_statistic(const bootstrap *self, size_t replicate, doub
     FAMMM_TRY(fammm_sampler_draw(self->sampler, self->seed, replicate, y, err));
     if (self->given.count > 0)
         FAMMM_TRY(condition(self, y, y + self->null->cov->n, err));
-    FAMMM_TRY(fammm_refit_loglik(self->null, y, NULL, &null, err));
-    FAMMM_TRY(fammm_refit_loglik(self->full, y, NULL, &full, err));
+    FAMMM_TRY(fammm_refit_loglik(self->null, y, nullptr, &null, err));
+    FAMMM_TRY(fammm_refit_loglik(self->full, y, nullptr, &full, err));
     *statistic = 2.0 * (full - null - self->shift);
     return FAMMM_OK;
 }
 
-static fammm_status run_replicate(size_t replicate, size_t worker, void *context, fammm_error *err)
+static fammm_status run_replicate(size_t replicate, size_t, void *context, fammm_error *err)
 {
-    (void)worker;
     bootstrap *self = context;
     double statistic = 0.0, *y = fammm_alloc(3 * self->null->cov->n, sizeof *y);
     if (!y)

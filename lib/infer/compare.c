@@ -11,7 +11,7 @@
 #include <math.h>
 
 /* A smaller statistic is the two fits' rounding, and counts as 0. */
-static const double NO_GAIN = 1e-7;
+constexpr double NO_GAIN = 1e-7;
 
 enum {
     DEFAULT_SIMULATIONS = 1000
@@ -60,7 +60,7 @@ static fammm_status mixture_weights(const fammm_fit *full, const fammm_nesting *
     weights[0] = weights[1] = 0.5;
     if (k == 1)
         return FAMMM_OK;
-    double covariance[FAMMM_MAX_ZEROS * FAMMM_MAX_ZEROS] = {0};
+    double covariance[FAMMM_MAX_ZEROS * FAMMM_MAX_ZEROS] = {};
     fammm_likelihood *likelihood;
     FAMMM_TRY(fammm_fit_likelihood(full, &likelihood, err));
     const fammm_status status = zeros_covariance(full, nesting, likelihood, arena, covariance, err);
@@ -134,7 +134,7 @@ static fammm_reference choose_reference(const fammm_fit *null, const fammm_fit *
 static fammm_status compare(const fammm_fit *null, const fammm_fit *full, fammm_draws options,
                             fammm_arena *arena, fammm_lrt *test, fammm_error *err)
 {
-    fammm_nesting nesting = {0};
+    fammm_nesting nesting = {};
     FAMMM_TRY(fammm_nest_means(null, full, &nesting, err));
     if (!null->converged || !full->converged)
         return fammm_fail(err, FAMMM_ERR_NUMERICAL, "the %s model's fit has not converged",
@@ -144,7 +144,7 @@ static fammm_status compare(const fammm_fit *null, const fammm_fit *full, fammm_
     const double loglik_null = null->loglik + nesting.shift;
     double loglik_full = full->loglik;
     if (loglik_full < loglik_null - NO_GAIN) /* a lower peak: the null's estimate is better */
-        FAMMM_TRY(fammm_refit_loglik(full, NULL, nesting.image, &loglik_full, err));
+        FAMMM_TRY(fammm_refit_loglik(full, nullptr, nesting.image, &loglik_full, err));
     *test = fammm_lr_test(loglik_null, loglik_full, (double)nesting.df);
     test->reference = choose_reference(null, full, &nesting, options.simulations);
     test->reference_name = REFERENCE_NAMES[test->reference];
@@ -165,7 +165,7 @@ fammm_status fammm_fit_compare(const fammm_fit *null, const fammm_fit *full, siz
     FAMMM_REQUIRE(null, full, test);
     const fammm_fit_options chosen = options ? *options : fammm_fit_defaults();
     const fammm_draws draws = {simulations, chosen.threads, seed, chosen.progress, chosen.user};
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const fammm_status status = compare(null, full, draws, &arena, test, err);
     fammm_arena_release(&arena);
     return status;

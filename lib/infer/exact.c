@@ -106,7 +106,7 @@ static fammm_status find_spectrum(const fammm_fit *fit, size_t m, fammm_arena *a
                     FAMMM_NEW(arena, double, (m * p)),
                     FAMMM_NEW(arena, double, (m * m))};
     FAMMM_TRY(reduce(fit, arena, &self, err));
-    fammm_matrix *k = NULL;
+    fammm_matrix *k = nullptr;
     if (matrix)
         FAMMM_TRY(fammm_matrix_restrict(matrix, m, self.level, &k, err));
     for (size_t b = 0; b < m; b++)
@@ -161,7 +161,7 @@ static void fill_grid(const double *mu, double df, double statistic, simulation 
 
 static bool draw_reaches(const simulation *self, fammm_random *random)
 {
-    double sum[GRID] = {0}, total = 0.0;
+    double sum[GRID] = {}, total = 0.0;
     for (size_t s = 0; s < self->count; s++) {
         if (self->copies[s] == 0.0)
             continue;
@@ -181,9 +181,8 @@ static bool draw_reaches(const simulation *self, fammm_random *random)
     return sum[best] - slope * slope / (2 * bend) <= total;
 }
 
-static fammm_status run_draws(size_t task, size_t worker, void *context, fammm_error *err)
+static fammm_status run_draws(size_t task, size_t, void *context, fammm_error *)
 {
-    (void)worker, (void)err;
     simulation *self = context;
     fammm_random random = fammm_random_start(self->options->seed, task);
     const size_t left = self->options->simulations - task * DRAWS_A_TASK;
@@ -217,7 +216,7 @@ static fammm_status simulate(const fammm_fit *full, double statistic, fammm_aren
 fammm_status fammm_exact_tally(const fammm_fit *full, double statistic, const fammm_draws *options,
                                fammm_tally *tally, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     simulation self = {.options = options};
     const fammm_status status = simulate(full, statistic, &arena, &self, err);
     *tally = (fammm_tally){options->simulations, atomic_load(&self.reached)};

@@ -15,7 +15,7 @@ typedef struct reader {
 
 static bool ends_operand(const char *at)
 {
-    return strchr("+-*/=;", *fammm_skip_blanks(at)) != NULL;
+    return strchr("+-*/=;", *fammm_skip_blanks(at)) != nullptr;
 }
 
 static fammm_status unknown_name(const reader *self, fammm_error *err)
@@ -37,7 +37,7 @@ static fammm_status unknown_name(const reader *self, fammm_error *err)
 static fammm_status read_operand(reader *self, size_t *coefficient, double *number,
                                  fammm_error *err)
 {
-    const char *end = NULL;
+    const char *end = nullptr;
     self->at = fammm_skip_blanks(self->at);
     *coefficient = FAMMM_NONE;
     *number = 1.0;

@@ -15,9 +15,9 @@
 
 /* Half the squared relative distance up to which two V agree; it allows for a matrix file's
  * rounding. */
-static const double SAME = 1e-10;
+constexpr double SAME = 1e-10;
 /* A coordinate within this share of its typical size from a bound is on it. */
-static const double ON_BOUND = 1e-5;
+constexpr double ON_BOUND = 1e-5;
 
 enum {
     PROBES = 4
@@ -121,7 +121,7 @@ static fammm_status approach(distance *self, const fammm_space *space, double *t
  * FAMMM_NONE, over the rows that it reaches. */
 static double column_size(size_t n, const fammm_term *term, size_t a)
 {
-    const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : NULL;
+    const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : nullptr;
     double sum = 0.0, count = 0.0;
     for (size_t w = 0; w < n * term->width; w++) {
         if (a == FAMMM_NONE || (size_t)term->column[w] == a) {
@@ -256,7 +256,7 @@ static fammm_status nest(comparison *self, fammm_arena *arena, fammm_nesting *ne
     FAMMM_TRY(distance_start(null->cov, arena, &self->of_null, err));
     FAMMM_TRY(distance_start(full->cov, arena, &self->of_full, err));
 
-    self->total = fammm_total_variance(full->quantities, full->theta, NULL);
+    self->total = fammm_total_variance(full->quantities, full->theta, nullptr);
     self->total = self->total > 0.0 ? self->total : 1.0;
     typical_point(full->cov, self->total, self->typical);
     typical_point(null->cov, self->total, self->null_point);

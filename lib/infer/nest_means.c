@@ -22,7 +22,7 @@ static fammm_status check_observations(const fammm_fit *null, const fammm_fit *f
                           a->n, b->n);
     for (size_t i = 0; i < a->n; i++) {
         const bool *given[] = {null->cov->is_proband, full->cov->is_proband};
-        const char *differs = NULL;
+        const char *differs = nullptr;
         if (a->y[i] != b->y[i])
             differs = "response";
         else if (a->family != FAMMM_GAUSSIAN &&

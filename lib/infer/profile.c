@@ -15,7 +15,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
+constexpr double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
 
 enum {
     MAX_REFITS = 100,
@@ -84,7 +84,7 @@ static fammm_status refit(profile *self, fammm_space *space, double distance, do
     if (isfinite(*loglik) && self->refit.fit.converged &&
         !(is_end && self->fit->plan->n_obs < FEW_ROWS * n))
         return FAMMM_OK;
-    return climb(self, space, NULL, loglik, err);
+    return climb(self, space, nullptr, loglik, err);
 }
 
 static double value_at(const profile *self, double distance)
@@ -204,7 +204,8 @@ static double aim(profile *self, const job *task)
     self->bound = self->side > 0.0 ? upper : lower;
     self->estimate = fammm_quantity_value(fit->quantities, self->quantity, fit->theta, self->theta);
     const double variance = fammm_spread_variance(&task->spread, self->theta, self->drift);
-    const double unit = isinf(upper) ? fammm_total_variance(fit->quantities, fit->theta, NULL) : 1;
+    const double unit =
+        isinf(upper) ? fammm_total_variance(fit->quantities, fit->theta, nullptr) : 1;
     const bool moves = variance > 1e-20 * self->estimate * self->estimate;
     for (size_t k = 0; k < fit->cov->n_theta; k++)
         self->drift[k] *= moves ? self->side / variance : 0.0;
@@ -232,9 +233,8 @@ static fammm_status start(profile *self, const job *task, size_t quantity, doubl
     return FAMMM_OK;
 }
 
-static fammm_status find_end(size_t number, size_t worker, void *context, fammm_error *err)
+static fammm_status find_end(size_t number, size_t, void *context, fammm_error *err)
 {
-    (void)worker;
     const job *task = context;
     const fammm_fit *fit = task->fit;
     double *end = &task->ends[number % 2][number / 2];
@@ -249,7 +249,7 @@ static fammm_status find_end(size_t number, size_t worker, void *context, fammm_
         *end = self.bound; /* beside a variance of 0, every correlation fits equally well */
     } else if (first_step > 0.0) {
         /* Its own, so that the result does not depend on what the thread did before. */
-        status = fammm_refit_start(fit, NULL, &self.refit, err);
+        status = fammm_refit_start(fit, nullptr, &self.refit, err);
         if (status == FAMMM_OK)
             status = search_end(&self, first_step, end, err);
         fammm_refit_release(&self.refit);
@@ -259,9 +259,8 @@ static fammm_status find_end(size_t number, size_t worker, void *context, fammm_
 }
 
 /* One point of a curve, from the estimate along Wald's direction. */
-static fammm_status find_height(size_t number, size_t worker, void *context, fammm_error *err)
+static fammm_status find_height(size_t number, size_t, void *context, fammm_error *err)
 {
-    (void)worker;
     const job *task = context;
     const double value = task->values[number];
     profile self;
@@ -269,7 +268,7 @@ static fammm_status find_height(size_t number, size_t worker, void *context, fam
                     err));
     (void)aim(&self, task);
     point found = {0.0, INFINITY};
-    fammm_status status = fammm_refit_start(task->fit, NULL, &self.refit, err);
+    fammm_status status = fammm_refit_start(task->fit, nullptr, &self.refit, err);
     if (status == FAMMM_OK && isfinite(value) && self.side * value <= self.side * self.bound)
         status = visit(&self, fabs(value - self.estimate), &found, err);
     task->deviance[number] = found.zeta * found.zeta;
@@ -283,7 +282,7 @@ static fammm_status run(job *task, size_t count, fammm_task_fn *step,
 {
     const fammm_fit *fit = task->fit;
     FAMMM_TRY(fammm_memory_require(0.0, chosen->threads, err, "profiling on threads"));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_status status = fammm_spread_find(fit->space, fit->theta, false, fit->information, &arena,
                                             &task->spread, err);
     if (status == FAMMM_OK)

@@ -5,7 +5,7 @@
 #include <fammm/predict.h>
 
 /* In log-likelihood: far below what moves an interval or a simulated p-value. */
-static const double TOLERANCE = 1e-6;
+constexpr double TOLERANCE = 1e-6;
 
 fammm_status fammm_refit_start(const fammm_fit *fit, double *y, fammm_refit *out, fammm_error *err)
 {
@@ -16,11 +16,11 @@ fammm_status fammm_refit_start(const fammm_fit *fit, double *y, fammm_refit *out
         return fammm_no_memory(err, "a refit");
     if (y) {
         out->design.y = y;
-        out->fit.working_y = out->fit.working_variance = NULL;
+        out->fit.working_y = out->fit.working_variance = nullptr;
     }
     const bool gaussian = fit->design->family == FAMMM_GAUSSIAN;
-    double *residual = gaussian ? out->fit.theta + fit->cov->n_theta : NULL;
-    FAMMM_TRY(gaussian ? fammm_fit_predict(&out->fit, false, NULL, residual, err)
+    double *residual = gaussian ? out->fit.theta + fit->cov->n_theta : nullptr;
+    FAMMM_TRY(gaussian ? fammm_fit_predict(&out->fit, false, nullptr, residual, err)
                        : fammm_family_check(&out->design, err));
     out->attempt = (fammm_attempt){.fit = &out->fit, .guess = fammm_usual_guess(residual)};
     return fammm_fit_objective(&out->fit, &out->attempt.objective, err);

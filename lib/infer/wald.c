@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* With less than this share of its variance left, a contrast follows from earlier ones. */
-static const double DEPENDENT = 1e-12;
+constexpr double DEPENDENT = 1e-12;
 
 /* Satterthwaite's degrees of freedom, 2 v^2 / Var(v), are also Kenward and Roger's for one. */
 static fammm_wald single_test(fammm_df df, double estimate, double variance, double denominator_df)
@@ -27,7 +27,7 @@ fammm_status fammm_fit_test_fixed(const fammm_fit *fit, fammm_df df, fammm_wald 
 {
     FAMMM_REQUIRE(fit, tests);
     const size_t p = fit->design->p;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_adjustment adjustment;
     const fammm_status status = fammm_adjustment_find(fit, df, &arena, &adjustment, err);
     for (size_t j = 0; status == FAMMM_OK && j < p; j++) {
@@ -215,7 +215,7 @@ fammm_status fammm_fit_test_contrasts(const fammm_fit *fit, fammm_df df, size_t 
                                       fammm_wald *test, fammm_error *err)
 {
     FAMMM_REQUIRE(fit, contrasts, test);
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const fammm_status status =
         test_contrasts(fit, df, count, contrasts, values, &arena, test, err);
     fammm_arena_release(&arena);

@@ -62,10 +62,9 @@ static fammm_status fetch(fammm_reader *reader, fammm_bytes *raw, fammm_error *e
                                err);
 }
 
-static fammm_status decode(const fammm_reader *reader, const fammm_raw *raw, fammm_decoding *to,
-                           fammm_error *err)
+static fammm_status decode(const fammm_reader *, const fammm_raw *raw, fammm_decoding *to,
+                           fammm_error *)
 {
-    (void)reader, (void)err;
     to->packed = raw->bytes;
     return FAMMM_OK;
 }
@@ -75,7 +74,7 @@ static void stop(fammm_reader *reader)
     bed *self = (bed *)reader;
     fammm_binary_close(&self->file);
     fammm_variant_list_free(self->list);
-    self->list = NULL;
+    self->list = nullptr;
 }
 
 static void release(fammm_reader *reader)

@@ -21,7 +21,7 @@ static fammm_status put_line(fammm_output *output, const char *const field[6], f
             return fammm_fail(err, FAMMM_ERR_DATA,
                               "PLINK's files cannot hold '%.80s', which is empty or has a space",
                               field[k]);
-        fammm_output_text(output, field[k], NULL);
+        fammm_output_text(output, field[k], nullptr);
         FAMMM_TRY(fammm_output_write(output, k < 5 ? "\t" : "\n", 1, err));
     }
     return FAMMM_OK;
@@ -40,7 +40,7 @@ static fammm_status write_samples(size_t n, const fammm_ids *samples,
                                   const fammm_pedigree *pedigree, fammm_output *fam,
                                   fammm_error *err)
 {
-    const fammm_ids *members = pedigree ? fammm_pedigree_inspect(pedigree).ids : NULL;
+    const fammm_ids *members = pedigree ? fammm_pedigree_inspect(pedigree).ids : nullptr;
     const bool by_id = samples && members;
     if (pedigree && !by_id && fammm_pedigree_inspect(pedigree).n_members != n)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT,
@@ -51,7 +51,7 @@ static fammm_status write_samples(size_t n, const fammm_ids *samples,
     for (size_t i = 0; i < n; i++) {
         char room[4][FAMMM_NUMBER_ROOM];
         const char *id = id_or_number(samples, (int64_t)i, room[0]);
-        const char *family = samples ? fammm_ids_family(samples, i) : NULL;
+        const char *family = samples ? fammm_ids_family(samples, i) : nullptr;
         const int64_t member = by_id ? fammm_ids_find(members, family, id) : (int64_t)i;
         const bool known = pedigree && member >= 0;
         if (!family && known && members)
@@ -95,7 +95,7 @@ static fammm_status write_variant(void *context, fammm_batch *batch, size_t i, f
     FAMMM_TRY(put_line(file[BIM], field, err));
     const size_t last = (n - 1) / 4;
     const uint8_t unpadded = variant->packed[last] & 0xFF >> 2 * (4 * last + 4 - n);
-    fammm_output_write(file[BED], variant->packed, last, NULL);
+    fammm_output_write(file[BED], variant->packed, last, nullptr);
     return fammm_output_write(file[BED], &unpadded, 1, err);
 }
 
@@ -117,7 +117,7 @@ fammm_status fammm_genotypes_save(fammm_genotypes *genotypes, const fammm_pedigr
                                   const char *path, fammm_error *err)
 {
     FAMMM_REQUIRE(genotypes, path);
-    fammm_output *file[FILES] = {0};
+    fammm_output *file[FILES] = {};
     writer self = {genotypes, file};
     const fammm_walk walk = {write_variant, &self, "writing genotypes was cancelled"};
     fammm_status status = open_files(path, file, err);

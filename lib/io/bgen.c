@@ -114,7 +114,7 @@ static fammm_status count_next(fammm_reader *reader, bool *more, fammm_error *er
 {
     const bgen *self = (const bgen *)reader;
     const bool must_end = self->at == self->file.size || self->next == reader->records;
-    fammm_record record = {0};
+    fammm_record record = {};
     const fammm_status status = next(reader, &record, err);
     *more = status == FAMMM_OK && record.alternates > 0;
     return must_end || (status != FAMMM_ERR_FORMAT && status != FAMMM_ERR_LIMIT) ? status
@@ -156,7 +156,7 @@ static void stop(fammm_reader *reader)
     bgen *self = (bgen *)reader;
     fammm_binary_close(&self->file);
     fammm_free(self->text.data);
-    self->text = (fammm_bytes){0};
+    self->text = (fammm_bytes){};
 }
 
 static const fammm_reader_ops BGEN = {.start = start,

@@ -63,7 +63,7 @@ FAMMM_INLINE void decode_bytes(const block *in, size_t width, uint8_t *restrict 
     double *restrict dosage = to->dosage;
     for (size_t i = 0; i < n; i++)
         dosage[i] = scaled_dosage(values, i, first_weight, width) / (double)unit;
-    for (const uint8_t *at = copies; (at = memchr(at, 3, copies + n - at)) != NULL; at++)
+    for (const uint8_t *at = copies; (at = memchr(at, 3, copies + n - at)) != nullptr; at++)
         dosage[at - copies] = NAN;
 }
 

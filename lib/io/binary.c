@@ -36,7 +36,7 @@ void fammm_binary_close(fammm_binary *file)
     if (file->path)
         (void)close(file->descriptor);
     fammm_free(file->window);
-    *file = (fammm_binary){0};
+    *file = (fammm_binary){};
 }
 
 static fammm_status truncated(const fammm_binary *file, uint64_t offset, uint64_t size,
@@ -110,7 +110,7 @@ fammm_status fammm_binary_append(fammm_binary *file, uint64_t offset, size_t siz
 fammm_status fammm_binary_integer(fammm_binary *file, uint64_t *offset, size_t width,
                                   uint64_t *value, fammm_error *err)
 {
-    uint8_t bytes[8] = {0};
+    uint8_t bytes[8] = {};
     FAMMM_TRY(fammm_binary_read(file, *offset, width, bytes, err));
     *offset += width;
     *value = fammm_load(bytes, sizeof bytes);

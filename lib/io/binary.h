@@ -6,7 +6,7 @@
 
 #include <fammm/status.h>
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct fammm_binary {
     const char *path; /* borrowed; NULL while closed */
     int descriptor;

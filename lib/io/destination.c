@@ -184,7 +184,7 @@ int fammm_destination_write(fammm_destination *to, const char *bytes, size_t siz
     int raised = code == EPIPE ? SIGPIPE : SIGXFSZ;
     if (code && sigpending(&pending) == 0 && sigismember(&pending, raised))
         (void)sigwait(&blocked, &raised);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_sigmask(SIG_SETMASK, &before, nullptr);
     send_ahead(to, size);
     return code;
 }

@@ -3,7 +3,6 @@
 #define FAMMM_IO_DESTINATION_H
 
 #include <limits.h>
-#include <stdbool.h>
 #include <stdio.h>
 
 typedef struct fammm_destination {
@@ -15,7 +14,7 @@ typedef struct fammm_destination {
     char temporary[PATH_MAX]; /* the name until then; empty while it has none */
 } fammm_destination;
 
-/* Start from {0}. */
+/* Start from {}. */
 int fammm_destination_open(const char *path, fammm_destination *to);
 int fammm_destination_write(fammm_destination *to, const char *bytes, size_t size);
 /* Bring out the failures that a file system reports late. */

@@ -5,7 +5,6 @@
 
 #include "core/bytes.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <string.h>
@@ -86,23 +85,23 @@ static inline const char *fammm_scan_quoted(const char *quote, char separator, f
     if (!*at)
         return at;
     const char *after = separator == ' ' ? at + 1 : fammm_skip_padding(at + 1, separator);
-    return fammm_ends_field(*after, separator) ? after : NULL;
+    return fammm_ends_field(*after, separator) ? after : nullptr;
 }
 
 /* Where the next field starts, given what ends this one; or NULL after the last. */
 static inline const char *fammm_next_field(const char *after, char separator)
 {
     if (separator != ' ')
-        return *after ? after + 1 : NULL;
+        return *after ? after + 1 : nullptr;
     after = fammm_skip_padding(after, separator);
-    return *after ? after : NULL;
+    return *after ? after : nullptr;
 }
 
 /* Find the field at `at`, and give where the next one starts, or NULL after the last. */
 static inline const char *fammm_scan_field(const char *at, char separator, fammm_field *field)
 {
     at = fammm_skip_padding(at, separator);
-    const char *after = *at == '"' ? fammm_scan_quoted(at, separator, field) : NULL;
+    const char *after = *at == '"' ? fammm_scan_quoted(at, separator, field) : nullptr;
     if (!after) {
         after = fammm_find_field_end(at, separator);
         *field = (fammm_field){at, after, false, false};

@@ -25,7 +25,7 @@ static int write_effect(const fammm_blup *effect, void *output)
     fammm_output_leading_cell(output, effect->term);
     fammm_output_leading_cell(output, effect->level);
     fammm_output_leading_cell(output, effect->column);
-    return end_row(2, (double[]){effect->estimate, effect->se}, 1, output, NULL) != FAMMM_OK;
+    return end_row(2, (double[]){effect->estimate, effect->se}, 1, output, nullptr) != FAMMM_OK;
 }
 
 static fammm_status write_blups(const fammm_fit *fit, fammm_output *output, fammm_error *err)

@@ -7,7 +7,7 @@
 #if !FAMMM_HAVE_HTSLIB
 fammm_status fammm_vcf_open(const char *path, fammm_reader **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "cannot read %s: this build lacks htslib", path);
 }
 #endif
@@ -40,7 +40,7 @@ fammm_status fammm_genotypes_open(size_t count, const char *const *paths, fammm_
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "no genotype file is named");
     fammm_status status = FAMMM_OK;
     for (size_t i = 0; status == FAMMM_OK && i < count; i++) {
-        fammm_reader *reader = NULL;
+        fammm_reader *reader = nullptr;
         status = open_reader(paths[i], &reader, err);
         if (status != FAMMM_OK) {
             fammm_reader_free(reader);
@@ -54,7 +54,7 @@ fammm_status fammm_genotypes_open(size_t count, const char *const *paths, fammm_
     }
     if (status != FAMMM_OK) {
         fammm_genotypes_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -16,7 +16,7 @@ const char *fammm_inflate_lacks(fammm_compression compression)
     const bool has_zlib = FAMMM_HAVE_LIBDEFLATE + FAMMM_HAVE_ZLIB > 0;
     if (compression == FAMMM_ZSTD && !FAMMM_HAVE_ZSTD)
         return "zstd";
-    return compression == FAMMM_ZLIB && !has_zlib ? "zlib" : NULL;
+    return compression == FAMMM_ZLIB && !has_zlib ? "zlib" : nullptr;
 }
 
 #if FAMMM_HAVE_LIBDEFLATE || FAMMM_HAVE_ZSTD
@@ -59,7 +59,7 @@ fammm_status fammm_inflate(fammm_compression compression, const uint8_t *from, s
             codec->state = libdeflate_alloc_decompressor();
         if (!codec->state)
             return FAMMM_ERR_NO_MEMORY;
-        whole = libdeflate_zlib_decompress(codec->state, from, from_size, to, size, NULL) ==
+        whole = libdeflate_zlib_decompress(codec->state, from, from_size, to, size, nullptr) ==
                 LIBDEFLATE_SUCCESS;
     }
 #elif FAMMM_HAVE_ZLIB

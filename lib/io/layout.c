@@ -30,7 +30,7 @@ static size_t comment_mark(const char *line)
 
 static shape measure(const char *line, char separator)
 {
-    shape s = {0};
+    shape s = {};
     for (const char *at = line; at;) {
         fammm_field field;
         double value;

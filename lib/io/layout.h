@@ -2,7 +2,6 @@
 #ifndef FAMMM_IO_LAYOUT_H
 #define FAMMM_IO_LAYOUT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum {

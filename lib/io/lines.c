@@ -20,7 +20,7 @@ enum {
 };
 
 /* UTF-16 is converted whole. */
-#define MAX_UTF16 ((size_t)1 << 30)
+constexpr size_t MAX_UTF16 = (size_t)1 << 30;
 
 struct fammm_lines {
     char *path;
@@ -98,7 +98,7 @@ fammm_status fammm_lines_open(const char *path, fammm_lines **out, fammm_error *
     const fammm_status status = open_file(*out, err);
     if (status != FAMMM_OK) {
         fammm_lines_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
@@ -229,8 +229,8 @@ static fammm_status refill(fammm_lines *lines, fammm_error *err)
 
 fammm_status fammm_lines_next(fammm_lines *lines, char **line, size_t *length, fammm_error *err)
 {
-    char *ending = NULL;
-    *line = NULL;
+    char *ending = nullptr;
+    *line = nullptr;
     for (size_t searched = 0;;) {
         const size_t held = lines->end - lines->start;
         if (held > searched)
@@ -295,7 +295,7 @@ fammm_status fammm_lines_fields(fammm_lines *lines, size_t most, char **fields, 
 {
     char *line;
     do {
-        FAMMM_TRY(fammm_lines_next(lines, &line, NULL, err));
+        FAMMM_TRY(fammm_lines_next(lines, &line, nullptr, err));
         *count = line ? fammm_split_blanks(line, most, fields) : 0;
     } while (line && !*count);
     return FAMMM_OK;

@@ -5,7 +5,7 @@
 #include "io/rows.h"
 #include "linalg/matrix_build.h"
 
-/* Start from {0}. Whatever a reader leaves here is released for it, on failure too. */
+/* Start from {}. Whatever a reader leaves here is released for it, on failure too. */
 typedef struct fammm_matrix_draft {
     fammm_ids *ids;
     fammm_pairs pairs;

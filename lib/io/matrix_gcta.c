@@ -69,7 +69,7 @@ static fammm_status read_by_size(fammm_binary *file, fammm_matrix_draft *draft, 
 
 fammm_status fammm_read_binary_rows(const char *path, fammm_matrix_draft *draft, fammm_error *err)
 {
-    fammm_binary file = {0};
+    fammm_binary file = {};
     fammm_status status = fammm_binary_open(path, &file, err);
     if (status == FAMMM_OK)
         status = read_by_size(&file, draft, err);

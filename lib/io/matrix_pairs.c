@@ -8,7 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define FIND(rows, ...) fammm_rows_find(rows, (const char *const[]){__VA_ARGS__, NULL})
+#define FIND(rows, ...) fammm_rows_find(rows, (const char *const[]){__VA_ARGS__, nullptr})
 
 /* A column that is absent is -1. */
 typedef struct columns {
@@ -177,19 +177,19 @@ static const char *const KING_FILES[][2] = {{".kin", ".kin0"},
 
 static fammm_status read_table(fammm_rows *rows, fammm_matrix_draft *draft, fammm_error *err)
 {
-    const char *path = rows->path, *const *king = NULL;
+    const char *path = rows->path, *const *king = nullptr;
     for (size_t k = 0; k < sizeof KING_FILES / sizeof *KING_FILES; k++)
         if (fammm_path_ends_with(path, KING_FILES[k][0]))
             king = KING_FILES[k];
     columns c;
-    if (!find_columns(rows, king != NULL, &c))
+    if (!find_columns(rows, king != nullptr, &c))
         return fammm_read_square(rows, draft, err);
     const bool by_plink = FIND(rows, "iid1") >= 0;
     FAMMM_TRY(add_rows(rows, &c, draft, err));
     if (!c.is_king)
         return FAMMM_OK;
     if (!king || by_plink)
-        return complete_king(path, NULL, by_plink, draft, err);
+        return complete_king(path, nullptr, by_plink, draft, err);
     char *partner = fammm_path_swap_ending(path, king[0], king[1]);
     const fammm_status status = partner ? complete_king(path, partner, false, draft, err)
                                         : fammm_no_memory(err, "a file name");

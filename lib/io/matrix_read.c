@@ -25,7 +25,7 @@ static const format FORMATS[] = {
     {".rel", ".rel.id", fammm_read_text_rows, false},
     {".cXX.txt", ".fam", fammm_read_text_rows, false},
     {".sXX.txt", ".fam", fammm_read_text_rows, false},
-    {"phi2", NULL, fammm_read_solar_phi2, false},
+    {"phi2", nullptr, fammm_read_solar_phi2, false},
 };
 
 /* NULL for a table. */
@@ -34,7 +34,7 @@ static const format *find_format(const char *name)
     for (const format *f = FORMATS; f < FORMATS + sizeof FORMATS / sizeof *FORMATS; f++)
         if (fammm_path_ends_with(name, f->suffix))
             return f;
-    return NULL;
+    return nullptr;
 }
 
 bool fammm_names_matrix_table(const char *name)
@@ -142,7 +142,7 @@ static fammm_status finish(const char *path, fammm_matrix_draft *draft, fammm_ma
     const fammm_status status = draft->square
                                     ? fammm_square_to_matrix(n, draft->square, draft->ids, out, err)
                                     : fammm_pairs_to_matrix(&draft->pairs, n, draft->ids, out, err);
-    draft->square = NULL;
+    draft->square = nullptr;
     if (status == FAMMM_OK)
         fammm_matrix_set_unknown(*out, &draft->unknown);
     else
@@ -154,7 +154,7 @@ fammm_status fammm_matrix_read(const char *path, fammm_matrix **out, fammm_error
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
-    fammm_matrix_draft draft = {0};
+    fammm_matrix_draft draft = {};
     char *name = fammm_path_uncompressed(path);
     fammm_status status =
         name ? read_by_name(path, name, &draft, err) : fammm_no_memory(err, "a file name");

@@ -102,8 +102,8 @@ static void drop_checksum(fammm_pairs *pairs)
 
 fammm_status fammm_read_solar_phi2(const char *path, fammm_matrix_draft *draft, fammm_error *err)
 {
-    fammm_lines *code = NULL, *index = NULL;
-    layout fields = {0};
+    fammm_lines *code = nullptr, *index = nullptr;
+    layout fields = {};
     fammm_status status = open_beside(path, "pedindex.cde", &code, err);
     if (status == FAMMM_OK)
         status = read_layout(code, &fields, err);

@@ -49,7 +49,7 @@ static fammm_status place_rows(const char *path, const table *t, bool labelled, 
 {
     const size_t n = t->count;
     for (size_t k = 0; k < n; k++) {
-        const int32_t i = labelled ? fammm_ids_find(draft->ids, NULL, t->label[k]) : (int32_t)k;
+        const int32_t i = labelled ? fammm_ids_find(draft->ids, nullptr, t->label[k]) : (int32_t)k;
         if (i < 0 || placed[i])
             return fammm_fail(err, FAMMM_ERR_FORMAT, "%s, line %zu: '%s' %s", path, t->line[k],
                               t->label[k], i < 0 ? "has a row, but no column" : "has a second row");

@@ -29,7 +29,7 @@ struct writer {
 static void write_cells(fammm_output *output, const char *first, const char *second)
 {
     fammm_output_leading_cell(output, first);
-    (void)fammm_output_cell(output, second, NULL);
+    (void)fammm_output_cell(output, second, nullptr);
 }
 
 static fammm_status write_pair_row(const writer *w, size_t row, size_t count, const int32_t *index,
@@ -83,7 +83,7 @@ static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
     };
     for (size_t first = 0, k = 0; first <= row; first += CHUNK) {
         const size_t length = row + 1 - first < CHUNK ? row + 1 - first : CHUNK;
-        unsigned char bytes[CHUNK][4] = {0};
+        unsigned char bytes[CHUNK][4] = {};
         for (size_t i = 0; count > row && i < length; i++)
             store_float(bytes[i], value[first + i]);
         for (; count <= row && k < count && (size_t)index[k] < first + length; k++)

@@ -106,7 +106,7 @@ fammm_status fammm_output_open(const char *path, fammm_output **out, fammm_error
         status = gzip_start(*out, err);
     if (status != FAMMM_OK) {
         fammm_output_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }
@@ -128,7 +128,7 @@ const char *fammm_output_format_name(const fammm_output *output)
 
 bool fammm_output_is_compressed(const fammm_output *output)
 {
-    return output->gzip != NULL;
+    return output->gzip != nullptr;
 }
 
 fammm_status fammm_output_add_sibling(fammm_output *output, const char *suffix, fammm_output **out,
@@ -199,7 +199,7 @@ fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_err
     const size_t room = 2 * strlen(text) + 3;
     char *cell = room <= sizeof usual ? usual : fammm_alloc(room, 1);
     if (cell)
-        (void)fammm_output_write(output, cell, fammm_print_cell(cell, text) - cell, NULL);
+        (void)fammm_output_write(output, cell, fammm_print_cell(cell, text) - cell, nullptr);
     else if (!output->failure)
         output->failure = ENOMEM;
     if (cell != usual)
@@ -209,8 +209,8 @@ fammm_status fammm_output_cell(fammm_output *output, const char *text, fammm_err
 
 void fammm_output_leading_cell(fammm_output *output, const char *text)
 {
-    (void)fammm_output_cell(output, text, NULL);
-    (void)fammm_output_text(output, "\t", NULL);
+    (void)fammm_output_cell(output, text, nullptr);
+    (void)fammm_output_text(output, "\t", nullptr);
 }
 
 fammm_status fammm_output_number(fammm_output *output, double value, int digits, fammm_error *err)

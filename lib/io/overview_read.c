@@ -12,16 +12,17 @@ enum {
     ROWS_PER_REPORT = 1 << 16
 };
 
-static const char *const HEIGHT_NAMES[] = {"neg_log_10_p_value", "neg_log10_p", "log10p", NULL};
-static const char *const P_NAMES[] = {"p_value", "p", "pval", "p_lrt", "p_wald", "p_score", NULL};
-static const char *const CHROMOSOME_NAMES[] = {"chromosome", "chrom", "chr", NULL};
+static const char *const HEIGHT_NAMES[] = {"neg_log_10_p_value", "neg_log10_p", "log10p", nullptr};
+static const char *const P_NAMES[] = {"p_value", "p",       "pval", "p_lrt",
+                                      "p_wald",  "p_score", nullptr};
+static const char *const CHROMOSOME_NAMES[] = {"chromosome", "chrom", "chr", nullptr};
 static const char *const POSITION_NAMES[] = {
-    "base_pair_location", "position", "pos", "bp", "genpos", "ps", NULL};
+    "base_pair_location", "position", "pos", "bp", "genpos", "ps", nullptr};
 static const char *const MARKER_NAMES[] = {"marker", "rsid", "snp",        "markerid",
-                                           "id",     "rs",   "variant_id", NULL};
+                                           "id",     "rs",   "variant_id", nullptr};
 static const char *const FREQUENCY_NAMES[] = {
-    "effect_allele_frequency", "a1_freq", "af_allele2", "af1", "af", "eaf", "maf", NULL};
-static const char *const TRAIT_NAMES[] = {"trait", NULL};
+    "effect_allele_frequency", "a1_freq", "af_allele2", "af1", "af", "eaf", "maf", nullptr};
+static const char *const TRAIT_NAMES[] = {"trait", nullptr};
 
 /* A column that is absent is -1. */
 typedef struct reader {
@@ -36,7 +37,7 @@ typedef struct reader {
 static fammm_status find_columns(reader *self, fammm_error *err)
 {
     const fammm_rows *rows = self->rows;
-    const char *const chosen[] = {self->chosen_column, NULL};
+    const char *const chosen[] = {self->chosen_column, nullptr};
     const int64_t height = fammm_rows_find(rows, HEIGHT_NAMES);
     self->p = height >= 0 && !*chosen ? height : fammm_rows_find(rows, *chosen ? chosen : P_NAMES);
     if (self->p < 0) {
@@ -78,7 +79,7 @@ static fammm_status read_log_p(const reader *self, double *log_p, fammm_error *e
         return fammm_rows_fail(self->rows, err, FAMMM_ERR_FORMAT, "%s cannot be %.40s",
                                self->p_name, text);
     *log_p = self->is_height ? -M_LN10 * value : log(value);
-    char *mark = !self->is_height && value < DBL_MIN ? strpbrk(text, "eE") : NULL;
+    char *mark = !self->is_height && value < DBL_MIN ? strpbrk(text, "eE") : nullptr;
     if (mark) {
         *mark = '\0';
         if (fammm_cell_number(text, &mantissa) && fammm_cell_number(mark + 1, &exponent))
@@ -95,7 +96,7 @@ static fammm_status read_site(const reader *self, fammm_site *site, fammm_error 
     if (position > 0x1p53)
         return fammm_rows_fail(self->rows, err, FAMMM_ERR_FORMAT, "'%.40s' is not a position",
                                field[self->position]);
-    *site = (fammm_site){.marker = self->marker >= 0 ? field[self->marker] : NULL};
+    *site = (fammm_site){.marker = self->marker >= 0 ? field[self->marker] : nullptr};
     if (position >= 0.0 && self->chromosome >= 0 &&
         !fammm_cell_is_missing(field[self->chromosome])) {
         site->chromosome = field[self->chromosome];
@@ -109,7 +110,7 @@ static fammm_status check_trait(const reader *self, bool *wanted, fammm_error *e
 {
     fammm_overview *overview = self->overview;
     const char *chosen = self->chosen_trait;
-    const char *trait = self->trait >= 0 ? self->rows->field[self->trait] : NULL;
+    const char *trait = self->trait >= 0 ? self->rows->field[self->trait] : nullptr;
     *wanted = !trait || !chosen || strcmp(trait, chosen) == 0;
     if (!trait || chosen)
         return FAMMM_OK;

@@ -20,21 +20,21 @@ typedef enum role {
 static const char *const *const NAMES[] = {
     [MOTHER] = (const char *const[]){"mother", "motherid", "mo", "moid", "dam", "damid", "mat",
                                      "matid", "maternal", "maternalid", "mom", "momid", "mum",
-                                     "mumid", "mid", NULL},
+                                     "mumid", "mid", nullptr},
     [FATHER] =
         (const char *const[]){"father", "fatherid", "fa", "faid", "sire", "sireid", "pat", "patid",
-                              "paternal", "paternalid", "dad", "dadid", "pid", NULL},
+                              "paternal", "paternalid", "dad", "dadid", "pid", nullptr},
     [ID] = (const char *const[]){"id",          "iid",           "individual", "individualid",
                                  "ind",         "indid",         "indiv",      "ego",
                                  "animal",      "animalid",      "person",     "personid",
                                  "subject",     "subjectid",     "sample",     "sampleid",
                                  "participant", "participantid", "progeny",    "offspring",
-                                 "child",       "label",         "pid",        NULL},
+                                 "child",       "label",         "pid",        nullptr},
     [FAMILY] = (const char *const[]){"fam", "famid", "fid", "family", "familyid", "ped", "pedid",
-                                     "pedigree", "pedigreeid", "pedno", "kindred", NULL},
+                                     "pedigree", "pedigreeid", "pedno", "kindred", nullptr},
     [TWIN] = (const char *const[]){"mztwin", "mztwins", "mztwinid", "mz", "mzid", "mzgroup",
-                                   "mzpair", "twin", "twins", "twinid", "twingroup", NULL},
-    [SEX] = (const char *const[]){"sex", "gender", NULL},
+                                   "mzpair", "twin", "twins", "twinid", "twingroup", nullptr},
+    [SEX] = (const char *const[]){"sex", "gender", nullptr},
 };
 
 typedef struct reader {
@@ -50,13 +50,13 @@ static bool is_one_of(const char *text, const char *const *words)
 {
     while (*words && !fammm_same_word(text, *words))
         words++;
-    return *words != NULL;
+    return *words != nullptr;
 }
 
 static bool is_unknown(const char *text)
 {
     static const char *const CODES[] = {"-9", "-9.0", "-1",      "-1.0", "-",
-                                        "*",  "?",    "unknown", "none", NULL};
+                                        "*",  "?",    "unknown", "none", nullptr};
     return fammm_cell_is_missing(text) || (strchr("-*?uUnN", *text) && is_one_of(text, CODES));
 }
 
@@ -70,8 +70,8 @@ static bool is_no_twin(const char *text)
 
 static fammm_sex parse_sex(const char *text)
 {
-    static const char *const MALE[] = {"1", "m", "male", "man", "1.0", NULL};
-    static const char *const FEMALE[] = {"2", "f", "female", "woman", "2.0", NULL};
+    static const char *const MALE[] = {"1", "m", "male", "man", "1.0", nullptr};
+    static const char *const FEMALE[] = {"2", "f", "female", "woman", "2.0", nullptr};
     if (is_one_of(text, MALE))
         return FAMMM_SEX_MALE;
     return is_one_of(text, FEMALE) ? FAMMM_SEX_FEMALE : FAMMM_SEX_UNKNOWN;
@@ -80,7 +80,7 @@ static fammm_sex parse_sex(const char *text)
 static void claim(const fammm_rows *rows, role which, const char *const *names, reader *r)
 {
     for (; *names && r->column[which] < 0; names++) {
-        const int64_t found = fammm_rows_find(rows, (const char *const[]){*names, NULL});
+        const int64_t found = fammm_rows_find(rows, (const char *const[]){*names, nullptr});
         bool taken = false;
         for (role other = 0; other < ROLES; other++)
             taken |= r->column[other] == found;
@@ -91,14 +91,14 @@ static void claim(const fammm_rows *rows, role which, const char *const *names, 
 
 static void claim_columns(const fammm_rows *rows, reader *r)
 {
-    const bool is_plink = fammm_rows_find(rows, (const char *const[]){"iid", NULL}) >= 0;
+    const bool is_plink = fammm_rows_find(rows, (const char *const[]){"iid", nullptr}) >= 0;
     for (role which = 0; which < ROLES; which++)
         r->column[which] = -1;
     claim(rows, MOTHER, NAMES[MOTHER], r);
     /* Beside MID, FID may be the father, but it is the family if the father has another name. */
     if (r->column[MOTHER] >= 0 && fammm_same_name(rows->field[r->column[MOTHER]], "mid") &&
         !is_plink)
-        claim(rows, FATHER, (const char *const[]){"father", "fatherid", "fid", NULL}, r);
+        claim(rows, FATHER, (const char *const[]){"father", "fatherid", "fid", nullptr}, r);
     for (role which = FATHER; which <= SEX; which++)
         claim(rows, which, NAMES[which], r);
     if (r->column[ID] < 0 && !*rows->field[0])
@@ -210,11 +210,11 @@ static fammm_status resolve_rows(const reader *r, bool is_plink, fammm_arena *ar
     parse_sexes(r, cells[is_post_makeped(r->count, cells[SEX], cells[LATE_SEX]) ? LATE_SEX : SEX],
                 sex);
     const fammm_pedigree_rows rows = {.count = r->count,
-                                      .family = r->column[FAMILY] < 0 ? NULL : cells[FAMILY],
+                                      .family = r->column[FAMILY] < 0 ? nullptr : cells[FAMILY],
                                       .id = cells[ID],
                                       .father = cells[FATHER],
                                       .mother = cells[MOTHER],
-                                      .twin = r->column[TWIN] < 0 ? NULL : cells[TWIN],
+                                      .twin = r->column[TWIN] < 0 ? nullptr : cells[TWIN],
                                       .sex = sex,
                                       .line = r->line,
                                       .is_plink = is_plink};
@@ -227,9 +227,9 @@ fammm_status fammm_pedigree_read(const char *path, fammm_pedigree **out, fammm_e
     FAMMM_REQUIRE(path);
     fammm_rows *rows;
     FAMMM_TRY(fammm_rows_open(path, 3, &rows, err));
-    const bool is_psam = fammm_rows_find(rows, (const char *const[]){"pat", NULL}) >= 0;
-    reader r = {0};
-    fammm_arena arena = {0};
+    const bool is_psam = fammm_rows_find(rows, (const char *const[]){"pat", nullptr}) >= 0;
+    reader r = {};
+    fammm_arena arena = {};
     fammm_status status = keep_rows(rows, &r, err);
     fammm_rows_free(rows);
     if (status == FAMMM_OK) {

@@ -13,10 +13,10 @@ static fammm_status write_coefficients(const fammm_ids *ids, const double *inbre
                                 with_families ? "id\tinbreeding\tfam\n" : "id\tinbreeding\n", err));
     for (size_t i = 0; i < fammm_ids_count(ids); i++) {
         fammm_output_leading_cell(output, fammm_ids_id(ids, i));
-        (void)fammm_output_number(output, inbreeding[i], 15, NULL);
+        (void)fammm_output_number(output, inbreeding[i], 15, nullptr);
         if (with_families) {
-            (void)fammm_output_text(output, "\t", NULL);
-            (void)fammm_output_cell(output, fammm_ids_family(ids, i), NULL);
+            (void)fammm_output_text(output, "\t", nullptr);
+            (void)fammm_output_cell(output, fammm_ids_family(ids, i), nullptr);
         }
         FAMMM_TRY(fammm_output_text(output, "\n", err));
     }
@@ -51,7 +51,7 @@ static fammm_status write_members(const fammm_pedigree *pedigree, const int32_t 
         fammm_output_leading_cell(
             output, pedigree->mother[i] < 0 ? "NA" : fammm_ids_id(ids, pedigree->mother[i]));
         fammm_output_leading_cell(output, (const char *[]){"NA", "1", "2"}[pedigree->sex[i]]);
-        (void)fammm_output_number(output, twin_group[pedigree->node[i]], 0, NULL);
+        (void)fammm_output_number(output, twin_group[pedigree->node[i]], 0, nullptr);
         FAMMM_TRY(fammm_output_text(output, "\n", err));
     }
     return FAMMM_OK;

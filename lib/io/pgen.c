@@ -154,8 +154,8 @@ static void stop(fammm_reader *reader)
     fammm_variant_list_free(self->list);
     fammm_free(self->index.data);
     fammm_free(self->base_bytes.data);
-    self->list = NULL;
-    self->index = self->base_bytes = (fammm_bytes){0};
+    self->list = nullptr;
+    self->index = self->base_bytes = (fammm_bytes){};
 }
 
 static void release(fammm_reader *reader)

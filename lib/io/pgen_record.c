@@ -25,7 +25,7 @@ typedef struct cursor {
 static const uint8_t *take(cursor *in, size_t size)
 {
     if (size > (size_t)(in->end - in->at))
-        return NULL;
+        return nullptr;
     in->at += size;
     return in->at - size;
 }
@@ -86,7 +86,7 @@ static bool take_list(cursor *in, const uint8_t **calls)
 
 static bool patch_calls(cursor *in, uint8_t *calls)
 {
-    const uint8_t *changed = NULL;
+    const uint8_t *changed = nullptr;
     if (!take_list(in, &changed))
         return false;
     const uint32_t *listed = in->listed;
@@ -131,7 +131,7 @@ static bool take_calls(cursor *in, unsigned type, uint8_t *calls)
         const uint8_t *plain = take(in, size);
         if (plain)
             memcpy(calls, plain, size);
-        return plain != NULL;
+        return plain != nullptr;
     }
     if (coding == 5) { /* nobody has an ALT allele */
         memset(calls, 0, size);
@@ -163,12 +163,12 @@ static bool take_subset(cursor *in, unsigned form, const uint8_t *calls, unsigne
 {
     in->count = 0;
     if (form != 0)
-        return form == 15 || (form == 1 && take_list(in, NULL));
+        return form == 15 || (form == 1 && take_list(in, nullptr));
     const uint8_t *bits = take_bits(in, count_code(in->n, calls, code));
     for (size_t i = 0, seen = 0; bits && i < in->n; i++)
         if (fammm_call_get(calls, i) == code && field_at(bits, seen++, 1))
             in->listed[in->count++] = (uint32_t)i;
-    return bits != NULL;
+    return bits != nullptr;
 }
 
 static unsigned width_for(size_t choices)
@@ -192,7 +192,7 @@ static bool take_alleles(cursor *in, unsigned code, const fammm_raw *raw, uint8_
             return false;
         fammm_call_set(calls, in->listed[i], (first == raw->allele) + (second == raw->allele));
     }
-    return fields != NULL;
+    return fields != nullptr;
 }
 
 /* From the count of all ALT alleles to that of one. */
@@ -217,11 +217,11 @@ static bool skip_phase(cursor *in, const uint8_t *calls)
     const size_t heterozygotes = count_code(in->n, calls, 1);
     const uint8_t *bits = take_bits(in, 1 + heterozygotes);
     if (!bits || !(*bits & 1))
-        return bits != NULL;
+        return bits != nullptr;
     size_t phased = 0;
     for (size_t i = 1; i <= heterozygotes; i++)
         phased += field_at(bits, i, 1);
-    return take_bits(in, phased) != NULL;
+    return take_bits(in, phased) != nullptr;
 }
 
 /* False unless the value is from 0 to 2, or missing. */
@@ -238,12 +238,12 @@ static inline bool put_dosage(const uint8_t *stored, double *dosage)
 
 static bool take_listed_dosages(cursor *in, const uint8_t *calls, double *dosage)
 {
-    const uint8_t *values = take_list(in, NULL) ? take(in, 2 * in->count) : NULL;
+    const uint8_t *values = take_list(in, nullptr) ? take(in, 2 * in->count) : nullptr;
     fammm_calls_expand(in->n, calls, dosage);
     for (size_t i = 0; values && i < in->count; i++)
         if (!put_dosage(values + 2 * i, dosage + in->listed[i]))
             return false;
-    return values != NULL;
+    return values != nullptr;
 }
 
 /* Put stored values where a word's bits are set. Few are missing or wrong, so that is looked into
@@ -286,7 +286,7 @@ FAMMM_VECTORISED static bool take_dosages(cursor *in, unsigned type, const uint8
         if (!spread_dosages(word, value, dosage + i))
             return false;
     }
-    return bits != NULL;
+    return bits != nullptr;
 }
 
 static bool decode(const fammm_reader *reader, const fammm_raw *raw, fammm_decoding *to)

@@ -66,7 +66,7 @@ static fammm_status next_line(state *s, char **line, fammm_error *err)
         return FAMMM_OK;
     }
     s->number++;
-    return fammm_lines_next(s->lines, line, NULL, err);
+    return fammm_lines_next(s->lines, line, nullptr, err);
 }
 
 /* Fill the fields from number `first` on. The line is not changed yet. The ends of a window's
@@ -175,7 +175,7 @@ static fammm_status read_row(fammm_rows *rows, size_t indent, size_t first, famm
 {
     state *s = rows->state;
     split found;
-    rows->field = NULL;
+    rows->field = nullptr;
     for (;; indent = 0) {
         char *line;
         FAMMM_TRY(next_line(s, &line, err));
@@ -234,7 +234,7 @@ fammm_status fammm_rows_open(const char *path, size_t min_width, fammm_rows **ou
     fammm_rows *rows = fammm_alloc(1, sizeof *rows);
     const fammm_status status =
         rows ? start(rows, path, min_width, err) : fammm_no_memory(err, "reading a table");
-    *out = status == FAMMM_OK ? rows : NULL;
+    *out = status == FAMMM_OK ? rows : nullptr;
     if (!*out)
         fammm_rows_free(rows);
     return status;

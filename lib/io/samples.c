@@ -81,7 +81,7 @@ static fammm_status add(fammm_reader *reader, const char *family, const char *id
         return fammm_fail(err, FAMMM_ERR_LIMIT, "%s has more samples than the limit of %d", path,
                           FAMMM_MAX_SAMPLES);
     if (!reader->samples)
-        FAMMM_TRY(fammm_ids_start(family != NULL, &reader->samples, err));
+        FAMMM_TRY(fammm_ids_start(family != nullptr, &reader->samples, err));
     FAMMM_TRY(fammm_ids_intern(reader->samples, family, id, &position, err));
     if ((size_t)position != reader->sample_count)
         return fammm_fail(err, FAMMM_ERR_DATA, "%s lists '%.80s' twice, as samples %d and %zu",
@@ -92,7 +92,7 @@ static fammm_status add(fammm_reader *reader, const char *family, const char *id
 
 fammm_status fammm_samples_add(fammm_reader *reader, const char *id, fammm_error *err)
 {
-    return add(reader, NULL, id, reader->name, err);
+    return add(reader, nullptr, id, reader->name, err);
 }
 
 static fammm_status add_line(sample_file *file, fammm_reader *reader, fammm_error *err)
@@ -104,7 +104,7 @@ static fammm_status add_line(sample_file *file, fammm_reader *reader, fammm_erro
                           "spaces or tabs",
                           path, fammm_lines_number(file->lines), file->count, file->width);
     const char *id = file->field[file->id];
-    const char *family = file->family < 0 ? NULL : file->field[file->family];
+    const char *family = file->family < 0 ? nullptr : file->field[file->family];
     const char *sex = file->sex < 0 ? "" : file->field[file->sex];
     const uint8_t male =
         strcmp(sex, "1") == 0 || fammm_same_word(sex, "M") || fammm_same_word(sex, "male");
@@ -119,7 +119,7 @@ static fammm_status drop_families(fammm_reader *reader, fammm_error *err)
 {
     fammm_ids *listed = reader->samples;
     fammm_status status = FAMMM_OK;
-    reader->samples = NULL;
+    reader->samples = nullptr;
     reader->sample_count = 0;
     for (size_t i = 0; status == FAMMM_OK && i < fammm_ids_count(listed); i++)
         status = fammm_samples_add(reader, fammm_ids_id(listed, i), err);
@@ -144,7 +144,7 @@ static fammm_status read_lines(sample_file *file, bool oxford, fammm_reader *rea
 
 fammm_status fammm_samples_read(fammm_reader *reader, const char *suffix, fammm_error *err)
 {
-    sample_file file = {0};
+    sample_file file = {};
     char *path = fammm_path_sibling(reader->name, suffix);
     fammm_status status =
         path ? fammm_lines_open(path, &file.lines, err) : fammm_no_memory(err, "a file name");

@@ -86,7 +86,7 @@ double fammm_take_real(fammm_intake *in)
 
 double *fammm_take_reals(fammm_intake *in, size_t rows, size_t columns)
 {
-    double *values = has_room(in, rows, 8 * columns) ? fammm_alloc(rows, 8 * columns) : NULL;
+    double *values = has_room(in, rows, 8 * columns) ? fammm_alloc(rows, 8 * columns) : nullptr;
     if (fammm_intake_allocated(in, values) && values)
         fammm_fill_reals(in, rows * columns, values);
     return values;
@@ -94,9 +94,9 @@ double *fammm_take_reals(fammm_intake *in, size_t rows, size_t columns)
 
 int32_t *fammm_take_indices(fammm_intake *in, size_t count, size_t limit)
 {
-    int32_t *values = has_room(in, count, 4) ? fammm_alloc(count, sizeof *values) : NULL;
+    int32_t *values = has_room(in, count, 4) ? fammm_alloc(count, sizeof *values) : nullptr;
     if (!fammm_intake_allocated(in, values) || !values)
-        return NULL;
+        return nullptr;
     bool in_range = true;
     for (size_t i = 0; i < count; i++) {
         const uint64_t value = fammm_load(in->at + 4 * i, 4);
@@ -137,14 +137,14 @@ void fammm_take_notes(fammm_intake *in, fammm_notes *notes)
     notes->count = notes->capacity = fammm_take_count(in, MOST_NOTES);
     notes->text = fammm_take_texts(in, notes->count);
     if (!notes->text)
-        *notes = (fammm_notes){0};
+        *notes = (fammm_notes){};
 }
 
 fammm_ids *fammm_take_ids(fammm_intake *in)
 {
-    fammm_ids *ids = NULL;
+    fammm_ids *ids = nullptr;
     if (!fammm_take_flag(in))
-        return NULL;
+        return nullptr;
     const bool families = fammm_take_flag(in);
     const size_t count = fammm_take_length(in, 1);
     bool well =

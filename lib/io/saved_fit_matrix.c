@@ -11,8 +11,8 @@ enum {
 
 static void take_sparse(fammm_intake *in, size_t n, const fammm_ids *ids, fammm_matrix **out)
 {
-    fammm_pairs pairs = {0};
-    fammm_sparse sparse = {0};
+    fammm_pairs pairs = {};
+    fammm_sparse sparse = {};
     for (size_t j = 0; in->status == FAMMM_OK && j < n; j++) {
         const size_t count = fammm_take_length(in, ENTRY_BYTES);
         for (size_t k = 0, lowest = j; in->status == FAMMM_OK && k < count; k++) {
@@ -84,7 +84,7 @@ static void take_pedigree(fammm_intake *in, size_t n, const fammm_ids *ids, famm
 
 fammm_matrix *fammm_take_matrix(fammm_intake *in, fammm_saved_form form, size_t order)
 {
-    fammm_matrix *matrix = NULL;
+    fammm_matrix *matrix = nullptr;
     fammm_ids *ids = fammm_take_ids(in);
     const bool fits = order >= 1 && order <= (size_t)(in->end - in->at) / 8;
     if (fammm_intake_expect(in, fits && (!ids || fammm_ids_count(ids) == order),

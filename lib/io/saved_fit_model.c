@@ -32,10 +32,10 @@ fammm_design *fammm_take_design(fammm_intake *in)
     design->n_modifiers = fammm_take_length(in, n * sizeof(double));
     design->modifier_names = fammm_take_texts(in, design->n_modifiers);
     design->modifiers = fammm_take_reals(in, n, design->n_modifiers);
-    double *weights = fammm_take_flag(in) ? fammm_take_reals(in, n, 1) : NULL;
-    design->offset = fammm_take_flag(in) ? fammm_take_reals(in, n, 1) : NULL;
+    double *weights = fammm_take_flag(in) ? fammm_take_reals(in, n, 1) : nullptr;
+    design->offset = fammm_take_flag(in) ? fammm_take_reals(in, n, 1) : nullptr;
     take_people(in, design);
-    design->table_row = fammm_take_flag(in) ? fammm_take_indices(in, n, INT32_MAX) : NULL;
+    design->table_row = fammm_take_flag(in) ? fammm_take_indices(in, n, INT32_MAX) : nullptr;
     fammm_take_notes(in, &design->notes);
     if (in->status == FAMMM_OK &&
         fammm_intake_built(in, fammm_design_set_weights(design, weights, in->err)))
@@ -102,7 +102,7 @@ static size_t take_term(fammm_intake *in, fammm_cov *cov, size_t t)
     take_columns(in, cov->n, term);
     const bool over_times = term->pattern == &fammm_pattern_car1;
     if (!fammm_intake_expect(in,
-                             over_times == (term->time != NULL) && term->time_unit > 0 &&
+                             over_times == (term->time != nullptr) && term->time_unit > 0 &&
                                  (!over_times || (term->q == 1 && !term->is_factor)),
                              "a term's times do not suit its pattern"))
         return 0;

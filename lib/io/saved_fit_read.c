@@ -52,7 +52,7 @@ static fammm_status check_envelope(const char *name, const uint8_t *bytes, size_
 static const fammm_term *find_group(const fammm_cov *cov, const char *group)
 {
     const size_t length = strlen(group);
-    const fammm_term *found = NULL;
+    const fammm_term *found = nullptr;
     for (const fammm_term *term = cov->terms; term < cov->terms + cov->n_terms; term++)
         if (term->labels && strncmp(term->name, group, length) == 0 &&
             (!term->name[length] || (!found && term->name[length] == '.')))
@@ -156,7 +156,7 @@ static fammm_status complete(fammm_fit *fit, fammm_notes *notes, fammm_error *er
 static void take_fit(fammm_intake *in, const fammm_design *design, const fammm_cov *cov,
                      fammm_fit **fit)
 {
-    fammm_notes notes = {0};
+    fammm_notes notes = {};
     const fammm_fit_options options = take_options(in);
     const size_t k = fammm_take_length(in, cov->n_theta * sizeof(double));
     double *parameters = fammm_take_reals(in, k, 1);
@@ -181,19 +181,19 @@ static void take_fit(fammm_intake *in, const fammm_design *design, const fammm_c
 static fammm_status restore(const char *name, const uint8_t *bytes, size_t size, const char *people,
                             fammm_fit **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(check_envelope(name, bytes, size, err));
     fammm_intake in = {bytes + FAMMM_SAVED_HEADER, bytes + size - FAMMM_SAVED_TRAILER, name,
                        FAMMM_OK, err};
     fammm_design *design = fammm_take_design(&in);
-    fammm_cov *cov = in.status == FAMMM_OK ? fammm_take_cov(&in, design) : NULL;
+    fammm_cov *cov = in.status == FAMMM_OK ? fammm_take_cov(&in, design) : nullptr;
     if (in.status == FAMMM_OK && cov)
         in.status = choose_people(name, people, cov, design, err);
     if (in.status == FAMMM_OK && cov)
         take_fit(&in, design, cov, out);
     if (in.status != FAMMM_OK) {
         fammm_fit_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     fammm_cov_free(cov);
     fammm_design_free(design);
@@ -229,7 +229,7 @@ fammm_status fammm_fit_read(const char *path, const char *people, fammm_fit **ou
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
     fammm_lines *file;
-    fammm_bytes whole = {0};
+    fammm_bytes whole = {};
     FAMMM_TRY(fammm_lines_open(path, &file, err));
     fammm_status status = read_whole(file, &whole, err);
     fammm_lines_free(file);

@@ -18,7 +18,7 @@ static void flush(sink *to)
     if (to->output || to->memory)
         fammm_crc_add(&to->crc, to->buffer, to->buffered);
     if (to->output)
-        fammm_output_write(to->output, to->buffer, to->buffered, NULL);
+        fammm_output_write(to->output, to->buffer, to->buffered, nullptr);
     else if (to->memory)
         memcpy(to->memory + to->size, to->buffer, to->buffered);
     to->size += to->buffered;
@@ -241,13 +241,13 @@ static size_t put_fit(sink *to, const fammm_fit *fit, size_t length)
 
 fammm_status fammm_write_saved_fit(const fammm_fit *fit, fammm_output *output, fammm_error *err)
 {
-    put_fit(&(sink){.output = output}, fit, fammm_fit_to_bytes(fit, 0, NULL));
+    put_fit(&(sink){.output = output}, fit, fammm_fit_to_bytes(fit, 0, nullptr));
     return fammm_output_write(output, "", 0, err); /* reports any earlier failure */
 }
 
 size_t fammm_fit_to_bytes(const fammm_fit *fit, size_t capacity, void *bytes)
 {
-    const size_t size = fit ? put_fit(&(sink){0}, fit, 0) : 0;
+    const size_t size = fit ? put_fit(&(sink){}, fit, 0) : 0;
     if (fit && bytes && capacity >= size)
         put_fit(&(sink){.memory = bytes}, fit, size);
     return size;

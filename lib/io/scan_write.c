@@ -188,7 +188,7 @@ FAMMM_VECTORISED static fammm_status format_page(const void *context, fammm_page
 {
     const writer *self = context;
     fammm_printed numbers[ALL_NUMBERS];
-    span shared[2] = {0};
+    span shared[2] = {};
     page->length = 0;
     for (size_t i = 0, room = 0; i < page->count; i++) {
         const fammm_scan_result *const *rows = page->rows + i;
@@ -221,14 +221,14 @@ fammm_status fammm_scan_write(fammm_scan *scan, const char *const *traits, bool 
         return fammm_write_sets(scan, with_header, output, err);
     if (scan->n_traits > 1 && !traits)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a table of several traits needs their names");
-    writer self = {traits, 0, scan->options.interaction != NULL, output};
+    writer self = {traits, 0, scan->options.interaction != nullptr, output};
     for (size_t t = 0; traits && t < scan->n_traits; t++) {
         FAMMM_REQUIRE(traits[t]);
         self.longest_trait = fammm_most(self.longest_trait, strlen(traits[t]));
     }
     if (with_header) {
-        (void)fammm_output_text(output, HEADER, NULL);
-        (void)fammm_output_text(output, self.interacts ? INTERACTION_HEADER : "", NULL);
+        (void)fammm_output_text(output, HEADER, nullptr);
+        (void)fammm_output_text(output, self.interacts ? INTERACTION_HEADER : "", nullptr);
         FAMMM_TRY(fammm_output_text(output, traits ? "\ttrait\n" : "\n", err));
     }
     return fammm_scan_pour(scan, &(fammm_sink){format_page, write_page, &self}, err);

@@ -26,7 +26,7 @@ static const char *join_lost(writer *self, const fammm_set_result *result)
     for (size_t i = 0; i < result->n_not_found; i++) {
         const size_t size = strlen(result->not_found[i]);
         if (!fammm_reserve(&self->names, &self->capacity, length + size + 1, 1))
-            return NULL;
+            return nullptr;
         memcpy(self->names + length, result->not_found[i], size);
         length += size;
         self->names[length++] = i + 1 < result->n_not_found ? ',' : '\0';

@@ -9,13 +9,13 @@
 #include <math.h>
 
 static const char *const SET[] = {"set",       "set_id", "set_name", "gene", "gene_id",
-                                  "gene_name", "group",  "region",   "name", NULL};
+                                  "gene_name", "group",  "region",   "name", nullptr};
 static const char *const MARKER[] = {"marker",     "marker_id", "snp", "snp_id", "variant",
-                                     "variant_id", "rsid",      "id",  NULL};
-static const char *const WEIGHT[] = {"weight", "weights", NULL};
-static const char *const CHROMOSOME[] = {"chrom", "chromosome", "chr", NULL};
-static const char *const START[] = {"chromStart", "start", NULL};
-static const char *const END[] = {"chromEnd", "end", "stop", NULL};
+                                     "variant_id", "rsid",      "id",  nullptr};
+static const char *const WEIGHT[] = {"weight", "weights", nullptr};
+static const char *const CHROMOSOME[] = {"chrom", "chromosome", "chr", nullptr};
+static const char *const START[] = {"chromStart", "start", nullptr};
+static const char *const END[] = {"chromEnd", "end", "stop", nullptr};
 
 /* Each is a field, or -1. Without a marker the rows are intervals. */
 typedef struct columns {
@@ -92,7 +92,7 @@ static fammm_status add_interval(const fammm_rows *rows, const columns *at, famm
     FAMMM_TRY(read_position(rows, at->end, &end, err));
     const char *chromosome = rows->field[at->chromosome],
                *name = at->set >= 0 ? rows->field[at->set] : "";
-    char *place = NULL;
+    char *place = nullptr;
     if (!*name || fammm_same_word(name, ".")) {
         name = place = fammm_format("%s:%" PRId64 "-%" PRId64, chromosome, start + 1, end);
         if (!place)
@@ -122,7 +122,7 @@ fammm_status fammm_sets_read(const char *path, fammm_sets **out, fammm_error *er
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
-    fammm_rows *rows = NULL;
+    fammm_rows *rows = nullptr;
     fammm_status status = fammm_sets_new(out, err);
     if (status == FAMMM_OK)
         status = fammm_rows_open(path, 2, &rows, err);
@@ -131,7 +131,7 @@ fammm_status fammm_sets_read(const char *path, fammm_sets **out, fammm_error *er
     fammm_rows_free(rows);
     if (status != FAMMM_OK) {
         fammm_sets_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -17,11 +17,11 @@ static fammm_status write_truth(const fammm_study *study, fammm_output *output, 
     FAMMM_TRY(fammm_output_text(output, "trait\tname\tvalue\n", err));
     for (size_t k = 0; k < study->n_truths; k++) {
         const fammm_truth *truth = &study->truth[k];
-        (void)fammm_output_cell(output, *truth->trait ? truth->trait : "NA", NULL);
-        (void)fammm_output_text(output, "\t", NULL);
-        (void)fammm_output_cell(output, truth->name, NULL);
-        (void)fammm_output_text(output, "\t", NULL);
-        (void)fammm_output_number(output, truth->value, 0, NULL);
+        (void)fammm_output_cell(output, *truth->trait ? truth->trait : "NA", nullptr);
+        (void)fammm_output_text(output, "\t", nullptr);
+        (void)fammm_output_cell(output, truth->name, nullptr);
+        (void)fammm_output_text(output, "\t", nullptr);
+        (void)fammm_output_number(output, truth->value, 0, nullptr);
         FAMMM_TRY(fammm_output_text(output, "\n", err));
     }
     return FAMMM_OK;
@@ -39,7 +39,7 @@ static fammm_status write_tables(const fammm_study *study, const char *prefix,
     }
     FAMMM_TRY(
         fammm_pedigree_write(study->pedigree, FAMMM_PEDIGREE_MEMBERS, outputs[PEDIGREE], err));
-    FAMMM_TRY(fammm_table_write(study->table, NULL, outputs[PHENOTYPES], err));
+    FAMMM_TRY(fammm_table_write(study->table, nullptr, outputs[PHENOTYPES], err));
     return write_truth(study, outputs[TRUTH], err);
 }
 
@@ -61,7 +61,7 @@ fammm_status fammm_study_save(const fammm_study *study, const char *prefix,
                               fammm_progress_fn *progress, void *user, fammm_error *err)
 {
     FAMMM_REQUIRE(study, prefix);
-    fammm_output *outputs[TABLES] = {0};
+    fammm_output *outputs[TABLES] = {};
     fammm_status status = write_tables(study, prefix, outputs, err);
     if (status == FAMMM_OK && study->options.value[FAMMM_STUDY_VARIANTS] > 0)
         status = write_genotypes(study, prefix, progress, user, err);

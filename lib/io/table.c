@@ -12,15 +12,15 @@ enum {
     GUIDING_PART = 32
 };
 
-#define SPARE_ROOM 1.125
+constexpr double SPARE_ROOM = 1.125;
 
 /* A header one name short is also what a forgotten name gives; true row names never repeat. */
 static fammm_status check_row_names(fammm_table *table, fammm_error *err)
 {
     int32_t *level = fammm_alloc(table->n_rows, sizeof *level);
-    fammm_ids *labels = NULL;
+    fammm_ids *labels = nullptr;
     fammm_status status =
-        level ? fammm_column_levels(table, table->columns, NULL, NULL, level, &labels, err)
+        level ? fammm_column_levels(table, table->columns, nullptr, nullptr, level, &labels, err)
               : fammm_no_memory(err, "a table");
     if (status == FAMMM_OK && fammm_ids_count(labels) != table->n_rows)
         status = fammm_fail(err, FAMMM_ERR_FORMAT,
@@ -138,7 +138,7 @@ fammm_status fammm_table_read(const char *path, fammm_table **out, fammm_error *
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(path);
-    fammm_rows *rows = NULL;
+    fammm_rows *rows = nullptr;
     fammm_status status = fammm_table_new(0, out, err);
     if (status == FAMMM_OK)
         status = fammm_rows_open(path, 1, &rows, err);
@@ -147,7 +147,7 @@ fammm_status fammm_table_read(const char *path, fammm_table **out, fammm_error *
     fammm_rows_free(rows);
     if (status != FAMMM_OK) {
         fammm_table_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -6,8 +6,8 @@
 /* Failures stay with the output until it is committed. */
 static void write_cell(fammm_output *output, const char *cell, bool is_last)
 {
-    fammm_output_cell(output, *cell ? cell : "NA", NULL);
-    fammm_output_text(output, is_last ? "\n" : "\t", NULL);
+    fammm_output_cell(output, *cell ? cell : "NA", nullptr);
+    fammm_output_text(output, is_last ? "\n" : "\t", nullptr);
 }
 
 static void write_rows(const fammm_table *table, const fammm_design *design, fammm_cursor *cursors,

@@ -57,13 +57,13 @@ bool fammm_parse_position(const char *text, int64_t *position)
 static fammm_status next_line(fammm_variant_list *list, char **line, fammm_error *err)
 {
     *line = list->first_line;
-    list->first_line = NULL;
+    list->first_line = nullptr;
     while (!*line) {
-        FAMMM_TRY(fammm_lines_next(list->lines, line, NULL, err));
+        FAMMM_TRY(fammm_lines_next(list->lines, line, nullptr, err));
         if (!*line)
             break;
         if (**line <= ' ' && !(*line)[strspn(*line, " \t")])
-            *line = NULL;
+            *line = nullptr;
     }
     return FAMMM_OK;
 }
@@ -134,7 +134,7 @@ fammm_status fammm_variant_list_open(const char *path, bool lists_alleles, uint6
                                      fammm_variant_list **out, fammm_error *err)
 {
     fammm_variant_list *list = fammm_alloc(1, sizeof *list);
-    *out = NULL;
+    *out = nullptr;
     if (!list)
         return fammm_no_memory(err, "a list of variants");
     list->lists_alleles = lists_alleles;
@@ -160,7 +160,7 @@ void fammm_variant_list_free(fammm_variant_list *list)
 fammm_status fammm_variant_list_count(const char *path, fammm_variant_list *open, size_t *count,
                                       fammm_error *err)
 {
-    fammm_variant_list *own = NULL;
+    fammm_variant_list *own = nullptr;
     FAMMM_TRY(open ? skip_to(open, UINT64_MAX, err)
                    : fammm_variant_list_open(path, false, UINT64_MAX, &own, err));
     *count = (open ? open : own)->index;

@@ -43,7 +43,7 @@ static fammm_status bad_record(const vcf_reader *self, const char *cause, fammm_
 static fammm_status describe_line(vcf_reader *self, size_t *alternates, fammm_error *err)
 {
     const char *line = self->stream.line.s;
-    size_t start[FORMAT + 1] = {0};
+    size_t start[FORMAT + 1] = {};
     for (size_t k = 1; k <= FORMAT; k++) {
         const char *tab = strchr(line + start[k - 1], '\t');
         if (!tab)
@@ -152,10 +152,10 @@ static const uint8_t *find_field(const vcf_reader *self, const char *name, bool 
 {
     const bcf_fmt_t *found = bcf_get_fmt(self->stream.header, self->record, name);
     if (!found || !found->p || found->n < 1)
-        return NULL;
+        return nullptr;
     const bool is_float = may_be_float && found->type == BCF_BT_FLOAT;
     if (!is_float && (found->type < BCF_BT_INT8 || found->type > BCF_BT_INT32))
-        return NULL;
+        return nullptr;
     *field = (fammm_vcf_field){found->n, found->size / found->n, is_float};
     return found->p;
 }
@@ -168,9 +168,9 @@ static fammm_status fetch(fammm_reader *reader, fammm_bytes *raw, fammm_error *e
         FAMMM_TRY(parse_line(self, err));
     if (self->record->n_fmt && self->record->n_sample != n)
         return bad_record(self, "its number of samples is not the header's", err);
-    fammm_vcf_prefix prefix = {0};
+    fammm_vcf_prefix prefix = {};
     const uint8_t *gt = find_field(self, "GT", false, &prefix.gt);
-    const uint8_t *ds = reader->uses_dosages ? find_field(self, "DS", true, &prefix.ds) : NULL;
+    const uint8_t *ds = reader->uses_dosages ? find_field(self, "DS", true, &prefix.ds) : nullptr;
     if (!ds && self->has_one_alt && prefix.gt.values == 2 && prefix.gt.width == 1) {
         const size_t size = sizeof prefix + fammm_calls_size(n);
         uint8_t *room = fammm_bytes_extend(raw, size);
@@ -197,9 +197,8 @@ static int declared_type(const bcf_hdr_t *header, const char *name)
                : -1;
 }
 
-static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err)
+static fammm_status start(fammm_reader *reader, uint64_t, fammm_error *err)
 {
-    (void)begin;
     vcf_reader *self = (vcf_reader *)reader;
     if (!self->stream.hts)
         FAMMM_TRY(fammm_vcf_stream_open(reader->name, &self->stream, err));
@@ -230,9 +229,9 @@ static void stop(fammm_reader *reader)
     if (self->c_locale)
         freelocale(self->c_locale);
     fammm_free(self->text.data);
-    self->record = NULL;
+    self->record = nullptr;
     self->c_locale = (locale_t)0;
-    self->text = (fammm_bytes){0};
+    self->text = (fammm_bytes){};
 }
 
 static const fammm_reader_ops VCF = {.start = start,

@@ -95,7 +95,7 @@ static fammm_status read_bcf_header(fammm_vcf_stream *stream)
     static const char LAST_COLUMNS[] = "\tINFO\tFORMAT\t";
     FAMMM_TRY(read_bcf_text(stream->hts->fp.bgzf, &stream->names));
     char *text = (char *)stream->names.data, *columns = strstr(text, "\n#CHROM\t");
-    char *last = columns ? strstr(columns, LAST_COLUMNS) : NULL;
+    char *last = columns ? strstr(columns, LAST_COLUMNS) : nullptr;
     if (last)
         memcpy(last + strlen("\tINFO"), "\n", 2);
     stream->header = bcf_hdr_init("r");
@@ -161,7 +161,7 @@ void fammm_vcf_stream_close(fammm_vcf_stream *stream)
     fammm_free(stream->names.data);
     ks_free(&stream->line);
     fammm_binary_close(&stream->file);
-    *stream = (fammm_vcf_stream){0};
+    *stream = (fammm_vcf_stream){};
 }
 
 bool fammm_vcf_stream_is_cut(const fammm_vcf_stream *stream)
@@ -214,7 +214,7 @@ fammm_status fammm_vcf_stream_jump(fammm_vcf_stream *stream, uint64_t place, fam
         return FAMMM_OK;
     bool found;
     if (stream->is_text) /* drop the rest of a line */
-        return fammm_vcf_stream_next(stream, NULL, &found, err);
+        return fammm_vcf_stream_next(stream, nullptr, &found, err);
     const fammm_status status =
         fammm_bcf_search(stream->hts->fp.bgzf, stream->header->n[BCF_DT_CTG], stream->samples);
     if (status == FAMMM_ERR_NO_MEMORY)

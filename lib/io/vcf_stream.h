@@ -6,7 +6,7 @@
 
 #include <htslib/vcf.h>
 
-/* Start from {0}. */
+/* Start from {}. */
 typedef struct fammm_vcf_stream {
     fammm_binary file;
     htsFile *hts;

@@ -68,19 +68,16 @@ fammm_status fammm_zstd_stream_read(fammm_zstd_stream *stream, char *bytes, size
 #else
 fammm_status fammm_zstd_stream_open(const char *path, fammm_zstd_stream **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "cannot read %s: this build lacks zstd", path);
 }
 
-void fammm_zstd_stream_free(fammm_zstd_stream *stream)
+void fammm_zstd_stream_free(fammm_zstd_stream *)
 {
-    (void)stream;
 }
 
-fammm_status fammm_zstd_stream_read(fammm_zstd_stream *stream, char *bytes, size_t size,
-                                    size_t *got, fammm_error *err)
+fammm_status fammm_zstd_stream_read(fammm_zstd_stream *, char *, size_t, size_t *, fammm_error *err)
 {
-    (void)stream, (void)bytes, (void)size, (void)got;
     return fammm_fail(err, FAMMM_ERR_UNSUPPORTED, "this build lacks zstd");
 }
 #endif

@@ -120,9 +120,9 @@ fammm_status fammm_dominance_matrix(const fammm_pedigree *pedigree, const fammm_
                                     fammm_matrix **out, fammm_error *err)
 {
     const size_t n = pedigree->n;
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(refuse_inbreeding(pedigree, fammm_matrix_diagonal(additive), err));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_collector d = {.sparse.n = n};
     work w = {.pedigree = pedigree, .present = fammm_marks_start(&arena, n)};
     w.parents = FAMMM_NEW(&arena, int32_t, n);

@@ -10,9 +10,8 @@
 #include <string.h>
 
 static fammm_status keep_entry(size_t column, size_t count, const int32_t *index,
-                               const double *value, void *entry, fammm_error *err)
+                               const double *value, void *entry, fammm_error *)
 {
-    (void)err;
     if (column == 1)
         *(double *)entry = count && index[0] == 0 ? value[0] : 0.0;
     return FAMMM_OK;
@@ -25,7 +24,7 @@ static double flow_get(const void *data, size_t row, size_t column)
         return flow->diagonal[flow->node_of[row]];
     const int32_t rows[] = {(int32_t)row, (int32_t)column};
     double entry = NAN;
-    return fammm_flow_columns(flow, 2, rows, keep_entry, &entry, NULL) == FAMMM_OK ? entry : NAN;
+    return fammm_flow_columns(flow, 2, rows, keep_entry, &entry, nullptr) == FAMMM_OK ? entry : NAN;
 }
 
 enum {
@@ -140,7 +139,7 @@ static void sum_repeats(fammm_sparse *a)
 static fammm_status flow_precision(const void *data, fammm_precision *out, fammm_error *err)
 {
     const fammm_flow *flow = data;
-    fammm_pairs pairs = {0};
+    fammm_pairs pairs = {};
     out->node = fammm_duplicate(flow->node_of, flow->n_rows, sizeof *out->node);
     fammm_status status = out->node ? list_contributions(flow, &pairs, &out->logdet, err)
                                     : fammm_no_memory(err, "the inverse of a relationship matrix");
@@ -179,7 +178,7 @@ fammm_flow *fammm_flow_alloc(size_t n_rows, size_t n)
 {
     fammm_flow *flow = fammm_alloc(1, sizeof *flow);
     if (!flow)
-        return NULL;
+        return nullptr;
     flow->n_rows = n_rows;
     flow->n = n;
     flow->node_of = FAMMM_NEW(&flow->arena, int32_t, n_rows);
@@ -189,7 +188,7 @@ fammm_flow *fammm_flow_alloc(size_t n_rows, size_t n)
     if (!flow->arena.failed)
         return flow;
     fammm_flow_free(flow);
-    return NULL;
+    return nullptr;
 }
 
 /* The new founders get the mean diagonal of the old ones, which for A is 1. */
@@ -198,7 +197,7 @@ static void *flow_extend(const void *data, size_t extra)
     const fammm_flow *old = data;
     fammm_flow *flow = fammm_flow_alloc(old->n_rows + extra, old->n + extra);
     if (!flow)
-        return NULL;
+        return nullptr;
     memcpy(flow->node_of, old->node_of, old->n_rows * sizeof *flow->node_of);
     double sum = 0.0, founders = 0.0;
     for (size_t j = 0; j < old->n; j++) {
@@ -262,7 +261,7 @@ fammm_status fammm_flow_matrix(const fammm_pedigree *pedigree, bool x_linked, do
                                fammm_matrix **out, fammm_error *err)
 {
     fammm_flow *flow = fammm_flow_alloc(pedigree->n, pedigree->n_nodes);
-    *out = NULL;
+    *out = nullptr;
     if (!flow)
         return fammm_no_memory(err, "a relationship matrix");
     const fammm_status status = fill_flow(pedigree, x_linked, scale, flow, err);

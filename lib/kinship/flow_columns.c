@@ -129,7 +129,7 @@ static size_t use_span(fammm_flow_panel *panel, span whole, selection *s)
 /* Many of those who have no child need no sweep. */
 static void choose_ways(const fammm_flow *flow, size_t count, const int32_t *rows, selection *s)
 {
-    const fammm_flow_node *sibling = NULL;
+    const fammm_flow_node *sibling = nullptr;
     for (size_t i = 0; i < count; i++) {
         const int32_t j = flow->node_of[rows[i]];
         const fammm_flow_node *node = &flow->node[j];
@@ -142,7 +142,7 @@ static void choose_ways(const fammm_flow *flow, size_t count, const int32_t *row
         const bool is_sibling = is_leaf && sibling && sibling->father == node->father &&
                                 sibling->mother == node->mother && sibling->weight == node->weight;
         s->way[i] = is_sibling ? AS_SIBLING : SWEPT;
-        sibling = is_leaf ? node : NULL;
+        sibling = is_leaf ? node : nullptr;
     }
 }
 
@@ -185,7 +185,7 @@ static void sweep_batch(fammm_flow_panel *panel, const batch *b, const int32_t *
         for (size_t c = 0; c < b->width; c++)
             fammm_marks_add(&panel->pending, b->nodes[c]);
         fammm_flow_panel_use_ancestors(panel);
-        s->in_use = (span){0};
+        s->in_use = (span){};
         s->reached = use_descendants(panel, s);
     } else if (!same_nodes) {
         s->in_use = b->whole;
@@ -257,7 +257,7 @@ static fammm_status emit_columns(fammm_flow_panel *panel, size_t count, const in
     link_selection(panel->flow, count, rows, s);
     find_spans(panel->flow, s->spans);
     choose_ways(panel->flow, count, rows, s);
-    for (batch b = {0}; b.end < count;) {
+    for (batch b = {}; b.end < count;) {
         b = take_batch(panel->flow, b.end, count, rows, s);
         if (b.width)
             sweep_batch(panel, &b, rows, s);
@@ -270,7 +270,7 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
                                 fammm_column_fn *receive, void *context, fammm_error *err)
 {
     const fammm_flow *flow = data;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_flow_panel panel = fammm_flow_panel_start(flow, &arena);
     selection s = {.present = fammm_marks_start(&arena, count)};
     s.first_place = FAMMM_NEW(&arena, int32_t, flow->n);
@@ -281,8 +281,8 @@ fammm_status fammm_flow_columns(const void *data, size_t count, const int32_t *r
     s.way = FAMMM_NEW(&arena, uint8_t, count);
     s.place = FAMMM_NEW(&arena, int32_t, count);
     s.slot = FAMMM_NEW(&arena, int32_t, count);
-    s.index = FAMMM_NEW(&arena, int32_t, GATHERED *count);
-    s.value = FAMMM_NEW(&arena, double, GATHERED *count);
+    s.index = FAMMM_NEW(&arena, int32_t, (GATHERED * count));
+    s.value = FAMMM_NEW(&arena, double, (GATHERED * count));
     const fammm_status status = arena.failed || !panel.slot
                                     ? fammm_no_memory(err, "the columns of a relationship matrix")
                                     : emit_columns(&panel, count, rows, &s, receive, context, err);

@@ -26,8 +26,8 @@ static void forget_sums(fammm_grm *grm)
 {
     fammm_free(grm->sum);
     fammm_free(grm->count);
-    grm->sum = NULL;
-    grm->count = NULL;
+    grm->sum = nullptr;
+    grm->count = nullptr;
 }
 
 void fammm_grm_free(fammm_grm *grm)
@@ -143,7 +143,7 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
                             fammm_matrix **out, fammm_error *err)
 {
     const size_t n = fammm_genotypes_sample_count(genotypes), entries = fammm_triangle_index(0, n);
-    result r = {fammm_genotypes_samples(genotypes), options->threshold, whole, NULL, {0}, 0};
+    result r = {fammm_genotypes_samples(genotypes), options->threshold, whole, nullptr, {}, 0};
     if (isnan(options->threshold)) {
         FAMMM_TRY(fammm_memory_require((double)entries * sizeof *r.triangle, 0, err,
                                        "without a threshold, a GRM of %zu people", n));
@@ -163,11 +163,10 @@ static fammm_status compute(fammm_genotypes *genotypes, const char *leave_out,
     return status;
 }
 
-static fammm_status keep_sums(const fammm_grm_sums *sums, void *context, fammm_error *err)
+static fammm_status keep_sums(const fammm_grm_sums *sums, void *context, fammm_error *)
 {
     const fammm_grm *grm = context;
     const size_t first = fammm_triangle_index(sums->row, sums->column);
-    (void)err;
     memcpy(grm->sum + first, sums->sum, sums->height * sizeof *grm->sum);
     memcpy(grm->count + first, sums->count, sums->height * sizeof *grm->count);
     return FAMMM_OK;
@@ -203,5 +202,5 @@ fammm_status fammm_grm_compute(fammm_grm *grm, const char *leave_out, bool in_tu
     }
     if (subtracts)
         FAMMM_TRY(compute(grm->genotypes, leave_out, &grm->options, grm, out, err));
-    return *out ? FAMMM_OK : compute(grm->genotypes, leave_out, &grm->options, NULL, out, err);
+    return *out ? FAMMM_OK : compute(grm->genotypes, leave_out, &grm->options, nullptr, out, err);
 }

@@ -70,7 +70,7 @@ FAMMM_VECTORISED static void count_shared(const fammm_holes *holes, const marker
 {
     typedef uint8_t part __attribute__((vector_size(STRIP / 4), aligned(1), may_alias));
     for (size_t first = 0; first < rows; first += STRIP) {
-        part sum[4] = {{0}};
+        part sum[4] = {};
         for (size_t k = 0; k < list->count; k++) {
             const uint8_t *bytes = holes->by_marker + list->marker[k] * holes->side + first;
             for (size_t q = 0; q < 4; q++)

@@ -23,8 +23,8 @@ FAMMM_VECTORISED static void describe_dosages(size_t n, const double *dosage, fa
     enum {
         QUADS = 4 /* of sums, which do not wait for each other */
     };
-    fammm_quad sums[QUADS] = {{0}};
-    fammm_verdicts counts = {0};
+    fammm_quad sums[QUADS] = {};
+    fammm_verdicts counts = {};
     size_t i = 0;
     for (; i + 4 * (size_t)QUADS <= n; i += 4 * (size_t)QUADS)
         for (size_t q = 0; q < QUADS; q++) {

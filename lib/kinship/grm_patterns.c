@@ -69,7 +69,7 @@ fammm_patterns *fammm_patterns_new(fammm_arena *arena, size_t side, size_t capac
     char *lines = fammm_arena_alloc(arena, 1 + ROUND_LINES + capacity + side, sizeof(line));
     round_plan *rounds = FAMMM_NEW(arena, round_plan, most_rounds(capacity));
     if (!p || !lines || !rounds)
-        return NULL;
+        return nullptr;
     p->table = (line *)(lines + -(uintptr_t)lines % sizeof(line));
     p->z = p->table + ROUND_LINES;
     p->sums = p->z + capacity;
@@ -98,7 +98,7 @@ FAMMM_VECTORISED static size_t split_patterns(const fammm_marker *m, size_t k,
                                               const fammm_grm_tile *tile, size_t known,
                                               round_plan *round, uint8_t *pattern)
 {
-    uint16_t changed[GROUP_LINES + 1][4] = {{0}};
+    uint16_t changed[GROUP_LINES + 1][4] = {};
     const size_t before = round->n_steps, end = tile->column + tile->columns;
     const size_t most = most_patterns(tile);
     for (size_t first = tile->column; first < end; first += 32, pattern += 32) {
@@ -158,7 +158,7 @@ void fammm_patterns_find(fammm_patterns *patterns, size_t count, const fammm_mar
 /* Fill z for the strip of rows from `first`, and give each its sum of z u. */
 FAMMM_INLINE void expand_strip(const fammm_patterns *p, size_t first, size_t end, double *common)
 {
-    double sum[STRIP] = {0};
+    double sum[STRIP] = {};
     for (size_t k = 0; k < p->n_markers; k++) {
         const fammm_marker *m = &p->markers[k];
         const double usual = m->z[m->usual];

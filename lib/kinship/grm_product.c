@@ -58,7 +58,7 @@ size_t fammm_product_bytes(size_t side, size_t capacity)
 
 fammm_product_room fammm_product_start(fammm_arena *arena, size_t side, size_t capacity)
 {
-    return (fammm_product_room){FAMMM_NEW(arena, float, side *side),
+    return (fammm_product_room){FAMMM_NEW(arena, float, (side * side)),
                                 FAMMM_NEW(arena, float, fammm_single_work(side, capacity))};
 }
 

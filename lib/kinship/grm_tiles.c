@@ -22,7 +22,7 @@ enum {
     READ_BYTES = 1 << 20, /* of the variants that are decoded at a time */
     STEPS_PER_PASS = 1000
 };
-static const double RARE_MEAN = 0.1;
+constexpr double RARE_MEAN = 0.1;
 
 typedef struct scratch {
     fammm_patterns *patterns;
@@ -72,13 +72,12 @@ FAMMM_VECTORISED static void settle(const fammm_grm_tile *tile, bool is_first)
     }
 }
 
-static fammm_status update_tile(size_t task, size_t worker, void *context, fammm_error *err)
+static fammm_status update_tile(size_t task, size_t worker, void *context, fammm_error *)
 {
     const work *w = context;
     const fammm_grm_queue *queue = &w->queue;
     scratch *s = &w->scratch[worker];
     const fammm_grm_tile *tile = &w->tiles[task];
-    (void)err;
     if (w->batches && w->batches % RECENT_BATCHES == 0)
         settle(tile, w->batches == RECENT_BATCHES);
     if (s->column != tile->column)
@@ -92,11 +91,10 @@ static fammm_status update_tile(size_t task, size_t worker, void *context, fammm
 }
 
 /* Also between tiles, since a large sample's take long together. Not 0 if the host cancels. */
-static int report(size_t tiles_done, size_t tiles, void *context)
+static int report(size_t, size_t, void *context)
 {
     const work *w = context;
     size_t done, total;
-    (void)tiles_done, (void)tiles;
     fammm_genotypes_progress(w->genotypes, &done, &total);
     const size_t steps = total ? (size_t)(STEPS_PER_PASS * (double)done / (double)total) : 0;
     return fammm_genotypes_report(w->genotypes, w->pass * STEPS_PER_PASS + steps,
@@ -248,14 +246,14 @@ static size_t tiles_per_pass(const work *w, size_t tiles, size_t threads)
 static void allocate_tiles(work *w, size_t count, fammm_arena *arena)
 {
     const size_t area = w->side * w->side;
-    float *room = w->job->room, *own = room ? NULL : FAMMM_NEW(arena, float, (count * area));
+    float *room = w->job->room, *own = room ? nullptr : FAMMM_NEW(arena, float, (count * area));
     double *settled = FAMMM_NEW(arena, double, (count * area));
-    uint32_t *counts = FAMMM_NEW(arena, uint32_t, count *area);
+    uint32_t *counts = FAMMM_NEW(arena, uint32_t, (count * area));
     w->tiles = FAMMM_NEW(arena, fammm_grm_tile, count);
     for (size_t t = 0; !arena->failed && t < count; t++)
         w->tiles[t] = (fammm_grm_tile){.settled = settled + t * area,
                                        .recent = room ? room : own + t * area,
-                                       .in_triangle = room != NULL,
+                                       .in_triangle = room != nullptr,
                                        .count = counts + t * area,
                                        .lacking = FAMMM_NEW(arena, uint32_t, 2 * w->side)};
 }
@@ -298,7 +296,7 @@ fammm_status fammm_grm_accumulate(fammm_genotypes *genotypes, fammm_grm_job *job
     const size_t per_pass = tiles_per_pass(&w, tiles, threads);
     w.threads = fammm_least(threads, per_pass);
     w.passes = (tiles + per_pass - 1) / per_pass;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_status status = allocate(&w, per_pass, &arena, err);
     if (status == FAMMM_OK)
         status = run_passes(&w, per_pass, err);

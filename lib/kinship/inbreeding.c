@@ -96,7 +96,7 @@ static void inbreed(work *w)
 
 fammm_status fammm_flow_inbreed(fammm_flow *flow, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     work w = {.flow = flow, .panel = fammm_flow_panel_start(flow, &arena)};
     w.depth = FAMMM_NEW(&arena, int32_t, flow->n);
     w.linked = FAMMM_NEW(&arena, int32_t, flow->n);

@@ -53,11 +53,11 @@ fammm_status fammm_kinship_compute(size_t n, const int64_t *father, const int64_
     FAMMM_REQUIRE(father, mother);
     fammm_pedigree *pedigree;
     fammm_matrix *implied;
-    FAMMM_TRY(fammm_pedigree_new(n, father, mother, NULL, NULL, NULL, &pedigree, err));
+    FAMMM_TRY(fammm_pedigree_new(n, father, mother, nullptr, nullptr, nullptr, &pedigree, err));
     fammm_status status = fammm_flow_matrix(pedigree, false, 0.5, &implied, err);
     fammm_pedigree_free(pedigree);
     if (status == FAMMM_OK)
-        status = fammm_matrix_restrict(implied, n, NULL, out, err);
+        status = fammm_matrix_restrict(implied, n, nullptr, out, err);
     fammm_matrix_free(implied);
     return status;
 }

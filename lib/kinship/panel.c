@@ -9,7 +9,7 @@ fammm_flow_panel fammm_flow_panel_start(const fammm_flow *flow, fammm_arena *are
     fammm_flow_panel panel = {.flow = flow, .pending = fammm_marks_start(arena, flow->n)};
     int32_t *slots = FAMMM_NEW(arena, int32_t, flow->n + 1);
     panel.order = FAMMM_NEW(arena, int32_t, flow->n);
-    panel.slot = slots ? slots + 1 : NULL;
+    panel.slot = slots ? slots + 1 : nullptr;
     panel.value = fammm_alloc_aligned(flow->n + 1, sizeof *panel.value);
     if (!slots || !panel.value)
         arena->failed = 1;

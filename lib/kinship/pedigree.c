@@ -268,7 +268,7 @@ static fammm_status build(const fammm_pedigree_links *links, fammm_arena *scratc
 fammm_status fammm_pedigree_link(const fammm_pedigree_links *links, fammm_pedigree **out,
                                  fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (links->n > INT32_MAX / 2)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "a pedigree has at most %d members", INT32_MAX / 2);
     if (links->ids && fammm_ids_count(links->ids) != links->n)
@@ -277,7 +277,7 @@ fammm_status fammm_pedigree_link(const fammm_pedigree_links *links, fammm_pedigr
     fammm_pedigree *pedigree = fammm_alloc(1, sizeof *pedigree);
     if (!pedigree)
         return fammm_no_memory(err, "a pedigree");
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     const fammm_status status = build(links, &scratch, pedigree, err);
     fammm_arena_release(&scratch);
     if (status == FAMMM_OK)
@@ -293,7 +293,7 @@ fammm_status fammm_pedigree_new(size_t n, const int64_t *father, const int64_t *
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(father, mother);
-    const fammm_pedigree_links links = {n, father, mother, twin, sex, ids, NULL};
+    const fammm_pedigree_links links = {n, father, mother, twin, sex, ids, nullptr};
     return fammm_pedigree_link(&links, out, err);
 }
 
@@ -309,7 +309,7 @@ void fammm_pedigree_free(fammm_pedigree *pedigree)
 fammm_pedigree_info fammm_pedigree_inspect(const fammm_pedigree *pedigree)
 {
     if (!pedigree)
-        return (fammm_pedigree_info){0};
+        return (fammm_pedigree_info){};
     return (fammm_pedigree_info){pedigree->n, pedigree->n_unlisted, pedigree->ids,
                                  fammm_ids_repeat(pedigree->ids)};
 }

@@ -34,7 +34,7 @@ static bool is_zero(const char *text)
 /* A parent or a twin group; "" if there is none. */
 static const char *named(const char *const *column, size_t row, bool zero_is_a_name)
 {
-    const char *text = column ? column[row] : NULL;
+    const char *text = column ? column[row] : nullptr;
     return !text || (is_zero(text) && !zero_is_a_name) ? "" : text;
 }
 
@@ -60,7 +60,7 @@ static const char *first_difference(const resolver *r, size_t member, size_t row
         return "twin groups";
     if (rows->sex && rows->sex[row] && r->sex[member] && rows->sex[row] != r->sex[member])
         return "sexes";
-    return NULL;
+    return nullptr;
 }
 
 static fammm_status add_row(resolver *r, size_t row, fammm_error *err)
@@ -100,7 +100,7 @@ static bool is_float_of_member(const resolver *r, const char *id, char whole[FAM
     double value;
     return strpbrk(id, ".+") && fammm_number_parse(id, &value) && value == floor(value) &&
            strcmp(fammm_cell_print(value, whole), id) != 0 &&
-           fammm_ids_find(r->ids, NULL, whole) != FAMMM_ABSENT;
+           fammm_ids_find(r->ids, nullptr, whole) != FAMMM_ABSENT;
 }
 
 /* Such as 000 or 0.0, unless somebody has that ID. */
@@ -108,7 +108,7 @@ static bool is_padded_zero(const resolver *r, const char *id)
 {
     double value;
     return *id == '0' && !r->zero_is_a_person && fammm_number_parse(id, &value) && value == 0.0 &&
-           fammm_ids_find(r->ids, NULL, id) == FAMMM_ABSENT;
+           fammm_ids_find(r->ids, nullptr, id) == FAMMM_ABSENT;
 }
 
 static fammm_status find_parent(resolver *r, const char *const *column, size_t row, int64_t *parent,
@@ -119,7 +119,7 @@ static fammm_status find_parent(resolver *r, const char *const *column, size_t r
     *parent = FAMMM_NO_PARENT;
     if (!*id)
         return FAMMM_OK;
-    int32_t member = r->by_family ? FAMMM_ABSENT : fammm_ids_find(r->ids, NULL, id);
+    int32_t member = r->by_family ? FAMMM_ABSENT : fammm_ids_find(r->ids, nullptr, id);
     if (member < 0 || (size_t)member >= r->listed) {
         if (is_padded_zero(r, id))
             return FAMMM_OK;
@@ -162,7 +162,7 @@ static fammm_status number_twins(resolver *r, fammm_ids *names, fammm_ids *local
 
 static fammm_status find_twins(resolver *r, fammm_error *err)
 {
-    fammm_ids *names = NULL, *local = NULL;
+    fammm_ids *names = nullptr, *local = nullptr;
     bool *is_local = fammm_alloc(r->listed, sizeof *is_local);
     fammm_status status =
         is_local ? fammm_ids_start(false, &names, err) : fammm_no_memory(err, "a pedigree's twins");
@@ -179,7 +179,7 @@ static fammm_status find_twins(resolver *r, fammm_error *err)
 static fammm_status resolve(resolver *r, fammm_pedigree **out, fammm_error *err)
 {
     const fammm_pedigree_rows *rows = r->rows;
-    FAMMM_TRY(fammm_ids_start(rows->family != NULL, &r->ids, err));
+    FAMMM_TRY(fammm_ids_start(rows->family != nullptr, &r->ids, err));
     for (size_t row = 0; row < rows->count; row++)
         FAMMM_TRY(add_row(r, row, err));
     r->by_family = fammm_ids_repeat(r->ids);
@@ -201,11 +201,11 @@ static fammm_status resolve(resolver *r, fammm_pedigree **out, fammm_error *err)
 fammm_status fammm_pedigree_resolve(const fammm_pedigree_rows *rows, fammm_pedigree **out,
                                     fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!rows->id || !rows->father || !rows->mother)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a pedigree needs IDs, fathers and mothers");
     const size_t most = 3 * rows->count; /* each row may bring two parents without a row */
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     resolver r = {.rows = rows};
     r.row = FAMMM_NEW(&arena, size_t, rows->count);
     r.line = FAMMM_NEW(&arena, size_t, most);
@@ -227,6 +227,6 @@ fammm_status fammm_pedigree_from_ids(size_t rows, const char *const *family, con
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(id, father, mother);
-    const fammm_pedigree_rows given = {rows, family, id, father, mother, twin, sex, NULL, false};
+    const fammm_pedigree_rows given = {rows, family, id, father, mother, twin, sex, nullptr, false};
     return fammm_pedigree_resolve(&given, out, err);
 }

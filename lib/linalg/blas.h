@@ -3,7 +3,6 @@
 #define FAMMM_LINALG_BLAS_H
 
 #include <cblas.h>
-#include <stdbool.h>
 #include <stddef.h>
 
 /* Bracket every call into BLAS, LAPACK or CHOLMOD; brackets do not nest. Callers take turns unless

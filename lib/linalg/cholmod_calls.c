@@ -110,7 +110,7 @@ fammm_status fammm_cholmod_factor(fammm_supernodal *factor, bool *is_definite, f
     start(&common);
     const bool locked = fammm_blas_enter();
     const int levels = set_openmp_levels(0);
-    cholmod_l_super_numeric(&lower, NULL, shift, &numeric, &common);
+    cholmod_l_super_numeric(&lower, nullptr, shift, &numeric, &common);
     set_openmp_levels(levels);
     fammm_blas_leave(locked);
     *is_definite = common.status == CHOLMOD_OK;
@@ -125,20 +125,17 @@ static fammm_status absent(fammm_error *err)
                       "the sparse back end needs CHOLMOD, and this build of libfammm lacks it");
 }
 
-fammm_status fammm_cholmod_analyse(fammm_analysis *analysis, fammm_error *err)
+fammm_status fammm_cholmod_analyse(fammm_analysis *, fammm_error *err)
 {
-    (void)analysis;
     return absent(err);
 }
 
-void fammm_cholmod_release(void *symbolic)
+void fammm_cholmod_release(void *)
 {
-    (void)symbolic;
 }
 
-fammm_status fammm_cholmod_factor(fammm_supernodal *factor, bool *is_definite, fammm_error *err)
+fammm_status fammm_cholmod_factor(fammm_supernodal *, bool *is_definite, fammm_error *err)
 {
-    (void)factor;
     *is_definite = false;
     return absent(err);
 }

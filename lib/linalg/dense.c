@@ -37,7 +37,7 @@ FAMMM_VECTORISED double fammm_dot(size_t n, const double *x, const double *y)
 {
     if (n < 32)
         return dot(n, x, y);
-    double sums[16] = {0};
+    double sums[16] = {};
     size_t i = 0;
     for (; i + 16 <= n; i += 16)
 #pragma omp simd

@@ -107,7 +107,7 @@ FAMMM_INLINE void pad(size_t n, const double *a, const sweep *s)
 {
     for (size_t j = 0; j < s->n; j++) {
         double *column = s->a + j * s->ld;
-        FAMMM_QUAD(column + s->n - 4) = (fammm_quad){0};
+        FAMMM_QUAD(column + s->n - 4) = (fammm_quad){};
         for (size_t i = j / 8 * 8; i < j; i++)
             column[i] = j < n ? a[j + i * n] : 0.0;
         if (j < n)

@@ -21,7 +21,7 @@ FAMMM_INLINE double kept(double beta, const double *c)
 FAMMM_INLINE void patch(const product *p, size_t height, size_t width, size_t skip, const double *a,
                         const double *b, double *c)
 {
-    fammm_quad sums[4][4] = {0};
+    fammm_quad sums[4][4] = {};
     for (size_t l = 0; l < p->k; l++) {
 #pragma GCC unroll 4
         for (size_t j = 0; j < width; j++)
@@ -95,7 +95,7 @@ FAMMM_INLINE void dots(const product *p, size_t rows, size_t width, const double
     const double *column[4];
     for (size_t i = 0; i < 4; i++)
         column[i] = a + (i < rows ? i : 0) * p->lda;
-    fammm_quad sums[2][4] = {0};
+    fammm_quad sums[2][4] = {};
     size_t l = 0;
     for (; l + 4 <= p->k; l += 4) {
 #pragma GCC unroll 4

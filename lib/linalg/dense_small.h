@@ -3,7 +3,6 @@
 #ifndef FAMMM_LINALG_DENSE_SMALL_H
 #define FAMMM_LINALG_DENSE_SMALL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 /* C = alpha A B + beta C, where entry (l, j) of B is b[l * down + j * across]. */

@@ -27,7 +27,7 @@ fammm_status fammm_matrix_adopt(size_t n, const fammm_matrix_form *form, void *d
 {
     fammm_matrix *matrix = fammm_alloc(1, sizeof *matrix);
     double *diagonal = fammm_alloc(n, sizeof *diagonal);
-    *out = NULL;
+    *out = nullptr;
     if (!matrix || !diagonal) {
         fammm_free(matrix);
         fammm_free(diagonal);
@@ -75,7 +75,7 @@ void fammm_matrix_set_ids(fammm_matrix *matrix, const fammm_ids *ids)
 void fammm_matrix_set_unknown(fammm_matrix *matrix, fammm_pairs *unknown)
 {
     matrix->unknown = *unknown;
-    *unknown = (fammm_pairs){0};
+    *unknown = (fammm_pairs){};
 }
 
 const fammm_pairs *fammm_matrix_unknown(const fammm_matrix *matrix)
@@ -86,12 +86,12 @@ const fammm_pairs *fammm_matrix_unknown(const fammm_matrix *matrix)
 fammm_matrix_info fammm_matrix_inspect(const fammm_matrix *matrix)
 {
     return matrix ? (fammm_matrix_info){matrix->n, matrix->ids, matrix->unknown.count}
-                  : (fammm_matrix_info){0};
+                  : (fammm_matrix_info){};
 }
 
 const void *fammm_matrix_data(const fammm_matrix *matrix, const fammm_matrix_form *form)
 {
-    return matrix->form == form ? matrix->data : NULL;
+    return matrix->form == form ? matrix->data : nullptr;
 }
 
 size_t fammm_matrix_order(const fammm_matrix *matrix)
@@ -101,7 +101,7 @@ size_t fammm_matrix_order(const fammm_matrix *matrix)
 
 const fammm_ids *fammm_matrix_ids(const fammm_matrix *matrix)
 {
-    return matrix ? matrix->ids : NULL;
+    return matrix ? matrix->ids : nullptr;
 }
 
 const double *fammm_matrix_diagonal(const fammm_matrix *matrix)
@@ -142,7 +142,7 @@ fammm_status fammm_matrix_multiply(const fammm_matrix *matrix, size_t m, const d
 fammm_status fammm_matrix_precision(const fammm_matrix *matrix, fammm_precision *out,
                                     fammm_error *err)
 {
-    *out = (fammm_precision){0};
+    *out = (fammm_precision){};
     if (!matrix->form->precision)
         return fammm_fail(err, FAMMM_ERR_UNSUPPORTED,
                           "only a matrix implied by a pedigree has a sparse inverse");
@@ -153,14 +153,14 @@ bool fammm_matrix_root(const fammm_matrix *matrix, double *x)
 {
     if (matrix->form->root)
         matrix->form->root(matrix->data, x);
-    return matrix->form->root != NULL;
+    return matrix->form->root != nullptr;
 }
 
 void fammm_precision_release(fammm_precision *precision)
 {
     fammm_sparse_release(&precision->q);
     fammm_free(precision->node);
-    *precision = (fammm_precision){0};
+    *precision = (fammm_precision){};
 }
 
 fammm_status fammm_matrix_columns(const fammm_matrix *matrix, size_t count, const int32_t *rows,
@@ -204,8 +204,8 @@ fammm_status fammm_matrix_tops(const fammm_matrix *matrix, fammm_column_fn *rece
 {
     const size_t n = matrix->n;
     if (!matrix->form->top)
-        return fammm_matrix_columns(matrix, n, NULL, receive, context, err);
-    fammm_arena arena = {0};
+        return fammm_matrix_columns(matrix, n, nullptr, receive, context, err);
+    fammm_arena arena = {};
     int32_t *all = FAMMM_NEW(&arena, int32_t, n), *some = FAMMM_NEW(&arena, int32_t, n);
     double *value = FAMMM_NEW(&arena, double, n);
     fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
@@ -225,7 +225,7 @@ static fammm_status extend_stored(const fammm_matrix *matrix, const fammm_ids *l
     fammm_collector whole = {.sparse.n = fammm_ids_count(longer)};
     const double mean = fammm_matrix_mean_diagonal(matrix);
     fammm_status status =
-        fammm_matrix_columns(matrix, matrix->n, NULL, fammm_collect_column, &whole, err);
+        fammm_matrix_columns(matrix, matrix->n, nullptr, fammm_collect_column, &whole, err);
     for (int32_t j = (int32_t)matrix->n; status == FAMMM_OK && (size_t)j < whole.sparse.n; j++)
         status = fammm_collect_column(j, 1, &j, &mean, &whole, err);
     if (status == FAMMM_OK)
@@ -237,7 +237,7 @@ static fammm_status extend_stored(const fammm_matrix *matrix, const fammm_ids *l
 fammm_status fammm_matrix_extend(const fammm_matrix *matrix, const fammm_ids *longer,
                                  fammm_matrix **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!matrix->form->extend)
         return extend_stored(matrix, longer, out, err);
     const size_t n = fammm_ids_count(longer);
@@ -285,7 +285,7 @@ fammm_status fammm_matrix_walk(const fammm_matrix *matrix, size_t count, const i
     walk host = {visit, user};
     if (!rows)
         return fammm_matrix_tops(matrix, walk_row, &host, err);
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     int32_t *checked = FAMMM_NEW(&arena, int32_t, count);
     bool *seen = FAMMM_NEW(&arena, bool, matrix->n);
     fammm_status status = arena.failed ? fammm_no_memory(err, "the rows of a matrix")

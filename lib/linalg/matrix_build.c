@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Of the largest entry: what printing four digits can cost. */
-static const double ROUNDING = 1.5e-4;
+constexpr double ROUNDING = 1.5e-4;
 
 /* The largest entry, and the two values of one entry that differ most. */
 typedef struct asymmetry {
@@ -76,7 +76,7 @@ static fammm_status symmetrise(size_t n, double *a, const fammm_ids *ids, fammm_
     enum {
         TILE = 32
     };
-    asymmetry worst = {0};
+    asymmetry worst = {};
     for (size_t left = 0; left < n; left += TILE)
         for (size_t i = left; i < n; i++)
             for (size_t j = left; j < left + TILE && j <= i; j++) {
@@ -101,7 +101,7 @@ fammm_status fammm_square_to_matrix(size_t n, double *values, const fammm_ids *i
                                     fammm_matrix **out, fammm_error *err)
 {
     fammm_status status = symmetrise(n, values, ids, err);
-    *out = NULL;
+    *out = nullptr;
     if (status != FAMMM_OK) {
         fammm_free(values);
         return status;
@@ -109,8 +109,8 @@ fammm_status fammm_square_to_matrix(size_t n, double *values, const fammm_ids *i
     if (!mostly_zero(n, values))
         return fammm_matrix_adopt_dense(n, values, ids, out, err);
     fammm_matrix *square;
-    FAMMM_TRY(fammm_matrix_adopt_dense(n, values, NULL, &square, err));
-    status = fammm_matrix_restrict(square, n, NULL, out, err);
+    FAMMM_TRY(fammm_matrix_adopt_dense(n, values, nullptr, &square, err));
+    status = fammm_matrix_restrict(square, n, nullptr, out, err);
     if (status == FAMMM_OK)
         fammm_matrix_set_ids(*out, ids);
     fammm_matrix_free(square);
@@ -159,10 +159,10 @@ static void scatter_pairs(const fammm_pairs *pairs, fammm_sparse *a, int64_t *ne
 fammm_status fammm_pairs_sort(const fammm_pairs *pairs, size_t n, fammm_sparse *out,
                               fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const size_t most = 2 * pairs->count;
     int64_t *next = FAMMM_NEW(&arena, int64_t, n + 1);
-    fammm_sparse mixed = {n, NULL, FAMMM_NEW(&arena, int32_t, most),
+    fammm_sparse mixed = {n, nullptr, FAMMM_NEW(&arena, int32_t, most),
                           FAMMM_NEW(&arena, double, most)};
     *out = (fammm_sparse){n, fammm_alloc(n + 1, sizeof(int64_t)),
                           fammm_alloc(most, sizeof(int32_t)), fammm_alloc(most, sizeof(double))};
@@ -190,7 +190,7 @@ fammm_status fammm_pairs_sort(const fammm_pairs *pairs, size_t n, fammm_sparse *
 /* Average the repeats of each entry and drop the zeros, in place. */
 static fammm_status merge_repeats(fammm_sparse *a, const fammm_ids *ids, fammm_error *err)
 {
-    asymmetry worst = {0};
+    asymmetry worst = {};
     int64_t used = 0, k = 0;
     for (size_t j = 0; j < a->n; j++) {
         bool has_diagonal = false;
@@ -223,7 +223,7 @@ fammm_status fammm_pairs_to_matrix(const fammm_pairs *pairs, size_t n, const fam
                                    fammm_matrix **out, fammm_error *err)
 {
     fammm_sparse sparse;
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(fammm_pairs_sort(pairs, n, &sparse, err));
     fammm_status status = merge_repeats(&sparse, ids, err);
     if (status == FAMMM_OK)
@@ -239,7 +239,7 @@ fammm_status fammm_matrix_from_pairs(size_t n, size_t count, const int64_t *row,
     FAMMM_REQUIRE_OUT(out);
     if (count && (!row || !column || !value))
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "the matrix's entries are NULL");
-    fammm_pairs pairs = {0};
+    fammm_pairs pairs = {};
     fammm_status status = check_order(n, ids, err);
     for (size_t k = 0; status == FAMMM_OK && k < count; k++)
         if ((uint64_t)row[k] >= n || (uint64_t)column[k] >= n)

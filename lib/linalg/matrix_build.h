@@ -29,7 +29,7 @@ typedef struct fammm_pair {
     double value;
 } fammm_pair;
 
-/* Entries of either triangle, in any order. Start from {0}, and free `pair`. */
+/* Entries of either triangle, in any order. Start from {}, and free `pair`. */
 typedef struct fammm_pairs {
     size_t count, capacity;
     fammm_pair *pair;

@@ -15,7 +15,7 @@ FAMMM_INLINE fammm_status gather_columns(double (*get)(const void *, size_t, siz
                                          const void *data, size_t count, const int32_t *rows,
                                          fammm_column_fn *receive, void *context, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     int32_t *index = FAMMM_NEW(&arena, int32_t, count);
     double *value = FAMMM_NEW(&arena, double, count);
     fammm_status status = arena.failed ? fammm_no_memory(err, "a matrix's columns") : FAMMM_OK;
@@ -57,10 +57,9 @@ static void dense_top(const void *data, size_t column, double *value)
 }
 
 static fammm_status dense_multiply(const void *data, size_t m, const double *x, double *y,
-                                   fammm_error *err)
+                                   fammm_error *)
 {
     const dense *a = data;
-    (void)err;
     fammm_gemm(true, false, a->n, m, a->n, 1.0, a->value, a->n, x, a->n, 0.0, y, a->n);
     return FAMMM_OK;
 }
@@ -93,7 +92,7 @@ fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids 
                                       fammm_matrix **out, fammm_error *err)
 {
     dense *data = fammm_alloc(1, sizeof *data);
-    *out = NULL;
+    *out = nullptr;
     if (!data) {
         fammm_free(values);
         return fammm_no_memory(err, "a matrix");
@@ -105,7 +104,7 @@ fammm_status fammm_matrix_adopt_dense(size_t n, double *values, const fammm_ids 
 const double *fammm_matrix_dense(const fammm_matrix *matrix)
 {
     const dense *a = fammm_matrix_data(matrix, &DENSE);
-    return a ? a->value : NULL;
+    return a ? a->value : nullptr;
 }
 
 typedef struct triangle {
@@ -152,13 +151,13 @@ fammm_status fammm_matrix_adopt_triangle(size_t n, float *values, const fammm_id
                                          fammm_matrix **out, fammm_error *err)
 {
     triangle *data = fammm_alloc(1, sizeof *data);
-    *out = NULL;
+    *out = nullptr;
     if (!data) {
         fammm_free(values);
         return fammm_no_memory(err, "a matrix");
     }
     data->value = values;
-    atomic_init(&data->square, NULL);
+    atomic_init(&data->square, nullptr);
     return fammm_matrix_adopt(n, &TRIANGLE, data, ids, out, err);
 }
 
@@ -173,7 +172,7 @@ static fammm_status make_square(const fammm_matrix *matrix, triangle *a, fammm_e
     for (size_t j = 0; j < n; j++)
         triangle_top(a, j, values + j * n);
     fammm_mirror_upper(n, values, n);
-    fammm_matrix *square, *none = NULL;
+    fammm_matrix *square, *none = nullptr;
     FAMMM_TRY(fammm_matrix_adopt_dense(n, values, fammm_matrix_ids(matrix), &square, err));
     if (!atomic_compare_exchange_strong(&a->square, &none, square))
         fammm_matrix_free(square); /* another thread was first */
@@ -182,8 +181,8 @@ static fammm_status make_square(const fammm_matrix *matrix, triangle *a, fammm_e
 
 fammm_status fammm_matrix_unfold(const fammm_matrix *matrix, fammm_matrix **out, fammm_error *err)
 {
-    triangle *a = matrix ? (triangle *)fammm_matrix_data(matrix, &TRIANGLE) : NULL;
-    *out = NULL;
+    triangle *a = matrix ? (triangle *)fammm_matrix_data(matrix, &TRIANGLE) : nullptr;
+    *out = nullptr;
     if (a && !a->square)
         FAMMM_TRY(make_square(matrix, a, err));
     *out = fammm_matrix_retain(a ? a->square : matrix);

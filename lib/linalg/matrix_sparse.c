@@ -10,7 +10,7 @@ void fammm_sparse_release(fammm_sparse *sparse)
     fammm_free(sparse->start);
     fammm_free(sparse->index);
     fammm_free(sparse->value);
-    *sparse = (fammm_sparse){0};
+    *sparse = (fammm_sparse){};
 }
 
 static double sparse_get(const void *data, size_t row, size_t column)
@@ -26,7 +26,7 @@ static fammm_status sparse_columns(const void *data, size_t count, const int32_t
                                    fammm_column_fn *receive, void *context, fammm_error *err)
 {
     const fammm_sparse *a = data;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     int32_t *place = FAMMM_NEW(&arena, int32_t, a->n); /* among `rows`, plus 1 */
     int32_t *index = FAMMM_NEW(&arena, int32_t, count);
     double *value = FAMMM_NEW(&arena, double, count);
@@ -53,10 +53,9 @@ static fammm_status sparse_columns(const void *data, size_t count, const int32_t
 }
 
 static fammm_status sparse_multiply(const void *data, size_t m, const double *x, double *y,
-                                    fammm_error *err)
+                                    fammm_error *)
 {
     const fammm_sparse *a = data;
-    (void)err;
     for (size_t c = 0; c < m; c++, x += a->n, y += a->n)
         for (size_t j = 0; j < a->n; j++) {
             double sum = 0.0;
@@ -93,12 +92,12 @@ fammm_status fammm_matrix_adopt_sparse(fammm_sparse *sparse, const fammm_ids *id
                                        fammm_matrix **out, fammm_error *err)
 {
     fammm_sparse *data = fammm_duplicate(sparse, 1, sizeof *sparse);
-    *out = NULL;
+    *out = nullptr;
     if (!data) {
         fammm_sparse_release(sparse);
         return fammm_no_memory(err, "a matrix");
     }
-    *sparse = (fammm_sparse){0};
+    *sparse = (fammm_sparse){};
     return fammm_matrix_adopt(data->n, &SPARSE, data, ids, out, err);
 }
 

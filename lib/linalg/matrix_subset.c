@@ -11,7 +11,7 @@ enum {
     LARGE = 1024 /* rows, from which it pays to plan */
 };
 
-static const double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
+constexpr double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
 static fammm_status make_room(fammm_sparse *a, size_t used, size_t capacity, fammm_error *err)
 {
@@ -19,7 +19,7 @@ static fammm_status make_room(fammm_sparse *a, size_t used, size_t capacity, fam
                                    "storing a matrix of order %zu", a->n));
     int32_t *index = fammm_resize(a->index, capacity, sizeof *index);
     a->index = index ? index : a->index;
-    double *value = index ? fammm_resize(a->value, capacity, sizeof *value) : NULL;
+    double *value = index ? fammm_resize(a->value, capacity, sizeof *value) : nullptr;
     if (!value)
         return fammm_fail(err, FAMMM_ERR_NO_MEMORY,
                           "no memory for %zu non-zeros of a matrix of order %zu", capacity, a->n);
@@ -59,7 +59,7 @@ fammm_status fammm_matrix_store(fammm_sparse *sparse, const fammm_ids *ids, famm
                                 fammm_error *err)
 {
     const size_t n = sparse->n;
-    *out = NULL;
+    *out = nullptr;
     if (!fammm_dense_is_smaller(n, n ? sparse->start[n] : 0))
         return fammm_matrix_adopt_sparse(sparse, ids, out, err);
     double *values = fammm_alloc(n * n, sizeof *values);
@@ -72,10 +72,9 @@ fammm_status fammm_matrix_store(fammm_sparse *sparse, const fammm_ids *ids, famm
     return fammm_matrix_adopt_dense(n, values, ids, out, err);
 }
 
-static fammm_status count_column(size_t column, size_t count, const int32_t *index,
-                                 const double *value, void *pairs, fammm_error *err)
+static fammm_status count_column(size_t column, size_t count, const int32_t *index, const double *,
+                                 void *pairs, fammm_error *)
 {
-    (void)value, (void)err;
     for (size_t k = 0; k < count && (size_t)index[k] < column; k++)
         *(double *)pairs += 1.0;
     return FAMMM_OK;
@@ -106,10 +105,9 @@ typedef struct square {
 } square;
 
 static fammm_status scatter_column(size_t column, size_t count, const int32_t *index,
-                                   const double *value, void *context, fammm_error *err)
+                                   const double *value, void *context, fammm_error *)
 {
     square *into = context;
-    (void)err;
     for (size_t k = 0; k < count; k++)
         into->value[index[k] + column * into->n] = value[k];
     into->entries += count;
@@ -125,7 +123,7 @@ static fammm_status restrict_dense(const fammm_matrix *matrix, size_t count, con
         part.value ? fammm_matrix_columns(matrix, count, rows, scatter_column, &part, err)
                    : fammm_no_memory(err, "a dense matrix");
     if (status == FAMMM_OK && fammm_dense_is_smaller(count, part.entries))
-        return fammm_matrix_adopt_dense(count, part.value, NULL, out, err);
+        return fammm_matrix_adopt_dense(count, part.value, nullptr, out, err);
     fammm_free(part.value);
     return status;
 }
@@ -156,7 +154,8 @@ static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int3
     }
     if (returns < count / 4)
         return FAMMM_OK;
-    *out = (regrouping){FAMMM_NEW(arena, int32_t, count), FAMMM_NEW(arena, int32_t, count), NULL};
+    *out =
+        (regrouping){FAMMM_NEW(arena, int32_t, count), FAMMM_NEW(arena, int32_t, count), nullptr};
     if (arena->failed)
         return fammm_no_memory(err, "the rows of a matrix");
     for (size_t c = 0; c < components; c++)
@@ -169,23 +168,21 @@ static fammm_status regroup(const fammm_matrix *matrix, size_t count, const int3
     return FAMMM_OK;
 }
 
-static fammm_status measure_column(size_t column, size_t count, const int32_t *index,
-                                   const double *value, void *context, fammm_error *err)
+static fammm_status measure_column(size_t column, size_t count, const int32_t *, const double *,
+                                   void *context, fammm_error *)
 {
     const regrouping *order = context;
-    (void)index, (void)value, (void)err;
     order->into->start[order->place[column] + 1] = (int64_t)count;
     return FAMMM_OK;
 }
 
 /* A column lies within one component, so its rows stay in order. */
 static fammm_status place_column(size_t column, size_t count, const int32_t *index,
-                                 const double *value, void *context, fammm_error *err)
+                                 const double *value, void *context, fammm_error *)
 {
     const regrouping *order = context;
     const fammm_sparse *a = order->into;
     const int64_t start = a->start[order->place[column]];
-    (void)err;
     for (size_t k = 0; k < count; k++)
         a->index[start + k] = order->place[index[k]];
     memcpy(a->value + start, value, count * sizeof *value);
@@ -210,8 +207,8 @@ static fammm_status collect_regrouped(const fammm_matrix *matrix, regrouping ord
 static fammm_status restrict_sparse(const fammm_matrix *matrix, size_t count, const int32_t *rows,
                                     fammm_matrix **out, fammm_error *err)
 {
-    fammm_arena arena = {0};
-    regrouping order = {0};
+    fammm_arena arena = {};
+    regrouping order = {};
     fammm_collector part = {.sparse.n = count};
     fammm_status status = regroup(matrix, count, rows, &arena, &order, err);
     if (status == FAMMM_OK)
@@ -219,7 +216,7 @@ static fammm_status restrict_sparse(const fammm_matrix *matrix, size_t count, co
                      ? collect_regrouped(matrix, order, &part.sparse, err)
                      : fammm_matrix_columns(matrix, count, rows, fammm_collect_column, &part, err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_store(&part.sparse, NULL, out, err);
+        status = fammm_matrix_store(&part.sparse, nullptr, out, err);
     fammm_sparse_release(&part.sparse);
     fammm_arena_release(&arena);
     return status;
@@ -229,7 +226,7 @@ fammm_status fammm_matrix_restrict(const fammm_matrix *matrix, size_t count, con
                                    fammm_matrix **out, fammm_error *err)
 {
     double density;
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(least_density(matrix, count, rows, &density, err));
     const double bytes = fmin(ENTRY_BYTES * density, sizeof(double)) * (double)(count * count);
     FAMMM_TRY(fammm_memory_require(bytes, 0, err, "storing a matrix of order %zu", count));

@@ -46,7 +46,7 @@ FAMMM_INLINE void add_multiple(float weight, const float *row, float *sums)
 FAMMM_INLINE void multiply_tile(size_t n, size_t depth, const float *strip, const float *b,
                                 float tile[COLUMNS][TILE], size_t columns)
 {
-    float sums[COLUMNS][TILE] = {0};
+    float sums[COLUMNS][TILE] = {};
 #pragma GCC unroll 4
     for (size_t l = 0; l < depth; l++)
 #pragma GCC unroll 6

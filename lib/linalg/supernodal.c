@@ -161,10 +161,10 @@ static fammm_status analyse(fammm_analysis *analysis, pair_list *pairs, int32_t 
 fammm_status fammm_analysis_new(size_t n, size_t n_pairs, const int32_t *row, const int32_t *column,
                                 int32_t *slot, fammm_analysis **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(fammm_memory_require(analysis_bytes((double)n, (double)n_pairs), 0, err,
                                    "ordering a sparse matrix of %zu rows", n));
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     pair_list pairs = {n_pairs, row, column, FAMMM_NEW(&scratch, int32_t, n_pairs),
                        FAMMM_NEW(&scratch, int64_t, n + 1)};
     fammm_analysis *analysis = fammm_alloc(1, sizeof *analysis);
@@ -174,7 +174,7 @@ fammm_status fammm_analysis_new(size_t n, size_t n_pairs, const int32_t *row, co
                                     ? analyse(analysis, &pairs, slot, err)
                                     : fammm_no_memory(err, "a sparse analysis");
     fammm_arena_release(&scratch);
-    *out = status == FAMMM_OK ? analysis : NULL;
+    *out = status == FAMMM_OK ? analysis : nullptr;
     if (status != FAMMM_OK)
         fammm_analysis_free(analysis);
     return status;

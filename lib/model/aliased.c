@@ -13,8 +13,8 @@
 #include <math.h>
 #include <string.h>
 
-static const double ALIASED = 1e-14; /* of the squared length at the start */
-static const double TRUSTED = 1e-4;  /* of the squared length now */
+constexpr double ALIASED = 1e-14; /* of the squared length at the start */
+constexpr double TRUSTED = 1e-4;  /* of the squared length now */
 
 enum {
     MAX_PROJECTIONS = 8,
@@ -119,7 +119,7 @@ static fammm_status drop(fammm_design *design, basis *b, fammm_arena *arena, fam
 
 fammm_status fammm_design_drop_aliased(fammm_design *design, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     basis b = {.n = design->n, .p = design->p};
     FAMMM_TRY(fammm_memory_require((double)(b.n + 2 * b.p) * (double)b.p * sizeof(double), 1, err,
                                    "checking the rank of %zu fixed effects", b.p));

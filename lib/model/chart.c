@@ -43,7 +43,7 @@ void fammm_space_locate(const fammm_space *space, const double *theta, double *c
         const size_t count = factors_of(space, k, factor);
         chart[k] = count == 1   ? theta[k]
                    : count == 2 ? sqrt(fmax(theta[k], 0.0))
-                                : fammm_cov_parameter(space->cov, k, theta, NULL);
+                                : fammm_cov_parameter(space->cov, k, theta, nullptr);
         if (isnan(chart[k]))
             chart[k] = 0.0;
     }
@@ -127,7 +127,7 @@ double fammm_space_excess(const fammm_space *space, const fammm_equation *equati
     if (equation->other == FAMMM_NONE)
         return left - equation->value;
     const double right = fammm_quantity_value(space->quantities, equation->other, theta,
-                                              gradient ? gradient + n : NULL);
+                                              gradient ? gradient + n : nullptr);
     for (size_t k = 0; gradient && k < n; k++)
         gradient[k] -= gradient[k + n];
     return left - right;

@@ -26,7 +26,7 @@ static fammm_status join(size_t n, const int32_t *key, const int32_t *merged, si
 static fammm_status join_term(size_t n, const fammm_term *term, int32_t *parent, fammm_error *err)
 {
     if (!term->matrix)
-        return join(n, term->level, NULL, term->n_levels, parent, err);
+        return join(n, term->level, nullptr, term->n_levels, parent, err);
     int32_t *merged = fammm_alloc(term->n_levels, sizeof *merged);
     if (!merged)
         return fammm_no_memory(err, "finding the families");
@@ -41,7 +41,7 @@ fammm_status fammm_cov_components(const fammm_cov *cov, size_t n_groups, const i
 {
     fammm_union_start(cov->n, label);
     if (group)
-        FAMMM_TRY(join(cov->n, group, NULL, n_groups, label, err));
+        FAMMM_TRY(join(cov->n, group, nullptr, n_groups, label, err));
     for (size_t t = 0; t < cov->n_terms; t++)
         FAMMM_TRY(join_term(cov->n, &cov->terms[t], label, err));
     *count = fammm_union_label(cov->n, label);

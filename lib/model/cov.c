@@ -128,7 +128,7 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
     fammm_term *same, term;
     if (!*name)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a term needs a name");
-    if (find_term(cov, name, &same, NULL) == FAMMM_OK)
+    if (find_term(cov, name, &same, nullptr) == FAMMM_OK)
         return fammm_fail(err, FAMMM_ERR_MODEL, "there is already a term '%s'", name);
     fammm_term *terms = fammm_resize(cov->terms, cov->n_terms + 1, sizeof *terms);
     if (!terms)
@@ -138,7 +138,7 @@ fammm_status fammm_cov_add_term(fammm_cov *cov, const char *name, const int64_t 
     fammm_status status = term_start(cov->n, name, &term, err);
     if (status == FAMMM_OK)
         status = fammm_matrix_unfold(matrix, &term.matrix, err);
-    term.labels = matrix ? fammm_ids_retain(fammm_matrix_ids(matrix)) : NULL;
+    term.labels = matrix ? fammm_ids_retain(fammm_matrix_ids(matrix)) : nullptr;
     if (status == FAMMM_OK)
         status = count_levels(cov->n, level, &term, &term.n_levels, err);
     if (status == FAMMM_OK) {
@@ -200,7 +200,7 @@ static fammm_status shape_start(size_t n, const fammm_term *term, size_t q, size
                           q, FAMMM_MAX_COLUMNS);
     *shaped = *term;
     shaped->pattern = term->time ? &fammm_pattern_us : term->pattern;
-    shaped->time = NULL;
+    shaped->time = nullptr;
     shaped->is_factor = false;
     shaped->q = q;
     shaped->width = width;
@@ -329,7 +329,7 @@ fammm_status fammm_cov_set_probands(fammm_cov *cov, const bool *is_proband, famm
     if (count == cov->n)
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "every observation is a proband's, which leaves nothing to fit");
-    bool *copy = count ? fammm_duplicate(is_proband, cov->n, sizeof *copy) : NULL;
+    bool *copy = count ? fammm_duplicate(is_proband, cov->n, sizeof *copy) : nullptr;
     if (count && !copy)
         return fammm_no_memory(err, "the probands");
     fammm_free(cov->is_proband);
@@ -351,13 +351,13 @@ size_t fammm_cov_probands(const fammm_cov *cov, int32_t *rows)
 fammm_status fammm_cov_copy(const fammm_cov *cov, size_t count, const int32_t *rows,
                             fammm_cov **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     fammm_cov *copy = fammm_alloc(1, sizeof *copy);
     if (!copy)
         return fammm_no_memory(err, "a copy of the covariance structure");
     *copy = *cov;
     copy->n = rows ? count : cov->n;
-    copy->notes = (fammm_notes){0};
+    copy->notes = (fammm_notes){};
     copy->terms = fammm_alloc(cov->n_terms, sizeof *copy->terms);
     copy->n_terms = copy->terms ? cov->n_terms : 0;
     copy->parameter_names =
@@ -368,7 +368,7 @@ fammm_status fammm_cov_copy(const fammm_cov *cov, size_t count, const int32_t *r
     for (size_t i = 0; cov->is_proband && i < copy->n; i++)
         any_proband |= cov->is_proband[rows ? (size_t)rows[i] : i];
     copy->is_proband =
-        any_proband ? fammm_pick_rows(cov->is_proband, sizeof(bool), copy->n, rows) : NULL;
+        any_proband ? fammm_pick_rows(cov->is_proband, sizeof(bool), copy->n, rows) : nullptr;
     fammm_status status = copy->terms && copy->parameter_names && copy->constraints &&
                                   (copy->is_proband || !any_proband)
                               ? fammm_notes_extend(&copy->notes, &cov->notes, err)

@@ -117,7 +117,7 @@ fammm_status fammm_design_set_family(fammm_design *design, fammm_family family, 
 static fammm_status replace(size_t n, const double *values, const char *what, double **vector,
                             fammm_error *err)
 {
-    double *copy = NULL;
+    double *copy = nullptr;
     if (values) {
         FAMMM_TRY(check_finite(n, values, what, err));
         copy = fammm_duplicate(values, n, sizeof *values);
@@ -187,7 +187,7 @@ fammm_status fammm_design_add_column(fammm_design *design, const char *name, con
 fammm_design_info fammm_design_inspect(const fammm_design *design)
 {
     if (!design)
-        return (fammm_design_info){0};
+        return (fammm_design_info){};
     return (fammm_design_info){design->n, design->p, (const char *const *)design->names,
                                design->table_row};
 }
@@ -201,7 +201,8 @@ typedef struct selection {
 /* The selected rows of some columns; NULL stays NULL. */
 static inline void *select_rows(selection *s, const void *from, size_t columns, size_t size)
 {
-    void *to = from ? fammm_pick_from_columns(from, size, s->n, columns, s->count, s->rows) : NULL;
+    void *to =
+        from ? fammm_pick_from_columns(from, size, s->n, columns, s->count, s->rows) : nullptr;
     s->failed |= from && !to;
     return to;
 }
@@ -211,7 +212,7 @@ fammm_status fammm_design_copy(const fammm_design *design, size_t count, const i
 {
     selection s = {design->n, rows ? count : design->n, rows, false};
     fammm_design *copy = fammm_alloc(1, sizeof *copy);
-    *out = NULL;
+    *out = nullptr;
     if (!copy)
         return fammm_no_memory(err, "the design");
     *copy = (fammm_design){

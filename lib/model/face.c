@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Relative differences, and eigenvalues of a correlation matrix, below this are rounding. */
-static const double ROUNDING = 1e-9;
+constexpr double ROUNDING = 1e-9;
 
 typedef struct point {
     const fammm_space *space;
@@ -57,8 +57,8 @@ fammm_status fammm_space_contains(const fammm_space *space, const double *theta,
         *out = fabs(self.row[k] - theta[k]) <= 1e-13 * fabs(theta[k]);
     for (size_t e = 0; *out && e < space->n_equations; e++) {
         const double size =
-            fammm_quantity_value(space->quantities, space->equations[e].parameter, theta, NULL);
-        *out = fabs(fammm_space_excess(space, &space->equations[e], theta, NULL)) <=
+            fammm_quantity_value(space->quantities, space->equations[e].parameter, theta, nullptr);
+        *out = fabs(fammm_space_excess(space, &space->equations[e], theta, nullptr)) <=
                ROUNDING * fabs(size);
     }
     for (size_t c = 0; *out && c < space->n_cones; c++) {

@@ -149,7 +149,7 @@ fammm_status fammm_kernel_multiply_in(fammm_workspace *work, const fammm_term *t
 fammm_status fammm_kernel_multiply(const fammm_term *term, const fammm_kernel *kernel, size_t n,
                                    size_t m, const double *x, double *y, fammm_error *err)
 {
-    fammm_workspace work = {0};
+    fammm_workspace work = {};
     const fammm_status status = fammm_kernel_multiply_in(&work, term, kernel, n, m, x, y, err);
     fammm_free(work.values);
     return status;

@@ -103,7 +103,7 @@ static void add_own_levels(const timeline *line)
 static fammm_status add_all_levels(const timeline *line, const fammm_matrix *matrix,
                                    fammm_error *err)
 {
-    fammm_matrix *k = NULL;
+    fammm_matrix *k = nullptr;
     FAMMM_TRY(fammm_matrix_restrict(matrix, line->n_used, line->used, &k, err));
     const fammm_sparse *sparse = fammm_matrix_sparse(k);
     for (size_t a = 0; a < line->n_used; a++) {
@@ -121,7 +121,7 @@ static fammm_status add_all_levels(const timeline *line, const fammm_matrix *mat
 fammm_status fammm_multiply_over_times(const fammm_term *term, const fammm_kernel *kernel, size_t n,
                                        size_t m, const double *x, double *y, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     timeline line = {.kernel = kernel, .n = n, .m = m, .per_unit = 1.0 / term->time_unit};
     int32_t *tally = FAMMM_NEW(&arena, int32_t, term->n_levels);
     line.used = FAMMM_NEW(&arena, int32_t, term->n_levels);

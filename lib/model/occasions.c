@@ -23,5 +23,5 @@ const fammm_occasion *fammm_occasions_sort(size_t n, fammm_occasion *occasions)
         if (occasions[i].group == occasions[i - 1].group &&
             occasions[i].when == occasions[i - 1].when)
             return &occasions[i];
-    return NULL;
+    return nullptr;
 }

@@ -8,7 +8,7 @@ const fammm_pattern *fammm_pattern_find(const char *name)
                                                     &fammm_pattern_cs,   &fammm_pattern_csh,
                                                     &fammm_pattern_ar1,  &fammm_pattern_arh1,
                                                     &fammm_pattern_toep, &fammm_pattern_toeph,
-                                                    &fammm_pattern_car1, NULL};
+                                                    &fammm_pattern_car1, nullptr};
     const fammm_pattern *const *pattern = patterns;
     while (*pattern && strcmp((*pattern)->name, name) != 0)
         pattern++;

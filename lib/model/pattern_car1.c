@@ -9,15 +9,13 @@
 #include <math.h>
 #include <string.h>
 
-static size_t always_one(size_t q)
+static size_t always_one(size_t)
 {
-    (void)q;
     return 1;
 }
 
-static double lower(size_t q)
+static double lower(size_t)
 {
-    (void)q;
     return 0.0;
 }
 
@@ -38,8 +36,10 @@ double fammm_kernel_at_gap(const fammm_kernel *kernel, double gap)
  * from e^-200 down, which keeps products of correlations clear of slow, subnormal numbers. */
 FAMMM_INLINE double exponential(double x)
 {
-    static const double ROUNDER = 0x1.8p52, LN2_HIGH = 0x1.62e42feep-1;
-    static const double LN2_LOW = 0x1.a39ef35793c76p-33, LEAST = 200.0;
+    constexpr double ROUNDER = 0x1.8p52;
+    constexpr double LN2_HIGH = 0x1.62e42feep-1;
+    constexpr double LN2_LOW = 0x1.a39ef35793c76p-33;
+    constexpr double LEAST = 200.0;
     const double rounded = x * M_LOG2E + ROUNDER, k = rounded - ROUNDER;
     const double r = x - k * LN2_HIGH - k * LN2_LOW;
     /* In pairs of terms, which do not wait for each other as Horner's steps would. */

@@ -1,9 +1,8 @@
 /* Compound symmetry: one correlation between any two columns. */
 #include "model/pattern.h"
 
-static size_t the_one(size_t q, size_t a, size_t b)
+static size_t the_one(size_t, size_t, size_t)
 {
-    (void)q, (void)a, (void)b;
     return 0;
 }
 

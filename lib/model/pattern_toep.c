@@ -7,15 +7,13 @@ static size_t lag_count(size_t q)
     return q - 1;
 }
 
-static size_t lag_index(size_t q, size_t a, size_t b)
+static size_t lag_index(size_t, size_t a, size_t b)
 {
-    (void)q;
     return b - a - 1;
 }
 
-static char *lag_label(const fammm_term *term, size_t k)
+static char *lag_label(const fammm_term *, size_t k)
 {
-    (void)term;
     return fammm_format(",lag%zu", k + 1);
 }
 

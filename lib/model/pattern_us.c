@@ -30,4 +30,4 @@ static const fammm_correlation PAIRS = {
     .count = pair_count, .index = pair_index, .label = pair_label, .needs_cone = true};
 
 const fammm_pattern fammm_pattern_us = {"us", FAMMM_SCALES_VARIANCE, &PAIRS, true};
-const fammm_pattern fammm_pattern_diag = {"diag", FAMMM_SCALES_VARIANCE, NULL, true};
+const fammm_pattern fammm_pattern_diag = {"diag", FAMMM_SCALES_VARIANCE, nullptr, true};

@@ -32,10 +32,10 @@ static double *measure(fammm_quantities *self, size_t count, const int32_t *set)
     const size_t length = self->offset[cov->n_terms];
     double *moments = FAMMM_NEW(&self->arena, double, (count * length));
     if (!moments)
-        return NULL;
+        return nullptr;
     for (size_t t = 0; t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
-        const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : NULL;
+        const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : nullptr;
         const size_t width = term->width;
         for (size_t i = 0; i < cov->n; i++) {
             double *own = moments + (set ? (size_t)set[i] : 0) * length + self->offset[t];
@@ -72,10 +72,10 @@ static bool list_shares(fammm_quantities *self)
         count += cov->terms[t].is_factor ? cov->terms[t].q : 0;
     }
     self->shares = FAMMM_NEW(&self->arena, share, count);
-    self->all_rows = self->arena.failed ? NULL : measure(self, 1, NULL);
+    self->all_rows = self->arena.failed ? nullptr : measure(self, 1, nullptr);
     bool whole = self->all_rows;
     for (size_t t = 0; whole && t < cov->n_terms; t++)
-        whole = add_share(self, &cov->terms[t], self->all_rows, NULL);
+        whole = add_share(self, &cov->terms[t], self->all_rows, nullptr);
     for (size_t t = 0; whole && t < cov->n_terms; t++) {
         const fammm_term *term = &cov->terms[t];
         if (!term->is_factor)
@@ -99,7 +99,7 @@ fammm_status fammm_quantities_new(const fammm_cov *cov, double link_variance,
             return FAMMM_OK;
     }
     fammm_quantities_free(*out);
-    *out = NULL;
+    *out = nullptr;
     return fammm_no_memory(err, "the shares of variance");
 }
 
@@ -160,7 +160,7 @@ double fammm_total_variance(const fammm_quantities *quantities, const double *th
 
 double fammm_latent_variance(const fammm_quantities *quantities, const double *theta)
 {
-    return fammm_total_variance(quantities, theta, NULL) - quantities->link_variance;
+    return fammm_total_variance(quantities, theta, nullptr) - quantities->link_variance;
 }
 
 double fammm_quantity_value(const fammm_quantities *quantities, size_t i, const double *theta,

@@ -130,7 +130,7 @@ static fammm_status hides_residual(const fammm_cov *cov, const fammm_term *term,
         !has_own_levels(cov->n, residual) || !(term->pattern->holds_identity || term->q == 2))
         return FAMMM_OK;
     /* Rows of one column, or all rows if the term has one variance, must have equal residuals. */
-    size_t example[FAMMM_MAX_COLUMNS] = {0}; /* row + 1 */
+    size_t example[FAMMM_MAX_COLUMNS] = {}; /* row + 1 */
     for (size_t i = 0; i < cov->n; i++) {
         size_t *seen = &example[free_diagonal ? term->column[i] : 0];
         *seen = *seen ? *seen : i + 1;
@@ -187,9 +187,9 @@ static fammm_status suit_family(fammm_cov *cov, const fammm_design *design, famm
 static fammm_status prepare(const fammm_cov *cov, const fammm_design *design, bool reshape,
                             fammm_cov **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(check_size(cov, design, err));
-    FAMMM_TRY(fammm_cov_copy(cov, 0, NULL, out, err));
+    FAMMM_TRY(fammm_cov_copy(cov, 0, nullptr, out, err));
     if (cov->resolved)
         return FAMMM_OK;
     fammm_status status = weigh(*out, design, err);
@@ -197,7 +197,7 @@ static fammm_status prepare(const fammm_cov *cov, const fammm_design *design, bo
         status = suit_family(*out, design, err);
     if (status != FAMMM_OK) {
         fammm_cov_free(*out);
-        *out = NULL;
+        *out = nullptr;
     }
     return status;
 }

@@ -295,7 +295,7 @@ static fammm_status build(builder *self, size_t pinned, double value, fammm_erro
 fammm_status fammm_space_new(const fammm_cov *cov, const fammm_quantities *quantities,
                              size_t pinned, double value, fammm_space **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     fammm_space *space = fammm_alloc(1, sizeof *space);
     if (!space)
         return fammm_no_memory(err, "the parameter space");

@@ -20,7 +20,7 @@ fammm_status fammm_term_copy(const fammm_term *term, size_t count, const int32_t
     out->level = fammm_pick_rows(term->level, sizeof(int32_t), count, rows);
     out->column = fammm_pick_rows(term->column, term->width * sizeof(int32_t), count, rows);
     out->z = fammm_pick_rows(term->z, term->width * sizeof(double), count, rows);
-    out->time = term->time ? fammm_pick_rows(term->time, sizeof(double), count, rows) : NULL;
+    out->time = term->time ? fammm_pick_rows(term->time, sizeof(double), count, rows) : nullptr;
     if (!out->name || !out->column_names || !out->level || !out->column || !out->z ||
         (term->time && !out->time))
         return fammm_no_memory(err, "a copy of a term");
@@ -37,7 +37,7 @@ void fammm_term_release(fammm_term *term)
     fammm_free(term->column);
     fammm_free(term->z);
     fammm_free(term->time);
-    *term = (fammm_term){0};
+    *term = (fammm_term){};
 }
 
 size_t fammm_term_tally(const fammm_term *term, size_t n, int32_t *tally)

@@ -15,7 +15,7 @@ static char *parameter_name(const fammm_term *term, size_t own)
     if (!term->pattern->correlation->label)
         return fammm_format("cor(%s)", term->name);
     char *label = term->pattern->correlation->label(term, own - n_scales);
-    char *name = label ? fammm_format("cor(%s%s)", term->name, label) : NULL;
+    char *name = label ? fammm_format("cor(%s%s)", term->name, label) : nullptr;
     fammm_free(label);
     return name;
 }
@@ -56,7 +56,7 @@ fammm_status fammm_cov_lay_out(fammm_cov *cov, fammm_error *err)
 fammm_cov_info fammm_cov_inspect(const fammm_cov *cov)
 {
     return cov ? (fammm_cov_info){cov->n_theta, (const char *const *)cov->parameter_names}
-               : (fammm_cov_info){0};
+               : (fammm_cov_info){};
 }
 
 const fammm_term *fammm_cov_owner(const fammm_cov *cov, size_t k)
@@ -169,7 +169,7 @@ void fammm_cov_scale(const fammm_cov *cov, double factor, double *theta)
 }
 
 /* A correlation this near to 1 is one that rounding has moved off a singular Sigma. */
-static const double UNIT_CORRELATION = 1.0 - 1e-10;
+constexpr double UNIT_CORRELATION = 1.0 - 1e-10;
 
 static double pair_correlation(const fammm_term *term, size_t k, const double *theta,
                                double *gradient)
@@ -223,7 +223,7 @@ void fammm_cov_parameter_range(const fammm_cov *cov, size_t k, double *lower, do
 
 double fammm_cov_usable_parameter(const fammm_cov *cov, size_t k, const double *theta)
 {
-    const double value = fammm_cov_parameter(cov, k, theta, NULL);
+    const double value = fammm_cov_parameter(cov, k, theta, nullptr);
     return isnan(value) ? 0.0 : value;
 }
 

@@ -40,7 +40,7 @@ fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort 
 {
     fammm_adder *adder = fammm_alloc(1, sizeof *adder);
     if (!adder)
-        return NULL;
+        return nullptr;
     adder->relatives = FAMMM_NEW(&adder->arena, relative, families->n + 1);
     adder->pairings = FAMMM_NEW(&adder->arena, pairing, families->n + 1 + AHEAD);
     adder->last = FAMMM_NEW(&adder->arena, uint64_t, families->n_related + 1);
@@ -48,7 +48,7 @@ fammm_adder *fammm_adder_new(const fammm_families *families, const fammm_cohort 
     if (!adder->arena.failed)
         return adder;
     fammm_adder_free(adder);
-    return NULL;
+    return nullptr;
 }
 
 void fammm_adder_free(fammm_adder *adder)
@@ -125,13 +125,13 @@ static size_t pair_up(const fammm_forms *forms, fammm_adder *adder, const fammm_
 FAMMM_INLINE void add_pairings(const fammm_forms *forms, const fammm_adder *adder, size_t count,
                                size_t at, double *sums, const size_t vectors)
 {
-    fammm_quad total[ROW_VECTORS] = {{0}};
+    fammm_quad total[ROW_VECTORS] = {};
     for (const pairing *next = adder->pairings; next < adder->pairings + count; next++) {
         if (next + AHEAD < adder->pairings + count)
             __builtin_prefetch(forms->pair + next[AHEAD].row * forms->pair_stride);
         const double *row = forms->pair + next->row * forms->pair_stride + at * LANES;
         const relative *own = adder->relatives + next->carrier, *other = own;
-        fammm_quad sum[ROW_VECTORS] = {{0}};
+        fammm_quad sum[ROW_VECTORS] = {};
         do {
             other = adder->relatives + other->previous;
             for (size_t f = 0; f < vectors; f++)

@@ -19,10 +19,11 @@ enum {
     MOST_STEPS = 30
 };
 /* The relative change in V beyond which no expansion is trusted. */
-static const double TOO_FAR = 0.35;
+constexpr double TOO_FAR = 0.35;
 /* Factors on the error estimates, which bare are about the worst errors that refits find. In a
  * small sample those of the second stage are up to twice as large. */
-static const double SAFETY = 1.4, SMALL_SAMPLE = 60.0;
+constexpr double SAFETY = 1.4;
+constexpr double SMALL_SAMPLE = 60.0;
 
 struct fammm_climber {
     const fammm_surface *surface;
@@ -323,7 +324,7 @@ FAMMM_INLINE bool climb(fammm_climber *self, const fammm_products *products, int
 {
     const fammm_surface *surface = self->surface;
     const size_t d = surface->directions.d, parts = fammm_jet_start(d, stage + 1);
-    point at = {0};
+    point at = {};
     self->powers[0] = 1.0;
     memset(self->xi, 0, d * sizeof *self->xi);
     if (!evaluate(self, products, 1, &at, m))

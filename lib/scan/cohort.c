@@ -38,7 +38,7 @@ void fammm_cohort_release(fammm_cohort *cohort)
     fammm_free(cohort->sample);
     fammm_free(cohort->person);
     fammm_free(cohort->mask);
-    *cohort = (fammm_cohort){0};
+    *cohort = (fammm_cohort){};
 }
 
 bool fammm_cohort_equals(const fammm_cohort *a, const fammm_cohort *b)
@@ -180,8 +180,8 @@ FAMMM_VECTORISED static void count_dosages(const fammm_cohort *cohort, const dou
     while (first + 1 < n && isnan(dosage[cohort->sample[first]]))
         first++;
     const double example = dosage[cohort->sample[first]];
-    fammm_quad sums = {0}, squares = {0};
-    fammm_verdicts zeros = {0}, ones = {0}, twos = {0}, calls = {0};
+    fammm_quad sums = {}, squares = {};
+    fammm_verdicts zeros = {}, ones = {}, twos = {}, calls = {};
     for (size_t s = 0; s < cohort->n_samples; s += 4) {
         fammm_quad x;
         load_quad(cohort, dosage, s, &x);
@@ -273,7 +273,7 @@ void fammm_carriers_find_below(const fammm_cohort *cohort, const fammm_variant *
             allow_for_haploids(cohort, variant, out);
     }
     if (out->count >= limit)
-        out->person = NULL;
+        out->person = nullptr;
     else if (out->count > 0)
         list_carriers(out);
 }

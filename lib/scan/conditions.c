@@ -48,13 +48,13 @@ static fammm_status consider(void *context, fammm_batch *batch, size_t v, fammm_
 {
     const search *self = context;
     const fammm_variant *variant = &batch->variant[v];
-    int32_t place = fammm_ids_find(self->wanted, NULL, variant->marker);
+    int32_t place = fammm_ids_find(self->wanted, nullptr, variant->marker);
     if (place < 0 && self->by_site) {
         char *site = fammm_format("%s:%" PRId64 ":%s:%s", variant->chromosome, variant->position,
                                   variant->other_allele, variant->effect_allele);
         if (!site)
             return fammm_no_memory(err, "the variants to condition on");
-        place = fammm_ids_find(self->wanted, NULL, site);
+        place = fammm_ids_find(self->wanted, nullptr, site);
         fammm_free(site);
     }
     return place < 0 ? FAMMM_OK : keep(self, batch, v, place, err);
@@ -66,8 +66,9 @@ static fammm_status find_all(search *self, const fammm_scan_options *options, fa
     FAMMM_TRY(fammm_ids_start(false, &self->wanted, err));
     for (size_t c = 0; c < options->conditions.count; c++) {
         int32_t place;
-        FAMMM_TRY(fammm_ids_intern(self->wanted, NULL, options->conditions.text[c], &place, err));
-        self->by_site |= strchr(options->conditions.text[c], ':') != NULL;
+        FAMMM_TRY(
+            fammm_ids_intern(self->wanted, nullptr, options->conditions.text[c], &place, err));
+        self->by_site |= strchr(options->conditions.text[c], ':') != nullptr;
     }
     scan->n_conditions = fammm_ids_count(self->wanted);
     scan->conditions = FAMMM_NEW(&scan->arena, fammm_variant, scan->n_conditions);

@@ -12,7 +12,8 @@ enum {
     MOST_BYTES = 1 << 30 /* added to the tables of stage 0 */
 };
 /* Work for a variant, in weights of the tables: a row through the solver, and an entry of N. */
-static const double SOLVED_ROW = 600.0, WEIGHT = 20.0;
+constexpr double SOLVED_ROW = 600.0;
+constexpr double WEIGHT = 20.0;
 
 static size_t column_count(const fammm_term *term)
 {
@@ -42,7 +43,7 @@ static void set_apart(const chooser *self, size_t t, bool is_apart)
     if (is_apart) {
         term->n_levels = cov->n;
         term->level = self->own_level;
-        term->labels = NULL;
+        term->labels = nullptr;
         term->z = self->zeros;
     }
     crossing->first[t] = is_apart ? 0 : FAMMM_NONE;
@@ -112,13 +113,13 @@ static fammm_status plan_rest(fammm_crossing *self, fammm_error *err)
     const fammm_fit *fit = self->null->fit;
     const double *diagonal = fit->working_variance;
     const size_t area = self->q * self->q;
-    fammm_solver *solver = NULL;
+    fammm_solver *solver = nullptr;
     self->scratch = FAMMM_NEW(&self->arena, double, 4 * area);
     self->kernels = fammm_kernels_new(fit->cov, fit->cov->n_terms);
     if (!self->scratch || !self->kernels)
         return fammm_no_memory(err, "the families");
     fill_variances(self, fit->theta, self->scratch);
-    FAMMM_TRY(fammm_plan_new_blockwise(&self->rest, diagonal != NULL, &self->own_plan, err));
+    FAMMM_TRY(fammm_plan_new_blockwise(&self->rest, diagonal != nullptr, &self->own_plan, err));
     const fammm_status status =
         fammm_null_solver(self->null, self->own_plan, diagonal, &solver, err);
     fammm_solver_free(solver);
@@ -160,7 +161,7 @@ void fammm_crossing_release(fammm_crossing *crossing)
     fammm_plan_free(crossing->own_plan);
     fammm_free(crossing->kernels);
     fammm_arena_release(&crossing->arena);
-    *crossing = (fammm_crossing){0};
+    *crossing = (fammm_crossing){};
 }
 
 fammm_status fammm_crossing_reserve(fammm_crossing *crossing, size_t parts, fammm_error *err)

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-#define LEAST_P 1e-12
+constexpr double LEAST_P = 1e-12;
 
 /* The law with that second cumulant, in terms of the less likely result. */
 static fammm_law law_of(double weight, double p, double scale)
@@ -83,7 +83,7 @@ fammm_status fammm_units_start(const fammm_null *null, bool by_row, fammm_units 
     out->first = FAMMM_NEW(&out->arena, size_t, out->count + 1);
     out->law = FAMMM_NEW(&out->arena, fammm_law, n);
     double *score = fammm_alloc(n, 3 * sizeof *score);
-    fammm_likelihood *model = NULL;
+    fammm_likelihood *model = nullptr;
     fammm_status status = score && !out->arena.failed
                               ? fammm_fit_likelihood(fit, &model, err)
                               : fammm_no_memory(err, "the saddlepoint's tables");
@@ -93,7 +93,7 @@ fammm_status fammm_units_start(const fammm_null *null, bool by_row, fammm_units 
     if (status == FAMMM_OK)
         status = fammm_solver_inverse_diagonal(model->solver, score + n, err);
     if (status == FAMMM_OK)
-        arrange(fit, by_row ? NULL : null->person, score, score + n, score + 2 * n, out);
+        arrange(fit, by_row ? nullptr : null->person, score, score + n, score + 2 * n, out);
     fammm_likelihood_free(model);
     fammm_free(score);
     return status;
@@ -102,5 +102,5 @@ fammm_status fammm_units_start(const fammm_null *null, bool by_row, fammm_units 
 void fammm_units_release(fammm_units *units)
 {
     fammm_arena_release(&units->arena);
-    *units = (fammm_units){0};
+    *units = (fammm_units){};
 }

@@ -5,9 +5,9 @@
 #include <math.h>
 
 /* The statistic beyond which p may be below 1e-4, where the promise is a hundred times tighter. */
-static const double TAIL = 15.0;
+constexpr double TAIL = 15.0;
 /* A climb predicts its gain with a curvature that is only roughly right. */
-static const double CLIMB_SAFETY = 1.5;
+constexpr double CLIMB_SAFETY = 1.5;
 
 static bool statistic_suffices(double statistic, double doubt, double tolerance)
 {
@@ -47,7 +47,7 @@ static fammm_doubt doubt_after(const fammm_summit *summit, fammm_remedy remedy)
                             ? CLIMB_SAFETY * sqrt(2.0 * remedy.gain)
                             : summit->tilt;
     const fammm_doubt omitted =
-        remedy.effort == FAMMM_EFFORT_NONE ? summit->omitted : (fammm_doubt){0};
+        remedy.effort == FAMMM_EFFORT_NONE ? summit->omitted : (fammm_doubt){};
     return (fammm_doubt){omitted.gain + summit->per_tilt.gain * tilt * tilt,
                          omitted.beta + summit->per_tilt.beta * tilt,
                          omitted.se + summit->per_tilt.se * tilt};
@@ -65,7 +65,7 @@ bool fammm_summits_suffice(const fammm_summit *summits, size_t count, fammm_prom
 void fammm_summits_remedy(const fammm_summit *summits, size_t count, fammm_promise promise,
                           fammm_remedy *out)
 {
-    fammm_doubt doubts[2] = {{0}};
+    fammm_doubt doubts[2] = {};
     for (size_t m = 0; m < count; m++) {
         const fammm_promise share = {promise.is_ratio, promise.tolerance / (double)(count - m)};
         fammm_remedy remedy = {FAMMM_EFFORT_NONE, 1e-3};

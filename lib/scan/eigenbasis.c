@@ -14,11 +14,12 @@ enum {
     LARGEST_FAMILY = 300 /* whose eigenvectors are still quick to find, and stay in the cache */
 };
 /* What a diagonal form may leave out, as a share of its largest weight. */
-static const double LEFT_OUT = 1e-10;
+constexpr double LEFT_OUT = 1e-10;
 /* Eigenvalues this near, as a share of the largest, are the same. */
-static const double SAME_VALUE = 1e-13;
+constexpr double SAME_VALUE = 1e-13;
 /* Below these shares of the mean and the largest, an eigenvalue's weight would cancel too much. */
-static const double SMALL_BESIDE_MEAN = 0.25, SMALL_BESIDE_LARGEST = 1.0 / 32;
+constexpr double SMALL_BESIDE_MEAN = 0.25;
+constexpr double SMALL_BESIDE_LARGEST = 1.0 / 32;
 
 typedef struct search {
     const fammm_forms *forms;
@@ -145,10 +146,10 @@ static fammm_status take_column(size_t place, size_t count, const int32_t *index
 
 static const fammm_term *only_matrix(const fammm_cov *cov)
 {
-    const fammm_term *found = NULL;
+    const fammm_term *found = nullptr;
     for (const fammm_term *term = cov->terms; term < cov->terms + cov->n_terms; term++) {
         if (term->matrix && found)
-            return NULL;
+            return nullptr;
         found = term->matrix ? term : found;
     }
     return found;
@@ -216,11 +217,11 @@ fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **
 {
     const fammm_families *families = forms->families;
     const fammm_term *term = only_matrix(forms->crossing->null->fit->cov);
-    *out = NULL;
+    *out = nullptr;
     if (!term || !forms->pair || families->n_pairs < LEAST_PAIRS * families->n ||
         families->largest > LARGEST_FAMILY)
         return FAMMM_OK;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     search self = {.forms = forms,
                    .matrix = term->matrix,
                    .rows = FAMMM_NEW(&arena, int32_t, families->n),
@@ -234,7 +235,7 @@ fammm_status fammm_eigenbasis_find(const fammm_forms *forms, fammm_eigenbasis **
     else if (find_rows(forms, term, self.rows, is_used))
         status = find_basis(&self, known, err);
     fammm_arena_release(&arena);
-    *out = status == FAMMM_OK ? self.basis : NULL;
+    *out = status == FAMMM_OK ? self.basis : nullptr;
     return status == FAMMM_ERR_CANCELLED ? FAMMM_OK : status;
 }
 

@@ -8,10 +8,11 @@
 
 /* With fewer rows than this for each free parameter, any variant may raise a maximum of its own. A
  * constrained correlation makes that easier, since the space is then not convex. */
-static const size_t FEWEST_ROWS = 15, FEWEST_ROWS_IF_POLAR = 25;
+constexpr size_t FEWEST_ROWS = 15;
+constexpr size_t FEWEST_ROWS_IF_POLAR = 25;
 /* So it may with a few more, if one standard error changes V by this share. */
-static const size_t FEW_ROWS = 100;
-static const double VAGUE = 0.45;
+constexpr size_t FEW_ROWS = 100;
+constexpr double VAGUE = 0.45;
 
 fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant, size_t count,
                               fammm_error *err)
@@ -121,7 +122,7 @@ static fammm_status search(fammm_exact *exact, size_t m, fammm_remedy remedy,
     *out = known && attempt.search.is_repeat
                ? *known
                : (fammm_maximum){theta, false, {NAN, NAN, NAN}, NAN, NAN};
-    attempt.search.known = NULL;
+    attempt.search.known = nullptr;
     if (status == FAMMM_OK && fit.converged && !attempt.is_spike)
         describe(exact, m, out);
     if (fit.converged && out->is_found && !exact->is_ratio && out->effect.joint > FAMMM_WALD_HIT &&
@@ -150,11 +151,11 @@ fammm_status fammm_exact_test(fammm_exact *exact, size_t m, fammm_remedy remedy,
     const fammm_fit *fit = exact->null->fit;
     fammm_maximum start = {.theta = out->theta, .volume = NAN};
     if (remedy.effort == FAMMM_EFFORT_ALL)
-        FAMMM_TRY(search(exact, m, VALUE, NULL, &start, err));
-    FAMMM_TRY(search(exact, m, remedy, NULL, out, err));
+        FAMMM_TRY(search(exact, m, VALUE, nullptr, &start, err));
+    FAMMM_TRY(search(exact, m, remedy, nullptr, out, err));
     if (fammm_is_degenerate(out->volume / start.volume)) {
         memcpy(out->theta, fit->theta, fit->cov->n_theta * sizeof *out->theta);
-        FAMMM_TRY(search(exact, m, UPHILL, NULL, out, err));
+        FAMMM_TRY(search(exact, m, UPHILL, nullptr, out, err));
     }
     out->is_found &= !fammm_is_degenerate(out->volume / start.volume);
     return FAMMM_OK;
@@ -165,7 +166,7 @@ fammm_status fammm_exact_improve(fammm_exact *exact, size_t m, fammm_starts star
 {
     const fammm_fit *fit = exact->null->fit;
     fammm_objective *objective = &exact->likelihood[m - 1]->objective;
-    fammm_maximum top = {0};
+    fammm_maximum top = {};
     bool all_regular = true;
     for (size_t i = 0; i < starts.count; i++) {
         fammm_maximum next = {.theta = starts.theta + i * fit->cov->n_theta};

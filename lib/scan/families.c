@@ -10,7 +10,7 @@
 enum {
     LARGEST_FAMILY = 1000
 };
-static const size_t MOST_PAIRS = (size_t)1 << 28;
+constexpr size_t MOST_PAIRS = (size_t)1 << 28;
 
 typedef struct census {
     int32_t *family; /* of each person */
@@ -78,7 +78,7 @@ static bool can_be_tabulated(const fammm_families *families)
 fammm_status fammm_families_count_pairs(const fammm_null *null, const fammm_cov *cov, double *pairs,
                                         fammm_error *err)
 {
-    census self = {0};
+    census self = {};
     fammm_families families = {.n = null->cohort.n};
     const fammm_status status = take_census(null, cov, &self, &families, err);
     fammm_arena_release(&self.arena);
@@ -103,7 +103,7 @@ fammm_status fammm_families_start(const fammm_crossing *crossing, fammm_families
     }
     if (!crossing->plan->is_blockwise)
         return FAMMM_OK;
-    census self = {0};
+    census self = {};
     fammm_status status = take_census(null, crossing->plan->cov, &self, out, err);
     if (status == FAMMM_OK && can_be_tabulated(out))
         status = arrange(&self, out, err);
@@ -118,7 +118,7 @@ void fammm_families_release(fammm_families *families)
     fammm_free(families->people);
     fammm_free(families->place);
     fammm_free(families->rank);
-    *families = (fammm_families){0};
+    *families = (fammm_families){};
 }
 
 bool fammm_families_equal(const fammm_families *a, const fammm_families *b)

@@ -12,11 +12,11 @@
 #include <string.h>
 
 /* Beyond this, variants seldom need a refit, and no table would repay its making. */
-static const size_t MOST_ROWS = 2000;
+constexpr size_t MOST_ROWS = 2000;
 /* Multiplications that take about as long as a climb with second derivatives. */
-static const double SECOND_ORDER_COST = 2e4;
+constexpr double SECOND_ORDER_COST = 2e4;
 /* In a small sample a climb predicts its own gain less well, so it goes this much further. */
-static const double SMALL_GAIN = 0.2;
+constexpr double SMALL_GAIN = 0.2;
 
 struct fammm_survey {
     const fammm_null *null;
@@ -192,13 +192,14 @@ fammm_status fammm_finisher_run(fammm_finisher *finisher, const fammm_carriers *
                                 fammm_finish *job, fammm_error *err)
 {
     FAMMM_TRY(get_ready(finisher, job->remedies[0].effort == FAMMM_EFFORT_ALL, err));
-    fammm_memo_entry searched = {0};
+    fammm_memo_entry searched = {};
     if (finisher->ratio &&
         fammm_ratio_test(finisher->ratio, variant, job->count, searched.effects, &searched.done)) {
         recall(&searched, job);
         return FAMMM_OK;
     }
-    fammm_memo_entry *kept = finisher->memo.size ? fammm_memo_find(&finisher->memo, variant) : NULL;
+    fammm_memo_entry *kept =
+        finisher->memo.size ? fammm_memo_find(&finisher->memo, variant) : nullptr;
     if (kept && kept->count == job->count) {
         recall(kept, job);
         return FAMMM_OK;

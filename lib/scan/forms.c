@@ -233,9 +233,9 @@ static fammm_status tabulate_ranks(tabulator *self, const double *diagonal, size
 static fammm_status tabulate_class(tabulator self, size_t count, size_t ranks, fammm_error *err)
 {
     const fammm_fit *fit = self.null->fit;
-    fammm_cov *cov = NULL;
-    fammm_plan *plan = NULL;
-    double *diagonal = NULL;
+    fammm_cov *cov = nullptr;
+    fammm_plan *plan = nullptr;
+    double *diagonal = nullptr;
     fammm_status status = FAMMM_OK;
     if (fit->working_variance) {
         diagonal = fammm_pick_rows(fit->working_variance, sizeof *diagonal, count, self.rows);
@@ -244,7 +244,7 @@ static fammm_status tabulate_class(tabulator self, size_t count, size_t ranks, f
     if (status == FAMMM_OK && count < fit->cov->n)
         status = fammm_cov_copy(self.plan->cov, count, self.rows, &cov, err);
     if (cov)
-        status = fammm_plan_new_blockwise(cov, diagonal != NULL, &plan, err);
+        status = fammm_plan_new_blockwise(cov, diagonal != nullptr, &plan, err);
     self.plan = plan ? plan : self.plan;
     if (status == FAMMM_OK)
         status = tabulate_ranks(&self, diagonal, ranks, err);
@@ -285,7 +285,7 @@ static fammm_status tabulate_quadratic(tabulator self, fammm_error *err)
 static double *zeroed_table(size_t count)
 {
     double *table = fammm_alloc_aligned(count + VECTOR, sizeof *table);
-    return table ? memset(table, 0, (count + VECTOR) * sizeof *table) : NULL;
+    return table ? memset(table, 0, (count + VECTOR) * sizeof *table) : nullptr;
 }
 
 fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions *directions,
@@ -295,7 +295,7 @@ fammm_status fammm_forms_tabulate(const fammm_null *null, const fammm_directions
     FAMMM_TRY(fammm_memory_require(fammm_forms_bytes(forms), 1, err, "a scan of %zu people",
                                    families->n));
     forms->single = zeroed_table(families->n * forms->stride);
-    forms->pair = families->member ? zeroed_table(families->n_pairs * forms->pair_stride) : NULL;
+    forms->pair = families->member ? zeroed_table(families->n_pairs * forms->pair_stride) : nullptr;
     if (!forms->single || (families->member && !forms->pair))
         return fammm_no_memory(err, "the scan's tables");
     tabulator start = {.null = null,
@@ -325,6 +325,6 @@ void fammm_forms_release(fammm_forms *forms)
     fammm_free(forms->pair);
     fammm_free(forms->rounded.weights);
     fammm_free(forms->rounded.unit);
-    forms->single = forms->pair = forms->rounded.unit = NULL;
-    forms->rounded.weights = NULL;
+    forms->single = forms->pair = forms->rounded.unit = nullptr;
+    forms->rounded.weights = nullptr;
 }

@@ -7,7 +7,7 @@
 
 #include "gls/solver.h"
 
-/* {0} stands for no directions at all, and then a jet is only a value. */
+/* {} stands for no directions at all, and then a jet is only a value. */
 typedef struct fammm_directions {
     size_t d, n_theta;
     const double *theta;

@@ -35,7 +35,7 @@ fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort, const int32_t *people)
 {
     fammm_lanes *lanes = fammm_alloc_aligned(1, sizeof *lanes);
     if (!lanes)
-        return NULL;
+        return nullptr;
     const size_t n_words = fammm_calls_word_count(cohort->n_samples);
     *lanes =
         (fammm_lanes){.n = cohort->n,
@@ -45,7 +45,7 @@ fammm_lanes *fammm_lanes_new(const fammm_cohort *cohort, const int32_t *people)
                       .calls = fammm_alloc_aligned(32 * (n_words + 3), sizeof(uint64_t))};
     if (!lanes->sample || !lanes->slot || !lanes->calls) {
         fammm_lanes_free(lanes);
-        return NULL;
+        return nullptr;
     }
     for (size_t i = 0; i < cohort->n; i++)
         lanes->slot[i] = (uint32_t)slot_of_sample((size_t)lanes->sample[i]);
@@ -113,7 +113,7 @@ FAMMM_INLINE void decode(const fammm_lanes *lanes, size_t first, size_t count,
         for (size_t k = 0; k < FAMMM_ROW_VECTORS; k++) {
             int32_t half;
             memcpy(&half, calls + (k / 2 ^ low_half) * sizeof half, sizeof half);
-            const bits copies = ((bits){0} + half) >> (shift + (int)(k % 2 * 16)) & 3;
+            const bits copies = ((bits){} + half) >> (shift + (int)(k % 2 * 16)) & 3;
             const bits value =
                 (bits)(__builtin_convertvector(copies, fammm_floats) - lanes->base[k]);
             const bits missing = (copies == 3) & -(int)any_missing;

@@ -18,8 +18,10 @@ enum {
 };
 /* B is a difference. Where its terms are this many times larger, single precision is not enough;
  * and less for a statistic in the tail. */
-static const double MOST_CANCELLED = 40.0, MOST_CANCELLED_IN_TAIL = 8.0, TAIL = 12.0;
-static const double AFFORDABLE_BYTES = 64e6;
+constexpr double MOST_CANCELLED = 40.0;
+constexpr double MOST_CANCELLED_IN_TAIL = 8.0;
+constexpr double TAIL = 12.0;
+constexpr double AFFORDABLE_BYTES = 64e6;
 
 struct fammm_tables {
     const fammm_null *null;
@@ -73,7 +75,7 @@ static fammm_status tabulate(fammm_tables *tables, int stage, fammm_error *err)
     FAMMM_TRY(fammm_forms_tabulate(tables->null, &tables->directions, stage, &tables->forms[stage],
                                    tables->gram, err));
     fammm_forms_whiten(tables->forms, stage, tables->gram, tables->r);
-    return fammm_panel_tabulate(&tables->forms[stage], stage ? NULL : tables->null->bases, err);
+    return fammm_panel_tabulate(&tables->forms[stage], stage ? nullptr : tables->null->bases, err);
 }
 
 static void find_least_precision(fammm_tables *tables)
@@ -81,7 +83,7 @@ static void find_least_precision(fammm_tables *tables)
     const fammm_null *null = tables->null;
     const fammm_fit *fit = null->fit;
     const size_t n = fit->cov->n;
-    double variance = fammm_total_variance(fit->quantities, fit->theta, NULL);
+    double variance = fammm_total_variance(fit->quantities, fit->theta, nullptr);
     for (size_t i = 0; fit->working_variance && i < n; i++)
         variance += fit->working_variance[i] / (double)n;
     tables->least_precision[0] = 0.01 / variance;
@@ -103,7 +105,7 @@ static fammm_status start_tables(fammm_tables *tables, fammm_error *err)
                              fmax(AFFORDABLE_BYTES, 2.0 * fammm_forms_bytes(&tables->forms[0]));
     tables->parts = fammm_jet_start(d, extends ? 2 : 1);
     if (!extends)
-        tables->forms[1] = (fammm_forms){0};
+        tables->forms[1] = (fammm_forms){};
     tables->gram = FAMMM_NEW(&tables->arena, double, (tables->parts * (p + 1) * (p + 1)));
     tables->r = FAMMM_NEW(&tables->arena, double, tables->parts);
     if (tables->arena.failed)
@@ -116,7 +118,7 @@ fammm_status fammm_tables_new(const fammm_null *null, const fammm_directions *di
                               fammm_tables **out, fammm_error *err)
 {
     fammm_tables *tables = fammm_alloc(1, sizeof *tables);
-    *out = NULL;
+    *out = nullptr;
     if (!tables)
         return fammm_no_memory(err, "the scan's tables");
     *tables = (fammm_tables){.null = null, .p = null->fit->design->p};
@@ -192,7 +194,7 @@ fammm_status fammm_moments_new(const fammm_tables *tables, size_t capacity, famm
                                fammm_error *err)
 {
     fammm_moments *moments = fammm_alloc(1, sizeof *moments);
-    *out = NULL;
+    *out = nullptr;
     if (!moments)
         return fammm_no_memory(err, "a batch of variants");
     moments->tables = tables;

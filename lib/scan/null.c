@@ -35,7 +35,7 @@ static fammm_status find_samples(draft *self, const fammm_genotypes *genotypes, 
     const fammm_ids *samples = fammm_genotypes_samples(genotypes);
     const size_t n_samples = fammm_genotypes_sample_count(genotypes);
     const char *name = fammm_genotypes_name(genotypes);
-    int64_t *position = NULL;
+    int64_t *position = nullptr;
     if (design->people && samples) {
         position = FAMMM_NEW(&self->arena, int64_t, fammm_ids_count(design->people));
         if (!position)
@@ -193,7 +193,7 @@ static fammm_status refit(const draft *self, const fammm_null_changes *changes, 
     if (options.max_iterations < fammm_fit_defaults().max_iterations)
         options.max_iterations = fammm_fit_defaults().max_iterations;
     /* Without a start, a small sample gets several, as the same model would by itself. */
-    options.start = self->n < SMALL_SAMPLE ? NULL : self->fit->theta;
+    options.start = self->n < SMALL_SAMPLE ? nullptr : self->fit->theta;
     options.progress = changes->progress;
     options.user = changes->user;
     FAMMM_TRY(fammm_fit_new(self->design ? self->design : self->fit->design,
@@ -285,10 +285,10 @@ static fammm_status load(fammm_null *null, fammm_error *err)
     const fammm_fit *fit = null->fit;
     const fammm_design working = fammm_fit_working_design(fit);
     fammm_ols ols;
-    fammm_likelihood *likelihood = NULL;
+    fammm_likelihood *likelihood = nullptr;
     fammm_status status = fammm_ols_start(&working, &ols, err);
     if (status == FAMMM_OK)
-        status = fammm_ols_spans(&ols, NULL, &null->cohort.may_shift, err);
+        status = fammm_ols_spans(&ols, nullptr, &null->cohort.may_shift, err);
     if (status == FAMMM_OK)
         status = fammm_likelihood_new(fit->plan, ols.p, false, &likelihood, err);
     if (status == FAMMM_OK)
@@ -321,7 +321,7 @@ fammm_status fammm_null_uncentre(const fammm_null *null, fammm_null *out, fammm_
     const fammm_cohort *cohort = &null->cohort;
     const size_t n = null->fit->design->n;
     *out = (fammm_null){.m = null->m};
-    FAMMM_TRY(refit_uncentred(null->fit, &(fammm_null_changes){0}, out, err));
+    FAMMM_TRY(refit_uncentred(null->fit, &(fammm_null_changes){}, out, err));
     if (!out->fit)
         return FAMMM_OK;
     FAMMM_TRY(require_convergence(out, err));
@@ -343,7 +343,7 @@ void fammm_null_release(fammm_null *null)
     fammm_free(null->data);
     fammm_free(null->residual);
     fammm_notes_release(&null->notes);
-    *null = (fammm_null){0};
+    *null = (fammm_null){};
 }
 
 void fammm_null_columns(const fammm_null *null, const fammm_carriers *carriers, size_t m,

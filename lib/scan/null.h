@@ -6,7 +6,7 @@
 #include "scan/cohort.h"
 #include "varcomp/likelihood.h"
 
-/* Start from {0} for the fit as it is. */
+/* Start from {} for the fit as it is. */
 typedef struct fammm_null_changes {
     bool needs_ml;
     const char *interaction; /* the name of a modifier or a fixed effect, or NULL */

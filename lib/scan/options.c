@@ -69,7 +69,7 @@ fammm_status fammm_scan_options_set_flag(fammm_scan_options *options, fammm_scan
 
 static fammm_status set_interaction(fammm_scan_options *options, const char *name, fammm_error *err)
 {
-    char *copy = name ? fammm_strdup(name) : NULL;
+    char *copy = name ? fammm_strdup(name) : nullptr;
     if (name && !copy)
         return fammm_no_memory(err, "the scan's options");
     fammm_free(options->interaction);

@@ -23,7 +23,7 @@ void fammm_panel_release(fammm_panel *panel)
     fammm_lanes_free(panel->lanes);
     fammm_free(panel->dosage);
     fammm_free(panel->sums);
-    *panel = (fammm_panel){0};
+    *panel = (fammm_panel){};
 }
 
 static size_t sum_count(const fammm_sheaf *sheaf)
@@ -79,7 +79,7 @@ FAMMM_INLINE void flush(fammm_lane_row *total, double *sums, const size_t forms)
 FAMMM_INLINE void add_linear(const float *weight, const stretch *rows, double *sums,
                              const size_t forms)
 {
-    fammm_lane_row total[GROUP] = {{{0}}}, kept[GROUP];
+    fammm_lane_row total[GROUP] = {}, kept[GROUP];
     const fammm_lane_row *values = rows->values;
     weight += rows->place * forms;
     size_t i = 0;
@@ -103,12 +103,12 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
                                 const size_t forms)
 {
     /* In memory, which leaves the registers to the inner loop. */
-    fammm_lane_row kept[GROUP] = {{{0}}};
+    fammm_lane_row kept[GROUP] = {};
     volatile fammm_lane_row *total = kept;
     weight += rows->entry * forms;
     for (size_t i = 0; i < rows->count; i++) {
         const fammm_lane_row *own = rows->values + i;
-        fammm_lane_row row[GROUP] = {{{0}}};
+        fammm_lane_row row[GROUP] = {};
         add_products(row, weight, own - rows->rank[i], own + 1, forms);
         weight += (rows->rank[i] + 1U) * forms;
         for (size_t k = 0; k < VECTORS; k++) {
@@ -140,7 +140,7 @@ FAMMM_VECTORISED static void add_squares(const fammm_forms *forms, const stretch
 
 FAMMM_INLINE void square_length(const fammm_lane_row *dosage, size_t size, fammm_lane_row *out)
 {
-    fammm_lane_row even = {{0}}, odd = {{0}};
+    fammm_lane_row even = {}, odd = {};
     for (size_t k = 0; size % 2 && k < VECTORS; k++)
         even[k] = dosage[0][k] * dosage[0][k];
     for (size_t i = size % 2; i < size; i += 2)
@@ -155,7 +155,7 @@ FAMMM_INLINE void square_length(const fammm_lane_row *dosage, size_t size, fammm
 FAMMM_INLINE void square_products(const float *weight, const fammm_lane_row *dosage, size_t size,
                                   fammm_lane_row *out, const size_t count)
 {
-    fammm_lane_row total[GROUP] = {{{0}}};
+    fammm_lane_row total[GROUP] = {};
     add_products(total, weight, dosage, dosage + size, count);
     for (size_t f = 0; f < count; f++)
         for (size_t k = 0; k < VECTORS; k++)
@@ -217,14 +217,14 @@ static void add_tile(const fammm_forms *forms, const tile *people, double *sums)
     length = stretch_length(count);
     for (size_t i = 0; i < count; i += length)
         add_squares(forms,
-                    &(stretch){(const fammm_lane_row *)people->squares + i, NULL,
+                    &(stretch){(const fammm_lane_row *)people->squares + i, nullptr,
                                fammm_least(length, count - i), first + i, 0},
                     sums);
 }
 
 static void add_sheaf(const fammm_sheaf *sheaf, const tile *people, double *sums)
 {
-    const fammm_eigenbasis *rotated = NULL;
+    const fammm_eigenbasis *rotated = nullptr;
     for (; sheaf; sheaf = sheaf->next) {
         const fammm_forms *forms = sheaf->forms;
         if (forms->rounded.basis && forms->rounded.basis != rotated) {
@@ -286,7 +286,7 @@ fammm_status fammm_panel_add(fammm_panel *panel, const fammm_sheaf *sheaf, size_
 {
     if (!make_room(panel, sheaf))
         return fammm_no_memory(err, "a batch of variants");
-    queue queues[2] = {0}; /* of calls and of dosages */
+    queue queues[2] = {}; /* of calls and of dosages */
     for (size_t v = 0; v < count; v++) {
         const fammm_carriers *variant = &variants[chosen[v]];
         if (variant->count < common_from)

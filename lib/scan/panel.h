@@ -12,7 +12,7 @@ typedef struct fammm_sheaf {
     struct fammm_sheaf *next;
 } fammm_sheaf;
 
-/* One thread's scratch; start from {0}. */
+/* One thread's scratch; start from {}. */
 typedef struct fammm_panel {
     fammm_lanes *lanes;
     fammm_lane_row *dosage; /* of a tile, and then its squares in an eigenbasis */

@@ -77,12 +77,12 @@ static bool round_basis(const fammm_families *families, fammm_eigenbasis *basis)
                 for (size_t k = group; k < kept && k < group + GROUP; k++)
                     *out++ = (float)u[i + k * size];
     }
-    return out != NULL;
+    return out != nullptr;
 }
 
 fammm_status fammm_panel_tabulate(fammm_forms *forms, fammm_eigenbasis **known, fammm_error *err)
 {
-    fammm_eigenbasis *basis = NULL;
+    fammm_eigenbasis *basis = nullptr;
     double *diagonal =
         fammm_alloc(known ? forms->families->n * forms->n_quadratic : 0, sizeof *diagonal);
     fammm_status status = diagonal ? FAMMM_OK : fammm_no_memory(err, "the scan's tables");

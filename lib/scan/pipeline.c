@@ -102,9 +102,8 @@ static void follow(ring *self, size_t worker)
 }
 
 /* Each task lasts until the end, so every thread that starts takes exactly one. */
-static fammm_status take_part(size_t task, size_t worker, void *context, fammm_error *err)
+static fammm_status take_part(size_t, size_t worker, void *context, fammm_error *err)
 {
-    (void)task;
     ring *self = context;
     fammm_status status = FAMMM_OK;
     pthread_mutex_lock(&self->lock);
@@ -126,8 +125,8 @@ fammm_status fammm_pipeline_run(const fammm_pipeline *pipeline, fammm_error *err
     self.jobs = fammm_alloc(self.slots, sizeof *self.jobs);
     if (!self.jobs)
         return fammm_no_memory(err, "threads");
-    const fammm_status status =
-        fammm_parallel_for(pipeline->threads, pipeline->threads, take_part, &self, NULL, NULL, err);
+    const fammm_status status = fammm_parallel_for(pipeline->threads, pipeline->threads, take_part,
+                                                   &self, nullptr, nullptr, err);
     pthread_cond_destroy(&self.job_filled);
     pthread_cond_destroy(&self.job_done);
     pthread_mutex_destroy(&self.lock);

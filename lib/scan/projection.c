@@ -42,7 +42,7 @@ void fammm_projection_release(fammm_projection *projection)
     fammm_solver_free(projection->solver);
     fammm_free(projection->solved);
     fammm_arena_release(&projection->arena);
-    *projection = (fammm_projection){0};
+    *projection = (fammm_projection){};
 }
 
 static void clear(fammm_projection *self)
@@ -66,7 +66,8 @@ static void clear(fammm_projection *self)
 static void list_family(fammm_projection *self, size_t i)
 {
     const fammm_families *families = self->forms->families;
-    const int32_t *family = self->forms->pair ? families->people + families->member[i].first : NULL;
+    const int32_t *family =
+        self->forms->pair ? families->people + families->member[i].first : nullptr;
     const size_t size = family ? families->size[i] : families->n;
     for (size_t r = 0; r < size; r++) {
         const int32_t relative = family ? family[r] : (int32_t)r;
@@ -106,7 +107,7 @@ FAMMM_INLINE void add_column(const fammm_projection *self, size_t i, const size_
     const int32_t *family = self->forms->families->people + own.first;
     const size_t stride = self->forms->pair_stride, size = self->forms->families->size[i];
     const double *pair = self->forms->pair;
-    double half[FAMMM_PANEL] = {0}, *solved = self->solved;
+    double half[FAMMM_PANEL] = {}, *solved = self->solved;
     add_lanes(0.5, self->dosage + i * lanes, half, lanes);
     size_t at = own.row;
     for (size_t r = 0; r < own.rank; r++, at++)
@@ -126,7 +127,7 @@ FAMMM_INLINE void add_table(const fammm_projection *self, const int32_t *family,
     double *solved = self->solved;
     for (size_t rank = 1; rank < size; rank++) {
         const size_t own = (size_t)family[rank] * lanes;
-        double half[FAMMM_PANEL] = {0}, sum[FAMMM_PANEL] = {0};
+        double half[FAMMM_PANEL] = {}, sum[FAMMM_PANEL] = {};
         add_lanes(0.5, dosage + own, half, lanes);
         for (size_t r = 0; r < rank; r++, pair += stride) {
             const size_t other = (size_t)family[r] * lanes;

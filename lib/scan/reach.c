@@ -13,7 +13,7 @@ enum {
     POWERS = 6
 };
 /* Below this reach errors are so small that a spectrum may as well be taken as symmetric. */
-static const double NEGLIGIBLE = 0.05;
+constexpr double NEGLIGIBLE = 0.05;
 
 typedef struct iteration {
     const fammm_directions *directions;
@@ -69,7 +69,7 @@ static fammm_status find_farthest(iteration self, const double *shift, double *o
 static fammm_status find_spectra(fammm_surface *surface, iteration powers, fammm_error *err)
 {
     double *one = surface->highest, *other = surface->lowest, most = 0.0;
-    FAMMM_TRY(find_farthest(powers, NULL, one, err));
+    FAMMM_TRY(find_farthest(powers, nullptr, one, err));
     for (size_t j = 0; j < surface->directions.d; j++) {
         most = fmax(most, fabs(one[j]));
         other[j] = -one[j];

@@ -81,7 +81,7 @@ static fammm_status test_variant(refitter *self, const fammm_carriers *variant, 
     size_t done = 0;
     fammm_null_columns(null, variant, m, self->scratch, self->x + design->n * design->p);
     for (; done < m; done++) {
-        const char *fault = NULL;
+        const char *fault = nullptr;
         FAMMM_TRY(refit(self, done, &effects[done], &fault, err));
         if (fault) {
             result->status = done ? "interaction_not_fitted" : fault;
@@ -139,7 +139,7 @@ static fammm_status start(fammm_procedure *procedure, size_t capacity, fammm_tes
         self->design[g] = *fit->design;
         self->design[g].x = self->x;
         self->design[g].p = p + g + 1;
-        self->design[g].names = NULL;
+        self->design[g].names = nullptr;
         fammm_working *working;
         FAMMM_TRY(fammm_working_new(&self->design[g], fit->plan, fit->quantities,
                                     fit->options.method, &working, err));
@@ -165,9 +165,9 @@ fammm_status fammm_glmm_refit_test_new(const fammm_null *null, fammm_scan_test k
     /* A gain of tolerance^2 / 20 leaves theta within a third of `tolerance` standard errors. */
     *self = (refit_test){{.start = start, .free = free_test, .most_variants = 4},
                          null,
-                         NULL,
+                         nullptr,
                          kind == FAMMM_SCAN_LRT,
                          fmax(tolerance * tolerance / 20.0, FAMMM_FIT_TOLERANCE)};
-    FAMMM_TRY(fammm_tables_new(null, NULL, &self->tables, err));
+    FAMMM_TRY(fammm_tables_new(null, nullptr, &self->tables, err));
     return FAMMM_OK;
 }

@@ -81,7 +81,7 @@ static void release_worker(worker *own, size_t n_traits)
         if (own->testers[t])
             own->testers[t]->free(own->testers[t]);
     fammm_arena_release(&own->arena);
-    *own = (worker){0};
+    *own = (worker){};
 }
 
 static fammm_status start_worker(const pass *self, worker *own, fammm_error *err)
@@ -166,7 +166,7 @@ static fammm_status test_group(const pass *self, worker *own, slot *job, size_t 
         results[v].variant = job->first + v;
         results[v].trait = trait;
         if (!fammm_scan_passes(&self->scan->options, n, &own->variants[v]))
-            results[v].status = NULL;
+            results[v].status = nullptr;
         else if (!own->variants[v].untestable)
             own->chosen[count++] = v;
     }
@@ -225,7 +225,7 @@ static void lay_out_page(const pass *self, slot *job)
         for (size_t t = 0; t < traits; t++) {
             const fammm_scan_result *result = &job->results[v + t * variants];
             job->page.rows[count] = result;
-            count += result->status != NULL;
+            count += result->status != nullptr;
             tested += result->status == TESTED;
         }
     job->page.count = count;

@@ -17,7 +17,7 @@ enum {
 };
 
 /* A far tail below this share of the near one is left out. */
-#define LOG_NEGLIGIBLE (-7.0)
+constexpr double LOG_NEGLIGIBLE = -7.0;
 
 typedef struct generator {
     fammm_saddlepoint *scratch;
@@ -44,7 +44,7 @@ void fammm_saddlepoint_release(fammm_saddlepoint *saddlepoint)
 {
     fammm_free(saddlepoint->adjusted);
     fammm_free(saddlepoint->exact);
-    *saddlepoint = (fammm_saddlepoint){0};
+    *saddlepoint = (fammm_saddlepoint){};
 }
 
 FAMMM_VECTORISED static void split(generator *self, double reach)
@@ -174,7 +174,7 @@ fammm_status fammm_saddlepoint_test(fammm_saddlepoint *saddlepoint, fammm_projec
     FAMMM_TRY(fammm_projection_solve(projection, 1, &variant, err));
     const size_t everybody = saddlepoint->units->count;
     const int32_t *listed =
-        projection->count < everybody / FEW_CARRIERS ? projection->people : NULL;
+        projection->count < everybody / FEW_CARRIERS ? projection->people : nullptr;
     const size_t count = listed ? projection->count : everybody;
     fammm_projection_adjust(projection, count, listed, saddlepoint->adjusted);
     *out = fammm_saddlepoint_solve(saddlepoint, count, listed, score, variance);

@@ -74,8 +74,8 @@ static fammm_status start_scan(fammm_scan *scan, const fammm_fit *fit,
                                const fammm_scan_options *options, fammm_error *err)
 {
     scan->options = *options;
-    scan->options.conditions = (fammm_notes){0};
-    scan->options.interaction = NULL;
+    scan->options.conditions = (fammm_notes){};
+    scan->options.interaction = nullptr;
     FAMMM_TRY(fammm_scan_options_set_text(&scan->options, FAMMM_SCAN_INTERACTION,
                                           options->interaction, err));
     if ((unsigned)options->test > FAMMM_SCAN_SCORE)
@@ -121,7 +121,7 @@ void fammm_scan_free(fammm_scan *scan)
 fammm_scan_info fammm_scan_inspect(const fammm_scan *scan, size_t trait)
 {
     if (!scan || trait >= scan->n_traits)
-        return (fammm_scan_info){0};
+        return (fammm_scan_info){};
     const fammm_null *null = &scan->traits[trait]->null;
     return (fammm_scan_info){.null = null->fit,
                              .n_notes = null->notes.count,

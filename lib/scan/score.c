@@ -27,7 +27,7 @@ static fammm_status find_tail(score_tester *self, const fammm_carriers *variant,
         return fammm_saddlepoint_test(saddlepoint, &self->projection, variant, a, b, tail, err);
     FAMMM_TRY(fammm_projection_interaction(&self->projection, variant, overlap,
                                            saddlepoint->adjusted, err));
-    *tail = fammm_saddlepoint_solve(saddlepoint, saddlepoint->units->count, NULL, a, b);
+    *tail = fammm_saddlepoint_solve(saddlepoint, saddlepoint->units->count, nullptr, a, b);
     return FAMMM_OK;
 }
 
@@ -128,7 +128,7 @@ fammm_status fammm_score_test_new(const fammm_null *null, bool saddlepoint, doub
                                    saddlepoint && null->fit->design->family != FAMMM_GAUSSIAN};
     for (size_t g = 0; self->has_saddlepoint && g < null->m; g++)
         FAMMM_TRY(fammm_units_start(null, g == 1, &self->units[g], err));
-    FAMMM_TRY(fammm_tables_new(null, NULL, &self->tables, err));
+    FAMMM_TRY(fammm_tables_new(null, nullptr, &self->tables, err));
     self->procedure.common_from = fammm_tables_common_from(self->tables);
     return FAMMM_OK;
 }

@@ -58,8 +58,8 @@ fammm_status fammm_sets_add_marker(fammm_sets *sets, const char *set, const char
     sets->latest[known] = 0;
     const size_t known_sets = fammm_ids_count(sets->names);
     fammm_listing listing = {.weight = weight};
-    FAMMM_TRY(fammm_ids_intern(sets->markers, NULL, marker, &listing.marker, err));
-    FAMMM_TRY(fammm_ids_intern(sets->names, NULL, set, &listing.set, err));
+    FAMMM_TRY(fammm_ids_intern(sets->markers, nullptr, marker, &listing.marker, err));
+    FAMMM_TRY(fammm_ids_intern(sets->names, nullptr, set, &listing.set, err));
     listing.earlier = sets->latest[listing.marker];
     for (size_t at = (size_t)listing.set < known_sets ? listing.earlier : 0; at;
          at = sets->listings[at - 1].earlier) {
@@ -89,9 +89,9 @@ fammm_status fammm_sets_add_region(fammm_sets *sets, const char *set, const char
                        sizeof *sets->intervals))
         return fammm_no_memory(err, "the sets");
     fammm_interval interval = {.from = from, .to = to};
-    FAMMM_TRY(fammm_ids_intern(sets->chromosomes, NULL, fammm_chromosome_name(chromosome),
+    FAMMM_TRY(fammm_ids_intern(sets->chromosomes, nullptr, fammm_chromosome_name(chromosome),
                                &interval.chromosome, err));
-    FAMMM_TRY(fammm_ids_intern(sets->names, NULL, set, &interval.set, err));
+    FAMMM_TRY(fammm_ids_intern(sets->names, nullptr, set, &interval.set, err));
     sets->intervals[sets->n_intervals++] = interval;
     return FAMMM_OK;
 }

@@ -53,7 +53,7 @@ fammm_person_information *fammm_person_information_new(const fammm_null *null)
     const double latent = fammm_latent_variance(fit->quantities, fit->theta);
     fammm_person_information *people = fammm_alloc(n, sizeof *people);
     if (!people)
-        return NULL;
+        return nullptr;
     add_weights(null, people);
     for (size_t i = 0; i < n; i++)
         people[i].observed /= 1.0 + people[i].observed * latent;

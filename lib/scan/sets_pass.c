@@ -117,7 +117,7 @@ static fammm_status fill(void *context, size_t slot, bool *filled, fammm_error *
 static size_t list_usable(const pass *self, size_t set, const fammm_carriers **variants,
                           double *weights)
 {
-    const char *reason = NULL;
+    const char *reason = nullptr;
     size_t m = 0;
     for (size_t k = 0; k < member_count(self, set); k++) {
         const fammm_set_member member = members_of(self, set)[k];
@@ -165,7 +165,7 @@ static fammm_status drain(void *context, size_t slot, fammm_error *err)
         const size_t variant = members_of(self, set)[k].variant;
         if (--self->users[variant] == 0) {
             fammm_free(self->held[variant]);
-            self->held[variant] = NULL;
+            self->held[variant] = nullptr;
         }
     }
     self->n_finished++;

@@ -97,7 +97,7 @@ static fammm_status take_by_marker(finder *self, const char *name, fammm_error *
 {
     const fammm_sets *sets = self->sets;
     const int32_t marker =
-        sets->n_listings ? fammm_ids_find(sets->markers, NULL, name) : FAMMM_ABSENT;
+        sets->n_listings ? fammm_ids_find(sets->markers, nullptr, name) : FAMMM_ABSENT;
     if (marker < 0)
         return FAMMM_OK;
     self->is_found[marker] = true;
@@ -135,7 +135,7 @@ static fammm_status take_by_window(finder *self, const char *chromosome, int64_t
         int32_t window;
         (void)snprintf(name, sizeof name, "%.255s:%" PRId64 "-%" PRId64, chromosome, k * step + 1,
                        k * step + size);
-        FAMMM_TRY(fammm_ids_intern(self->out->windows, NULL, name, &window, err));
+        FAMMM_TRY(fammm_ids_intern(self->out->windows, nullptr, name, &window, err));
         FAMMM_TRY(take(self, fammm_ids_count(self->sets->names) + (size_t)window, NAN, err));
     }
     return FAMMM_OK;
@@ -150,7 +150,7 @@ static fammm_status consider(void *context, fammm_batch *batch, size_t i, fammm_
     const size_t before = self->n_members;
     FAMMM_TRY(take_by_marker(self, variant->marker, err));
     if (self->sets->n_intervals) {
-        const int32_t chromosome = fammm_ids_find(self->sets->chromosomes, NULL,
+        const int32_t chromosome = fammm_ids_find(self->sets->chromosomes, nullptr,
                                                   fammm_chromosome_name(variant->chromosome));
         const size_t first = chromosome_start(self, chromosome);
         FAMMM_TRY(take_by_region(self, self->tree + first,
@@ -228,7 +228,7 @@ void fammm_selection_release(fammm_selection *selection)
     fammm_ids_free(selection->windows);
     fammm_free(selection->ordinal);
     fammm_arena_release(&selection->arena);
-    *selection = (fammm_selection){0};
+    *selection = (fammm_selection){};
 }
 
 const char *fammm_selection_name(const fammm_selection *selection, size_t set)

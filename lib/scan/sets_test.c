@@ -16,7 +16,7 @@
 #include <string.h>
 
 /* ACAT tests the variants with up to this many minor alleles together, as one burden. */
-#define RAREST_COUNT 10.0
+constexpr double RAREST_COUNT = 10.0;
 
 typedef struct set {
     fammm_set_tester *tester;
@@ -53,13 +53,13 @@ void fammm_set_tester_release(fammm_set_tester *tester)
     fammm_arena_release(&tester->arena);
 }
 
-_Static_assert(FAMMM_PANEL == 8, "a panel's row is two quads");
+static_assert(FAMMM_PANEL == 8, "a panel's row is two quads");
 
 /* g'V^-1 h for each h of the solved panel. */
 FAMMM_VECTORISED static void multiply(const fammm_projection *panel, const fammm_carriers *g,
                                       double out[FAMMM_PANEL])
 {
-    fammm_quad sums[4] = {0};
+    fammm_quad sums[4] = {};
     size_t c = 0;
     for (; panel->lanes == FAMMM_PANEL && c + 1 < g->count; c += 2) {
         const fammm_quad *first = (const fammm_quad *)panel->solved + 2 * (size_t)g->person[c];

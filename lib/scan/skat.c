@@ -24,7 +24,7 @@ enum {
 };
 
 /* Variances below this share of the trace are rounding error. */
-#define NEGLIGIBLE 1e-11
+constexpr double NEGLIGIBLE = 1e-11;
 
 typedef struct reduced {
     size_t m;
@@ -173,12 +173,12 @@ static fammm_skat test_reduced(reduced *self, double squares, double burden, dou
     const size_t m = self->m;
     const bool has_burden = m > 1 && self->diagonal[0] > NEGLIGIBLE && !isnan(burden);
     const double first_square = has_burden ? burden * self->diagonal[0] : 0.0;
-    fammm_skat result = {0};
+    fammm_skat result = {};
     self->log_least = fammm_chisq_log_tail(burden, 1.0);
     for (size_t r = 0; r < (has_burden ? N_RHO : 1); r++) {
         const double gain = 1.0 + excess(self, r);
         eigenvalues(self, 0, gain * self->diagonal[0], sqrt(gain), values + r * m);
-        self->mixture[r] = (fammm_mixture){m, values + r * m, NULL};
+        self->mixture[r] = (fammm_mixture){m, values + r * m, nullptr};
         const double log_p =
             fammm_mixture_log_tail(&self->mixture[r], squares + excess(self, r) * first_square);
         result.log_p_skat = r ? result.log_p_skat : log_p;

@@ -51,7 +51,8 @@ static fammm_status start(fammm_solved *self, bool extends, size_t capacity, fam
     const size_t jet = is_early ? parts * block : block + parts * m * size;
     FAMMM_TRY(fammm_memory_require((double)(3 * block + jet) * sizeof(double), 1, err,
                                    "a scan of %zu people", null->cohort.n));
-    self->early = is_early ? FAMMM_NEW(&self->arena, double, (capacity * self->late_forms)) : NULL;
+    self->early =
+        is_early ? FAMMM_NEW(&self->arena, double, (capacity * self->late_forms)) : nullptr;
     self->dosage = FAMMM_NEW(&self->arena, double, null->cohort.n);
     self->rows = FAMMM_NEW(&self->arena, double, (self->width * m * plan->cov->n));
     self->entered = FAMMM_NEW(&self->arena, double, block);
@@ -67,7 +68,7 @@ fammm_status fammm_solved_new(const fammm_null *null, const fammm_directions *di
                               bool extends, size_t capacity, fammm_solved **out, fammm_error *err)
 {
     fammm_solved *solved = fammm_alloc(1, sizeof *solved);
-    *out = NULL;
+    *out = nullptr;
     if (!solved)
         return fammm_no_memory(err, "a batch of variants");
     *solved = (fammm_solved){.null = null, .directions = directions};
@@ -193,7 +194,7 @@ static fammm_status try_lanes(fammm_solved *self, fammm_error *err)
         memmove(self->rows + lane * length, self->rows, length * sizeof *self->rows);
         self->is_usable[lane] = true;
     }
-    FAMMM_TRY(solve_rows(self, self->early != NULL, &lanes, err));
+    FAMMM_TRY(solve_rows(self, self->early != nullptr, &lanes, err));
     compare_lanes(self, 1, m * self->size, self->entered);
     compare_lanes(self, self->early ? fammm_jet_start(self->directions->d, 2) : 1, m * self->size,
                   self->jet);

@@ -28,7 +28,7 @@ static void forget(fammm_spare *self)
 {
     if (self->procedure)
         self->procedure->free(self->procedure);
-    self->procedure = NULL;
+    self->procedure = nullptr;
     fammm_null_release(&self->null);
 }
 
@@ -46,7 +46,7 @@ void fammm_spare_work_release(fammm_spare_work *work)
     if (work->tester)
         work->tester->free(work->tester);
     fammm_arena_release(&work->arena);
-    *work = (fammm_spare_work){0};
+    *work = (fammm_spare_work){};
 }
 
 /* A model that cannot be fitted is no spare, and no error of the scan's. */

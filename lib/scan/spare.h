@@ -12,7 +12,7 @@ typedef struct fammm_spare fammm_spare;
 fammm_spare *fammm_spare_new(const fammm_null *null, fammm_scan_test kind, double tolerance);
 void fammm_spare_free(fammm_spare *spare);
 
-/* One thread's share; start from {0}. */
+/* One thread's share; start from {}. */
 typedef struct fammm_spare_work {
     fammm_tester *tester;
     fammm_carriers listed;

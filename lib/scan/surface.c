@@ -7,11 +7,12 @@
 #include <string.h>
 
 /* The share of a vector's squared length below which it adds nothing to the earlier ones. */
-static const double DEPENDENT = 1e-11;
+constexpr double DEPENDENT = 1e-11;
 /* Curvatures in xi, where 1 is typical. */
-static const double FIRM = 0.2, FLAT = 0.01;
+constexpr double FIRM = 0.2;
+constexpr double FLAT = 0.01;
 /* The relative change in V over which the curvature is differenced. */
-static const double DIFFERENCE = 3e-4;
+constexpr double DIFFERENCE = 3e-4;
 
 typedef struct survey {
     fammm_surface *surface;
@@ -145,7 +146,7 @@ static fammm_status find_off_face(survey *self, double *out, fammm_error *err)
         fammm_gemm(false, false, n, 1, n, 1.0, self->average, n, tangent + f * n, n, 0.0, whole, n);
         /* A change of scale alone leaves only rounding errors in xi. */
         if (fammm_dot(d, next, next) > DEPENDENT * fammm_dot(n, whole, tangent + f * n))
-            kept += orthonormalise(d, NULL, kept, within, within);
+            kept += orthonormalise(d, nullptr, kept, within, within);
     }
     for (size_t i = 0; i < d * d; i++)
         out[i] = i % (d + 1) == 0;
@@ -306,5 +307,5 @@ void fammm_surface_release(fammm_surface *surface)
     fammm_free(surface->directions.first);
     fammm_free(surface->cubic);
     fammm_arena_release(&surface->arena);
-    *surface = (fammm_surface){0};
+    *surface = (fammm_surface){};
 }

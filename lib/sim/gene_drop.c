@@ -39,7 +39,7 @@ static double drop(const dropper *d, fammm_random *random, uint8_t *alleles)
         for (unsigned side = 0; side < 2; side++) {
             const uint32_t draw = (uint32_t)(bits >> 32 * side);
             const int32_t parent = d->parents[j][side];
-            both |= (parent < 0 ? draw < limit : alleles[parent] > > (draw >> 31) & 1U) << side;
+            both |= (parent >= 0 ? alleles[parent] >> (draw >> 31) & 1U : draw < limit) << side;
         }
         alleles[j] = (uint8_t)both;
     }
@@ -51,17 +51,15 @@ static unsigned copies(uint8_t alleles)
     return (alleles & 1U) + (alleles >> 1);
 }
 
-static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *err)
+static fammm_status start(fammm_reader *reader, uint64_t begin, fammm_error *)
 {
-    (void)err;
     ((dropper *)reader)->next = (size_t)begin;
     return FAMMM_OK;
 }
 
-static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error *err)
+static fammm_status next(fammm_reader *reader, fammm_record *record, fammm_error *)
 {
     dropper *d = (dropper *)reader;
-    (void)err;
     if (d->next >= reader->records)
         return FAMMM_OK;
     const size_t variant = d->next++,

@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A matrix file's rounding can leave eigenvalues this far below zero, beside a greatest of 1. */
-static const double ROUNDING = 1e-5;
+constexpr double ROUNDING = 1e-5;
 
 static size_t block_order(const fammm_root *root, size_t b)
 {
@@ -45,7 +45,7 @@ fammm_status fammm_root_build(size_t n, const int32_t *label, size_t n_blocks,
                               fammm_arena *arena, fammm_root *out, fammm_error *err)
 {
     *out = (fammm_root){n_blocks, FAMMM_NEW(arena, int32_t, n_blocks + 1),
-                        FAMMM_NEW(arena, int32_t, n), NULL};
+                        FAMMM_NEW(arena, int32_t, n), nullptr};
     double *work = FAMMM_NEW(arena, double, n);
     if (arena->failed)
         return fammm_no_memory(err, "drawing a trait");

@@ -72,7 +72,7 @@ static fammm_status root_over_rows(fammm_sampler *self, size_t first, size_t end
     int32_t *label = FAMMM_NEW(&self->arena, int32_t, part.n);
     if (!label)
         return fammm_no_memory(err, "drawing a trait");
-    FAMMM_TRY(fammm_cov_components(&part, 0, NULL, label, &count, err));
+    FAMMM_TRY(fammm_cov_components(&part, 0, nullptr, label, &count, err));
     return fammm_root_build(part.n, label, count, row_entry, &range, "the covariance matrix",
                             &self->arena, out, err);
 }
@@ -94,7 +94,7 @@ static fammm_status root_over_levels(fammm_sampler *self, const fammm_term *term
 
 static fammm_status prepare_terms(fammm_sampler *self, fammm_error *err)
 {
-    static const int32_t one_block[FAMMM_MAX_COLUMNS] = {0};
+    static const int32_t one_block[FAMMM_MAX_COLUMNS] = {};
     for (size_t t = 0; t < self->n_terms; t++) {
         const fammm_term *term = &self->cov->terms[t];
         const term_range range = {self, t, t + 1};
@@ -164,7 +164,7 @@ static fammm_status create(const fammm_design *design, const fammm_cov *cov, con
                            const double *theta, const double *parameters, fammm_sampler **out,
                            fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     fammm_sampler *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "drawing a trait");
@@ -183,14 +183,14 @@ fammm_status fammm_sampler_new(const fammm_design *design, const fammm_cov *cov,
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(design, cov, parameters);
-    return create(design, cov, beta, NULL, parameters, out, err);
+    return create(design, cov, beta, nullptr, parameters, out, err);
 }
 
 fammm_status fammm_sampler_from_fit(const fammm_fit *fit, fammm_sampler **out, fammm_error *err)
 {
     FAMMM_REQUIRE_OUT(out);
     FAMMM_REQUIRE(fit);
-    return create(fit->design, fit->cov, fit->beta, fit->theta, NULL, out, err);
+    return create(fit->design, fit->cov, fit->beta, fit->theta, nullptr, out, err);
 }
 
 void fammm_sampler_free(fammm_sampler *sampler)

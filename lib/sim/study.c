@@ -115,7 +115,7 @@ void fammm_study_free(fammm_study *study)
 fammm_study_info fammm_study_inspect(const fammm_study *study)
 {
     if (!study)
-        return (fammm_study_info){0};
+        return (fammm_study_info){};
     return (fammm_study_info){study->pedigree, study->table, study->n_truths, study->truth};
 }
 

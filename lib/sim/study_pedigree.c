@@ -101,13 +101,13 @@ fammm_status fammm_study_make_pedigree(const fammm_pedigree *given, fammm_study 
     const size_t size = given ? 0 : (size_t)setting[FAMMM_STUDY_FAMILY_SIZE];
     const size_t n = given ? given->n : size * (size_t)setting[FAMMM_STUDY_FAMILIES];
     FAMMM_TRY(check_size(n, setting[FAMMM_STUDY_VISITS], err));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     people p = {.random = fammm_study_random(study->seed, FAMMM_DRAW_PEDIGREE, 0)};
     p.father = FAMMM_NEW(&arena, int64_t, n);
     p.mother = FAMMM_NEW(&arena, int64_t, n);
     p.twin = FAMMM_NEW(&arena, int64_t, n);
     p.sex = FAMMM_NEW(&arena, fammm_sex, n);
-    fammm_ids *ids = given ? fammm_ids_retain(given->ids) : NULL;
+    fammm_ids *ids = given ? fammm_ids_retain(given->ids) : nullptr;
     fammm_status status = arena.failed ? fammm_no_memory(err, "a pedigree") : FAMMM_OK;
     if (status == FAMMM_OK && !ids)
         status = name_members(n, size, &ids, err);

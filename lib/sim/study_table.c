@@ -109,7 +109,7 @@ static fammm_status fill_table(fammm_study *study, fammm_arena *arena, fammm_err
 
 fammm_status fammm_study_make_table(fammm_study *study, fammm_error *err)
 {
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const fammm_status status = fill_table(study, &arena, err);
     fammm_arena_release(&arena);
     return status;

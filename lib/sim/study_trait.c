@@ -25,9 +25,9 @@ typedef struct trait {
 
 static fammm_status set_value(trait *t, const char *text, fammm_error *err)
 {
-    const char *sign = text ? strrchr(text, '=') : NULL;
+    const char *sign = text ? strrchr(text, '=') : nullptr;
     double value;
-    const char *end = sign ? fammm_number_scan(fammm_skip_blanks(sign + 1), '.', &value) : NULL;
+    const char *end = sign ? fammm_number_scan(fammm_skip_blanks(sign + 1), '.', &value) : nullptr;
     if (!end || *fammm_skip_blanks(end))
         return fammm_fail(err, FAMMM_ERR_MODEL, "a true value is written 'NAME = NUMBER', not '%s'",
                           text ? text : "");
@@ -79,7 +79,7 @@ static fammm_status build(const fammm_study *study, const char *formula,
     t->name = fammm_format("%.*s", (int)length, formula);
     if (!t->name)
         return fammm_no_memory(err, "a simulated trait");
-    fammm_formula_options own = options ? *options : (fammm_formula_options){0}; /* owns nothing */
+    fammm_formula_options own = options ? *options : (fammm_formula_options){}; /* owns nothing */
     char family[] = "fam", *column = family;
     if (!own.pedigree)
         own.pedigree = study->pedigree;
@@ -120,7 +120,7 @@ fammm_status fammm_study_add_trait(fammm_study *study, const char *formula,
     if (count)
         FAMMM_REQUIRE(values);
     const size_t truths = study->n_truths;
-    trait t = {0};
+    trait t = {};
     fammm_status status = build(study, formula, options, &t, err);
     for (size_t k = 0; status == FAMMM_OK && k < count; k++)
         status = set_value(&t, values[k], err);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* At a unit diagonal, the least pivot or eigenvalue that counts as curvature. */
-static const double FLAT = 1e-13;
+constexpr double FLAT = 1e-13;
 
 fammm_box fammm_box_start(size_t n, const double *lower, const double *upper, fammm_arena *arena)
 {
@@ -46,7 +46,7 @@ const double *fammm_box_inverse(fammm_box *box)
             inverse[i + j * n] = box->held[i] || box->held[j] ? i == j : box->curvature[i + j * n];
     if (!fammm_cholesky(n, inverse, n)) {
         fammm_box_forget(box);
-        return NULL;
+        return nullptr;
     }
     fammm_cholesky_invert(n, inverse, n);
     for (size_t i = 0; i < n; i++)

@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The squared relative distance from the others below which a matrix adds nothing. */
-static const double DEPENDENT = 1e-10;
+constexpr double DEPENDENT = 1e-10;
 
 /* The identity comes last, after the n_theta derivatives, if it takes part. */
 typedef struct problem {
@@ -29,7 +29,7 @@ static fammm_status probe(problem *self, const double *theta, const fammm_ols *o
     const size_t n = cov->n, order = self->order;
     double *products = FAMMM_NEW(arena, double, (cov->n_theta + 1) * n);
     double *coefficients = FAMMM_NEW(arena, double, (order + 1) * ols->p);
-    fammm_kernel *kernel = arena->failed ? NULL : fammm_kernels_new(cov, 1);
+    fammm_kernel *kernel = arena->failed ? nullptr : fammm_kernels_new(cov, 1);
     fammm_status status = kernel ? FAMMM_OK : fammm_no_memory(err, "checking the terms");
     fammm_random random = fammm_random_start(1, 0);
     /* One vector spans too little only where there are few rows for each parameter. */
@@ -87,7 +87,7 @@ static fammm_status report_confounded(const problem *self, const double *directi
 {
     const fammm_cov *cov = self->cov;
     const double least = 1e-7 * size_of(self, direction);
-    const fammm_term *last = NULL;
+    const fammm_term *last = nullptr;
     size_t n_terms = 0, n_parameters = 0;
     fammm_error terms = {""}, parameters = {""};
     for (size_t k = 0; k < cov->n_theta; k++) {
@@ -150,7 +150,7 @@ fammm_status fammm_check_identifiable(const fammm_space *space, const double *th
     const size_t n = space->cov->n_theta, order = n + binary;
     if (space->n_variables == 0)
         return FAMMM_OK;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     problem self = {space->cov,
                     order,
                     FAMMM_NEW(&arena, double, (order * order)),

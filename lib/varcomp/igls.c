@@ -48,7 +48,7 @@ fammm_status fammm_varcomp_step(const fammm_design *design, const fammm_cov *cov
                                 fammm_error *err)
 {
     FAMMM_REQUIRE(design, cov, parameters, next);
-    work self = {0};
+    work self = {};
     double unwanted;
     fammm_status status = fammm_point_start(design, cov, parameters, &self.point, err);
     if (status == FAMMM_OK)

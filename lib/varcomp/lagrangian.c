@@ -35,7 +35,7 @@ fammm_lagrangian *fammm_lagrangian_start(fammm_quadratic *model, fammm_arena *ar
     fammm_lagrangian *self = FAMMM_NEW(arena, fammm_lagrangian, 1);
     cone_state *cones = FAMMM_NEW(arena, cone_state, space->n_cones);
     if (!self || !cones)
-        return NULL;
+        return nullptr;
     size_t scratch = (n + 3) * n;
     for (size_t c = 0; c < space->n_cones; c++) {
         const size_t order = space->cones[c].order;
@@ -118,11 +118,11 @@ static fammm_status evaluate(fammm_lagrangian *self, const double *variables, bo
 {
     const fammm_space *space = self->space;
     const size_t n = space->cov->n_theta, m = space->n_variables;
-    *value = fammm_quadratic_at(self->model, variables, derivatives ? self->slope : NULL,
-                                derivatives ? self->box.curvature : NULL);
+    *value = fammm_quadratic_at(self->model, variables, derivatives ? self->slope : nullptr,
+                                derivatives ? self->box.curvature : nullptr);
     for (size_t e = 0; e < space->n_equations; e++) {
         double *gradient = self->scratch, *pulled = self->scratch + 2 * n;
-        const double excess = scaled_excess(self, e, derivatives ? gradient : NULL);
+        const double excess = scaled_excess(self, e, derivatives ? gradient : nullptr);
         const double multiplier = self->equation_multiplier[e], scale = self->equation_scale[e];
         *value -= (multiplier + 0.5 * self->penalty * excess) * excess;
         if (!derivatives)
@@ -201,9 +201,10 @@ static double update_multipliers(fammm_lagrangian *self)
 {
     double worst = 0.0;
     for (size_t e = 0; e < self->space->n_equations; e++) {
-        const double excess = scaled_excess(self, e, NULL);
-        const double size = fammm_quantity_value(
-            self->space->quantities, self->space->equations[e].parameter, self->model->theta, NULL);
+        const double excess = scaled_excess(self, e, nullptr);
+        const double size =
+            fammm_quantity_value(self->space->quantities, self->space->equations[e].parameter,
+                                 self->model->theta, nullptr);
         self->equation_multiplier[e] += self->penalty * excess;
         worst = isnan(excess)
                     ? INFINITY

@@ -154,7 +154,7 @@ static fammm_status make_room_for_slopes(fammm_likelihood *self, fammm_error *er
     s->traces = FAMMM_NEW(&s->arena, double, n);
     s->expected = FAMMM_NEW(&s->arena, double, (n * n));
     s->pair = FAMMM_NEW(&s->arena, size_t, n);
-    s->kernels = s->arena.failed ? NULL : fammm_kernels_new(self->plan->cov, n);
+    s->kernels = s->arena.failed ? nullptr : fammm_kernels_new(self->plan->cov, n);
     return s->kernels ? FAMMM_OK : fammm_no_memory(err, "the likelihood's derivatives");
 }
 
@@ -232,11 +232,11 @@ fammm_status fammm_likelihood_new(const fammm_plan *plan, size_t p, bool restric
                                   fammm_likelihood **out, fammm_error *err)
 {
     const size_t n = plan->cov->n_theta;
-    *out = NULL;
+    *out = nullptr;
     FAMMM_TRY(fammm_memory_require(
         sizeof(double) * (double)(plan->size + p + n) * (double)(3 * p + 2 * n + 2), 0, err,
         "fitting %zu fixed effects and %zu variance parameters to %zu rows", p, n, plan->cov->n));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_likelihood *self = FAMMM_NEW(&arena, fammm_likelihood, 1);
     scratch *s = FAMMM_NEW(&arena, scratch, 1);
     double *factor = FAMMM_NEW(&arena, double, (p * p));

@@ -32,7 +32,7 @@ fammm_status fammm_ols_start(const fammm_design *design, fammm_ols *out, fammm_e
     if (!out->columns || !out->back || !out->beta)
         return fammm_no_memory(err, "the fixed effects");
     double *scratch = out->beta + p, *residual = out->columns + n * p;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const fammm_thin x = fammm_thin_start(n, p, design->x, &arena);
     const fammm_status status = arena.failed ? fammm_no_memory(err, "the fixed effects")
                                              : change_columns(&x, scratch, out, err);
@@ -53,7 +53,7 @@ void fammm_ols_release(fammm_ols *ols)
     fammm_free(ols->columns);
     fammm_free(ols->back);
     fammm_free(ols->beta);
-    *ols = (fammm_ols){0};
+    *ols = (fammm_ols){};
 }
 
 void fammm_ols_remove(const fammm_ols *ols, double part, size_t m, double *v, double *coefficients)

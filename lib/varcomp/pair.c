@@ -22,7 +22,7 @@ static bool find_axes(fammm_pair_cone *pair, const double *covariance)
         for (size_t i = 0; i < 3; i++)
             form[i + 3 * j] = 0.5 * (l[3 * i] * l[1 + 3 * j] + l[1 + 3 * i] * l[3 * j]) -
                               l[2 + 3 * i] * l[2 + 3 * j];
-    if (fammm_eigen(3, form, true, pair->weight, NULL) != FAMMM_OK ||
+    if (fammm_eigen(3, form, true, pair->weight, nullptr) != FAMMM_OK ||
         !(pair->weight[1] < 0.0 && pair->weight[2] > 0.0))
         return false;
     const double sign = l[0] * form[6] < 0.0 ? -1.0 : 1.0; /* so that t_2 > 0 in the cone */
@@ -81,7 +81,7 @@ bool fammm_pair_project(fammm_pair_cone *pair, fammm_quadratic *model, const fam
     const double *inverse = fammm_box_inverse(box);
     if (!inverse || !is_free_pair(model->space, cone, variable))
         return false;
-    double covariance[9], from[3] = {0}, to[3], force[3] = {0};
+    double covariance[9], from[3] = {}, to[3], force[3] = {};
     bool known = true;
     for (size_t e = 0; e < 9; e++) {
         covariance[e] = inverse[variable[e % 3] + variable[e / 3] * n];

@@ -5,7 +5,7 @@
 
 #include "varcomp/quadratic.h"
 
-/* What depends on the curvature and the face alone. Start from {0}. */
+/* What depends on the curvature and the face alone. Start from {}. */
 typedef struct fammm_pair_cone {
     double covariance[9]; /* G: that of m = (var, var, cov) under the model */
     double axes[9];       /* B, with B G B' = I */

@@ -12,9 +12,9 @@
 static void share_variance(size_t n, const fammm_term *term, const double *residual, double part,
                            double *own)
 {
-    double wanted[FAMMM_MAX_COLUMNS] = {0}, unit[FAMMM_MAX_COLUMNS] = {0};
+    double wanted[FAMMM_MAX_COLUMNS] = {}, unit[FAMMM_MAX_COLUMNS] = {};
     double all_wanted = 0.0, all_unit = 0.0;
-    const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : NULL;
+    const double *diagonal = term->matrix ? fammm_matrix_diagonal(term->matrix) : nullptr;
     for (size_t i = 0; i < n; i++) {
         const double variance =
             part * (residual ? residual[i] * residual[i] : 1.0) / (double)term->width;

@@ -21,7 +21,7 @@ struct fammm_step {
 fammm_status fammm_step_new(const fammm_space *space, fammm_step **out, fammm_error *err)
 {
     fammm_step *step = fammm_alloc(1, sizeof *step);
-    *out = NULL;
+    *out = nullptr;
     if (!step)
         return fammm_no_memory(err, "the Newton step");
     const size_t order = space->largest_cone;
@@ -83,7 +83,7 @@ static double solve_directly(fammm_step *step)
         return gain;
     if (!fammm_pair_project(&step->pair, model, &space->cones[broken], step->variables))
         return NAN;
-    const double lesser = fammm_quadratic_at(model, step->variables, NULL, NULL);
+    const double lesser = fammm_quadratic_at(model, step->variables, nullptr, nullptr);
     return broken_cone(step, 0) >= broken && broken_cone(step, broken + 1) == space->n_cones
                ? lesser
                : NAN;
@@ -107,7 +107,7 @@ static fammm_status solve(fammm_step *step, const double *gradient, double *gain
         return fammm_fail(&step->failure, FAMMM_ERR_NUMERICAL,
                           "the likelihood is flat in some combination of the variance parameters");
     FAMMM_TRY(fammm_lagrangian_solve(step->lagrangian, step->variables, &step->failure));
-    *gain = fammm_quadratic_at(model, step->variables, NULL, NULL);
+    *gain = fammm_quadratic_at(model, step->variables, nullptr, nullptr);
     return FAMMM_OK;
 }
 

@@ -11,9 +11,9 @@ START_TEST(an_id_alone_is_the_key_where_it_is_unique)
     fammm_error err;
     fammm_ids *ids;
     ASSERT_OK(fammm_ids_new(4, FAMILIES, PEOPLE, &ids, &err));
-    ck_assert_int_eq(fammm_ids_find(ids, NULL, "007"), 1);
-    ck_assert_int_eq(fammm_ids_find(ids, NULL, "7"), FAMMM_ABSENT);
-    ck_assert_int_eq(fammm_ids_find(ids, NULL, "1"), FAMMM_AMBIGUOUS);
+    ck_assert_int_eq(fammm_ids_find(ids, nullptr, "007"), 1);
+    ck_assert_int_eq(fammm_ids_find(ids, nullptr, "7"), FAMMM_ABSENT);
+    ck_assert_int_eq(fammm_ids_find(ids, nullptr, "1"), FAMMM_AMBIGUOUS);
     ck_assert_int_eq(fammm_ids_find(ids, "f1", "1"), 0);
     ck_assert_int_eq(fammm_ids_find(ids, "f3", "1"), 3);
     ck_assert_int_eq(fammm_ids_find(ids, "f2", "007"), FAMMM_ABSENT);
@@ -27,15 +27,15 @@ START_TEST(matching_explains_why_it_cannot)
     fammm_ids *list, *repeated, *stranger, *twice;
     int64_t position[4];
     ASSERT_OK(fammm_ids_new(4, FAMILIES, PEOPLE, &list, &err));
-    ASSERT_OK(fammm_ids_new(1, NULL, PEOPLE, &repeated, &err));
-    ASSERT_OK(fammm_ids_new(1, NULL, (const char *[]){"7"}, &stranger, &err));
+    ASSERT_OK(fammm_ids_new(1, nullptr, PEOPLE, &repeated, &err));
+    ASSERT_OK(fammm_ids_new(1, nullptr, (const char *[]){"7"}, &stranger, &err));
     ASSERT_FAILS(fammm_ids_match(repeated, list, "a.fam", position, &err), FAMMM_ERR_DATA,
                  "the family-ID option");
     ASSERT_FAILS(fammm_ids_match(list, repeated, "a.tsv", position, &err), FAMMM_ERR_DATA,
                  "a.tsv names no families");
     ASSERT_FAILS(fammm_ids_match(stranger, list, "a.fam", position, &err), FAMMM_ERR_DATA,
                  "('7') is among those ('1', '007'");
-    ASSERT_FAILS(fammm_ids_new(4, NULL, PEOPLE, &twice, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_ids_new(4, nullptr, PEOPLE, &twice, &err), FAMMM_ERR_DATA,
                  "'1' is listed twice");
     fammm_ids_free(list);
     fammm_ids_free(repeated);
@@ -78,8 +78,8 @@ START_TEST(matching_does_not_depend_on_the_order)
     fammm_error err;
     fammm_ids *list, *wanted;
     int64_t position[12];
-    ASSERT_OK(fammm_ids_new(12, NULL, LETTERS, &list, &err));
-    ASSERT_OK(fammm_ids_new(12, NULL, SOUGHT, &wanted, &err));
+    ASSERT_OK(fammm_ids_new(12, nullptr, LETTERS, &list, &err));
+    ASSERT_OK(fammm_ids_new(12, nullptr, SOUGHT, &wanted, &err));
     ASSERT_OK(fammm_ids_match(wanted, list, "letters", position, &err));
     ck_assert_mem_eq(position, EXPECTED, sizeof position);
     fammm_ids_free(list);

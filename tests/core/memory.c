@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-static const double MIB = 0x1p20;
+constexpr double MIB = 0x1p20;
 
 static void write_within(const char *root, const char *name, const char *text)
 {
@@ -25,9 +25,8 @@ static void write_within(const char *root, const char *name, const char *text)
     ck_assert(file && fputs(text, file) >= 0 && fclose(file) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)status, (void)kind, (void)walk;
     return remove(path);
 }
 

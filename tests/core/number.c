@@ -15,7 +15,7 @@ static uint64_t next_bits(uint64_t *state)
 
 static void assert_as_strtod(const char *text)
 {
-    const double expected = strtod(text, NULL);
+    const double expected = strtod(text, nullptr);
     double got = NAN;
     if (fammm_number_parse(text, &got) ? got != expected : isfinite(expected))
         ck_abort_msg("%s gave %a, not %a", text, got, expected);

@@ -73,7 +73,7 @@ START_TEST(exact_text_reads_back_and_is_short)
     for (int turn = 0; turn < 100000; turn++) {
         const double value = next_value(&state, turn);
         fammm_print_exact(got, value);
-        if (strtod(got, NULL) != value)
+        if (strtod(got, nullptr) != value)
             ck_abort_msg("%a printed as %s", value, got);
     }
     fammm_print_exact(got, 0.1);
@@ -100,7 +100,7 @@ START_TEST(exact_text_is_the_shortest_of_the_c_library)
         int digits = 15;
         do
             (void)snprintf(expected, sizeof expected, "%.*g", digits++, value);
-        while (strtod(expected, NULL) != value);
+        while (strtod(expected, nullptr) != value);
         fammm_print_exact(got, value);
         if (strcmp(got, expected) != 0)
             ck_abort_msg("%a printed as %s, not %s", value, got, expected);

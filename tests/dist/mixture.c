@@ -22,7 +22,7 @@ START_TEST(equal_weights_give_a_chi_square)
     const double scale = pow(1e7, _i - 3);
     for (size_t j = 0; j <= count; j++)
         weight[j] = j < count ? scale : 0;
-    const fammm_mixture mixture = {count + 1, weight, NULL};
+    const fammm_mixture mixture = {count + 1, weight, nullptr};
     for (int k = 0; k < N_MULTIPLES; k++) {
         const double x = MULTIPLES[k] * (double)count;
         ck_assert_double_eq_tol(fammm_mixture_log_tail(&mixture, scale * x),
@@ -36,13 +36,13 @@ START_TEST(paired_weights_give_partial_fractions)
 {
     fammm_random random = fammm_random_start(3, _i);
     const size_t pairs = 2 + _i % 6;
-    double weight[16] = {0}, mean = 0;
+    double weight[16] = {}, mean = 0;
     for (size_t j = 0; j < pairs; j++) {
         weight[2 * j] = weight[2 * j + 1] =
             j ? weight[2 * j - 1] * 0.8 * pow(fammm_random_uniform(&random), 1 + _i % 4) : 1;
         mean += 2 * weight[2 * j];
     }
-    const fammm_mixture mixture = {2 * pairs, weight, NULL};
+    const fammm_mixture mixture = {2 * pairs, weight, nullptr};
     for (int k = 0; k < N_MULTIPLES; k++) {
         const double x = MULTIPLES[k] * mean;
         double sum = 0;

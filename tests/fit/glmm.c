@@ -42,7 +42,7 @@ static double fixed_part(const fammm_design *design, const double *beta, size_t 
 /* U with U'U = G over the listed rows, so that the random part is U'v for standard normal v. */
 static double *root_of(const study *s, const fammm_fit *fit, size_t m, const size_t *rows)
 {
-    double parameters[STUDY_MAX_PARAMETERS] = {0}, *root = study_alloc(m * m, sizeof *root);
+    double parameters[STUDY_MAX_PARAMETERS] = {}, *root = study_alloc(m * m, sizeof *root);
     study_estimates(fit, parameters);
     oracle_block(s, parameters, m, rows, root);
     oracle_cholesky(m, root);
@@ -186,9 +186,9 @@ static void draw_families(uint64_t seed, double variance, fammm_design **design,
     }
     fammm_pedigree *pedigree;
     fammm_matrix *a;
-    ASSERT_OK(fammm_pedigree_new(ROWS, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(ROWS, father, mother, nullptr, nullptr, nullptr, &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, &err));
-    ASSERT_OK(fammm_design_new(ROWS, 1, y, x, NULL, design, &err));
+    ASSERT_OK(fammm_design_new(ROWS, 1, y, x, nullptr, design, &err));
     ASSERT_OK(fammm_design_set_family(*design, FAMMM_BINOMIAL, &err));
     ASSERT_OK(fammm_cov_new(ROWS, cov, &err));
     ASSERT_OK(fammm_cov_add_term(*cov, "id.A", level, a, &err));
@@ -200,7 +200,7 @@ static void draw_families(uint64_t seed, double variance, fammm_design **design,
 /* The chance of each of a family's 16 outcomes, on a grid over its four normals. */
 static double exact_loglik(const double *y, double intercept, double variance)
 {
-    double chance[16] = {0}, total = 0, loglik = 0;
+    double chance[16] = {}, total = 0, loglik = 0;
     for (int point = 0; point < NODES * NODES * NODES * NODES; point++) {
         double v[MEMBERS], p[MEMBERS], weight = 1;
         for (int i = 0, rest = point; i < MEMBERS; i++, rest /= NODES) {
@@ -231,7 +231,7 @@ START_TEST(propagation_is_close_to_the_exact_likelihood)
     fammm_cov *cov;
     fammm_fit *fit;
     draw_families(7 + _i, 1.5 + _i, &design, &cov);
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     ck_assert_int_eq(fammm_fit_inspect(fit).method, FAMMM_METHOD_EP);
     const double variance = fit->theta[0], se = fammm_fit_get(fit, FAMMM_VARIANCE, 0).se;
     ck_assert_double_eq_tol(fammm_fit_get(fit, FAMMM_SHARE, 0).value,

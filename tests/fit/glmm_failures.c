@@ -36,10 +36,10 @@ static fammm_status fit_problem(void *context, fammm_error *err)
     int64_t level[ROWS];
     for (int i = 0; i < ROWS; i++)
         level[i] = i / GROUP;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
-    fammm_fit_options *options = NULL;
-    fammm_fit *fit = NULL;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
+    fammm_fit_options *options = nullptr;
+    fammm_fit *fit = nullptr;
     fammm_status status = fammm_design_new(ROWS, 3, p->y, p->x, NAMES, &design, err);
     if (status == FAMMM_OK)
         status = fammm_design_set_family(design, p->family, err);
@@ -48,7 +48,7 @@ static fammm_status fit_problem(void *context, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_cov_new(ROWS, &cov, err);
     if (status == FAMMM_OK)
-        status = fammm_cov_add_term(cov, "home", level, NULL, err);
+        status = fammm_cov_add_term(cov, "home", level, nullptr, err);
     if (status == FAMMM_OK)
         status = fammm_fit_options_new(&options, err);
     if (status == FAMMM_OK) {

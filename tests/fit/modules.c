@@ -41,14 +41,14 @@ START_TEST(one_step_solves_a_balanced_layout)
     fammm_error err;
     fammm_design *design;
     fammm_cov *cov;
-    ASSERT_OK(fammm_design_new(6, 1, y, ones, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(6, 1, y, ones, nullptr, &design, &err));
     ASSERT_OK(fammm_cov_new(6, &cov, &err));
-    ASSERT_OK(fammm_cov_add_term(cov, "group", group, NULL, &err));
-    ASSERT_OK(fammm_varcomp_step(design, cov, _i, parameters, parameters, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(cov, "group", group, nullptr, &err));
+    ASSERT_OK(fammm_varcomp_step(design, cov, _i, parameters, parameters, nullptr, &err));
     ck_assert_double_eq_tol(parameters[0], ((_i ? 32.0 : 64.0 / 3.0) - 4.0) / 2.0, 1e-10);
     ck_assert_double_eq_tol(parameters[1], 4.0, 1e-10);
     parameters[0] = -1.0;
-    ASSERT_FAILS(fammm_varcomp_step(design, cov, _i, parameters, parameters, NULL, &err),
+    ASSERT_FAILS(fammm_varcomp_step(design, cov, _i, parameters, parameters, nullptr, &err),
                  FAMMM_ERR_ARGUMENT, "var(group) is -1");
     fammm_design_free(design);
     fammm_cov_free(cov);
@@ -111,12 +111,13 @@ static fammm_status fit_and_step(void *context, fammm_error *err)
     const model *m = context;
     double next[MOST];
     fammm_fit *fit;
-    fammm_status status = fammm_fit_new(m->design, m->cov, NULL, &fit, err);
+    fammm_status status = fammm_fit_new(m->design, m->cov, nullptr, &fit, err);
     fammm_fit_free(fit);
     if (status == FAMMM_OK)
-        status = fammm_varcomp_step(m->design, m->cov, true, m->s->truth, next, NULL, err);
+        status = fammm_varcomp_step(m->design, m->cov, true, m->s->truth, next, nullptr, err);
     if (status == FAMMM_OK)
-        status = fammm_gls_solve(m->design, m->cov, m->s->truth, next, NULL, NULL, NULL, err);
+        status =
+            fammm_gls_solve(m->design, m->cov, m->s->truth, next, nullptr, nullptr, nullptr, err);
     return status;
 }
 
@@ -133,18 +134,17 @@ START_TEST(every_allocation_may_fail)
 }
 END_TEST
 
-static fammm_status build_structure(void *context, fammm_error *err)
+static fammm_status build_structure(void *, fammm_error *err)
 {
     const int64_t level[] = {0, 0, 1, 1};
     const double values[] = {1, 2, 3, 4, 5, 6, 7, 8};
     const bool is_proband[] = {true, false, false, false};
     fammm_cov *cov;
     fammm_status status = fammm_cov_new(4, &cov, err);
-    (void)context;
-    status = status ? status : fammm_cov_add_term(cov, "a", level, NULL, err);
-    status = status ? status : fammm_cov_set_columns(cov, "a", 2, values, NULL, err);
-    status = status ? status : fammm_cov_set_factor(cov, "a", 2, level, NULL, err);
-    status = status ? status : fammm_cov_set_pattern(cov, "a", "toep", NULL, err);
+    status = status ? status : fammm_cov_add_term(cov, "a", level, nullptr, err);
+    status = status ? status : fammm_cov_set_columns(cov, "a", 2, values, nullptr, err);
+    status = status ? status : fammm_cov_set_factor(cov, "a", 2, level, nullptr, err);
+    status = status ? status : fammm_cov_set_pattern(cov, "a", "toep", nullptr, err);
     status = status ? status : fammm_cov_set_pattern(cov, "residual", "car1", values, err);
     status = status ? status : fammm_cov_constrain(cov, "cor(a,lag1) = cor(residual)", err);
     status = status ? status : fammm_cov_set_probands(cov, is_proband, err);
@@ -154,13 +154,12 @@ static fammm_status build_structure(void *context, fammm_error *err)
 
 START_TEST(every_allocation_of_the_builder_may_fail)
 {
-    fail_every_allocation(build_structure, NULL);
+    fail_every_allocation(build_structure, nullptr);
 }
 END_TEST
 
-static int stop_at_two(size_t done, size_t total, void *calls)
+static int stop_at_two(size_t done, size_t, void *calls)
 {
-    (void)total;
     ++*(int *)calls;
     return done == 2;
 }

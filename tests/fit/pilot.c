@@ -44,10 +44,10 @@ START_TEST(large_fit_matches_analysis_of_variance)
     fammm_design *design;
     fammm_cov *cov;
     fammm_fit *fit, *pilot;
-    ASSERT_OK(fammm_design_new(N, 1, y, ones, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(N, 1, y, ones, nullptr, &design, &err));
     ASSERT_OK(fammm_cov_new(N, &cov, &err));
-    ASSERT_OK(fammm_cov_add_term(cov, "group", group, NULL, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_cov_add_term(cov, "group", group, nullptr, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     double between, within;
     analyse_variance(y, &between, &within);
     ck_assert(fit->converged);

@@ -53,7 +53,7 @@ static double covary_with_rows(const dense *d, const fammm_blup *effect, double 
         a++;
     double sigma[STUDY_MAX_COLUMNS * STUDY_MAX_COLUMNS];
     oracle_sigma(term, d->parameters, sigma);
-    const double *k = term->matrix ? term->matrix + effect->index * term->n_levels : NULL;
+    const double *k = term->matrix ? term->matrix + effect->index * term->n_levels : nullptr;
     for (size_t i = 0; i < s->n; i++) {
         with[i] = 0.0;
         for (size_t b = 0; b < term->q; b++)
@@ -61,7 +61,7 @@ static double covary_with_rows(const dense *d, const fammm_blup *effect, double 
         with[i] *= k ? k[term->level[i]] : (size_t)term->level[i] == effect->index;
         if (over_times)
             with[i] *= pow(d->parameters[term->first + 1],
-                           fabs(s->time[i] - strtod(effect->column, NULL)));
+                           fabs(s->time[i] - strtod(effect->column, nullptr)));
     }
     return sigma[a + a * term->q] * (k ? k[effect->index] : 1.0);
 }
@@ -152,18 +152,18 @@ START_TEST(a_count_is_predicted_through_its_working_model)
     fammm_error err;
     study *s = study_new(4, STUDY_MULTILEVEL, 40);
     free(s->weights);
-    s->weights = NULL;
+    s->weights = nullptr;
     for (size_t i = 0; i < s->n; i++)
         s->y[i] = floor(exp(s->y[i] / 3));
     fammm_design *design = study_design(s);
     fammm_cov *cov = study_cov(s);
     fammm_fit *fit;
     ASSERT_OK(fammm_design_set_family(design, FAMMM_POISSON, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     expect_predictions(s, fit);
     /* At the joint mode, the intercept's score is near zero; Laplace's term moves it a little. */
     double *residuals = study_alloc(s->n, sizeof *residuals), mean = 0.0;
-    ASSERT_OK(fammm_fit_predict(fit, true, NULL, residuals, &err));
+    ASSERT_OK(fammm_fit_predict(fit, true, nullptr, residuals, &err));
     for (size_t i = 0; i < s->n; i++)
         mean += residuals[i] / (double)s->n;
     ck_assert_double_eq_tol(mean, 0.0, 0.05);
@@ -177,8 +177,8 @@ END_TEST
 
 static fammm_status predict(void *fit, fammm_error *err)
 {
-    const fammm_status status = fammm_fit_blups(fit, take_effect, &(effects){0}, err);
-    return status == FAMMM_OK ? fammm_fit_predict(fit, true, NULL, NULL, err) : status;
+    const fammm_status status = fammm_fit_blups(fit, take_effect, &(effects){}, err);
+    return status == FAMMM_OK ? fammm_fit_predict(fit, true, nullptr, nullptr, err) : status;
 }
 
 START_TEST(every_allocation_may_fail)

@@ -25,7 +25,7 @@ static study *numbered_study(int number, size_t size)
 static oracle_result expect_dense_values(const oracle_model *model, const fammm_fit *fit)
 {
     const study *s = model->study;
-    double estimates[STUDY_MAX_PARAMETERS] = {0};
+    double estimates[STUDY_MAX_PARAMETERS] = {};
     study_estimates(fit, estimates);
     const oracle_result dense = oracle_evaluate(model, estimates);
     ck_assert_msg(fammm_fit_converged(fit), "%s, seed %d: not converged", s->name, (int)s->seed);
@@ -88,7 +88,7 @@ END_TEST
 static double dense_loglik(const oracle_model *model, const fammm_cov *cov, const double *theta,
                            size_t k, double step)
 {
-    double moved[STUDY_MAX_PARAMETERS], parameters[STUDY_MAX_PARAMETERS] = {0};
+    double moved[STUDY_MAX_PARAMETERS], parameters[STUDY_MAX_PARAMETERS] = {};
     memcpy(moved, theta, sizeof moved);
     moved[k] += step;
     fammm_cov_to_parameters(cov, moved, parameters);
@@ -102,7 +102,7 @@ START_TEST(gradients_are_those_of_the_dense_likelihood)
     const oracle_model model = {.study = s, .restricted = (s->seed + s->kind) % 2 == 0};
     fammm_fit *fit =
         study_fit(s, model.restricted ? FAMMM_METHOD_REML : FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
-    double inside[STUDY_MAX_PARAMETERS], theta[STUDY_MAX_PARAMETERS] = {0}, loglik;
+    double inside[STUDY_MAX_PARAMETERS], theta[STUDY_MAX_PARAMETERS] = {}, loglik;
     double gradient[STUDY_MAX_PARAMETERS], information[STUDY_MAX_PARAMETERS * STUDY_MAX_PARAMETERS];
     for (size_t k = 0; k < s->n_parameters; k++)
         inside[k] = s->truth[k] == 0.0 ? 0.05 : 0.9 * s->truth[k];

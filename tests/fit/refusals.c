@@ -34,7 +34,7 @@ static void start(size_t p)
         for (int j = 0; j < 4; j++)
             data.x[i + j * N] = j == 0 || j == family;
     }
-    ASSERT_OK(fammm_design_new(N, p, data.y, data.x, NULL, &data.design, &err));
+    ASSERT_OK(fammm_design_new(N, p, data.y, data.x, nullptr, &data.design, &err));
     ASSERT_OK(fammm_cov_new(N, &data.cov, &err));
 }
 
@@ -47,15 +47,15 @@ static void finish(void)
 static void add_pattern(const char *pattern, size_t q, const int64_t *column,
                         const char *const *names)
 {
-    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_factor(data.cov, "id", q, column, names, &err));
-    ASSERT_OK(fammm_cov_set_pattern(data.cov, "id", pattern, NULL, &err));
+    ASSERT_OK(fammm_cov_set_pattern(data.cov, "id", pattern, nullptr, &err));
 }
 
 static void assert_refused(fammm_status status, const char *words)
 {
     fammm_fit *fit;
-    ASSERT_FAILS(fammm_fit_new(data.design, data.cov, NULL, &fit, &err), status, words);
+    ASSERT_FAILS(fammm_fit_new(data.design, data.cov, nullptr, &fit, &err), status, words);
     ck_assert_ptr_null(fit);
     finish();
 }
@@ -63,7 +63,7 @@ static void assert_refused(fammm_status status, const char *words)
 static fammm_fit *fit_and_finish(void)
 {
     fammm_fit *fit;
-    ASSERT_OK(fammm_fit_new(data.design, data.cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(data.design, data.cov, nullptr, &fit, &err));
     ck_assert(fammm_fit_converged(fit));
     finish();
     return fit;
@@ -72,8 +72,8 @@ static fammm_fit *fit_and_finish(void)
 START_TEST(a_term_that_is_the_residual_is_named)
 {
     start(1);
-    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", data.family, NULL, &err));
-    ASSERT_OK(fammm_cov_add_term(data.cov, "row", data.row, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", data.family, nullptr, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "row", data.row, nullptr, &err));
     assert_refused(FAMMM_ERR_NOT_IDENTIFIABLE, "terms 'row' and 'residual' cannot be told apart");
 }
 END_TEST
@@ -85,10 +85,10 @@ START_TEST(a_matrix_that_combines_other_terms_is_named)
         k[i] = 0.25 * (i % 12 / 3 == i / 12 / 3) + 0.5 * (i % 12 == i / 12);
     fammm_matrix *matrix;
     start(1);
-    ASSERT_OK(fammm_matrix_from_dense(12, k, NULL, &matrix, &err));
-    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", data.family, NULL, &err));
+    ASSERT_OK(fammm_matrix_from_dense(12, k, nullptr, &matrix, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", data.family, nullptr, &err));
     ASSERT_OK(fammm_cov_add_term(data.cov, "id.K", data.person, matrix, &err));
-    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, nullptr, &err));
     fammm_matrix_free(matrix);
     assert_refused(FAMMM_ERR_NOT_IDENTIFIABLE, "terms 'fam' and 'id.K' and 'id' cannot");
 }
@@ -97,7 +97,7 @@ END_TEST
 START_TEST(a_constraint_can_make_a_model_identifiable)
 {
     start(1);
-    ASSERT_OK(fammm_cov_add_term(data.cov, "row", data.row, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "row", data.row, nullptr, &err));
     ASSERT_OK(fammm_cov_constrain(data.cov, " var( row )==var(residual)", &err));
     double mean = 0.0, squares = 0.0;
     for (int i = 0; i < N; i++)
@@ -115,7 +115,7 @@ END_TEST
 START_TEST(a_term_within_the_fixed_effects_is_named)
 {
     start(_i ? 4 : 1);
-    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", _i ? data.family : data.zero, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "fam", _i ? data.family : data.zero, nullptr, &err));
     assert_refused(FAMMM_ERR_NOT_IDENTIFIABLE, "'fam' cannot be told apart from the fixed effects");
 }
 END_TEST
@@ -139,7 +139,7 @@ END_TEST
 START_TEST(a_residual_pattern_needs_distinct_visits)
 {
     start(1);
-    ASSERT_OK(fammm_cov_set_levels(data.cov, "residual", data.family, NULL, &err));
+    ASSERT_OK(fammm_cov_set_levels(data.cov, "residual", data.family, nullptr, &err));
     ASSERT_OK(fammm_cov_set_factor(data.cov, "residual", 3, data.visit, VISITS, &err));
     assert_refused(FAMMM_ERR_DATA, "has two rows at visit");
 }
@@ -149,7 +149,7 @@ END_TEST
 START_TEST(a_pattern_that_hides_the_residual_takes_its_place)
 {
     start(1);
-    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, nullptr, &err));
     fammm_fit *plain = fit_and_finish();
     start(1);
     add_pattern("cs", 3, data.visit, VISITS);
@@ -207,7 +207,7 @@ END_TEST
 START_TEST(constraints_that_leave_no_valid_matrix_are_refused)
 {
     start(1);
-    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(data.cov, "id", data.person, nullptr, &err));
     ASSERT_OK(fammm_cov_constrain(data.cov, "var(residual) = 0", &err));
     assert_refused(FAMMM_ERR_NOT_POSITIVE_DEFINITE, "check the residual and the constraints");
 }
@@ -219,7 +219,7 @@ START_TEST(a_response_without_variance_is_refused)
     fammm_design_free(data.design);
     for (int i = 0; i < N; i++)
         data.y[i] = 0.1 + 0.7 * (double)data.family[i];
-    ASSERT_OK(fammm_design_new(N, 4, data.y, data.x, NULL, &data.design, &err));
+    ASSERT_OK(fammm_design_new(N, 4, data.y, data.x, nullptr, &data.design, &err));
     assert_refused(FAMMM_ERR_DATA, "explain it exactly");
 }
 END_TEST
@@ -229,15 +229,15 @@ START_TEST(a_failed_call_leaves_the_structure_as_it_was)
     start(1);
     data.person[5] = -1;
     data.y[7] = NAN;
-    ASSERT_FAILS(fammm_cov_add_term(data.cov, "id", data.person, NULL, &err), FAMMM_ERR_ARGUMENT,
+    ASSERT_FAILS(fammm_cov_add_term(data.cov, "id", data.person, nullptr, &err), FAMMM_ERR_ARGUMENT,
                  "observation 5 has level -1");
-    ASSERT_FAILS(fammm_cov_add_term(data.cov, "residual", data.row, NULL, &err), FAMMM_ERR_MODEL,
+    ASSERT_FAILS(fammm_cov_add_term(data.cov, "residual", data.row, nullptr, &err), FAMMM_ERR_MODEL,
                  "already");
     ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "car1", data.y, &err), FAMMM_ERR_DATA,
                  "observation 7");
-    ASSERT_FAILS(fammm_cov_set_factor(data.cov, "residual", 2, data.visit, NULL, &err),
+    ASSERT_FAILS(fammm_cov_set_factor(data.cov, "residual", 2, data.visit, nullptr, &err),
                  FAMMM_ERR_ARGUMENT, "column 2");
-    ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "ar2", NULL, &err), FAMMM_ERR_MODEL,
+    ASSERT_FAILS(fammm_cov_set_pattern(data.cov, "residual", "ar2", nullptr, &err), FAMMM_ERR_MODEL,
                  "ar2");
     ck_assert_uint_eq(fammm_cov_inspect(data.cov).n_parameters, 1);
     ck_assert_str_eq(fammm_cov_inspect(data.cov).parameter_names[0], "var(residual)");

@@ -20,7 +20,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *text = as_text(data, size), *rest;
     bool accepted = true;
     for (const char *line = strtok_r(text, "\n", &rest); accepted && line;
-         line = strtok_r(NULL, "\n", &rest))
+         line = strtok_r(nullptr, "\n", &rest))
         accepted = succeeded(fammm_cov_constrain(cov, line, &err), &err);
     if (accepted)
         fit_briefly(design, cov);

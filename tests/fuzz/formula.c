@@ -8,8 +8,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     fammm_error err = {""};
     fammm_formula_options *options;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
     if (!succeeded(fammm_formula_options_new(&options, &err), &err))
         return 0;
     char *formula = as_text(data, size), *residual = strchr(formula, '\n');
@@ -19,7 +19,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (strncmp(formula, "cbind", 5) == 0)
         fammm_formula_options_set_family(options, FAMMM_BINOMIAL);
     if (succeeded(fammm_formula_options_set_text(options, FAMMM_FORMULA_RESIDUAL,
-                                                 residual && *residual ? residual : NULL, &err),
+                                                 residual && *residual ? residual : nullptr, &err),
                   &err) &&
         succeeded(fammm_formula_build(small_table(), formula, options, &design, &cov, &err), &err))
         fit_briefly(design, cov);

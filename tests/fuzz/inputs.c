@@ -19,7 +19,7 @@ static void empty_folder(void)
     DIR *listing = opendir(folder);
     if (!listing)
         abort();
-    for (const struct dirent *entry; (entry = readdir(listing)) != NULL;)
+    for (const struct dirent *entry; (entry = readdir(listing)) != nullptr;)
         (void)unlinkat(dirfd(listing), entry->d_name, 0);
     (void)closedir(listing);
 }
@@ -47,10 +47,10 @@ static const uint8_t *take_name(const uint8_t *at, const uint8_t *end, char path
     char line[LONGEST_NAME + 1] = "", name[LONGEST_NAME + 1];
     const uint8_t *ending = memchr(at, '\n', end - at < LONGEST_NAME ? end - at : LONGEST_NAME);
     if (!ending)
-        return NULL;
+        return nullptr;
     memcpy(line, at, ending - at);
     if (sscanf(line, "==> %32[A-Za-z0-9_.]", name) != 1 || name[0] == '.')
-        return NULL;
+        return nullptr;
     (void)snprintf(path, PATH_MAX, "%s/%s", folder, name);
     return ending + 1;
 }
@@ -61,7 +61,8 @@ const char *unpack_files(const uint8_t *data, size_t size)
     const uint8_t *end = data + size;
     size_t count = 0;
     prepare_folder();
-    while (count < MOST_FILES && data < end && (data = take_name(data, end, path[count])) != NULL) {
+    while (count < MOST_FILES && data < end &&
+           (data = take_name(data, end, path[count])) != nullptr) {
         const uint8_t *next = memmem(data, end - data, "\n==> ", 5);
         FILE *file = fopen(path[count++], "wb");
         if (!file)
@@ -70,7 +71,7 @@ const char *unpack_files(const uint8_t *data, size_t size)
         (void)fclose(file);
         data = next ? next + 1 : end;
     }
-    return count ? path[0] : NULL;
+    return count ? path[0] : nullptr;
 }
 
 char *as_text(const uint8_t *data, size_t size)

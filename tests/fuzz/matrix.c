@@ -18,7 +18,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const char *path = unpack_files(data, size);
     if (!path || !succeeded(fammm_matrix_read(path, &matrix, &err), &err))
         return 0;
-    succeeded(fammm_matrix_walk(matrix, 0, NULL, expect_symmetry, matrix, &err), &err);
+    succeeded(fammm_matrix_walk(matrix, 0, nullptr, expect_symmetry, matrix, &err), &err);
     fammm_matrix_free(matrix);
     return 0;
 }

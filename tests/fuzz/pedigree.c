@@ -2,9 +2,8 @@
 
 #include <stdlib.h>
 
-static int expect_relationship(size_t row, size_t column, double value, void *user)
+static int expect_relationship(size_t row, size_t column, double value, void *)
 {
-    (void)user;
     if (column > row || !(value >= 0 && value <= 2))
         abort();
     return 0;
@@ -20,7 +19,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (fammm_relationship kind = FAMMM_ADDITIVE; kind <= FAMMM_X_LINKED; kind++) {
         fammm_matrix *matrix;
         if (succeeded(fammm_pedigree_matrix(pedigree, kind, &matrix, &err), &err))
-            succeeded(fammm_matrix_walk(matrix, 0, NULL, expect_relationship, NULL, &err), &err);
+            succeeded(fammm_matrix_walk(matrix, 0, nullptr, expect_relationship, nullptr, &err),
+                      &err);
         fammm_matrix_free(matrix);
     }
     fammm_pedigree_free(pedigree);

@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         fammm_crc_add(&crc, bytes, size - FAMMM_SAVED_TRAILER);
         fammm_store(bytes + size - FAMMM_SAVED_TRAILER, crc.value, FAMMM_SAVED_TRAILER);
     }
-    if (succeeded(fammm_fit_from_bytes(size, bytes, size % 2 ? "id" : NULL, &fit, &err), &err))
+    if (succeeded(fammm_fit_from_bytes(size, bytes, size % 2 ? "id" : nullptr, &fit, &err), &err))
         fit_briefly(fit->design, fit->cov);
     fammm_fit_free(fit);
     fammm_free(bytes);

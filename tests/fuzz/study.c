@@ -21,10 +21,10 @@ const fammm_table *small_table(void)
     static fammm_table *table;
     if (table)
         return table;
-    if (fammm_table_new(ROWS, &table, NULL) != FAMMM_OK)
+    if (fammm_table_new(ROWS, &table, nullptr) != FAMMM_OK)
         abort();
     for (size_t j = 0; j < sizeof TEXT / sizeof *TEXT; j++)
-        if (fammm_table_add_text(table, TEXT[j][0], TEXT[j] + 1, NULL) != FAMMM_OK)
+        if (fammm_table_add_text(table, TEXT[j][0], TEXT[j] + 1, nullptr) != FAMMM_OK)
             abort();
     return table;
 }
@@ -36,8 +36,8 @@ const fammm_pedigree *small_pedigree(void)
     static const char *const MOTHER[] = {"0", "0", "b", "b", "0"};
     static const fammm_sex SEX[] = {1, 2, 2, 1, 2};
     static fammm_pedigree *pedigree;
-    if (!pedigree && fammm_pedigree_from_ids(5, NULL, ID, FATHER, MOTHER, SEX, NULL, &pedigree,
-                                             NULL) != FAMMM_OK)
+    if (!pedigree && fammm_pedigree_from_ids(5, nullptr, ID, FATHER, MOTHER, SEX, nullptr,
+                                             &pedigree, nullptr) != FAMMM_OK)
         abort();
     return pedigree;
 }

@@ -15,8 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t j = 0; values && j < fammm_table_inspect(table).columns; j++)
         succeeded(fammm_table_get_numbers(table, fammm_table_name(table, j), values, &err), &err);
     free(values);
-    succeeded(fammm_table_join(table, small_table(), NULL, NULL, &err), &err);
-    if (succeeded(fammm_formula_build(table, "y ~ sex + (1 | id)", NULL, &design, &cov, &err),
+    succeeded(fammm_table_join(table, small_table(), nullptr, nullptr, &err), &err);
+    if (succeeded(fammm_formula_build(table, "y ~ sex + (1 | id)", nullptr, &design, &cov, &err),
                   &err)) {
         fammm_design_free(design);
         fammm_cov_free(cov);

@@ -22,7 +22,7 @@ static void check(const fammm_cov *cov, fammm_backend backend, const double *the
 {
     fammm_plan *plan;
     fammm_solver *solver;
-    ASSERT_OK(fammm_plan_new(cov, backend, diagonal != NULL, &plan, &err));
+    ASSERT_OK(fammm_plan_new(cov, backend, diagonal != nullptr, &plan, &err));
     ASSERT_OK(fammm_solver_new(plan, &solver, &err));
     double other[STUDY_MAX_PARAMETERS], logdet, inverse[MOST_ROWS];
     memcpy(other, theta, cov->n_theta * sizeof *other);
@@ -41,7 +41,7 @@ static void assert_singular(const fammm_cov *cov, fammm_backend backend, const d
     double logdet, out[MOST_ROWS];
     ASSERT_OK(fammm_plan_new(cov, backend, false, &plan, &err));
     ASSERT_OK(fammm_solver_new(plan, &solver, &err));
-    ASSERT_FAILS(fammm_solver_factor(solver, theta, NULL, &logdet, &err),
+    ASSERT_FAILS(fammm_solver_factor(solver, theta, nullptr, &logdet, &err),
                  FAMMM_ERR_NOT_POSITIVE_DEFINITE, "not positive definite");
     ASSERT_FAILS(fammm_solver_inverse_diagonal(solver, out, &err), FAMMM_ERR_ARGUMENT, "factored");
     fammm_solver_free(solver);
@@ -62,7 +62,7 @@ START_TEST(every_kind_of_study)
     ASSERT_OK(fammm_cov_to_theta(cov, s->truth, theta, &err));
     for (size_t i = 0; i < s->n; i++)
         diagonal[i] = study_uniform(s, 0.1, 5.0);
-    check(cov, FAMMM_BACKEND_BLOCKS, theta, _i < STUDY_KINDS ? NULL : diagonal, s->name);
+    check(cov, FAMMM_BACKEND_BLOCKS, theta, _i < STUDY_KINDS ? nullptr : diagonal, s->name);
     fammm_cov_free(cov);
     study_free(s);
 }
@@ -114,7 +114,7 @@ static void add_relatives(panel *p, double shared, bool is_even)
             if (i % p->people / p->family_size == j % p->people / p->family_size)
                 k[i + j * order] = i == j ? 1.0 : shared * (is_even ? 1.0 : cos((double)(i * j)));
     fammm_matrix *matrix;
-    ASSERT_OK(fammm_matrix_from_dense(order, k, NULL, &matrix, &err));
+    ASSERT_OK(fammm_matrix_from_dense(order, k, nullptr, &matrix, &err));
     ASSERT_OK(fammm_cov_add_term(p->cov, "k", p->person, matrix, &err));
     fammm_matrix_free(matrix);
     free(k);
@@ -138,9 +138,9 @@ START_TEST(slopes_with_a_matrix)
     panel *p = panel_new(SHAPES[_i][0], SHAPES[_i][1], 4);
     add_relatives(p, 0.2, false);
     ASSERT_OK(fammm_cov_set_columns(p->cov, "k", 2, p->slope, NAMES, &err));
-    ASSERT_OK(fammm_cov_add_term(p->cov, "home", p->home, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "home", p->home, nullptr, &err));
     set_z(p->cov, p->cov->residual, p->noise);
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, -0.4, 0.5, 1.0}, NULL);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, -0.4, 0.5, 1.0}, nullptr);
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, 1.0, 0.0, 0.0}, p->noise);
     panel_free(p);
 }
@@ -151,10 +151,10 @@ START_TEST(long_series_over_times)
     panel *p = panel_new(1, 3, 50);
     for (size_t i = 0; i < 30; i++) /* some short series among them */
         p->person[i * 3] = 3 + (int64_t)(i / 4);
-    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "car1", p->time, &err));
     const double correlations[] = {0.0, 1e-4, 0.9};
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){1.0, correlations[_i]}, NULL);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){1.0, correlations[_i]}, nullptr);
     panel_free(p);
 }
 END_TEST
@@ -163,16 +163,16 @@ START_TEST(patterns_and_times)
 {
     panel *p = panel_new(SHAPES[_i][0], SHAPES[_i][1], 4);
     add_relatives(p, 0.5, true);
-    ASSERT_OK(fammm_cov_add_term(p->cov, "home", p->home, NULL, &err));
-    ASSERT_OK(fammm_cov_add_term(p->cov, "drift", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "home", p->home, nullptr, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "drift", p->person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_pattern(p->cov, "drift", "car1", p->time, &err));
-    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_factor(p->cov, "residual", 4, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "ar1", NULL, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "ar1", nullptr, &err));
     check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 0.3, 0.5, 0.6, 1.0, -0.3}, p->noise);
     /* Over times with a matrix, nothing shrinks. */
     ASSERT_OK(fammm_cov_set_pattern(p->cov, "k", "car1", p->time, &err));
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 0.8, 0.3, 0.5, 0.6, 1.0, -0.3}, NULL);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 0.8, 0.3, 0.5, 0.6, 1.0, -0.3}, nullptr);
     panel_free(p);
 }
 END_TEST
@@ -183,11 +183,11 @@ START_TEST(residual_of_zero_at_one_visit)
     panel *p = panel_new(SHAPES[_i / 2][0], SHAPES[_i / 2][1], 3);
     add_relatives(p, 0.5, true);
     if (_i % 2)
-        ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+        ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_factor(p->cov, "residual", 3, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "diag", NULL, &err));
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 0.0, 2.0}, NULL);
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 1e-11, 2.0}, NULL);
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "diag", nullptr, &err));
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 0.0, 2.0}, nullptr);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 1e-11, 2.0}, nullptr);
     assert_singular(p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.7, 1.0, 0.0, 0.0});
     panel_free(p);
 }
@@ -200,7 +200,7 @@ START_TEST(singular_and_indefinite_matrices)
     for (size_t c = 0; c < 3; c++) {
         panel *p = panel_new(SHAPES[_i / 2 * 2][0], SHAPES[_i / 2 * 2][1], 1);
         add_relatives(p, shared[c], true);
-        check_panel(p, backend, (double[]){1.0, c == 0 ? 0.0 : 0.3}, NULL);
+        check_panel(p, backend, (double[]){1.0, c == 0 ? 0.0 : 0.3}, nullptr);
         if (c > 0)
             assert_singular(p->cov, backend, (double[]){0.7, 0.0});
         assert_singular(p->cov, backend, (double[]){NAN, 1.0});
@@ -231,7 +231,7 @@ START_TEST(few_rows_in_a_large_pedigree)
     ASSERT_OK(fammm_cov_set_columns(p->cov, "k", 2, p->slope, NAMES, &err));
     fammm_cov *all = p->cov;
     ASSERT_OK(fammm_cov_copy(all, 6, (int32_t[]){1, 4, 9, 22, 25, 39}, &p->cov, &err));
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, -0.4, 1.0}, NULL);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.8, 0.1, -0.4, 1.0}, nullptr);
     fammm_cov_free(all);
     panel_free(p);
 }
@@ -241,7 +241,7 @@ START_TEST(large_core_and_large_cell)
 {
     panel *p = _i ? panel_new(1, 1, 300) : panel_new(1, FAMMM_LARGE_CORE + 3, 1);
     add_relatives(p, 0.02, false);
-    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 1.0}, NULL);
+    check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 1.0}, nullptr);
     panel_free(p);
 }
 END_TEST
@@ -249,9 +249,9 @@ END_TEST
 START_TEST(visits_are_eliminated)
 {
     panel *p = panel_new(2, 12, 5);
-    ASSERT_OK(fammm_cov_add_term(p->cov, "family", p->family, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "family", p->family, nullptr, &err));
     add_relatives(p, 0.5, true);
-    ASSERT_OK(fammm_cov_add_term(p->cov, "person", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "person", p->person, nullptr, &err));
     if (_i == 1)
         ASSERT_OK(fammm_cov_set_columns(p->cov, "person", 2, p->slope, NAMES, &err));
     if (_i == 2)
@@ -273,11 +273,11 @@ START_TEST(spectral_with_visits)
         set_z(p->cov, 1, p->noise);
         for (size_t i = 0; i < p->n; i++)
             p->cov->terms[0].z[i] = p->person[i] == 3 ? 0.0 : p->time[i];
-        check_panel(p, FAMMM_BACKEND_SPECTRAL, (double[]){0.5, 1.0}, NULL);
-        check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 1.0}, NULL);
+        check_panel(p, FAMMM_BACKEND_SPECTRAL, (double[]){0.5, 1.0}, nullptr);
+        check_panel(p, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 1.0}, nullptr);
     } else { /* a person's own intercept, which needs balance */
-        ASSERT_OK(fammm_cov_add_term(p->cov, "person", p->person, NULL, &err));
-        check_panel(p, FAMMM_BACKEND_SPECTRAL, (double[]){0.5, 0.3, 1.0}, NULL);
+        ASSERT_OK(fammm_cov_add_term(p->cov, "person", p->person, nullptr, &err));
+        check_panel(p, FAMMM_BACKEND_SPECTRAL, (double[]){0.5, 0.3, 1.0}, nullptr);
         set_z(p->cov, 2, p->noise);
         fammm_plan *plan;
         ASSERT_FAILS(fammm_plan_new(p->cov, FAMMM_BACKEND_SPECTRAL, false, &plan, &err),
@@ -297,7 +297,7 @@ static fammm_status use_solver(const job *work, const fammm_plan *plan, fammm_so
                                fammm_error *error)
 {
     double logdet, x[MOST_ROWS] = {1.0}, u[MOST_ROWS], out[MOST_ROWS];
-    FAMMM_TRY(fammm_solver_factor(solver, work->theta, NULL, &logdet, error));
+    FAMMM_TRY(fammm_solver_factor(solver, work->theta, nullptr, &logdet, error));
     FAMMM_TRY(fammm_plan_enter(plan, 1, x, u, error));
     FAMMM_TRY(fammm_solver_quadratics(solver, 1, solver->kernels, 1, u, out, error));
     FAMMM_TRY(fammm_solver_trace_products(solver, 2, solver->kernels, out, error));
@@ -307,8 +307,8 @@ static fammm_status use_solver(const job *work, const fammm_plan *plan, fammm_so
 static fammm_status run_job(void *context, fammm_error *error)
 {
     const job *work = context;
-    fammm_plan *plan = NULL;
-    fammm_solver *solver = NULL;
+    fammm_plan *plan = nullptr;
+    fammm_solver *solver = nullptr;
     fammm_status status = fammm_plan_new(work->cov, work->backend, false, &plan, error);
     if (status == FAMMM_OK)
         status = fammm_solver_new(plan, &solver, error);
@@ -326,7 +326,7 @@ static panel *nested_panel(size_t sites, size_t size, size_t visits)
     for (size_t i = 0; i < p->n; i++)
         p->home[i] = p->person[i] / (int64_t)(size / visits);
     add_relatives(p, 0.5, true);
-    ASSERT_OK(fammm_cov_add_term(p->cov, "site", p->home, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "site", p->home, nullptr, &err));
     return p;
 }
 
@@ -335,7 +335,7 @@ static void check_nested(const panel *p, const double *theta, const double *diag
 {
     fammm_plan *plan;
     fammm_solver *solver;
-    ASSERT_OK(fammm_plan_with(&fammm_nested_ops, p->cov, diagonal != NULL, &plan, &err));
+    ASSERT_OK(fammm_plan_with(&fammm_nested_ops, p->cov, diagonal != nullptr, &plan, &err));
     ASSERT_OK(fammm_solver_new(plan, &solver, &err));
     check_solver(solver, plan, theta, diagonal, "nested");
     ck_assert(((fammm_nested_solver *)solver)->uses_plain == uses_plain);
@@ -346,18 +346,18 @@ static void check_nested(const panel *p, const double *theta, const double *diag
 START_TEST(groups_around_families)
 {
     panel *p = nested_panel(2, 36, 3);
-    check_nested(p, (double[]){0.5, 0.3, 1.0}, NULL, false);
+    check_nested(p, (double[]){0.5, 0.3, 1.0}, nullptr, false);
     check_nested(p, (double[]){0.5, 0.0, 0.0}, p->noise, false);
     assert_singular(p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 0.3, 0.0});
     ASSERT_OK(fammm_cov_set_columns(p->cov, "site", 2, p->slope, NAMES, &err));
-    check_nested(p, (double[]){0.5, 0.4, 0.1, -0.1, 1.0}, NULL, false);
-    check_nested(p, (double[]){0.5, 0.4, 0.1, 0.2, 1.0}, NULL, false);  /* a correlation of 1 */
-    check_nested(p, (double[]){0.5, 0.0, 0.1, 0.001, 1.0}, NULL, true); /* indefinite */
+    check_nested(p, (double[]){0.5, 0.4, 0.1, -0.1, 1.0}, nullptr, false);
+    check_nested(p, (double[]){0.5, 0.4, 0.1, 0.2, 1.0}, nullptr, false);  /* a correlation of 1 */
+    check_nested(p, (double[]){0.5, 0.0, 0.1, 0.001, 1.0}, nullptr, true); /* indefinite */
     ASSERT_OK(fammm_cov_set_factor(p->cov, "site", 3, p->visit, NAMES, &err));
-    ASSERT_OK(fammm_cov_set_pattern(p->cov, "site", "ar1", NULL, &err));
-    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, NULL, &err));
+    ASSERT_OK(fammm_cov_set_pattern(p->cov, "site", "ar1", nullptr, &err));
+    ASSERT_OK(fammm_cov_set_levels(p->cov, "residual", p->person, nullptr, &err));
     ASSERT_OK(fammm_cov_set_pattern(p->cov, "residual", "car1", p->time, &err));
-    check_nested(p, (double[]){0.5, 0.4, 0.6, 1.0, 0.3}, NULL, false);
+    check_nested(p, (double[]){0.5, 0.4, 0.6, 1.0, 0.3}, nullptr, false);
     panel_free(p);
 }
 END_TEST
@@ -368,7 +368,7 @@ START_TEST(groups_around_a_singular_rest)
     panel *p = nested_panel(2, 36, 3);
     p->noise[0] = _i ? 1e-6 : 0.0;
     set_z(p->cov, p->cov->residual, p->noise);
-    check_nested(p, (double[]){0.0, 0.3, 1.0}, NULL, true);
+    check_nested(p, (double[]){0.0, 0.3, 1.0}, nullptr, true);
     job work = {p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.0, 0.3, 1.0}};
     fail_every_allocation(run_job, &work);
     panel_free(p);
@@ -378,14 +378,14 @@ END_TEST
 START_TEST(groups_within_groups)
 {
     panel *p = nested_panel(2, 160, 1);
-    ASSERT_OK(fammm_cov_add_term(p->cov, "region", p->visit, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(p->cov, "region", p->visit, nullptr, &err));
     fammm_plan *plan;
     ASSERT_OK(fammm_plan_new(p->cov, FAMMM_BACKEND_BLOCKS, false, &plan, &err));
     ck_assert(plan->ops == &fammm_nested_ops);
     ck_assert(((fammm_nested_plan *)plan)->inner->ops == &fammm_nested_ops);
     fammm_plan_free(plan);
     job work = {p->cov, FAMMM_BACKEND_BLOCKS, (double[]){0.5, 0.3, 0.2, 1.0}};
-    check_panel(p, work.backend, work.theta, NULL);
+    check_panel(p, work.backend, work.theta, nullptr);
     fail_every_allocation(run_job, &work);
     panel_free(p);
 }
@@ -395,7 +395,7 @@ START_TEST(crossed_groups_are_not_nested)
 {
     panel *p = nested_panel(2, 36, 3);
     p->cov->terms[1].level[0] = 1;
-    fammm_cost cost = {0};
+    fammm_cost cost = {};
     ASSERT_OK(fammm_nested_ops.estimate(p->cov, false, &cost, &err));
     ck_assert(!cost.is_possible);
     panel_free(p);
@@ -411,7 +411,7 @@ START_TEST(probands_and_failed_allocations)
     add_relatives(p, 0.5, true);
     ASSERT_OK(fammm_cov_set_probands(p->cov, is_proband, &err));
     job work = {p->cov, _i ? FAMMM_BACKEND_SPECTRAL : FAMMM_BACKEND_BLOCKS, (double[]){0.5, 1.0}};
-    check_panel(p, work.backend, work.theta, NULL);
+    check_panel(p, work.backend, work.theta, nullptr);
     fail_every_allocation(run_job, &work);
     panel_free(p);
 }

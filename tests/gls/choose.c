@@ -30,7 +30,7 @@ static fammm_fit *fit_on_each(const study *s, fammm_method method, fammm_algorit
     fammm_design *design = study_design(s);
     fammm_cov *cov = study_implied_cov(s);
     fammm_fit_options *options;
-    fammm_fit *first = NULL, *fit;
+    fammm_fit *first = nullptr, *fit;
     ASSERT_OK(fammm_fit_options_new(&options, &err));
     fammm_fit_options_set_method(options, method);
     fammm_fit_options_set_algorithm(options, algorithm);
@@ -103,7 +103,7 @@ static fammm_cov *banded_model(size_t n, size_t group, size_t reach)
     }
     fammm_matrix *matrix;
     fammm_cov *cov;
-    ASSERT_OK(fammm_matrix_from_pairs(n, count, row, column, value, NULL, &matrix, &err));
+    ASSERT_OK(fammm_matrix_from_pairs(n, count, row, column, value, nullptr, &matrix, &err));
     ASSERT_OK(fammm_cov_new(n, &cov, &err));
     ASSERT_OK(fammm_cov_add_term(cov, "k", person, matrix, &err));
     fammm_matrix_free(matrix);
@@ -136,7 +136,7 @@ static fammm_cov *crossed_model(size_t n)
     for (size_t t = 0; t < 2; t++) {
         for (size_t i = 0; i < n; i++)
             level[i] = (int64_t)(i % (n / 2 + t));
-        ASSERT_OK(fammm_cov_add_term(cov, t ? "b" : "a", level, NULL, &err));
+        ASSERT_OK(fammm_cov_add_term(cov, t ? "b" : "a", level, nullptr, &err));
     }
     free(level);
     return cov;

@@ -54,7 +54,7 @@ static void check(example *e, const double *diagonal, trace_tolerance tolerance)
 static void assert_singular(example *e)
 {
     double logdet;
-    ASSERT_FAILS(fammm_solver_factor(e->solver, e->theta, NULL, &logdet, &err),
+    ASSERT_FAILS(fammm_solver_factor(e->solver, e->theta, nullptr, &logdet, &err),
                  FAMMM_ERR_NOT_POSITIVE_DEFINITE, "not positive definite");
 }
 
@@ -76,7 +76,7 @@ START_TEST(every_kind_of_study)
     for (size_t i = 0; i < e.s->n; i++)
         diagonal[i] = study_uniform(e.s, 0.1, 5.0);
     check(&e, diagonal, REGULAR);
-    check(&e, NULL, REGULAR);
+    check(&e, nullptr, REGULAR);
     example_free(&e);
 }
 END_TEST
@@ -91,7 +91,7 @@ START_TEST(traces_are_exact_on_the_boundary)
     for (size_t c = 0; c < sizeof corners / sizeof *corners; c++) {
         memcpy(e.s->truth, corners[c], sizeof corners[c]);
         ASSERT_OK(fammm_cov_to_theta(e.cov, e.s->truth, e.theta, &err));
-        check(&e, NULL, REGULAR);
+        check(&e, nullptr, REGULAR);
     }
     e.theta[0] = -0.01;
     assert_singular(&e);
@@ -111,7 +111,7 @@ START_TEST(the_residual_variance_may_vanish)
     const double residuals[] = {1e-2, 1e-4, 3e-6, 1e-6, 1e-9, 0};
     for (size_t c = 0; c < sizeof residuals / sizeof *residuals; c++) {
         e.theta[e.cov->n_theta - 1] = residuals[c];
-        check(&e, NULL, LIFTED);
+        check(&e, nullptr, LIFTED);
     }
     memset(e.theta, 0, sizeof e.theta);
     assert_singular(&e);
@@ -130,8 +130,8 @@ START_TEST(visits_need_a_residual_however_small)
     double got, expected;
     for (size_t k = 0; k < e.cov->n_theta; k++)
         e.theta[k] = k + 1 < e.cov->n_theta ? 1 : 1e-7;
-    ASSERT_OK(fammm_solver_factor(e.solver, e.theta, NULL, &got, &err));
-    ASSERT_OK(fammm_solver_factor(solver, e.theta, NULL, &expected, &err));
+    ASSERT_OK(fammm_solver_factor(e.solver, e.theta, nullptr, &got, &err));
+    ASSERT_OK(fammm_solver_factor(solver, e.theta, nullptr, &expected, &err));
     ck_assert_double_eq_tol(got, expected, 1e-6);
     e.theta[e.cov->n_theta - 1] = 0;
     assert_singular(&e);
@@ -155,7 +155,7 @@ START_TEST(no_residual)
         diagonal[i] = i % 9 ? study_uniform(e.s, 0.1, 5.0) : 1e12;
     check(&e, diagonal, REGULAR);
     fammm_solver_free(e.solver);
-    e.solver = NULL;
+    e.solver = nullptr;
     e.cov = whole;
     example_free(&e);
 }
@@ -170,13 +170,13 @@ START_TEST(a_small_stored_matrix)
     for (size_t i = 0; i < e.s->n; i++)
         sire[i] = (int64_t)(i % 3);
     fammm_matrix *matrix;
-    ASSERT_OK(fammm_matrix_from_dense(3, k, NULL, &matrix, &err));
+    ASSERT_OK(fammm_matrix_from_dense(3, k, nullptr, &matrix, &err));
     ASSERT_OK(fammm_cov_add_term(e.cov, "sire", sire, matrix, &err));
     fammm_matrix_free(matrix);
     for (size_t j = 0; j < e.cov->n_theta; j++)
         e.theta[j] = 0.3 + 0.1 * (double)j;
     start_solver(&e, &fammm_equations_ops);
-    check(&e, NULL, REGULAR);
+    check(&e, nullptr, REGULAR);
     example_free(&e);
 }
 END_TEST
@@ -200,13 +200,13 @@ START_TEST(a_chain_of_relatives)
         z[i + LEVELS] = study_normal(e.s);
     }
     fammm_matrix *matrix;
-    ASSERT_OK(fammm_matrix_from_dense(LEVELS, k, NULL, &matrix, &err));
+    ASSERT_OK(fammm_matrix_from_dense(LEVELS, k, nullptr, &matrix, &err));
     ASSERT_OK(fammm_cov_new(LEVELS, &e.cov, &err));
     ASSERT_OK(fammm_cov_add_term(e.cov, "k", level, matrix, &err));
     ASSERT_OK(fammm_cov_set_columns(e.cov, "k", 2, z, (const char *[]){"a", "b"}, &err));
     ASSERT_OK(fammm_cov_to_theta(e.cov, (double[]){1, 0.4, -0.3, 0.7}, e.theta, &err));
     start_solver(&e, &fammm_direct_ops);
-    check(&e, NULL, REGULAR);
+    check(&e, nullptr, REGULAR);
     fammm_matrix_free(matrix);
     free(k);
     example_free(&e);
@@ -221,7 +221,7 @@ START_TEST(wide_panels_agree_with_single_columns)
     double *x = study_alloc(2 * n * m, sizeof *x), *all = x + n * m, one[MOST_ROWS], logdet;
     for (size_t k = 0; k < n * m; k++)
         x[k] = study_normal(e.s);
-    ASSERT_OK(fammm_solver_factor(e.solver, e.theta, NULL, &logdet, &err));
+    ASSERT_OK(fammm_solver_factor(e.solver, e.theta, nullptr, &logdet, &err));
     ASSERT_OK(fammm_solver_solve(e.solver, m, x, all, &err));
     double difference = 0;
     for (size_t c = 0; c < m; c++) {
@@ -238,7 +238,7 @@ END_TEST
 static fammm_status use_solver(const example *e, fammm_solver *solver, fammm_error *error)
 {
     double logdet, out[MOST_ROWS];
-    FAMMM_TRY(fammm_solver_factor(solver, e->theta, NULL, &logdet, error));
+    FAMMM_TRY(fammm_solver_factor(solver, e->theta, nullptr, &logdet, error));
     FAMMM_TRY(fammm_solver_trace_products(solver, 2, solver->kernels, out, error));
     return fammm_solver_conditional_variances(solver, 0, out, error);
 }
@@ -248,8 +248,8 @@ static fammm_status run_each_form(void *context, fammm_error *error)
     const example *e = context;
     fammm_status status = FAMMM_OK;
     for (size_t form = 0; status == FAMMM_OK && form < 3; form++) {
-        fammm_plan *plan = NULL;
-        fammm_solver *solver = NULL;
+        fammm_plan *plan = nullptr;
+        fammm_solver *solver = nullptr;
         status = form < 2 ? fammm_plan_with(FORMS[form], e->cov, false, &plan, error)
                           : fammm_plan_new(e->cov, FAMMM_BACKEND_SPARSE, false, &plan, error);
         if (status == FAMMM_OK)

@@ -108,15 +108,15 @@ static const struct {
     {PLAIN("y ~ age"), PLAIN("y ~ age + (1|id)"), 1, MIXTURE},
     {PLAIN("y ~ age"), PLAIN("y ~ age + sex + (1|id)"), 2, MIXTURE},
     {PLAIN("y ~ age + (1|id)"), PLAIN("y ~ age + (1|fam) + (1|id)"), 1, MIXTURE},
-    {PLAIN("y ~ age + (1|fam)"), SLOPES(NULL), 2, MIXTURE},
+    {PLAIN("y ~ age + (1|fam)"), SLOPES(nullptr), 2, MIXTURE},
     {PLAIN("y ~ age + (1|fam)"), PLAIN("y ~ age + (1 + age | fam)"), 2, MIXTURE},
-    {PLAIN("y ~ age + (1 + time || fam)"), SLOPES(NULL), 1, CHISQ},
-    {SLOPES("var(fam,time) = 0"), SLOPES(NULL), 2, MIXTURE},
-    {SLOPES("cor(fam,(Intercept),time) = 1"), SLOPES(NULL), 1, MIXTURE},
-    {SLOPES("cor(fam,(Intercept),time) = 0.5"), SLOPES(NULL), 1, CHISQ},
-    {SLOPES("var(residual) = 1"), SLOPES(NULL), 1, CHISQ},
+    {PLAIN("y ~ age + (1 + time || fam)"), SLOPES(nullptr), 1, CHISQ},
+    {SLOPES("var(fam,time) = 0"), SLOPES(nullptr), 2, MIXTURE},
+    {SLOPES("cor(fam,(Intercept),time) = 1"), SLOPES(nullptr), 1, MIXTURE},
+    {SLOPES("cor(fam,(Intercept),time) = 0.5"), SLOPES(nullptr), 1, CHISQ},
+    {SLOPES("var(residual) = 1"), SLOPES(nullptr), 1, CHISQ},
     {PLAIN("y ~ age + (1|fam)"), PLAIN("y ~ age + (0 + factor(sex) | fam)"), 2, MIXTURE},
-    {PLAIN("y ~ age"), SLOPES(NULL), 3, BOOTSTRAP},
+    {PLAIN("y ~ age"), SLOPES(nullptr), 3, BOOTSTRAP},
     {PLAIN("y ~ age"), PLAIN("y ~ age + ar1(0 + visit | fam)"), 2, BOOTSTRAP},
     {PLAIN("y ~ age + (1|fam)"), PLAIN("y ~ age + ar1(0 + visit | fam)"), 1, MIXTURE},
     {PLAIN("y ~ age + (1|id)"), PLAIN("y ~ age + car1(time | id)"), 1, MIXTURE},
@@ -138,8 +138,8 @@ static const struct {
     {PLAIN("y ~ age + (1|id)"), PLAIN("y ~ age + sex + (1|id)"), REML, FAMMM_ERR_MODEL, "the method ML"},
     {PLAIN("y ~ time + (1|id)"), PLAIN("y ~ age + sex + (1|id)"), ML, FAMMM_ERR_MODEL, "effect time"},
     {PLAIN("y ~ offset(time)"), PLAIN("y ~ age"), ML, FAMMM_ERR_MODEL, "offset"},
-    {PLAIN("y ~ age + (1|id)"), SLOPES(NULL), REML, FAMMM_ERR_MODEL, "not nested"},
-    {SLOPES(NULL), PLAIN("y ~ age + (1|fam)"), REML, FAMMM_ERR_MODEL, "not nested"},
+    {PLAIN("y ~ age + (1|id)"), SLOPES(nullptr), REML, FAMMM_ERR_MODEL, "not nested"},
+    {SLOPES(nullptr), PLAIN("y ~ age + (1|fam)"), REML, FAMMM_ERR_MODEL, "not nested"},
     {OVER_VISITS("cs"), OVER_VISITS("arh1"), REML, FAMMM_ERR_MODEL, "not nested"},
     {PLAIN("y ~ age + (1|fam)"), SLOPES("var(residual) = 1"), REML, FAMMM_ERR_MODEL, "not nested"},
     {PLAIN("y ~ age + (1|id)"), OVER_VISITS("cs"), REML, FAMMM_ERR_MODEL, "nothing to test"},
@@ -158,7 +158,7 @@ START_TEST(each_nested_pair_gets_its_null_distribution)
     fammm_table *table = make_table((uint64_t)_i / N_NESTED, 60, 0.3);
     const int c = _i % N_NESTED;
     ASSERT_OK(compare_fits(fit_text(table, NESTED[c].null, ML), fit_text(table, NESTED[c].full, ML),
-                           NULL, &test, &err));
+                           nullptr, &test, &err));
     ck_assert_int_eq((int)test.df, NESTED[c].df);
     ck_assert_int_eq(test.reference, NESTED[c].reference);
     const double tail = exp(fammm_chisq_log_tail(test.statistic, test.df));
@@ -179,7 +179,7 @@ START_TEST(other_pairs_are_refused_with_the_reason)
     fammm_lrt test;
     fammm_table *table = make_table(1, 60, 0.3);
     ASSERT_FAILS(compare_fits(fit_text(table, REFUSED[_i].null, REFUSED[_i].method),
-                              fit_text(table, REFUSED[_i].full, REFUSED[_i].method), NULL, &test,
+                              fit_text(table, REFUSED[_i].full, REFUSED[_i].method), nullptr, &test,
                               &err),
                  REFUSED[_i].status, REFUSED[_i].words);
     fammm_table_free(table);
@@ -193,10 +193,10 @@ START_TEST(fits_must_share_their_rows_and_method)
     fammm_table *table = make_table(1, 60, 0.3), *other = make_table(1, 50, 0.3);
     const model_text null = PLAIN("y ~ age"), full = PLAIN("y ~ age + (1|id)");
     ASSERT_FAILS(
-        compare_fits(fit_text(other, null, ML), fit_text(table, full, ML), NULL, &test, &err),
+        compare_fits(fit_text(other, null, ML), fit_text(table, full, ML), nullptr, &test, &err),
         FAMMM_ERR_DATA, "same rows");
     ASSERT_FAILS(
-        compare_fits(fit_text(table, null, ML), fit_text(table, full, REML), NULL, &test, &err),
+        compare_fits(fit_text(table, null, ML), fit_text(table, full, REML), nullptr, &test, &err),
         FAMMM_ERR_MODEL, "method");
     fammm_table_free(table);
     fammm_table_free(other);
@@ -210,9 +210,9 @@ START_TEST(a_restricted_test_does_not_depend_on_the_coding_of_fixed_effects)
     fammm_table *table = make_table(1, 60, 0.3);
     const model_text full = PLAIN("y ~ age + (1|id)");
     ASSERT_OK(compare_fits(fit_text(table, (model_text)PLAIN("y ~ age"), REML),
-                           fit_text(table, full, REML), NULL, &same, &err));
+                           fit_text(table, full, REML), nullptr, &same, &err));
     ASSERT_OK(compare_fits(fit_text(table, (model_text)PLAIN("y ~ scale(age)"), REML),
-                           fit_text(table, full, REML), NULL, &recoded, &err));
+                           fit_text(table, full, REML), nullptr, &recoded, &err));
     ck_assert_double_eq_tol(recoded.statistic, same.statistic, 1e-7);
     fammm_table_free(table);
 }
@@ -244,7 +244,7 @@ START_TEST(the_exact_test_and_the_bootstrap_give_the_f_test)
 {
     static const double y[] = {1.2, 0.1, 0.9, 2.2, 1.1, 1.9, 0.3, 1.4, -0.2, 1.0, 2.4, 0.8};
     static const double group[] = {0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 3};
-    double means[4] = {0}, mean = 0.0, between = 0.0, within = 0.0;
+    double means[4] = {}, mean = 0.0, between = 0.0, within = 0.0;
     for (size_t i = 0; i < 12; i++) {
         means[i / 3] += y[i] / 3;
         mean += y[i] / 12;
@@ -284,7 +284,7 @@ static fammm_fit *fit_study(study *s, bool without_first, fammm_family family)
     fammm_design *design = study_design(s);
     fammm_cov *cov = study_cov(s);
     ASSERT_OK(fammm_design_set_family(design, family, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_design_free(design);
     fammm_cov_free(cov);
     return fit;
@@ -318,7 +318,7 @@ static fammm_status compare_pair(void *context, fammm_error *err)
 {
     fammm_fit **fits = context;
     fammm_lrt test;
-    return fammm_fit_compare(fits[0], fits[1], 1, 1, NULL, &test, err);
+    return fammm_fit_compare(fits[0], fits[1], 1, 1, nullptr, &test, err);
 }
 
 START_TEST(every_allocation_may_fail)

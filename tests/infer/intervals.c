@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const double CUT_OFF = 3.841458820694124;
+constexpr double CUT_OFF = 3.841458820694124;
 
 enum {
     MAX_SHARES = 16
@@ -56,7 +56,7 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
     fammm_fit *fit =
         study_fit(s, _i % 2 ? FAMMM_METHOD_ML : FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     double lower[MAX_SHARES], upper[MAX_SHARES];
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, nullptr, lower, upper, &err));
     for (size_t k = 0; k < s->n_parameters && s->kind != STUDY_AS_PUBLISHED; k++) {
         if (fammm_fit_get(fit, FAMMM_VARIANCE, k).state == FAMMM_STATE_CONSTRAINED)
             ck_assert(isnan(lower[k]) && isnan(upper[k]));
@@ -65,7 +65,7 @@ START_TEST(parameters_end_at_the_cut_off_or_a_bound)
             expect_end(s, fit, k, upper[k]);
         }
     }
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, nullptr, lower, upper, &err));
     for (size_t i = 0; i < fammm_fit_count(fit, FAMMM_SHARE); i++) {
         const double share = fammm_fit_get(fit, FAMMM_SHARE, i).value;
         if (s->n_terms > 1 && s->kind != STUDY_ZERO_VARIANCE)
@@ -88,7 +88,7 @@ START_TEST(a_share_is_profiled_in_its_own_right)
     const oracle_model model = {.study = s};
     const double n = (double)s->n;
     double ends[2][2], genetic = 0.0, residual = 0.0;
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, ends[0], ends[1], &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, nullptr, ends[0], ends[1], &err));
     for (size_t i = 0; i < s->n; i++) {
         genetic += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / n;
         residual += 1 / (s->weights ? s->weights[i] : 1.0) / n;
@@ -115,7 +115,7 @@ static fammm_fit *fit_binary(const study *s, const char *constraint)
     ASSERT_OK(fammm_design_set_family(design, FAMMM_BINOMIAL, &err));
     if (constraint)
         ASSERT_OK(fammm_cov_constrain(cov, constraint, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_cov_free(cov);
     fammm_design_free(design);
     return fit;
@@ -126,13 +126,13 @@ START_TEST(a_binary_trait_is_profiled_like_any_other)
     fammm_error err;
     study *s = study_new(1, STUDY_MULTILEVEL, 150);
     free(s->weights);
-    s->weights = NULL;
+    s->weights = nullptr;
     for (size_t i = 0; i < s->n; i++)
         s->y[i] = s->y[i] > 6;
-    fammm_fit *fit = fit_binary(s, NULL);
+    fammm_fit *fit = fit_binary(s, nullptr);
     double lower[3], upper[3];
     char constraint[64];
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, lower, upper, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, nullptr, lower, upper, &err));
     (void)snprintf(constraint, sizeof constraint, "var(id.A) = %.10g", upper[1]);
     fammm_fit *held = fit_binary(s, constraint);
     ck_assert_double_eq_tol(2 * (fammm_fit_inspect(fit).loglik - fammm_fit_inspect(held).loglik),
@@ -149,7 +149,7 @@ START_TEST(a_latent_share_follows_its_variance)
     fammm_error err;
     study *s = study_new((uint64_t)_i, STUDY_POLYGENIC, 200);
     free(s->weights);
-    s->weights = NULL;
+    s->weights = nullptr;
     s->truth[0] = s->truth[1];
     study_draw_trait(s);
     double scale = 0.0, variance[2], share[2];
@@ -157,9 +157,10 @@ START_TEST(a_latent_share_follows_its_variance)
         s->y[i] = s->y[i] > 6;
         scale += s->relationship[(size_t)s->person[i] * (s->n_people + 1)] / (double)s->n;
     }
-    fammm_fit *fit = fit_binary(s, NULL);
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, NULL, variance, variance + 1, &err));
-    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, share, share + 1, &err));
+    fammm_fit *fit = fit_binary(s, nullptr);
+    ASSERT_OK(
+        fammm_fit_intervals(fit, FAMMM_VARIANCE, 0.95, nullptr, variance, variance + 1, &err));
+    ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, nullptr, share, share + 1, &err));
     for (size_t side = 0; side < 2; side++)
         ck_assert_double_eq_tol(share[side], 1 / (1 + M_PI * M_PI / 3 / (scale * variance[side])),
                                 2e-3);
@@ -168,16 +169,15 @@ START_TEST(a_latent_share_follows_its_variance)
 }
 END_TEST
 
-static int cancel(size_t done, size_t total, void *user)
+static int cancel(size_t, size_t, void *)
 {
-    (void)done, (void)total, (void)user;
     return 1;
 }
 
 static fammm_status profile_shares(void *fit, fammm_error *err)
 {
     double lower[MAX_SHARES], upper[MAX_SHARES];
-    return fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, NULL, lower, upper, err);
+    return fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, nullptr, lower, upper, err);
 }
 
 START_TEST(options_and_failures_are_respected)
@@ -186,7 +186,7 @@ START_TEST(options_and_failures_are_respected)
     study *s = study_new(2, STUDY_POLYGENIC, 60);
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     fammm_fit_options *options;
-    double alone[2][3] = {{0}}, shared[2][3] = {{0}};
+    double alone[2][3] = {}, shared[2][3] = {};
     ASSERT_OK(fammm_fit_options_new(&options, &err));
     ASSERT_OK(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, options, alone[0], alone[1], &err));
     fammm_fit_options_set_threads(options, 3);
@@ -197,7 +197,7 @@ START_TEST(options_and_failures_are_respected)
     ck_assert_double_eq_tol(alone[1][1] - alone[0][1], 2 * fammm_fit_get(fit, FAMMM_FIXED, 1).se,
                             1e-10);
     fammm_fit_options_set_threads(options, 1);
-    fammm_fit_options_set_progress(options, cancel, NULL);
+    fammm_fit_options_set_progress(options, cancel, nullptr);
     ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, 0.95, options, alone[0], alone[1], &err),
                  FAMMM_ERR_CANCELLED, "cancel");
     ASSERT_FAILS(fammm_fit_intervals(fit, FAMMM_SHARE, 95, options, alone[0], alone[1], &err),
@@ -216,10 +216,10 @@ START_TEST(a_curve_is_the_oracles_profile_and_meets_the_interval)
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     for (fammm_part part = FAMMM_VARIANCE; part <= FAMMM_SHARE; part++) {
         double lower[MAX_SHARES], upper[MAX_SHARES], deviance[4];
-        ASSERT_OK(fammm_fit_intervals(fit, part, 0.95, NULL, lower, upper, &err));
+        ASSERT_OK(fammm_fit_intervals(fit, part, 0.95, nullptr, lower, upper, &err));
         const double estimate = fammm_fit_get(fit, part, 0).value;
         const double values[] = {estimate, upper[0], (estimate + lower[0]) / 2, -1.0};
-        ASSERT_OK(fammm_fit_profile(fit, part, 0, NULL, 4, values, deviance, &err));
+        ASSERT_OK(fammm_fit_profile(fit, part, 0, nullptr, 4, values, deviance, &err));
         ck_assert_double_eq_tol(deviance[0], 0, 1e-4);
         if (part == FAMMM_VARIANCE || upper[0] < 1)
             ck_assert_double_eq_tol(deviance[1], CUT_OFF, 0.005);
@@ -228,7 +228,7 @@ START_TEST(a_curve_is_the_oracles_profile_and_meets_the_interval)
         ck_assert(isinf(deviance[3]));
     }
     double value = 0, deviance;
-    ASSERT_FAILS(fammm_fit_profile(fit, FAMMM_FIXED, 0, NULL, 1, &value, &deviance, &err),
+    ASSERT_FAILS(fammm_fit_profile(fit, FAMMM_FIXED, 0, nullptr, 1, &value, &deviance, &err),
                  FAMMM_ERR_ARGUMENT, "a profile needs");
     fammm_fit_free(fit);
     study_free(s);

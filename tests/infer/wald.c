@@ -37,7 +37,7 @@ static fammm_fit *fit_split_plot(double *y, fammm_method method)
     fammm_fit *fit;
     ASSERT_OK(fammm_design_new(ROWS, 5, y, (double *)x, names, &design, &err));
     ASSERT_OK(fammm_cov_new(ROWS, &cov, &err));
-    ASSERT_OK(fammm_cov_add_term(cov, "id", person, NULL, &err));
+    ASSERT_OK(fammm_cov_add_term(cov, "id", person, nullptr, &err));
     ASSERT_OK(fammm_fit_options_new(&options, &err));
     fammm_fit_options_set_method(options, method);
     ASSERT_OK(fammm_fit_new(design, cov, options, &fit, &err));
@@ -49,7 +49,7 @@ static fammm_fit *fit_split_plot(double *y, fammm_method method)
 
 static double f_between_groups(const double *y)
 {
-    double person[PEOPLE] = {0}, group[3] = {0}, mean = 0.0, between = 0.0, within = 0.0;
+    double person[PEOPLE] = {}, group[3] = {}, mean = 0.0, between = 0.0, within = 0.0;
     for (int i = 0; i < ROWS; i++) {
         person[i / VISITS] += y[i] / VISITS;
         group[i / VISITS % 3] += y[i] / 9;
@@ -164,7 +164,7 @@ START_TEST(satterthwaite_matches_numerical_derivatives)
     bool interior = s->n_constraints == 0 && s->kind != STUDY_AS_PUBLISHED;
     for (size_t k = 0; interior && k < s->n_parameters; k++)
         interior = fammm_fit_get(fit, FAMMM_VARIANCE, k).state == FAMMM_STATE_FREE;
-    double at[STUDY_MAX_PARAMETERS] = {0};
+    double at[STUDY_MAX_PARAMETERS] = {};
     study_estimates(fit, at);
     if (interior)
         ck_assert_double_eq_tol(tests[2].denominator_df / dense_satterthwaite(&model, at), 1, 2e-3);

@@ -43,7 +43,7 @@ static fammm_status compare_row(comparison *job, const fammm_variant *variant, f
     char *line, *field[5];
     double count = 0, sum = 0, expected_count, expected_sum;
     job->rows++;
-    FAMMM_TRY(fammm_lines_next(job->table, &line, NULL, err));
+    FAMMM_TRY(fammm_lines_next(job->table, &line, nullptr, err));
     if (!line || fammm_split_blanks(line, 5, field) < 5 ||
         !fammm_number_parse(field[3], &expected_count) ||
         !fammm_number_parse(field[4], &expected_sum))
@@ -80,7 +80,7 @@ static bool shares_record(const fammm_batch *batch, size_t i)
 static fammm_status compare_shards(comparison *job, size_t shards, fammm_error *err)
 {
     char *line;
-    FAMMM_TRY(fammm_lines_next(job->table, &line, NULL, err));
+    FAMMM_TRY(fammm_lines_next(job->table, &line, nullptr, err));
     for (size_t shard = 0; shard < shards; shard++) {
         FAMMM_TRY(fammm_genotypes_set_shard(job->genotypes, shard, shards, err));
         do {
@@ -92,7 +92,7 @@ static fammm_status compare_shards(comparison *job, size_t shards, fammm_error *
             }
         } while (job->batch->count);
     }
-    FAMMM_TRY(fammm_lines_next(job->table, &line, NULL, err));
+    FAMMM_TRY(fammm_lines_next(job->table, &line, nullptr, err));
     return line ? fammm_fail(err, FAMMM_ERR_DATA, "row %zu is missing", job->rows + 1) : FAMMM_OK;
 }
 
@@ -119,7 +119,7 @@ static bool check(const char *path, bool dosages, size_t shards)
                    path, dosages ? "_ds" : "");
     if (dosages && access(table, F_OK) != 0)
         return true;
-    comparison job = {0};
+    comparison job = {};
     fammm_error err = {""};
     const fammm_status status = compare(path, table, dosages, shards, &job, &err);
     printf("%s %s%s in %zu shard(s): %zu rows, %zu polyploid %s\n", status ? "FAIL" : "ok  ", path,
@@ -138,9 +138,9 @@ int main(int argc, char **argv)
         (void)fputs("usage: check-formats FOLDER\n", stderr);
         return 2;
     }
-    glob_t files = {0};
+    glob_t files = {};
     for (size_t i = 0; i < sizeof PATTERNS / sizeof *PATTERNS; i++)
-        (void)glob(PATTERNS[i], i ? GLOB_APPEND : 0, NULL, &files);
+        (void)glob(PATTERNS[i], i ? GLOB_APPEND : 0, nullptr, &files);
     size_t failures = files.gl_pathc == 0;
     for (size_t i = 0; i < files.gl_pathc; i++)
         for (size_t shards = 1; shards <= 5; shards += 4)

@@ -36,7 +36,7 @@ static char *listing(fammm_genotypes *genotypes)
     (void)fputs(err.message, stream);
     ck_assert_int_eq(fclose(stream), 0);
     fammm_genotypes_free(genotypes);
-    for (char *zeros; (zeros = strstr(text, ".000")) != NULL;)
+    for (char *zeros; (zeros = strstr(text, ".000")) != nullptr;)
         memmove(zeros, zeros + 4, strlen(zeros + 4) + 1);
     return text;
 }
@@ -111,7 +111,7 @@ static fammm_status open_both(void *out, fammm_error *err)
 START_TEST(several_files_are_matched_by_id)
 {
     fammm_error err;
-    fammm_genotypes *genotypes = NULL;
+    fammm_genotypes *genotypes = nullptr;
     write_sexes();
     write_bytes("b.pgen", "\x6c\x1b\x01\x23", 4); /* a .bed under another name */
     write_text("b.pvar", "X b 9 G T\n");
@@ -119,12 +119,12 @@ START_TEST(several_files_are_matched_by_id)
     fail_every_allocation(open_both, (void *)&genotypes);
     ASSERT_OK(fammm_genotypes_set_shard(genotypes, 1, 2, &err));
     assert_listing(genotypes, "y:C 2 0 . .;mt:C 2 2 0 .;b:G 1 . 2 0;");
-    genotypes = NULL;
+    genotypes = nullptr;
     ASSERT_OK(open_both((void *)&genotypes, &err));
     ASSERT_OK(fammm_genotypes_set_male_coding(genotypes, FAMMM_MALE_0_1, &err));
     ASSERT_OK(fammm_genotypes_set_region(genotypes, "23", &err));
     assert_listing(genotypes, "x:C 1 0.500 1 .;b:G 0.500 . 2 0;");
-    genotypes = NULL;
+    genotypes = nullptr;
     write_text("b.psam", "#IID\np\nq\nr\n");
     ASSERT_FAILS(open_both((void *)&genotypes, &err), FAMMM_ERR_DATA, "b.pgen do not match");
 }
@@ -202,7 +202,7 @@ END_TEST
 START_TEST(a_pgen_may_have_its_index_apart)
 {
     static const char *const SUFFIX[] = {"pvar", "psam", "pgen"};
-    char path[PATH_MAX], *bytes = NULL;
+    char path[PATH_MAX], *bytes = nullptr;
     size_t size;
     for (size_t k = 0; k < 3; k++) {
         free(bytes);
@@ -242,7 +242,7 @@ static const char *write_records(const char *records)
                    "##FORMAT=<ID=DS,Number=A,Type=Float,Description=\"\">\n"
                    "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c\n%s",
                    records);
-    for (char *space = text; (space = strchr(space, ' ')) != NULL;)
+    for (char *space = text; (space = strchr(space, ' ')) != nullptr;)
         *space = '\t';
     write_text("a.vcf", text);
     return "a.vcf";

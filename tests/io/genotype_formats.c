@@ -75,7 +75,7 @@ START_TEST(a_truncated_file_is_an_error)
     size_t size = 0, unnoticed = 0;
     char path[16];
     (void)snprintf(path, sizeof path, "%s", format->path);
-    char *bytes = write_as(format, &set, format->rounding >= 0) ? read_bytes(path, &size) : NULL;
+    char *bytes = write_as(format, &set, format->rounding >= 0) ? read_bytes(path, &size) : nullptr;
     while (size-- > 0) {
         fammm_error err = {""};
         if (truncate(path, (off_t)size) != 0)

@@ -142,7 +142,7 @@ START_TEST(some_shard_notices_a_truncated_file)
     const genotype_format *format = &FORMATS[_i];
     const genotype_set set = draw_genotypes(3, 12, false);
     size_t size = 0, count, unnoticed = 0, latest = set.m;
-    free(write_as(format, &set, false) ? read_bytes(format->path, &size) : NULL);
+    free(write_as(format, &set, false) ? read_bytes(format->path, &size) : nullptr);
     while (size-- > 0) {
         fammm_error err;
         if (truncate(format->path, (off_t)size) != 0)
@@ -266,7 +266,7 @@ static void assert_scans_agree(const fammm_fit *fit, const char *path, fammm_sca
     fammm_error err;
     fammm_scan *scan;
     fammm_genotypes *genotypes = open_genotype_file(path);
-    fammm_scan_options *options = scanning_options(test, NULL, 0.02);
+    fammm_scan_options *options = scanning_options(test, nullptr, 0.02);
     ASSERT_OK(fammm_scan_new(fit, genotypes, options, &scan, &err));
     const scanned whole = scanning_run(scan);
     const size_t numbers = offsetof(fammm_scan_result, effect_allele_frequency);

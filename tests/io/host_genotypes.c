@@ -32,7 +32,7 @@ START_TEST(a_callback_is_asked_only_for_its_shard)
     const fammm_site *site;
     double dosage[9];
     supplier host = {draw_genotypes(9, 100, true), .stop_at = 0};
-    ASSERT_OK(fammm_genotypes_from_callback(9, 100, supply, &host, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_callback(9, 100, supply, &host, nullptr, &genotypes, &err));
     ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_CANCELLED,
                  "variant 0");
     ASSERT_FAILS(fammm_genotypes_set_shard(genotypes, 4, 4, &err), FAMMM_ERR_ARGUMENT, "shard 4");
@@ -51,36 +51,37 @@ START_TEST(arrays_are_read_and_checked)
     const fammm_site *site;
     double dosage[2];
     const double given[] = {0.25, NAN, 1, -9};
-    ASSERT_OK(fammm_genotypes_from_dosages(2, 2, given, NULL, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(2, 2, given, nullptr, nullptr, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_next(genotypes, &site, dosage, &err));
     ck_assert(strcmp(site->marker, "1") == 0 && dosage[0] == 0.25 && isnan(dosage[1]));
     ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_DATA,
                  "sample 1 has the dosage -9");
-    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "a.bed", &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, nullptr, "a.bed", &err), FAMMM_ERR_DATA,
                  "only diploid hard calls");
     ck_assert_uint_eq(count_scratch_files(), 0);
     fammm_genotypes_free(genotypes);
 
-    const fammm_site described = {"1", "a\tb", NULL, "", 7};
+    const fammm_site described = {"1", "a\tb", nullptr, "", 7};
     const uint8_t packed[] = {0xF8};
-    ASSERT_OK(fammm_genotypes_from_packed(2, 1, packed, NULL, &described, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_packed(2, 1, packed, nullptr, &described, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_next(genotypes, &site, dosage, &err));
     ck_assert(strcmp(site->marker, "a?b") == 0 && strcmp(site->effect_allele, ".") == 0);
     ck_assert(dosage[0] == 2 && dosage[1] == 1);
     fammm_genotypes_free(genotypes);
-    ASSERT_FAILS(fammm_genotypes_from_dosages(2, 2, NULL, NULL, NULL, &genotypes, &err),
+    ASSERT_FAILS(fammm_genotypes_from_dosages(2, 2, nullptr, nullptr, nullptr, &genotypes, &err),
                  FAMMM_ERR_ARGUMENT, "NULL");
 }
 END_TEST
 
 static fammm_status write_trio(void *host, fammm_error *err)
 {
-    fammm_pedigree *pedigree = NULL;
+    fammm_pedigree *pedigree = nullptr;
     fammm_genotypes *genotypes;
-    fammm_status status = fammm_genotypes_from_callback(3, 10, supply, host, NULL, &genotypes, err);
+    fammm_status status =
+        fammm_genotypes_from_callback(3, 10, supply, host, nullptr, &genotypes, err);
     if (status == FAMMM_OK)
-        status = fammm_pedigree_from_ids(1, NULL, (const char *[]){"c"}, (const char *[]){"f"},
-                                         (const char *[]){"m"}, NULL, NULL, &pedigree, err);
+        status = fammm_pedigree_from_ids(1, nullptr, (const char *[]){"c"}, (const char *[]){"f"},
+                                         (const char *[]){"m"}, nullptr, nullptr, &pedigree, err);
     if (status == FAMMM_OK)
         status = fammm_genotypes_save(genotypes, pedigree, "a.bed", err);
     fammm_pedigree_free(pedigree);
@@ -88,9 +89,8 @@ static fammm_status write_trio(void *host, fammm_error *err)
     return status;
 }
 
-static int cancel(size_t done, size_t total, void *user)
+static int cancel(size_t, size_t, void *)
 {
-    (void)done, (void)total, (void)user;
     return 1;
 }
 
@@ -103,12 +103,12 @@ START_TEST(a_written_bed_is_the_usual_one)
     assert_file_holds("a.fam", "0\tc\tf\tm\t0\t-9\n0\tf\t0\t0\t1\t-9\n0\tm\t0\t0\t2\t-9\n");
     write_bed_files(&host.set, "b.bed");
     char *bed = read_bytes("a.bed", &size), *expected = read_bytes("b.bed", &expected_size);
-    char *bim = read_bytes("b.bim", NULL);
+    char *bim = read_bytes("b.bim", nullptr);
     ck_assert(size == expected_size && memcmp(bed, expected, size) == 0);
     assert_file_holds("a.bim", bim);
     fammm_genotypes *genotypes = open_genotype_file("a.bed");
-    fammm_genotypes_set_progress(genotypes, cancel, NULL);
-    ASSERT_FAILS(fammm_genotypes_save(genotypes, NULL, "c.bed", &err), FAMMM_ERR_CANCELLED,
+    fammm_genotypes_set_progress(genotypes, cancel, nullptr);
+    ASSERT_FAILS(fammm_genotypes_save(genotypes, nullptr, "c.bed", &err), FAMMM_ERR_CANCELLED,
                  "cancelled");
     ck_assert_uint_eq(count_scratch_files(), 6);
     fammm_genotypes_free(genotypes);
@@ -128,7 +128,7 @@ START_TEST(reading_starts_again_after_the_last_variant_or_another_job)
         sites[] = {{.chromosome = "HLA:1"}, {.chromosome = "HLA", .position = 1}};
     const double given[] = {0, 2};
     double dosage;
-    ASSERT_OK(fammm_genotypes_from_dosages(1, 2, given, NULL, sites, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(1, 2, given, nullptr, sites, &genotypes, &err));
     for (size_t k = 0; k < 4; k++) {
         ASSERT_OK(fammm_genotypes_next(genotypes, &site, &dosage, &err));
         ck_assert(k == 2 ? !site : site && dosage == given[k % 3]);
@@ -153,9 +153,9 @@ START_TEST(the_search_for_a_region_can_be_cancelled)
     const fammm_site *site;
     double dosage[1];
     supplier host = {draw_genotypes(1, 2000, false), .stop_at = 2000};
-    ASSERT_OK(fammm_genotypes_from_callback(1, 2000, supply, &host, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_callback(1, 2000, supply, &host, nullptr, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_set_region(genotypes, "2", &err));
-    fammm_genotypes_set_progress(genotypes, cancel, NULL);
+    fammm_genotypes_set_progress(genotypes, cancel, nullptr);
     ASSERT_FAILS(fammm_genotypes_next(genotypes, &site, dosage, &err), FAMMM_ERR_CANCELLED,
                  "cancelled");
     ck_assert_uint_lt(host.calls, 1000);

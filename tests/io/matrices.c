@@ -63,8 +63,8 @@ static void assert_reads_as_expected(const char *path)
     ck_assert_uint_eq(fammm_matrix_inspect(matrix).order, 3);
     for (size_t i = 0; i < 3; i++)
         for (size_t j = 0; j < 3; j++)
-            ck_assert_double_eq(fammm_matrix_get(matrix, fammm_ids_find(ids, NULL, PEOPLE[i]),
-                                                 fammm_ids_find(ids, NULL, PEOPLE[j])),
+            ck_assert_double_eq(fammm_matrix_get(matrix, fammm_ids_find(ids, nullptr, PEOPLE[i]),
+                                                 fammm_ids_find(ids, nullptr, PEOPLE[j])),
                                 EXPECTED[i][j]);
     fammm_matrix_free(matrix);
 }
@@ -149,9 +149,8 @@ START_TEST(faults_are_named)
 }
 END_TEST
 
-static int cancel(size_t done, size_t total, void *user)
+static int cancel(size_t, size_t, void *)
 {
-    (void)done, (void)total, (void)user;
     return 1;
 }
 
@@ -161,7 +160,7 @@ static fammm_status save(const fammm_matrix *matrix, const char *path, fammm_pro
     fammm_output *output;
     fammm_status status = fammm_output_open(path, &output, err);
     if (status == FAMMM_OK)
-        status = fammm_matrix_write(matrix, output, progress, NULL, err);
+        status = fammm_matrix_write(matrix, output, progress, nullptr, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
@@ -173,7 +172,7 @@ static fammm_status convert(void *path, fammm_error *err)
     fammm_matrix *matrix;
     fammm_status status = fammm_matrix_read(FORMATS[0][0].name, &matrix, err);
     if (status == FAMMM_OK)
-        status = save(matrix, path, NULL, err);
+        status = save(matrix, path, nullptr, err);
     fammm_matrix_free(matrix);
     return status;
 }

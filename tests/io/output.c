@@ -19,7 +19,7 @@ static fammm_status save(const char *path, const char *text, int copies, fammm_e
     fammm_output *output;
     fammm_status status = fammm_output_open(path, &output, err);
     for (int i = 0; status == FAMMM_OK && i < copies; i++)
-        fammm_output_text(output, text, NULL);
+        fammm_output_text(output, text, nullptr);
     if (status == FAMMM_OK)
         status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
@@ -35,7 +35,7 @@ START_TEST(a_file_changes_only_on_commit)
     ck_assert_int_eq(chmod("a", 0640), 0);
     ASSERT_OK(fammm_output_open("a", &output, &err));
     for (int i = 0; i < 100000; i++)
-        fammm_output_number(output, i, 0, NULL);
+        fammm_output_number(output, i, 0, nullptr);
     assert_file_holds("a", "old");
     fammm_output_free(output);
     assert_file_holds("a", "old");
@@ -57,7 +57,7 @@ START_TEST(running_out_of_room_keeps_every_earlier_file)
     ck_assert_int_eq(getrlimit(RLIMIT_FSIZE, &before), 0);
     ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &(struct rlimit){40000, before.rlim_max}), 0);
     for (int i = 0; i < 5000; i++)
-        fammm_output_text(pair[i > 0], "0123456789", NULL);
+        fammm_output_text(pair[i > 0], "0123456789", nullptr);
     const fammm_status status = fammm_output_commit(2, pair, &err);
     ck_assert_int_eq(setrlimit(RLIMIT_FSIZE, &before), 0);
     ASSERT_FAILS(status, FAMMM_ERR_IO, "cannot write b: File too large");
@@ -75,12 +75,12 @@ START_TEST(a_killed_process_leaves_no_result)
     const pid_t child = fork();
     if (child == 0) {
         fammm_output *output;
-        if (fammm_output_open("a", &output, NULL) == FAMMM_OK)
+        if (fammm_output_open("a", &output, nullptr) == FAMMM_OK)
             for (int i = 0; i < 100000; i++)
-                fammm_output_text(output, "row\n", NULL);
+                fammm_output_text(output, "row\n", nullptr);
         (void)raise(SIGKILL);
     }
-    ck_assert_int_eq(waitpid(child, NULL, 0), child);
+    ck_assert_int_eq(waitpid(child, nullptr, 0), child);
     ck_assert_int_ne(access("a", F_OK), 0);
 #ifdef O_TMPFILE
     const int unnamed = open(".", O_TMPFILE | O_WRONLY, 0600);
@@ -162,9 +162,8 @@ START_TEST(a_gz_name_gives_a_gzip_file)
 }
 END_TEST
 
-static fammm_status save_once(void *unused, fammm_error *err)
+static fammm_status save_once(void *, fammm_error *err)
 {
-    (void)unused;
     return save("a", "x", 1, err);
 }
 
@@ -182,7 +181,7 @@ static fammm_status save_cell(void *text, fammm_error *err)
 
 START_TEST(a_cell_of_any_length_is_quoted_or_the_output_fails)
 {
-    char text[200] = {0}, expected[2 * sizeof text + 4] = {0};
+    char text[200] = {}, expected[2 * sizeof text + 4] = {};
     const size_t length = 125 + (size_t)_i;
     memset(text, '"', length);
     memset(expected, '"', 2 * length + 2);
@@ -194,7 +193,7 @@ END_TEST
 
 START_TEST(failed_allocations_are_reported)
 {
-    fail_every_allocation(save_once, NULL);
+    fail_every_allocation(save_once, nullptr);
 }
 END_TEST
 

@@ -43,7 +43,7 @@ static const char *const SIBLINGS[] = {
 
 START_TEST(every_layout_gives_the_same_siblings)
 {
-    ck_assert_double_eq(relate(SIBLINGS[_i], NULL, "3", NULL, "4"), 0.5);
+    ck_assert_double_eq(relate(SIBLINGS[_i], nullptr, "3", nullptr, "4"), 0.5);
 }
 END_TEST
 
@@ -54,19 +54,20 @@ START_TEST(ids_and_twin_codes_may_repeat_across_families)
     ck_assert_double_eq(relate(text, "a", "3", "a", "4"), 1.0);
     ck_assert_double_eq(relate(text, "a", "3", "b", "3"), 0.0);
     ck_assert_double_eq(relate(text, "b", "3", "b", "5"), 0.5);
-    ck_assert_double_eq(relate("id fa mo mz\nx p q 0.0\ny p q 0.0\n", NULL, "x", NULL, "y"), 0.5);
-    ck_assert_double_eq(relate("id fa mo\nx -9.0 p\ny -9.0 q\n", NULL, "x", NULL, "y"), 0.0);
-    ck_assert_double_eq(relate("a x 1 2 1 -9\nb y 1 2 1 -9\n", NULL, "x", NULL, "y"), 0.0);
-    ck_assert_double_eq(relate("fam id fa mo mz\nx x 0 0 1\ny y 0 0 1\n", NULL, "x", NULL, "y"),
-                        1.0);
+    ck_assert_double_eq(relate("id fa mo mz\nx p q 0.0\ny p q 0.0\n", nullptr, "x", nullptr, "y"),
+                        0.5);
+    ck_assert_double_eq(relate("id fa mo\nx -9.0 p\ny -9.0 q\n", nullptr, "x", nullptr, "y"), 0.0);
+    ck_assert_double_eq(relate("a x 1 2 1 -9\nb y 1 2 1 -9\n", nullptr, "x", nullptr, "y"), 0.0);
+    ck_assert_double_eq(
+        relate("fam id fa mo mz\nx x 0 0 1\ny y 0 0 1\n", nullptr, "x", nullptr, "y"), 1.0);
 }
 END_TEST
 
 START_TEST(ancestors_link_their_descendants_across_family_names)
 {
     const char *text = "fam id father mother\na x p 0\nb y q 0\na p top 0\nb q top 0\nc top 0 0\n";
-    ck_assert_double_eq(relate(text, NULL, "x", NULL, "y"), 0.0625);
-    ck_assert_double_eq(relate("id fa mo\n007 0 0\nx 7 0\n", NULL, "007", NULL, "x"), 0.0);
+    ck_assert_double_eq(relate(text, nullptr, "x", nullptr, "y"), 0.0625);
+    ck_assert_double_eq(relate("id fa mo\n007 0 0\nx 7 0\n", nullptr, "007", nullptr, "x"), 0.0);
 }
 END_TEST
 
@@ -104,11 +105,10 @@ START_TEST(faults_are_named)
 }
 END_TEST
 
-static fammm_status copy_pedigree(void *context, fammm_error *err)
+static fammm_status copy_pedigree(void *, fammm_error *err)
 {
     fammm_pedigree *pedigree;
-    fammm_output *output = NULL;
-    (void)context;
+    fammm_output *output = nullptr;
     fammm_status status = fammm_pedigree_read("pedigree", &pedigree, err);
     if (status == FAMMM_OK)
         status = fammm_output_open("copy", &output, err);
@@ -124,7 +124,7 @@ static fammm_status copy_pedigree(void *context, fammm_error *err)
 START_TEST(a_pedigree_is_written_as_it_was_understood)
 {
     write_text("pedigree", "fam,id,fa,mo,sex,mztwin\nf,\"a\"\"\",p,,F,t\nf,b,p,,,t\n");
-    fail_every_allocation(copy_pedigree, NULL);
+    fail_every_allocation(copy_pedigree, nullptr);
     assert_file_holds("copy", "fam\tid\tfather\tmother\tsex\tmztwin\nf\t\"a\"\"\"\tp\tNA\t2\t1\n"
                               "f\tb\tp\tNA\t2\t1\nf\tp\tNA\tNA\t1\t0\n");
 }

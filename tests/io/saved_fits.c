@@ -17,7 +17,7 @@ typedef struct saved {
 
 static saved save(const fammm_fit *fit)
 {
-    const size_t size = fammm_fit_to_bytes(fit, 0, NULL);
+    const size_t size = fammm_fit_to_bytes(fit, 0, nullptr);
     const saved made = {study_alloc(size, 1), size};
     ck_assert_uint_eq(fammm_fit_to_bytes(fit, size - 1, made.bytes), size);
     ck_assert_int_eq(*(const char *)made.bytes, 0);
@@ -72,7 +72,7 @@ static fammm_fit *fit_kind(study_kind kind, size_t size, bool implied)
     study *s = study_new(40 + kind, kind, size);
     fammm_design *design = study_design(s);
     fammm_cov *cov = implied ? study_implied_cov(s) : study_cov(s);
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_cov_free(cov);
     fammm_design_free(design);
     study_free(s);
@@ -84,7 +84,7 @@ START_TEST(every_structure_comes_back_to_the_bit)
     fammm_error err;
     fammm_fit *fit = fit_kind(_i, 60, _i % 2), *loaded;
     const saved first = save(fit);
-    ASSERT_OK(fammm_fit_from_bytes(first.size, first.bytes, NULL, &loaded, &err));
+    ASSERT_OK(fammm_fit_from_bytes(first.size, first.bytes, nullptr, &loaded, &err));
     assert_same_report(fit, loaded, 0);
     assert_alike(loglik_anew(fit), loglik_anew(loaded), 0);
     const saved second = save(loaded);
@@ -111,19 +111,19 @@ START_TEST(damage_is_always_noticed)
     fammm_fit *fit = fit_kind(STUDY_POLYGENIC, 30, true), *loaded;
     const saved file = save(fit);
     for (size_t at = 0; at < file.size; at += 1 + at / 1000) {
-        ASSERT_FAILS(fammm_fit_from_bytes(at, file.bytes, NULL, &loaded, &err), FAMMM_ERR_FORMAT,
+        ASSERT_FAILS(fammm_fit_from_bytes(at, file.bytes, nullptr, &loaded, &err), FAMMM_ERR_FORMAT,
                      at < 8 ? "not a saved fit" : "truncated");
         file.bytes[at] = (uint8_t)(file.bytes[at] ^ 1 << at % 8);
-        ck_assert(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err) && !loaded);
+        ck_assert(fammm_fit_from_bytes(file.size, file.bytes, nullptr, &loaded, &err) && !loaded);
         /* With a matching checksum it may load, but must do no harm. */
         reseal(file);
-        if (fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err) == 0)
+        if (fammm_fit_from_bytes(file.size, file.bytes, nullptr, &loaded, &err) == 0)
             fammm_fit_free(loaded);
         file.bytes[at] = (uint8_t)(file.bytes[at] ^ 1 << at % 8);
         reseal(file);
     }
     file.bytes[8] = 2;
-    ASSERT_FAILS(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err),
+    ASSERT_FAILS(fammm_fit_from_bytes(file.size, file.bytes, nullptr, &loaded, &err),
                  FAMMM_ERR_UNSUPPORTED, "version 2");
     free(file.bytes);
     fammm_fit_free(fit);
@@ -140,7 +140,7 @@ START_TEST(the_parameters_win_over_the_coordinates)
     ck_assert_ptr_nonnull(theta);
     memset(theta, 0, fit->cov->n_theta * sizeof(double));
     reseal(file);
-    ASSERT_OK(fammm_fit_from_bytes(file.size, file.bytes, NULL, &loaded, &err));
+    ASSERT_OK(fammm_fit_from_bytes(file.size, file.bytes, nullptr, &loaded, &err));
     assert_alike(fammm_fit_inspect(fit).loglik, fammm_fit_inspect(loaded).loglik, 1e-8);
     ck_assert(fammm_fit_converged(loaded));
     ck_assert_uint_eq(loaded->options.max_iterations, fit->options.max_iterations);
@@ -155,14 +155,14 @@ END_TEST
 static fammm_status save_and_load(void *fit, fammm_error *err)
 {
     fammm_output *output;
-    fammm_fit *loaded = NULL;
+    fammm_fit *loaded = nullptr;
     fammm_status status = fammm_output_open("a.fit", &output, err);
     if (status == FAMMM_OK)
         status = fammm_fit_write(fit, FAMMM_FIT_SAVED, output, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(1, &output, err);
     if (status == FAMMM_OK)
-        status = fammm_fit_read("a.fit", NULL, &loaded, err);
+        status = fammm_fit_read("a.fit", nullptr, &loaded, err);
     fammm_output_free(output);
     fammm_fit_free(loaded);
     return status;
@@ -184,7 +184,7 @@ START_TEST(the_first_release_s_files_still_open)
     static const double LOGLIK[] = {-63.939989875, -36.882842288};
     fammm_error err;
     fammm_fit *fit;
-    ASSERT_OK(load_fixture(FIXTURES[_i], NULL, &fit, &err));
+    ASSERT_OK(load_fixture(FIXTURES[_i], nullptr, &fit, &err));
     ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, LOGLIK[_i], 1e-6);
     ck_assert_double_eq_tol(loglik_anew(fit), LOGLIK[_i], 1e-6);
     ck_assert_str_eq(fammm_fit_get(fit, FAMMM_VARIANCE, 0).name, "var(id.A)");
@@ -214,7 +214,7 @@ START_TEST(any_group_can_be_the_people)
     fail_every_allocation(load_by_family, &families);
     ck_assert_uint_eq(families, 3);
     ASSERT_FAILS(load_fixture(FIXTURES[0], "subject", &fit, &err), FAMMM_ERR_DATA, "'subject'");
-    ASSERT_FAILS(load_fixture("genotypes/calls.bed", NULL, &fit, &err), FAMMM_ERR_FORMAT,
+    ASSERT_FAILS(load_fixture("genotypes/calls.bed", nullptr, &fit, &err), FAMMM_ERR_FORMAT,
                  "not a saved fit");
 }
 END_TEST

@@ -63,7 +63,7 @@ END_TEST
 
 START_TEST(utf16_is_read_in_both_byte_orders)
 {
-    char bytes[200] = {0};
+    char bytes[200] = {};
     const char *text = SAME_TABLE[2];
     bytes[_i] = '\xFF';
     bytes[1 - _i] = '\xFE';
@@ -130,8 +130,8 @@ static void write_counting(const char *path, const char *ending, int count)
     fammm_output *output;
     ASSERT_OK(fammm_output_open(path, &output, &err));
     for (int i = 1; i <= count; i++) {
-        fammm_output_number(output, i, 0, NULL);
-        fammm_output_text(output, ending, NULL);
+        fammm_output_number(output, i, 0, nullptr);
+        fammm_output_text(output, ending, nullptr);
     }
     ASSERT_OK(fammm_output_commit(1, &output, &err));
     fammm_output_free(output);
@@ -145,7 +145,7 @@ START_TEST(line_numbers_hold_across_chunks)
     size_t count = 0;
     write_counting("t.txt", (const char *[]){"\r\n", "\r", "\n"}[_i], 99999);
     ASSERT_OK(fammm_rows_open("t.txt", 1, &rows, &err));
-    while (rows->field && rows->line == count + 1 && strtoul(*rows->field, NULL, 10) == ++count)
+    while (rows->field && rows->line == count + 1 && strtoul(*rows->field, nullptr, 10) == ++count)
         if (fammm_rows_next(rows, &err) != FAMMM_OK)
             break;
     ck_assert_uint_eq(count, 99999);

@@ -32,7 +32,7 @@ static fammm_genotypes *draw_genotypes(void)
     }
     fammm_error err;
     fammm_genotypes *genotypes;
-    ASSERT_OK(fammm_genotypes_from_dosages(N, M, dosage[0], NULL, sites, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(N, M, dosage[0], nullptr, sites, &genotypes, &err));
     return genotypes;
 }
 
@@ -92,13 +92,13 @@ START_TEST(every_kind_matches_the_definition)
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
     fammm_grm_set_mean_imputation(estimator, _i & 4);
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_MIN_FREQUENCY, _i & 8 ? 0.11 : 0.0, &err));
-    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm[0], &err));
+    ASSERT_OK(fammm_grm_compute(estimator, nullptr, false, &grm[0], &err));
     ASSERT_OK(fammm_grm_compute(estimator, "X", true, &grm[1], &err));
     ASSERT_OK(fammm_grm_compute(estimator, "2", false, &grm[2], &err));
     ASSERT_OK(fammm_grm_compute(estimator, "02", true, &grm[3], &err));
     for (size_t k = 0; k < 4; k++) {
         assert_as_defined(grm[k], &estimator->options, k >= 2);
-        ck_assert((fammm_matrix_sparse(grm[k]) != NULL) == ((_i & 2) != 0));
+        ck_assert((fammm_matrix_sparse(grm[k]) != nullptr) == ((_i & 2) != 0));
         fammm_matrix_free(grm[k]);
     }
     fammm_grm_free(estimator);
@@ -150,12 +150,13 @@ START_TEST(patterns_of_calls_match_the_definition_on_any_threads)
     fammm_matrix *grm[2];
     fammm_grm *estimator;
     draw_calls(calls, z);
-    ASSERT_OK(fammm_genotypes_from_dosages(MANY, LONG, calls[0], NULL, NULL, &genotypes, &err));
+    ASSERT_OK(
+        fammm_genotypes_from_dosages(MANY, LONG, calls[0], nullptr, nullptr, &genotypes, &err));
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
     use_small_tiles(estimator, _i ? 400 : 1100);
     for (size_t k = 0; k < 2; k++) {
         fammm_genotypes_set_threads(genotypes, 1 + 2 * k);
-        ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm[k], &err));
+        ASSERT_OK(fammm_grm_compute(estimator, nullptr, false, &grm[k], &err));
     }
     size_t wrong = 0;
     for (size_t i = 0; i < MANY; i++)
@@ -191,13 +192,13 @@ START_TEST(accuracy_does_not_fall_with_the_number_of_variants)
         for (size_t k = 0; k < M; k++)
             repeated_sites[r][k].chromosome = leaves_out && r ? "9" : sites[k].chromosome;
     }
-    ASSERT_OK(fammm_genotypes_from_dosages(N, (size_t)REPEATS * M, repeated[0][0], NULL,
+    ASSERT_OK(fammm_genotypes_from_dosages(N, (size_t)REPEATS * M, repeated[0][0], nullptr,
                                            repeated_sites[0], &genotypes, &err));
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
     if (_i & 1)
         use_small_tiles(estimator, 16);
     ASSERT_OK(fammm_grm_set_number(estimator, FAMMM_GRM_THRESHOLD, _i & 2 ? 0.05 : NAN, &err));
-    ASSERT_OK(fammm_grm_compute(estimator, leaves_out ? "9" : NULL, true, &grm, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, leaves_out ? "9" : nullptr, true, &grm, &err));
     assert_as_defined(grm, &estimator->options, false);
     fammm_matrix_free(grm);
     fammm_grm_free(estimator);
@@ -221,7 +222,7 @@ START_TEST(a_dense_result_is_the_same_walked_or_unfolded)
     for (size_t k = 0; k < M; k++)
         dosage[k][7 + k % 2] = NAN; /* two who share no variant, for an entry of zero */
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
-    ASSERT_OK(fammm_grm_compute(estimator, NULL, false, &grm, &err));
+    ASSERT_OK(fammm_grm_compute(estimator, nullptr, false, &grm, &err));
     ck_assert_double_eq(fammm_matrix_get(grm, 7, 8), 0.0);
     ASSERT_OK(fammm_matrix_unfold(grm, &square, &err));
     ASSERT_OK(fammm_matrix_unfold(grm, &again, &err));
@@ -229,9 +230,9 @@ START_TEST(a_dense_result_is_the_same_walked_or_unfolded)
     int64_t all[N];
     for (size_t i = 0; i < N; i++)
         all[i] = (int64_t)i;
-    double left[N * N], zero[N * N] = {0};
+    double left[N * N], zero[N * N] = {};
     memcpy(left, fammm_matrix_dense(square), sizeof left);
-    ASSERT_OK(fammm_matrix_walk(grm, N, _i ? all : NULL, subtract_entry, left, &err));
+    ASSERT_OK(fammm_matrix_walk(grm, N, _i ? all : nullptr, subtract_entry, left, &err));
     ck_assert_mem_eq(left, zero, sizeof left);
     fammm_matrix_free(grm);
     fammm_matrix_free(again);
@@ -242,15 +243,13 @@ START_TEST(a_dense_result_is_the_same_walked_or_unfolded)
 }
 END_TEST
 
-static int cancel(size_t done, size_t total, void *user)
+static int cancel(size_t, size_t, void *)
 {
-    (void)done, (void)total, (void)user;
     return 1;
 }
 
-static int cancel_at_the_tenth(size_t done, size_t total, void *calls)
+static int cancel_at_the_tenth(size_t, size_t, void *calls)
 {
-    (void)done, (void)total;
     return ++*(size_t *)calls == 10;
 }
 
@@ -265,7 +264,7 @@ START_TEST(it_can_be_cancelled_between_tiles)
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
     estimator->options.tile = 8;
     fammm_genotypes_set_progress(genotypes, cancel_at_the_tenth, &calls);
-    ASSERT_FAILS(fammm_grm_compute(estimator, NULL, false, &grm, &err), FAMMM_ERR_CANCELLED,
+    ASSERT_FAILS(fammm_grm_compute(estimator, nullptr, false, &grm, &err), FAMMM_ERR_CANCELLED,
                  "cancelled");
     ck_assert_uint_eq(calls, 10);
     fammm_grm_free(estimator);
@@ -280,10 +279,10 @@ START_TEST(failures_are_explained)
     fammm_grm *estimator;
     fammm_genotypes *genotypes = draw_genotypes();
     ASSERT_OK(fammm_grm_new(genotypes, &estimator, &err));
-    fammm_genotypes_set_progress(genotypes, cancel, NULL);
+    fammm_genotypes_set_progress(genotypes, cancel, nullptr);
     ASSERT_FAILS(fammm_grm_compute(estimator, "1", true, &grm, &err), FAMMM_ERR_CANCELLED,
                  "cancelled");
-    fammm_genotypes_set_progress(genotypes, NULL, NULL);
+    fammm_genotypes_set_progress(genotypes, nullptr, nullptr);
     ASSERT_OK(fammm_genotypes_set_region(genotypes, "1", &err));
     ASSERT_FAILS(fammm_grm_compute(estimator, "1", false, &grm, &err), FAMMM_ERR_DATA,
                  "outside chromosome 1");
@@ -291,7 +290,7 @@ START_TEST(failures_are_explained)
                  "outside chromosome 1");
     for (size_t k = 0; k < M; k++)
         dosage[k][5] = NAN;
-    ASSERT_FAILS(fammm_grm_compute(estimator, NULL, false, &grm, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_grm_compute(estimator, nullptr, false, &grm, &err), FAMMM_ERR_DATA,
                  "individual 5 has no call");
     fammm_grm_free(estimator);
     fammm_genotypes_free(genotypes);
@@ -301,10 +300,10 @@ END_TEST
 static fammm_status leave_one_out(void *threshold, fammm_error *err)
 {
     fammm_genotypes *genotypes;
-    fammm_grm *estimator = NULL;
-    fammm_matrix *grm = NULL, *square = NULL;
+    fammm_grm *estimator = nullptr;
+    fammm_matrix *grm = nullptr, *square = nullptr;
     fammm_status status =
-        fammm_genotypes_from_dosages(N, M / 2, dosage[0], NULL, sites, &genotypes, err);
+        fammm_genotypes_from_dosages(N, M / 2, dosage[0], nullptr, sites, &genotypes, err);
     if (status == FAMMM_OK)
         status = fammm_grm_new(genotypes, &estimator, err);
     if (status == FAMMM_OK) {

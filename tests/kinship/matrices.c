@@ -86,7 +86,7 @@ static fammm_pedigree *draw_study(study *s, int seed, bool inbred)
     }
     fammm_error err;
     fammm_pedigree *pedigree;
-    ASSERT_OK(fammm_pedigree_new(N, father, mother, sex, twin, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(N, father, mother, sex, twin, nullptr, &pedigree, &err));
     return pedigree;
 }
 
@@ -232,7 +232,7 @@ static fammm_pedigree *join_studies(const study *studies, int layout)
         }
     fammm_error err;
     fammm_pedigree *pedigree;
-    ASSERT_OK(fammm_pedigree_new(ALL, father, mother, sex, twin, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(ALL, father, mother, sex, twin, nullptr, &pedigree, &err));
     return pedigree;
 }
 
@@ -249,7 +249,7 @@ START_TEST(many_families_are_stored_rightly_in_any_order)
     fammm_matrix *k, *stored;
     fammm_pedigree *pedigree = join_studies(studies, layout);
     ASSERT_OK(fammm_pedigree_matrix(pedigree, _i % 2 ? FAMMM_X_LINKED : FAMMM_ADDITIVE, &k, &err));
-    ASSERT_OK(fammm_matrix_restrict(k, ALL, NULL, &stored, &err));
+    ASSERT_OK(fammm_matrix_restrict(k, ALL, nullptr, &stored, &err));
     double worst = 0.0;
     int64_t entries = 0;
     for (int s = 0; s < STUDIES; s++)
@@ -302,7 +302,7 @@ START_TEST(sib_mating_follows_wright_and_has_no_dominance_matrix)
     fammm_error err;
     fammm_pedigree *pedigree;
     fammm_matrix *matrix;
-    ASSERT_OK(fammm_pedigree_new(40, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(40, father, mother, nullptr, nullptr, nullptr, &pedigree, &err));
     ASSERT_OK(fammm_pedigree_inbreeding(pedigree, f, &err));
     for (int i = 0; i < 40; i++)
         ck_assert_double_eq_tol(f[i], i < 4 ? 0.0 : (1 + 2 * f[i - 2] + f[i - 4]) / 4, 1e-14);
@@ -327,7 +327,7 @@ START_TEST(a_line_of_many_generations_needs_no_deep_stack)
     fammm_error err;
     fammm_pedigree *pedigree;
     fammm_matrix *a;
-    ASSERT_OK(fammm_pedigree_new(SIZE, father, mother, NULL, NULL, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(SIZE, father, mother, nullptr, nullptr, nullptr, &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, &err));
     ck_assert_double_eq(fammm_matrix_get(a, 0, 6), 0.125);
     fammm_matrix_free(a);
@@ -338,8 +338,8 @@ END_TEST
 static fammm_status use_every_matrix(void *pedigree, fammm_error *err)
 {
     static double x[N], y[N];
-    fammm_matrix *a = NULL, *d = NULL, *part = NULL;
-    fammm_precision precision = {0};
+    fammm_matrix *a = nullptr, *d = nullptr, *part = nullptr;
+    fammm_precision precision = {};
     fammm_status status = fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, err);
     if (status == FAMMM_OK)
         status = fammm_pedigree_matrix(pedigree, FAMMM_DOMINANCE, &d, err);

@@ -10,23 +10,26 @@ START_TEST(impossible_links_are_named)
     fammm_pedigree *p;
     const int64_t *none = INDICES(NONE, NONE, NONE);
     const fammm_sex sex[] = {FAMMM_SEX_FEMALE, FAMMM_SEX_MALE, FAMMM_SEX_UNKNOWN};
-    ASSERT_FAILS(fammm_pedigree_new(3, INDICES(NONE, 3, NONE), none, NULL, NULL, NULL, &p, &err),
-                 FAMMM_ERR_PEDIGREE, "individual 1 has father 3");
-    ASSERT_FAILS(fammm_pedigree_new(3, none, INDICES(NONE, NONE, 2), NULL, NULL, NULL, &p, &err),
-                 FAMMM_ERR_PEDIGREE, "individual 2 is a child of individual 2");
-    ASSERT_FAILS(fammm_pedigree_new(3, INDICES(NONE, NONE, 0), none, sex, NULL, NULL, &p, &err),
-                 FAMMM_ERR_PEDIGREE, "individual 0 is female, but the father of individual 2");
-    ASSERT_FAILS(fammm_pedigree_new(3, INDICES(NONE, 0, NONE), INDICES(NONE, NONE, 0), NULL, NULL,
-                                    NULL, &p, &err),
+    ASSERT_FAILS(
+        fammm_pedigree_new(3, INDICES(NONE, 3, NONE), none, nullptr, nullptr, nullptr, &p, &err),
+        FAMMM_ERR_PEDIGREE, "individual 1 has father 3");
+    ASSERT_FAILS(
+        fammm_pedigree_new(3, none, INDICES(NONE, NONE, 2), nullptr, nullptr, nullptr, &p, &err),
+        FAMMM_ERR_PEDIGREE, "individual 2 is a child of individual 2");
+    ASSERT_FAILS(
+        fammm_pedigree_new(3, INDICES(NONE, NONE, 0), none, sex, nullptr, nullptr, &p, &err),
+        FAMMM_ERR_PEDIGREE, "individual 0 is female, but the father of individual 2");
+    ASSERT_FAILS(fammm_pedigree_new(3, INDICES(NONE, 0, NONE), INDICES(NONE, NONE, 0), nullptr,
+                                    nullptr, nullptr, &p, &err),
                  FAMMM_ERR_PEDIGREE,
                  "both the father of individual 1 and the mother of individual 2");
-    ASSERT_FAILS(
-        fammm_pedigree_new(3, INDICES(NONE, NONE, 0), none, NULL, INDICES(0, 7, 7), NULL, &p, &err),
-        FAMMM_ERR_PEDIGREE, "different parents");
-    ASSERT_FAILS(fammm_pedigree_new(3, none, none, sex, INDICES(7, 7, 0), NULL, &p, &err),
+    ASSERT_FAILS(fammm_pedigree_new(3, INDICES(NONE, NONE, 0), none, nullptr, INDICES(0, 7, 7),
+                                    nullptr, &p, &err),
+                 FAMMM_ERR_PEDIGREE, "different parents");
+    ASSERT_FAILS(fammm_pedigree_new(3, none, none, sex, INDICES(7, 7, 0), nullptr, &p, &err),
                  FAMMM_ERR_PEDIGREE, "differ in sex");
-    ASSERT_FAILS(fammm_pedigree_new(3, NULL, none, NULL, NULL, NULL, &p, &err), FAMMM_ERR_ARGUMENT,
-                 "'father' is NULL");
+    ASSERT_FAILS(fammm_pedigree_new(3, nullptr, none, nullptr, nullptr, nullptr, &p, &err),
+                 FAMMM_ERR_ARGUMENT, "'father' is NULL");
     ck_assert_ptr_null(p);
 }
 END_TEST
@@ -35,8 +38,8 @@ static fammm_status relate_twins_children(void *matrix, fammm_error *err)
 {
     fammm_pedigree *pedigree;
     fammm_status status = fammm_pedigree_from_ids(
-        4, NULL, TEXTS("c1", "c2", "t1", "t2"), TEXTS("t1", "t2", "dad", "dad"),
-        TEXTS(NULL, "0", "", ""), NULL, TEXTS(NULL, "0", "x", "x"), &pedigree, err);
+        4, nullptr, TEXTS("c1", "c2", "t1", "t2"), TEXTS("t1", "t2", "dad", "dad"),
+        TEXTS(nullptr, "0", "", ""), nullptr, TEXTS(nullptr, "0", "x", "x"), &pedigree, err);
     if (status == FAMMM_OK)
         status = fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, matrix, err);
     fammm_pedigree_free(pedigree);
@@ -46,7 +49,7 @@ static fammm_status relate_twins_children(void *matrix, fammm_error *err)
 /* The children of identical twins are half siblings, and the twins' rows are equal. */
 START_TEST(twin_status_carries_to_descendants)
 {
-    fammm_matrix *a = NULL;
+    fammm_matrix *a = nullptr;
     fail_every_allocation(relate_twins_children, &a);
     ck_assert_str_eq(fammm_ids_id(fammm_matrix_inspect(a).ids, 4), "dad");
     ck_assert_double_eq(fammm_matrix_get(a, 0, 1), 0.25);

@@ -139,7 +139,7 @@ START_TEST(products_that_skip_zeros_match_whole_ones)
     double *got = filled(n * p, 0.4), *expected = filled(n * p, 0.5);
     for (size_t k = n; k < n * p; k++) /* after one full column; some are left empty */
         x[k] = k % 71 == 0 && k / n % 9 ? x[k] : 0.0;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     const fammm_thin thin = fammm_thin_start(n, p, x, &arena);
     ck_assert(!arena.failed && thin.row);
     fammm_thin_gram(&thin, got);
@@ -239,10 +239,8 @@ enum {
     TASKS = 200
 };
 
-static fammm_status factor_square(size_t task, size_t worker, void *context, fammm_error *err)
+static fammm_status factor_square(size_t task, size_t, void *context, fammm_error *)
 {
-    (void)worker;
-    (void)err;
     double *a = definite(ORDER), square[ORDER * ORDER];
     fammm_gemm(false, false, ORDER, ORDER, ORDER, 1.0, a, ORDER, a, ORDER, 0.0, square, ORDER);
     free(a);
@@ -257,7 +255,7 @@ START_TEST(threads_change_no_result)
     fammm_error err = {""};
     double alone, together[TASKS];
     ASSERT_OK(factor_square(0, 0, &alone, &err));
-    ASSERT_OK(fammm_parallel_for(TASKS, 4, factor_square, together, NULL, NULL, &err));
+    ASSERT_OK(fammm_parallel_for(TASKS, 4, factor_square, together, nullptr, nullptr, &err));
     for (size_t task = 0; task < TASKS; task++)
         ck_assert_double_eq(together[task], alone);
 }

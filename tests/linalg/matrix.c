@@ -13,8 +13,8 @@ START_TEST(rounding_is_averaged_and_more_is_refused)
     fammm_error err;
     fammm_ids *ids;
     fammm_matrix *m;
-    ASSERT_OK(fammm_ids_new(3, NULL, PEOPLE, &ids, &err));
-    ASSERT_OK(fammm_matrix_from_dense(2, VALUES(1, 0.500001, 0.5, 1), NULL, &m, &err));
+    ASSERT_OK(fammm_ids_new(3, nullptr, PEOPLE, &ids, &err));
+    ASSERT_OK(fammm_matrix_from_dense(2, VALUES(1, 0.500001, 0.5, 1), nullptr, &m, &err));
     ck_assert_double_eq_tol(fammm_matrix_get(m, 0, 1), 0.5000005, 1e-15);
     ck_assert_double_eq(fammm_matrix_get(m, 0, 1), fammm_matrix_get(m, 1, 0));
     ck_assert(isnan(fammm_matrix_get(m, 2, 0)));
@@ -23,13 +23,14 @@ START_TEST(rounding_is_averaged_and_more_is_refused)
         fammm_matrix_from_dense(3, VALUES(1, .11, .2, .1, 1, .5, .2, .3, 1), ids, &m, &err),
         FAMMM_ERR_DATA, "'c' and 'b' is given as both 0.5 and 0.3");
     ASSERT_FAILS(fammm_matrix_from_pairs(2, 4, INDICES(0, 1, 0, 1), INDICES(0, 1, 1, 0),
-                                         VALUES(1, 1, .5, .4), NULL, &m, &err),
+                                         VALUES(1, 1, .5, .4), nullptr, &m, &err),
                  FAMMM_ERR_DATA, "not symmetric");
-    ASSERT_FAILS(fammm_matrix_from_dense(2, VALUES(1, NAN, 0, 1), NULL, &m, &err), FAMMM_ERR_DATA,
-                 "not finite");
+    ASSERT_FAILS(fammm_matrix_from_dense(2, VALUES(1, NAN, 0, 1), nullptr, &m, &err),
+                 FAMMM_ERR_DATA, "not finite");
     ASSERT_FAILS(fammm_matrix_from_dense(1, VALUES(1), ids, &m, &err), FAMMM_ERR_ARGUMENT, "3 IDs");
-    ASSERT_FAILS(fammm_matrix_from_pairs(2, 1, INDICES(0), INDICES(2), VALUES(1), NULL, &m, &err),
-                 FAMMM_ERR_ARGUMENT, "outside");
+    ASSERT_FAILS(
+        fammm_matrix_from_pairs(2, 1, INDICES(0), INDICES(2), VALUES(1), nullptr, &m, &err),
+        FAMMM_ERR_ARGUMENT, "outside");
     ASSERT_FAILS(fammm_matrix_from_pairs(3, 1, INDICES(0), INDICES(1), VALUES(.5), ids, &m, &err),
                  FAMMM_ERR_DATA, "lacks the diagonal");
     fammm_ids_free(ids);
@@ -47,7 +48,7 @@ START_TEST(an_indefinite_matrix_is_kept_as_it_is)
     fammm_error err;
     fammm_matrix *m;
     const double values[] = {1, 3, 3, -2};
-    ASSERT_OK(fammm_matrix_from_dense(2, values, NULL, &m, &err));
+    ASSERT_OK(fammm_matrix_from_dense(2, values, nullptr, &m, &err));
     assert_values(4, fammm_matrix_dense(m), values);
     fammm_matrix_free(m);
 }
@@ -62,19 +63,19 @@ static int append_entry(size_t row, size_t column, double value, void *digits)
 static fammm_status build_sparse(void *matrix, fammm_error *err)
 {
     return fammm_matrix_from_pairs(4, 6, INDICES(3, 0, 2, 1, 2, 0), INDICES(3, 2, 2, 1, 0, 0),
-                                   VALUES(4, 5, 3, 2, 5, 1), NULL, matrix, err);
+                                   VALUES(4, 5, 3, 2, 5, 1), nullptr, matrix, err);
 }
 
 START_TEST(pairs_in_any_order_give_sorted_columns)
 {
     fammm_error err;
-    fammm_matrix *m = NULL, *part;
+    fammm_matrix *m = nullptr, *part;
     double walked = 0.0, y[4];
     int32_t label[4];
     size_t count;
     fail_every_allocation(build_sparse, &m);
     ck_assert_ptr_nonnull(fammm_matrix_sparse(m));
-    ASSERT_FAILS(fammm_matrix_walk(m, 0, NULL, append_entry, &walked, &err), FAMMM_ERR_CANCELLED,
+    ASSERT_FAILS(fammm_matrix_walk(m, 0, nullptr, append_entry, &walked, &err), FAMMM_ERR_CANCELLED,
                  "cancel");
     ck_assert_double_eq(walked, 1112205223334.0);
     ASSERT_FAILS(fammm_matrix_walk(m, 2, INDICES(2, 2), append_entry, &walked, &err),
@@ -99,11 +100,11 @@ START_TEST(extra_rows_are_unrelated)
     fammm_ids *ids;
     fammm_pedigree *pedigree;
     fammm_matrix *m, *longer;
-    ASSERT_OK(fammm_ids_new(4, NULL, PEOPLE, &ids, &err));
-    ASSERT_OK(
-        fammm_pedigree_new(2, INDICES(-1, 0), INDICES(-1, -1), NULL, NULL, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_ids_new(4, nullptr, PEOPLE, &ids, &err));
+    ASSERT_OK(fammm_pedigree_new(2, INDICES(-1, 0), INDICES(-1, -1), nullptr, nullptr, nullptr,
+                                 &pedigree, &err));
     ASSERT_OK(_i ? fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &m, &err)
-                 : fammm_matrix_from_dense(2, VALUES(0.5, 0.5, 0.5, 1.5), NULL, &m, &err));
+                 : fammm_matrix_from_dense(2, VALUES(0.5, 0.5, 0.5, 1.5), nullptr, &m, &err));
     ASSERT_OK(fammm_matrix_extend(m, ids, &longer, &err));
     ck_assert_double_eq(fammm_matrix_get(longer, 1, 0), 0.5);
     ck_assert_double_eq(fammm_matrix_get(longer, 3, 3), 1.0);

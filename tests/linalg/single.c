@@ -15,8 +15,8 @@ START_TEST(products_match_plain_sums)
                                       {929, 0, 257}};
     const bool is_square = !SIZES[_i][1];
     const size_t m = SIZES[_i][0], n = is_square ? m : SIZES[_i][1], k = SIZES[_i][2], ld = m + n;
-    fammm_arena arena = {0};
-    float *a = FAMMM_NEW(&arena, float, ld *k), *c = FAMMM_NEW(&arena, float, m *n);
+    fammm_arena arena = {};
+    float *a = FAMMM_NEW(&arena, float, (ld * k)), *c = FAMMM_NEW(&arena, float, (m * n));
     float *work = FAMMM_NEW(&arena, float, fammm_single_work(m > n ? m : n, k));
     ck_assert(!arena.failed);
     fammm_random random = fammm_random_start(3, _i);

@@ -69,7 +69,7 @@ START_TEST(factor_solve_and_selected_inverse_match_the_dense_ones)
         return;
     }
     ASSERT_OK(fammm_analysis_new(N, e.count, e.row, e.column, e.slot, &analysis, &err));
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     fammm_supernodal factor;
     ASSERT_OK(fammm_supernodal_start(&factor, analysis, &arena, &err));
     double logdet;

@@ -14,7 +14,7 @@ static fammm_design *new_design(size_t p, const double *x)
     static const double Y[N];
     fammm_error err;
     fammm_design *design;
-    ASSERT_OK(fammm_design_new(N, p, Y, x, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(N, p, Y, x, nullptr, &design, &err));
     ASSERT_OK(fammm_design_drop_aliased(design, &err));
     return design;
 }
@@ -63,23 +63,23 @@ START_TEST(bad_values_are_refused)
     const double good[] = {0, 0.5}, bad[] = {1, NAN};
     fammm_error err;
     fammm_design *design;
-    ASSERT_FAILS(fammm_design_new(2, 1, good, bad, NULL, &design, &err), FAMMM_ERR_DATA,
+    ASSERT_FAILS(fammm_design_new(2, 1, good, bad, nullptr, &design, &err), FAMMM_ERR_DATA,
                  "x1 is not finite at observation 1");
-    ASSERT_OK(fammm_design_new(2, 0, good, NULL, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(2, 0, good, nullptr, nullptr, &design, &err));
     ASSERT_FAILS(fammm_design_set_weights(design, good, &err), FAMMM_ERR_DATA, "not positive");
     ASSERT_FAILS(fammm_design_set_offset(design, bad, &err), FAMMM_ERR_DATA, "not finite");
     ASSERT_FAILS(fammm_design_set_family(design, FAMMM_POISSON, &err), FAMMM_ERR_DATA, "a count");
-    ASSERT_FAILS(fammm_design_set_people(design, (int64_t[]){0, -1}, NULL, &err),
+    ASSERT_FAILS(fammm_design_set_people(design, (int64_t[]){0, -1}, nullptr, &err),
                  FAMMM_ERR_ARGUMENT, "out of range");
     fammm_design_free(design);
 }
 END_TEST
 
-static fammm_status build_and_copy(void *unused, fammm_error *err)
+static fammm_status build_and_copy(void *, fammm_error *err)
 {
     const double v[] = {1, 2, 3};
-    fammm_design *design, *copy = NULL;
-    fammm_status status = fammm_design_new(3, 1, v, v, NULL, &design, err);
+    fammm_design *design, *copy = nullptr;
+    fammm_status status = fammm_design_new(3, 1, v, v, nullptr, &design, err);
     if (status == FAMMM_OK)
         status = fammm_design_add_column(design, "again", v, err);
     if (status == FAMMM_OK)
@@ -92,13 +92,12 @@ static fammm_status build_and_copy(void *unused, fammm_error *err)
         status = FAMMM_ERR_DATA;
     fammm_design_free(design);
     fammm_design_free(copy);
-    (void)unused;
     return status;
 }
 
 START_TEST(a_copy_of_some_rows_survives_failed_allocations)
 {
-    fail_every_allocation(build_and_copy, NULL);
+    fail_every_allocation(build_and_copy, nullptr);
 }
 END_TEST
 

@@ -213,7 +213,7 @@ START_TEST(a_hosts_factor_keeps_its_order_and_stays_a_factor)
 {
     fammm_ids *labels;
     use_table(TABLE);
-    ASSERT_OK(fammm_ids_new(4, NULL, (const char *[]){"unused", "3", "1", "2"}, &labels, &err));
+    ASSERT_OK(fammm_ids_new(4, nullptr, (const char *[]){"unused", "3", "1", "2"}, &labels, &err));
     ASSERT_FAILS(fammm_table_add_factor(made.table, "f", (int64_t[]){2, 1, 4, 1}, labels, &err),
                  FAMMM_ERR_ARGUMENT, "no level 4");
     ASSERT_OK(

@@ -25,16 +25,16 @@ static void end(void)
 
 /* Formula, residual, parameters. */
 static const char *const NAMED[][3] = {
-    {"y ~ (1 | fam/id)", NULL, "var(fam) var(fam:id) var(residual)"},
-    {"y ~ (1 | id) + (1 | gr(id, cov = A)) + (0 + age | id) + (1 | gr(id, X))", NULL,
+    {"y ~ (1 | fam/id)", nullptr, "var(fam) var(fam:id) var(residual)"},
+    {"y ~ (1 | id) + (1 | gr(id, cov = A)) + (0 + age | id) + (1 | gr(id, X))", nullptr,
      "var(id) var(id.A) var(id.2) var(id.X) var(residual)"},
-    {"y ~ (age | id)", NULL,
+    {"y ~ (age | id)", nullptr,
      "var(id,(Intercept)) var(id,age) cor(id,(Intercept),age) var(residual)"},
-    {"y ~ (1 + age || id)", NULL, "var(id,(Intercept)) var(id,age) var(residual)"},
+    {"y ~ (1 + age || id)", nullptr, "var(id,(Intercept)) var(id,age) var(residual)"},
     {"y ~ (0 + sex | gr(id, cov = D))", "diag(0 + sex)",
      "var(id.D,sexF) var(id.D,sexM) cor(id.D,sexF,sexM) var(residual,sexF) var(residual,sexM)"},
-    {"y ~ cs(0 + visit | id)", NULL, "var(id) cor(id) var(residual)"},
-    {"y ~ car1(age | id)", NULL, "var(id) cor(id) var(residual)"},
+    {"y ~ cs(0 + visit | id)", nullptr, "var(id) cor(id) var(residual)"},
+    {"y ~ car1(age | id)", nullptr, "var(id) cor(id) var(residual)"},
     {"y ~ 1", "toep(0 + visit | id)", "var(residual) cor(residual,lag1) cor(residual,lag2)"},
     {"y ~ 1", "arh1(0 + factor(visit) | fam:id)",
      "var(residual,factor(visit)1) var(residual,factor(visit)2) var(residual,factor(visit)3) "
@@ -80,14 +80,14 @@ START_TEST(a_visit_that_everybody_missed_still_counts_as_a_lag)
 END_TEST
 
 static const char *const MISTAKES[][3] = {
-    {"y ~ (1 | gr(id, cov = K))", NULL, "no matrix K: set the matrix option"},
-    {"y ~ (1 | gr(id, by = A))", NULL, "write gr(column, cov = matrix)"},
-    {"y ~ (1 | fam/gr(id, cov = A))", NULL, "one column as its group"},
-    {"y ~ (1 | log(age))", NULL, "a group is a column"},
-    {"y ~ (0 | id)", NULL, "no columns"},
-    {"y ~ ar1(visit | id)", NULL, "write 0 +"},
-    {"y ~ ar7(0 + visit | id)", NULL, "unknown pattern 'ar7'"},
-    {"y ~ car1(age + visit | id)", NULL, "one time"},
+    {"y ~ (1 | gr(id, cov = K))", nullptr, "no matrix K: set the matrix option"},
+    {"y ~ (1 | gr(id, by = A))", nullptr, "write gr(column, cov = matrix)"},
+    {"y ~ (1 | fam/gr(id, cov = A))", nullptr, "one column as its group"},
+    {"y ~ (1 | log(age))", nullptr, "a group is a column"},
+    {"y ~ (0 | id)", nullptr, "no columns"},
+    {"y ~ ar1(visit | id)", nullptr, "write 0 +"},
+    {"y ~ ar7(0 + visit | id)", nullptr, "unknown pattern 'ar7'"},
+    {"y ~ car1(age + visit | id)", nullptr, "one time"},
     {"y ~ 1", "ar1(0 + visit)", "a residual is like"},
     {"y ~ 1", "us(0 + sex | id)", "line 5: sex repeats within 'a'"},
     {"y ~ 1", "us(0 + sex:fam | id)", "repeats within 'a'"},
@@ -101,7 +101,7 @@ START_TEST(a_mistake_is_named)
 }
 END_TEST
 
-static fammm_status build_everything(void *unused, fammm_error *error)
+static fammm_status build_everything(void *, fammm_error *error)
 {
     fammm_design *design;
     fammm_cov *cov;
@@ -110,7 +110,7 @@ static fammm_status build_everything(void *unused, fammm_error *error)
         "rint(y) ~ sex * scale(age) + factor(age > 40) + offset(age / 2) + (1 | fam/id) + "
         "(1 + age | gr(id, cov = A))",
         made.options, &design, &cov, error);
-    fammm_output *output = NULL;
+    fammm_output *output = nullptr;
     if (status == FAMMM_OK)
         status = fammm_output_open("used.tsv", &output, error);
     if (status == FAMMM_OK)
@@ -118,7 +118,6 @@ static fammm_status build_everything(void *unused, fammm_error *error)
     fammm_output_free(output);
     fammm_design_free(design);
     fammm_cov_free(cov);
-    (void)unused;
     return status;
 }
 
@@ -133,7 +132,7 @@ START_TEST(building_survives_failed_allocations)
     use_option(FAMMM_FORMULA_PROBAND, "first");
     fammm_formula_options_set_unmatched(made.options,
                                         _i ? FAMMM_UNMATCHED_DROP : FAMMM_UNMATCHED_UNRELATED);
-    fail_every_allocation(build_everything, NULL);
+    fail_every_allocation(build_everything, nullptr);
 }
 END_TEST
 

@@ -26,8 +26,8 @@ START_TEST(each_stage_counts_its_losses_and_the_rows_can_be_written)
     fammm_ids *genotyped;
     use_table("fam,id,x,w,y/f,a,1,1,1/f,a,,1,2/g,b,1,1,NA/h,c,1,1,4/h,d,1,0,5/i,e,1,1,6/"
               "i,\"z\tz\",2,1,7");
-    use_matrix(3, NULL, (const char *[]){"z\tz", "a", "d"});
-    ASSERT_OK(fammm_ids_new(4, NULL, (const char *[]){"a", "d", "e", "z\tz"}, &genotyped, &err));
+    use_matrix(3, nullptr, (const char *[]){"z\tz", "a", "d"});
+    ASSERT_OK(fammm_ids_new(4, nullptr, (const char *[]){"a", "d", "e", "z\tz"}, &genotyped, &err));
     fammm_formula_options_set_people(made.options, genotyped);
     fammm_ids_free(genotyped);
     fammm_formula_options_set_unmatched(made.options, FAMMM_UNMATCHED_DROP);
@@ -50,7 +50,7 @@ END_TEST
 
 START_TEST(people_whom_a_matrix_lacks_are_named_and_kept_only_on_request)
 {
-    use_matrix(2, NULL, (const char *[]){"7", "8"});
+    use_matrix(2, nullptr, (const char *[]){"7", "8"});
     use_table("id y/007 1/008 2");
     ASSERT_FAILS(build("y ~ (1 | gr(id, cov = K))"), FAMMM_ERR_DATA,
                  "('007', '008') is among those ('7', '8')");
@@ -92,7 +92,7 @@ START_TEST(repeated_ids_are_noted_unless_a_term_allows_for_them)
     use_table("id y/a 1/a 2");
     ASSERT_OK(build("y ~ (1 | id)"));
     ck_assert_uint_eq(made.design->notes.count, 0);
-    use_matrix(1, NULL, (const char *[]){"a"});
+    use_matrix(1, nullptr, (const char *[]){"a"});
     ASSERT_OK(build("y ~ (1 | gr(id, cov = K))"));
     assert_note("only a term with a matrix links a person's visits");
 }
@@ -103,7 +103,7 @@ START_TEST(a_second_model_takes_the_rows_of_the_first)
     use_table("x z y/1 1 1/NA 1 2/3 NA 3");
     ASSERT_OK(build("y ~ x"));
     fammm_design *first = made.design;
-    made.design = NULL;
+    made.design = nullptr;
     fammm_formula_options_set_rows(made.options, first);
     ASSERT_OK(build("y ~ 1"));
     ck_assert_str_eq(response(), "1 3");

@@ -70,7 +70,7 @@ START_TEST(derivatives_match_differences)
     double theta[MOST], up[MOST], down[MOST], gradient[MOST];
     fammm_cov *cov = weighed(s, theta);
     fammm_quantities *quantities;
-    ck_assert_int_eq(fammm_quantities_new(cov, 0.5, &quantities, NULL), FAMMM_OK);
+    ck_assert_int_eq(fammm_quantities_new(cov, 0.5, &quantities, nullptr), FAMMM_OK);
     for (size_t l = 0; l < cov->n_theta; l++) {
         memcpy(up, theta, sizeof up);
         memcpy(down, theta, sizeof down);
@@ -91,8 +91,8 @@ START_TEST(derivatives_match_differences)
                                 first, 1e-6 * (1.0 + fabs(first)));
         for (size_t i = cov->n_theta; i < fammm_quantities_count(quantities); i++) {
             fammm_quantity_value(quantities, i, theta, gradient);
-            ck_assert_double_eq_tol((fammm_quantity_value(quantities, i, up, NULL) -
-                                     fammm_quantity_value(quantities, i, down, NULL)) /
+            ck_assert_double_eq_tol((fammm_quantity_value(quantities, i, up, nullptr) -
+                                     fammm_quantity_value(quantities, i, down, nullptr)) /
                                         (2 * h),
                                     gradient[l], 1e-7);
         }
@@ -127,14 +127,14 @@ START_TEST(shares_are_parts_of_the_mean_diagonal)
     double theta[MOST];
     fammm_cov *cov = weighed(s, theta);
     fammm_quantities *quantities;
-    ck_assert_int_eq(fammm_quantities_new(cov, 0.0, &quantities, NULL), FAMMM_OK);
+    ck_assert_int_eq(fammm_quantities_new(cov, 0.0, &quantities, nullptr), FAMMM_OK);
     size_t i = cov->n_theta;
     for (size_t t = 0; t < s->n_terms; t++)
-        ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL),
-                                dense_share(s, t, NULL, 0), 1e-12);
+        ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, nullptr),
+                                dense_share(s, t, nullptr, 0), 1e-12);
     for (size_t t = 0; t < s->n_terms; t++)
         for (size_t a = 0; s->terms[t].column && a < s->terms[t].q; a++)
-            ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, NULL),
+            ck_assert_double_eq_tol(fammm_quantity_value(quantities, i++, theta, nullptr),
                                     dense_share(s, t, s->terms[t].column, (int64_t)a), 1e-12);
     ck_assert_uint_eq(i, fammm_quantities_count(quantities));
     fammm_quantities_free(quantities);

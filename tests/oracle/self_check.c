@@ -18,7 +18,7 @@ START_TEST(blocks_agree_with_the_whole_matrix)
 {
     study *s = study_new(1, (study_kind)_i, 40);
     free(s->is_proband);
-    s->is_proband = NULL;
+    s->is_proband = nullptr;
     const oracle_model model = {.study = s};
     const oracle_result result = oracle_evaluate(&model, s->truth);
     double *v = oracle_covariance(s, s->truth), *projection = oracle_projection(&model, s->truth);

@@ -33,14 +33,14 @@ static fammm_fit *fit_with(const study *s, const fammm_matrix *matrix, fammm_fam
     fammm_design *design;
     fammm_cov *cov = study_cov(s);
     fammm_fit *fit;
-    ASSERT_OK(fammm_design_new(s->n, s->p, y, s->x, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(s->n, s->p, y, s->x, nullptr, &design, &err));
     ASSERT_OK(fammm_design_set_family(design, family, &err));
-    ASSERT_OK(fammm_design_set_people(design, s->person, NULL, &err));
+    ASSERT_OK(fammm_design_set_people(design, s->person, nullptr, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "sex", s->sex, &err));
     ASSERT_OK(fammm_cov_add_term(cov, "centre", centre, matrix, &err));
     ASSERT_OK(fammm_cov_set_columns(cov, "centre", 2, s->x, NAMES, &err));
     ASSERT_OK(fammm_cov_add_term(cov, "batch", batch, matrix, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_design_free(design);
     fammm_cov_free(cov);
     free(centre);
@@ -64,7 +64,7 @@ static size_t find_jets(const fammm_fit *fit, const fammm_genotypes *genotypes,
     fammm_null null;
     fammm_tables *tables;
     fammm_moments *moments;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     ASSERT_OK(
         fammm_null_start(fit, genotypes, &(fammm_null_changes){.interaction = "sex"}, &null, &err));
     ASSERT_OK(fammm_tables_new(&null, &directions, &tables, &err));
@@ -95,16 +95,16 @@ START_TEST(setting_terms_apart_changes_no_result)
     study *s = study_new((uint64_t)_i, STUDY_POLYGENIC, 200);
     double *variants = scanning_variants(s, VARIANTS, true);
     scanning_add_effects(s, variants);
-    fammm_scan_options *options = scanning_options(test, _i / 3 ? "sex" : NULL, 1e-3);
+    fammm_scan_options *options = scanning_options(test, _i / 3 ? "sex" : nullptr, 1e-3);
     fammm_genotypes *genotypes;
     fammm_matrix *identity;
-    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, VARIANTS, variants, NULL, NULL, &genotypes,
-                                           &err));
-    ASSERT_OK(fammm_matrix_from_dense(LEVELS, IDENTITY, NULL, &identity, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, VARIANTS, variants, nullptr, nullptr,
+                                           &genotypes, &err));
+    ASSERT_OK(fammm_matrix_from_dense(LEVELS, IDENTITY, nullptr, &identity, &err));
     scanned got[2];
     double jets[2][3][PARTS];
     for (size_t k = 0; k < 2; k++) {
-        fammm_fit *fit = fit_with(s, k ? identity : NULL, family);
+        fammm_fit *fit = fit_with(s, k ? identity : nullptr, family);
         ck_assert_uint_eq(find_jets(fit, genotypes, variants, jets[k]), k ? 0 : 3 * LEVELS);
         got[k] = scanning_dosages(fit, s->n_people, VARIANTS, variants, options);
         fammm_fit_free(fit);
@@ -133,7 +133,7 @@ static fammm_status prepare_scan(void *context, fammm_error *err)
 {
     const job *self = context;
     fammm_scan_options *options;
-    fammm_scan *scan = NULL;
+    fammm_scan *scan = nullptr;
     fammm_status status = fammm_scan_options_new(&options, err);
     if (status == FAMMM_OK) {
         fammm_scan_options_set_test(options, FAMMM_SCAN_SCORE);
@@ -149,10 +149,10 @@ START_TEST(any_allocation_may_fail)
     fammm_error err;
     study *s = study_new(1, STUDY_POLYGENIC, 200);
     double *variants = scanning_variants(s, 2, false);
-    fammm_fit *fit = fit_with(s, NULL, FAMMM_GAUSSIAN);
-    job self = {fit, NULL};
-    ASSERT_OK(
-        fammm_genotypes_from_dosages(s->n_people, 2, variants, NULL, NULL, &self.genotypes, &err));
+    fammm_fit *fit = fit_with(s, nullptr, FAMMM_GAUSSIAN);
+    job self = {fit, nullptr};
+    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, 2, variants, nullptr, nullptr,
+                                           &self.genotypes, &err));
     double jets[3][PARTS];
     ck_assert_uint_gt(find_jets(fit, self.genotypes, variants, jets), 0);
     fail_every_allocation(prepare_scan, &self);

@@ -37,7 +37,7 @@ static fammm_scan_result dense_result(const trial *t, const double *dosage, size
 {
     const study *s = t->s;
     double *extra = study_alloc(2 * s->n, sizeof *extra);
-    scanning_column(s, dosage, NULL, extra);
+    scanning_column(s, dosage, nullptr, extra);
     scanning_column(s, dosage, s->sex, extra + s->n);
     oracle_result fits[2];
     for (size_t g = 0; g < m; g++)
@@ -61,8 +61,8 @@ static void compare(trial *t)
     fammm_fit *fit =
         study_fit(s, t->restricted ? FAMMM_METHOD_REML : FAMMM_METHOD_ML, FAMMM_ALGORITHM_AUTO);
     study_estimates(fit, t->start);
-    t->null_loglik = dense_fit(t, 0, NULL).loglik;
-    fammm_scan_options *options = scanning_options(t->test, t->interacts ? "sex" : NULL, 1e-3);
+    t->null_loglik = dense_fit(t, 0, nullptr).loglik;
+    fammm_scan_options *options = scanning_options(t->test, t->interacts ? "sex" : nullptr, 1e-3);
     const scanned got = scanning_dosages(fit, s->n_people, VARIANTS, variants, options);
     ck_assert_uint_eq(got.count, VARIANTS);
     size_t compared = 0;

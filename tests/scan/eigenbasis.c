@@ -27,7 +27,7 @@ static setup set_up(uint64_t seed, study_kind kind, size_t size)
     fammm_error err;
     setup out = {.s = study_new(seed, kind, size)};
     double *weights = out.s->weights;
-    out.s->weights = NULL;
+    out.s->weights = nullptr;
     out.variants = scanning_variants(out.s, VARIANTS, seed % 2);
     for (size_t t = 0; t < TRAITS; t++) {
         study_draw_trait(out.s);
@@ -35,8 +35,8 @@ static setup set_up(uint64_t seed, study_kind kind, size_t size)
         ck_assert_ptr_nonnull(out.fits[t]);
     }
     out.s->weights = weights;
-    ASSERT_OK(fammm_genotypes_from_dosages(out.s->n_people, VARIANTS, out.variants, NULL, NULL,
-                                           &out.genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(out.s->n_people, VARIANTS, out.variants, nullptr,
+                                           nullptr, &out.genotypes, &err));
     return out;
 }
 
@@ -63,7 +63,7 @@ static void expect_exact_sums(const setup *all, const fammm_null *null, const fa
 {
     fammm_error err;
     fammm_moments *rounded, *exact;
-    fammm_arena arena = {0};
+    fammm_arena arena = {};
     ASSERT_OK(fammm_moments_new(tables, 1, &rounded, &err));
     ASSERT_OK(fammm_moments_new(tables, 1, &exact, &err));
     fammm_moments_allow_rounding(rounded);
@@ -91,15 +91,15 @@ START_TEST(only_kinship_alone_has_a_basis_and_it_changes_no_sum)
     fammm_error err;
     const study_kind kind = _i % 3 ? STUDY_POLYGENIC : STUDY_HOUSEHOLD;
     setup all = set_up((uint64_t)_i + 1, kind, 300);
-    fammm_eigenbasis *bases = NULL;
+    fammm_eigenbasis *bases = nullptr;
     fammm_null null;
     fammm_surface surface;
     fammm_tables *tables;
-    ASSERT_OK(fammm_null_start(all.fits[0], all.genotypes, &(fammm_null_changes){0}, &null, &err));
+    ASSERT_OK(fammm_null_start(all.fits[0], all.genotypes, &(fammm_null_changes){}, &null, &err));
     null.bases = &bases;
     ASSERT_OK(fammm_surface_start(&null, &surface, &err));
     ASSERT_OK(fammm_tables_new(&null, &surface.directions, &tables, &err));
-    ck_assert_int_eq(fammm_tables_forms(tables)->rounded.basis != NULL, kind == STUDY_POLYGENIC);
+    ck_assert_int_eq(fammm_tables_forms(tables)->rounded.basis != nullptr, kind == STUDY_POLYGENIC);
     expect_exact_sums(&all, &null, tables, surface.directions.d);
     fammm_tables_free(tables);
     fammm_surface_release(&surface);
@@ -111,7 +111,7 @@ END_TEST
 
 static fammm_status start_together(const setup *all, fammm_scan **scan, fammm_error *err)
 {
-    fammm_status status = fammm_scan_new(all->fits[0], all->genotypes, NULL, scan, err);
+    fammm_status status = fammm_scan_new(all->fits[0], all->genotypes, nullptr, scan, err);
     for (size_t t = 1; status == FAMMM_OK && t < TRAITS; t++)
         status = fammm_scan_add_trait(*scan, all->fits[t], err);
     return status;
@@ -128,7 +128,7 @@ START_TEST(traits_share_one_basis_and_keep_their_own_results)
     fammm_scan_free(scan);
     for (size_t t = 0; t < TRAITS; t++) {
         const scanned alone =
-            scanning_dosages(all.fits[t], all.s->n_people, VARIANTS, all.variants, NULL);
+            scanning_dosages(all.fits[t], all.s->n_people, VARIANTS, all.variants, nullptr);
         for (size_t v = 0; v < VARIANTS; v++) {
             const fammm_scan_result *got = &together.result[TRAITS * v + t];
             ck_assert_mem_eq(&got->beta, &alone.result[v].beta, sizeof got->beta);
@@ -144,8 +144,8 @@ END_TEST
 static fammm_status score_together(void *context, fammm_error *err)
 {
     const setup *all = context;
-    fammm_scan_options *options = NULL;
-    fammm_scan *scan = NULL;
+    fammm_scan_options *options = nullptr;
+    fammm_scan *scan = nullptr;
     fammm_status status = fammm_scan_options_new(&options, err);
     fammm_scan_options_set_test(options, FAMMM_SCAN_SCORE);
     if (status == FAMMM_OK)
@@ -153,7 +153,7 @@ static fammm_status score_together(void *context, fammm_error *err)
     if (status == FAMMM_OK)
         status = fammm_scan_add_trait(scan, all->fits[1], err);
     if (status == FAMMM_OK)
-        status = fammm_scan_collect(scan, VARIANTS, NULL, NULL, NULL, err);
+        status = fammm_scan_collect(scan, VARIANTS, nullptr, nullptr, nullptr, err);
     if (status == FAMMM_OK && !scan->bases)
         status = FAMMM_ERR_MODEL;
     fammm_scan_free(scan);

@@ -32,7 +32,7 @@ static fammm_overview *gather(size_t n, int chromosomes)
 {
     fammm_overview *overview;
     fammm_random random = fammm_random_start(n, 0);
-    ASSERT_OK(fammm_overview_new(NULL, NULL, &overview, &err));
+    ASSERT_OK(fammm_overview_new(nullptr, nullptr, &overview, &err));
     for (variant *v = variants; v < variants + n; v++) {
         v->chromosome = 1 + (int)fammm_random_below(&random, (uint64_t)chromosomes);
         v->position = (int64_t)fammm_random_below(&random, 100000000);
@@ -122,7 +122,7 @@ START_TEST(the_map_hides_no_variant_and_keeps_the_leads)
     const fammm_map_chromosome *last = &map->chromosomes[map->n_chromosomes - 1];
     for (size_t i = 0; i < MOST; i += i < 300 ? 1 : 97) {
         const fammm_map_chromosome *c = &map->chromosomes[variants[i].chromosome - 1];
-        ck_assert_int_eq(strtol(c->name, NULL, 10), variants[i].chromosome);
+        ck_assert_int_eq(strtol(c->name, nullptr, 10), variants[i].chromosome);
         ck_assert(is_shown(map, c->offset + (double)variants[i].position, variants[i].height,
                            last->offset + (double)last->last));
     }
@@ -148,7 +148,7 @@ static fammm_status read_table(const char *text, const char *region, const char 
 {
     write_text("scan.txt", text);
     ASSERT_OK(fammm_overview_new(region, marker, out, &err));
-    return fammm_overview_add_file(*out, "scan.txt", NULL, NULL, NULL, NULL, &err);
+    return fammm_overview_add_file(*out, "scan.txt", nullptr, nullptr, nullptr, nullptr, &err);
 }
 
 START_TEST(a_table_is_read_with_its_tiny_and_missing_values)
@@ -156,7 +156,7 @@ START_TEST(a_table_is_read_with_its_tiny_and_missing_values)
     enter_scratch_folder();
     fammm_overview *overview;
     const fammm_map *map;
-    ASSERT_OK(read_table(TABLE, NULL, NULL, &overview));
+    ASSERT_OK(read_table(TABLE, nullptr, nullptr, &overview));
     ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).count, 4);
     ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_RARE).count, 1);
     ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).untested, 1);
@@ -169,10 +169,10 @@ START_TEST(a_table_is_read_with_its_tiny_and_missing_values)
     ck_assert_double_eq_tol(map->leads->height, 400 - log10(2.5), 1e-9);
     fammm_overview_free(overview);
 
-    ASSERT_OK(read_table(TABLE, "chr23:1-10", NULL, &overview));
+    ASSERT_OK(read_table(TABLE, "chr23:1-10", nullptr, &overview));
     ck_assert_uint_eq(fammm_overview_inspect(overview, FAMMM_BAND_ALL).count, 1);
     fammm_overview_free(overview);
-    ASSERT_OK(read_table(TABLE, NULL, "e", &overview));
+    ASSERT_OK(read_table(TABLE, nullptr, "e", &overview));
     ASSERT_FAILS(fammm_overview_map(overview, &map, &err), FAMMM_ERR_DATA, "no variant has");
     fammm_overview_free(overview);
     leave_scratch_folder();
@@ -194,7 +194,7 @@ START_TEST(faults_are_named)
 {
     enter_scratch_folder();
     fammm_overview *overview;
-    ASSERT_FAILS(read_table(FAULTS[_i].text, NULL, NULL, &overview), FAULTS[_i].status,
+    ASSERT_FAILS(read_table(FAULTS[_i].text, nullptr, nullptr, &overview), FAULTS[_i].status,
                  FAULTS[_i].words);
     fammm_overview_free(overview);
     leave_scratch_folder();
@@ -204,10 +204,10 @@ END_TEST
 static fammm_status read_and_map(void *context, fammm_error *cause)
 {
     fammm_overview *overview;
-    const fammm_map *map = NULL;
-    fammm_status status = fammm_overview_new(NULL, "a", &overview, cause);
+    const fammm_map *map = nullptr;
+    fammm_status status = fammm_overview_new(nullptr, "a", &overview, cause);
     if (status == FAMMM_OK)
-        status = fammm_overview_add_file(overview, context, NULL, "P", NULL, NULL, cause);
+        status = fammm_overview_add_file(overview, context, nullptr, "P", nullptr, nullptr, cause);
     if (status == FAMMM_OK)
         status = fammm_overview_map(overview, &map, cause);
     fammm_overview_free(overview);

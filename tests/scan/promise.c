@@ -42,7 +42,7 @@ START_TEST(the_default_is_as_good_as_a_refit)
     double *variants = scanning_variants(s, VARIANTS, true);
     scanning_add_effects(s, variants);
     const fammm_scan_test test = choice % 3 ? FAMMM_SCAN_LRT : FAMMM_SCAN_WALD;
-    const char *interaction = choice % 4 ? NULL : "sex";
+    const char *interaction = choice % 4 ? nullptr : "sex";
     fammm_fit *fit = scanning_fit(s, test == FAMMM_SCAN_LRT ? FAMMM_METHOD_ML : FAMMM_METHOD_REML,
                                   FAMMM_BACKEND_AUTO);
     if (fit) {
@@ -65,7 +65,7 @@ START_TEST(most_variants_of_a_fair_sample_need_no_factorisation)
     double *variants = scanning_variants(s, VARIANTS, true);
     fammm_fit *fit = study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     const scanned got =
-        scan_with(fit, s, variants, _i / 2 ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, NULL, 1e-3);
+        scan_with(fit, s, variants, _i / 2 ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, nullptr, 1e-3);
     ck_assert_uint_le(got.info.factored + got.info.refitted, 1);
     ck_assert_uint_le(got.info.second_order, VARIANTS / 2);
     free(got.result);
@@ -84,7 +84,7 @@ START_TEST(every_back_end_gives_the_same_scan)
     double *variants = scanning_variants(s, VARIANTS, true);
     scanning_add_effects(s, variants);
     const fammm_scan_test test = (fammm_scan_test)(FAMMM_SCAN_LRT + _i % 3);
-    const char *interaction = _i % 2 ? "sex" : NULL;
+    const char *interaction = _i % 2 ? "sex" : nullptr;
     fammm_fit *blocks = scanning_fit(s, FAMMM_METHOD_REML, FAMMM_BACKEND_BLOCKS);
     ck_assert_ptr_nonnull(blocks);
     const scanned exact = scan_with(blocks, s, variants, test, interaction, 0.0);

@@ -21,8 +21,8 @@ static results scan_with(const study *s, const fammm_fit *fit, const double *dos
     fammm_scan_options *options;
     fammm_scan *scan;
     results out;
-    ASSERT_OK(
-        fammm_genotypes_from_dosages(s->n_people, VARIANTS, dosages, NULL, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, VARIANTS, dosages, nullptr, nullptr,
+                                           &genotypes, &err));
     ASSERT_OK(fammm_scan_options_new(&options, &err));
     ASSERT_OK(fammm_scan_options_set_number(options, FAMMM_SCAN_TOLERANCE, tolerance, &err));
     ASSERT_OK(fammm_scan_new(fit, genotypes, options, &scan, &err));

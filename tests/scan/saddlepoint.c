@@ -38,7 +38,8 @@ static example make_example(uint64_t seed, study_kind kind, size_t size, discret
     }
     e.design = discrete_design(e.s, trait);
     e.fit = discrete_fit(e.s, e.design, FAMMM_METHOD_DEFAULT);
-    ASSERT_OK(fammm_genotypes_from_dosages(n, VARIANTS, e.dosage, NULL, NULL, &e.genotypes, &err));
+    ASSERT_OK(
+        fammm_genotypes_from_dosages(n, VARIANTS, e.dosage, nullptr, nullptr, &e.genotypes, &err));
     ASSERT_OK(fammm_scan_options_new(&e.options, &err));
     return e;
 }
@@ -88,8 +89,8 @@ static rows adjust(const example *e, size_t v)
     const fammm_design *design = e->design;
     const size_t n = design->n;
     rows r = {design, study_alloc(n, sizeof(double)), study_alloc(n, sizeof(double)), 0};
-    double gram[9] = {0}, product[3] = {0};
-    study_column(e->s, e->dosage + v * e->s->n_people, NULL, r.g);
+    double gram[9] = {}, product[3] = {};
+    study_column(e->s, e->dosage + v * e->s->n_people, nullptr, r.g);
     for (size_t i = 0; i < n; i++) {
         double eta = design->offset ? design->offset[i] : 0;
         for (size_t j = 0; j < 3; j++)
@@ -187,9 +188,9 @@ static fammm_fit *fit_with(const example *e, size_t v, size_t columns)
     fammm_error err;
     fammm_design *design;
     double *column = study_alloc(e->s->n, sizeof *column);
-    ASSERT_OK(fammm_design_copy(e->design, 0, NULL, &design, &err));
+    ASSERT_OK(fammm_design_copy(e->design, 0, nullptr, &design, &err));
     for (size_t g = 0; g < columns; g++) {
-        study_column(e->s, e->dosage + v * e->s->n_people, g ? e->s->sex : NULL, column);
+        study_column(e->s, e->dosage + v * e->s->n_people, g ? e->s->sex : nullptr, column);
         ASSERT_OK(fammm_design_add_column(design, g ? "g:sex" : "g", column, &err));
     }
     fammm_fit *fit = discrete_fit(e->s, design, FAMMM_METHOD_DEFAULT);
@@ -308,7 +309,7 @@ START_TEST(an_interaction_has_a_saddlepoint_too)
     fammm_error err;
     example e = make_example(70, STUDY_POLYGENIC, 600, DISCRETE_BINARY);
     const size_t n = e.s->n_people;
-    size_t taken[2][2] = {{0}};
+    size_t taken[2][2] = {};
     memset(e.dosage, 0, 2 * n * sizeof *e.dosage);
     for (size_t i = 0; i < e.s->n; i++) {
         const int sex = (int)e.s->sex[i], y = (int)e.s->y[i];
@@ -320,7 +321,7 @@ START_TEST(an_interaction_has_a_saddlepoint_too)
     ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     ASSERT_OK(scan_example(&e, &err));
     const fammm_scan_result both = e.results[0];
-    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, NULL, &err));
+    ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, nullptr, &err));
     ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_CONDITION, "1", &err));
     ASSERT_OK(scan_example(&e, &err));
     ck_assert_double_gt(both.statistic_interaction, 8);
@@ -337,8 +338,8 @@ START_TEST(every_failed_allocation_is_reported)
     fammm_error err;
     example e = make_example(80, STUDY_POLYGENIC, 60, DISCRETE_COUNTS);
     fammm_genotypes_free(e.genotypes);
-    ASSERT_OK(fammm_genotypes_from_dosages(e.s->n_people, 1, e.dosage + 4 * e.s->n_people, NULL,
-                                           NULL, &e.genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(e.s->n_people, 1, e.dosage + 4 * e.s->n_people, nullptr,
+                                           nullptr, &e.genotypes, &err));
     fammm_scan_options_set_test(e.options, _i ? FAMMM_SCAN_LRT : FAMMM_SCAN_SCORE);
     ASSERT_OK(fammm_scan_options_set_text(e.options, FAMMM_SCAN_INTERACTION, "sex", &err));
     fail_every_allocation(scan_example, &e);

@@ -44,11 +44,11 @@ static example *make_example(uint64_t seed, study_kind kind, size_t size, bool i
         (void)snprintf(e->names[v], sizeof e->names[v], "v%d", v);
         e->sites[v] = (fammm_site){v < 30 ? "1" : "X", e->names[v], "A", "C", 10L * (v % 30 + 1)};
     }
-    fammm_design *design = is_binary ? discrete_design(s, DISCRETE_BINARY) : NULL;
+    fammm_design *design = is_binary ? discrete_design(s, DISCRETE_BINARY) : nullptr;
     e->fit = design ? discrete_fit(s, design, FAMMM_METHOD_DEFAULT)
                     : study_fit(s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     fammm_design_free(design);
-    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, VARIANTS, e->dosage, NULL, e->sites,
+    ASSERT_OK(fammm_genotypes_from_dosages(s->n_people, VARIANTS, e->dosage, nullptr, e->sites,
                                            &e->genotypes, &err));
     ASSERT_OK(fammm_scan_options_new(&e->options, &err));
     ASSERT_OK(fammm_sets_new(&e->sets, &err));
@@ -184,7 +184,8 @@ START_TEST(the_tests_match_a_dense_computation)
     ASSERT_OK(fammm_eigen(SIZE, phi, false, eigen, &err));
     ck_assert_double_eq_tol(
         got->log_p_skat,
-        fammm_mixture_log_tail(&(fammm_mixture){SIZE, eigen, NULL}, fammm_dot(SIZE, u, u)), 1e-5);
+        fammm_mixture_log_tail(&(fammm_mixture){SIZE, eigen, nullptr}, fammm_dot(SIZE, u, u)),
+        1e-5);
     ck_assert_double_le(got->log_p_skato, fmin(got->log_p_skat, got->log_p_burden) + log(8));
     free(pg);
     free(p);
@@ -204,7 +205,7 @@ START_TEST(a_set_of_one_is_the_scans_test)
     ASSERT_OK(test_sets(e, e->sets, &err));
     fammm_scan_options_set_test(e->options, FAMMM_SCAN_SCORE);
     ASSERT_OK(fammm_scan_new(e->fit, e->genotypes, e->options, &scan, &err));
-    ASSERT_OK(fammm_scan_collect(scan, VARIANTS, NULL, NULL, log_p, &err));
+    ASSERT_OK(fammm_scan_collect(scan, VARIANTS, nullptr, nullptr, log_p, &err));
     ck_assert_double_lt(fmin(log_p[0], log_p[1]), -5);
     for (int v = 0; v < 10; v++) {
         const fammm_set_result *got = &e->results[v];
@@ -252,12 +253,12 @@ START_TEST(a_scan_is_of_sets_or_of_variants)
     fammm_error err;
     fammm_scan *scan;
     example *e = make_example(40, STUDY_POLYGENIC, 100, false);
-    ASSERT_OK(fammm_scan_from_sets(e->fit, e->genotypes, e->sets, NULL, &scan, &err));
+    ASSERT_OK(fammm_scan_from_sets(e->fit, e->genotypes, e->sets, nullptr, &scan, &err));
     ASSERT_FAILS(fammm_scan_add_trait(scan, e->fit, &err), FAMMM_ERR_ARGUMENT, "one trait");
-    ASSERT_FAILS(fammm_scan_collect(scan, VARIANTS, NULL, NULL, NULL, &err), FAMMM_ERR_ARGUMENT,
-                 "single variants");
+    ASSERT_FAILS(fammm_scan_collect(scan, VARIANTS, nullptr, nullptr, nullptr, &err),
+                 FAMMM_ERR_ARGUMENT, "single variants");
     fammm_scan_free(scan);
-    ASSERT_OK(fammm_scan_new(e->fit, e->genotypes, NULL, &scan, &err));
+    ASSERT_OK(fammm_scan_new(e->fit, e->genotypes, nullptr, &scan, &err));
     ASSERT_FAILS(fammm_scan_run_sets(scan, keep, e, &err), FAMMM_ERR_ARGUMENT,
                  "not made from sets");
     fammm_scan_free(scan);

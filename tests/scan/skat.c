@@ -43,7 +43,7 @@ static problem draw_problem(uint64_t seed, size_t m, size_t rank, double linkage
     fammm_error err;
     fammm_random random = fammm_random_start(seed, 0);
     problem p = {.m = m, .rank = rank};
-    double x[MOST] = {0}, sums[MOST] = {0}, form[MOST * MOST];
+    double x[MOST] = {}, sums[MOST] = {}, form[MOST * MOST];
     for (size_t k = 0; k < rank; k++) {
         x[k] = size * fammm_random_normal(&random);
         for (size_t i = 0; i < m; i++) {
@@ -58,8 +58,8 @@ static problem draw_problem(uint64_t seed, size_t m, size_t rank, double linkage
         ASSERT_OK(fammm_eigen(rank, form, false, p.weight[r], &err));
         for (size_t k = 0; k < rank; k++)
             p.weight[r][k] = fmax(p.weight[r][k], 0);
-        const double tail =
-            fammm_mixture_log_tail(&(fammm_mixture){rank, p.weight[r], NULL}, statistic(&p, x, r));
+        const double tail = fammm_mixture_log_tail(&(fammm_mixture){rank, p.weight[r], nullptr},
+                                                   statistic(&p, x, r));
         p.log_skat = r ? p.log_skat : tail;
         p.log_least = fmin(p.log_least, tail);
     }
@@ -73,7 +73,7 @@ static double union_by_directions(const problem *p, int count, double *relative_
     double quantile[N_RHO], sum = 0, squares = 0;
     for (int r = 0; r < N_RHO; r++)
         quantile[r] =
-            fammm_mixture_quantile(&(fammm_mixture){p->rank, p->weight[r], NULL}, p->log_least);
+            fammm_mixture_quantile(&(fammm_mixture){p->rank, p->weight[r], nullptr}, p->log_least);
     for (int i = 0; i < count; i++) {
         double x[MOST] = {cos(M_PI * i / count), sin(M_PI * i / count)}, radius = INFINITY;
         for (size_t k = 0; p->rank > 2 && k < p->rank; k++)

@@ -42,7 +42,7 @@ static void end_trial(trial *t)
 static void choose_variant(trial *t, size_t v, size_t columns)
 {
     const double *dosage = t->variants + v * t->s->n_people;
-    scanning_column(t->s, dosage, NULL, t->extra);
+    scanning_column(t->s, dosage, nullptr, t->extra);
     scanning_column(t->s, dosage, t->s->sex, t->extra + t->s->n);
     t->model.n_extra = columns;
 }
@@ -54,7 +54,7 @@ static scanned scan_trial(const trial *t, fammm_scan_test test, const char *inte
                                   FAMMM_BACKEND_AUTO);
     fammm_scan_options *options = scanning_options(test, interaction, t->tolerance);
     const scanned all =
-        fit ? scanning_dosages(fit, t->s->n_people, VARIANTS, t->variants, options) : (scanned){0};
+        fit ? scanning_dosages(fit, t->s->n_people, VARIANTS, t->variants, options) : (scanned){};
     fammm_scan_options_free(options);
     fammm_fit_free(fit);
     return all;
@@ -160,7 +160,7 @@ typedef struct census {
 
 static void compare_ratio(trial *t, fammm_scan_test test, bool interacts, census *seen)
 {
-    const scanned got = scan_trial(t, test, interacts ? "sex" : NULL);
+    const scanned got = scan_trial(t, test, interacts ? "sex" : nullptr);
     oracle_result null = search_ratio(t).top;
     const double null_loglik = null.loglik;
     size_t without_maximum = 0;
@@ -194,7 +194,7 @@ START_TEST(one_ratio_has_the_highest_maximum_of_a_grid)
 {
     static const study_kind KINDS[] = {STUDY_POLYGENIC, STUDY_DENSE, STUDY_PROBANDS,
                                        STUDY_EQUAL_TERMS, STUDY_ZERO_VARIANCE};
-    census seen = {0};
+    census seen = {};
     for (int k = 0; k < 15; k++) {
         trial t = start_trial(15 * _i + k, KINDS[k % 5], k % 2 ? 16 : 24, _i % 3 == 2);
         compare_ratio(&t, _i % 3 ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, k % 4 == 0, &seen);
@@ -223,7 +223,7 @@ static void centre_matrix(study *s, double nugget)
 
 START_TEST(a_matrix_may_be_singular_or_indefinite)
 {
-    census seen = {0};
+    census seen = {};
     for (int k = 0; k < 4; k++) {
         trial t = start_trial(4 * _i + k, STUDY_DENSE, 30, k % 2);
         centre_matrix(t.s, _i % 2 ? -0.1 : 0.0);
@@ -255,7 +255,7 @@ START_TEST(the_spike_of_a_centred_matrix_is_no_maximum)
             ck_assert_double_eq_tol(fammm_fit_inspect(fit).loglik, null.top.loglik, 1e-5);
             fammm_fit_free(fit);
             passed_over += at_logit(&t, 16.0).loglik > null.top.loglik;
-            census seen = {0};
+            census seen = {};
             t.tolerance = _i % 2 ? 0.0 : 1e-3;
             compare_ratio(&t, FAMMM_SCAN_LRT, false, &seen);
             ck_assert_uint_gt(seen.compared, 0);
@@ -295,7 +295,7 @@ START_TEST(reml_tests_variants_where_a_centred_matrix_leaves_no_residual)
     leave_no_residual(&t);
     add_to_matrix(t.s, (_i % 2 ? -0.02 : -1e-7) / (double)t.s->n);
     t.tolerance = _i / 2 ? 0.0 : 1e-3;
-    const scanned all = scan_trial(&t, FAMMM_SCAN_WALD, NULL);
+    const scanned all = scan_trial(&t, FAMMM_SCAN_WALD, nullptr);
     ck_assert_uint_eq(all.count, VARIANTS);
     fammm_fit *fit = study_fit(t.s, FAMMM_METHOD_REML, FAMMM_ALGORITHM_AUTO);
     ck_assert(fammm_fit_converged(fit) && fammm_fit_get(fit, FAMMM_VARIANCE, 1).value == 0.0);
@@ -335,7 +335,7 @@ static void shift_matrix(study *s)
 
 static double expect_shifted_scan(trial *t)
 {
-    const scanned all = scan_trial(t, FAMMM_SCAN_LRT, NULL);
+    const scanned all = scan_trial(t, FAMMM_SCAN_LRT, nullptr);
     shift_matrix(t->s);
     const double null_loglik = search_ratio(t).top.loglik;
     ck_assert_uint_eq(all.count, VARIANTS);
@@ -368,7 +368,7 @@ static trial start_with_a_spike_for_one_variant(void)
     fammm_random random = fammm_random_start(1, 0);
     for (size_t i = 0; i < t.s->n_people; i++)
         t.variants[i] = fammm_random_binomial(&random, 2, 0.5);
-    scanning_column(t.s, t.variants, NULL, t.extra);
+    scanning_column(t.s, t.variants, nullptr, t.extra);
     for (int effect = 1; effect < 1000 && !search_ratio(&t).peaks; effect *= 2)
         fammm_axpy(t.s->n, effect, t.extra, t.s->y);
     ck_assert_uint_gt(search_ratio(&t).peaks, 0);
@@ -379,10 +379,10 @@ START_TEST(only_variants_with_only_the_spike_get_the_constant)
 {
     trial t = start_with_a_spike_for_one_variant();
     t.tolerance = _i ? 0.0 : 1e-3;
-    const scanned all = scan_trial(&t, FAMMM_SCAN_LRT, NULL);
+    const scanned all = scan_trial(&t, FAMMM_SCAN_LRT, nullptr);
     ck_assert_uint_eq(all.count, VARIANTS);
     bool is_done[VARIANTS] = {false};
-    size_t done[2] = {0};
+    size_t done[2] = {};
     for (int is_shifted = 0; is_shifted < 2; is_shifted++) {
         t.model.n_extra = 0;
         const double null_loglik = search_ratio(&t).top.loglik;
@@ -414,7 +414,7 @@ START_TEST(a_fit_with_only_the_spike_says_so)
     fammm_design *design = study_design(t.s);
     fammm_cov *cov = study_cov(t.s);
     fammm_fit_options *options;
-    fammm_fit *fit = NULL;
+    fammm_fit *fit = nullptr;
     char constraint[80];
     (void)snprintf(constraint, sizeof constraint, "var(%s) = 3", t.s->terms[0].name);
     ASSERT_OK(fammm_cov_constrain(cov, constraint, &err));
@@ -466,7 +466,7 @@ START_TEST(three_variances_have_the_highest_maximum_of_a_grid)
     const fammm_scan_test test = _i % 3 ? FAMMM_SCAN_LRT : FAMMM_SCAN_WALD;
     const bool interacts = _i / 4 % 2;
     trial t = start_trial(_i, KINDS[_i % 4], _i % 4 < 2 ? 36 : 20, test == FAMMM_SCAN_WALD);
-    const scanned got = scan_trial(&t, test, interacts ? "sex" : NULL);
+    const scanned got = scan_trial(&t, test, interacts ? "sex" : nullptr);
     const double null_loglik = search_shares(&t).loglik;
     size_t compared = 0;
     for (size_t v = 0; v < got.count; v++) {
@@ -506,7 +506,8 @@ START_TEST(a_result_does_not_depend_on_earlier_variants_or_threads)
     fammm_scan_options *options = scanning_options(FAMMM_SCAN_LRT, "sex", 1e-3);
     fammm_genotypes *genotypes;
     fammm_scan *scan;
-    ASSERT_OK(fammm_genotypes_from_dosages(n, VARIANTS, t.variants, NULL, NULL, &genotypes, &err));
+    ASSERT_OK(
+        fammm_genotypes_from_dosages(n, VARIANTS, t.variants, nullptr, nullptr, &genotypes, &err));
     ASSERT_OK(fammm_genotypes_set_shard(genotypes, 1, 2, &err));
     fammm_genotypes_set_threads(genotypes, 3);
     ASSERT_OK(fammm_scan_new(fit, genotypes, options, &scan, &err));
@@ -535,10 +536,10 @@ typedef struct job {
 static fammm_status scan_once(void *context, fammm_error *err)
 {
     const job *self = context;
-    fammm_scan *scan = NULL;
+    fammm_scan *scan = nullptr;
     fammm_status status = fammm_scan_new(self->fit, self->genotypes, self->options, &scan, err);
     if (status == FAMMM_OK)
-        status = fammm_scan_collect(scan, 1, NULL, NULL, NULL, err);
+        status = fammm_scan_collect(scan, 1, nullptr, nullptr, nullptr, err);
     if (status == FAMMM_OK && fammm_scan_inspect(scan, 0).refitted != 1)
         status = FAMMM_ERR_MODEL;
     fammm_scan_free(scan);
@@ -555,8 +556,9 @@ START_TEST(every_allocation_may_fail)
         centre_matrix(t.s, 0.0);
     job self = {
         scanning_fit(t.s, is_centred ? FAMMM_METHOD_REML : FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO),
-        NULL, scanning_options(is_centred ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, NULL, t.tolerance)};
-    ASSERT_OK(fammm_genotypes_from_dosages(t.s->n_people, 1, t.variants, NULL, NULL,
+        nullptr,
+        scanning_options(is_centred ? FAMMM_SCAN_WALD : FAMMM_SCAN_LRT, nullptr, t.tolerance)};
+    ASSERT_OK(fammm_genotypes_from_dosages(t.s->n_people, 1, t.variants, nullptr, nullptr,
                                            &self.genotypes, &err));
     fail_every_allocation(scan_once, &self);
     fammm_scan_options_free(self.options);

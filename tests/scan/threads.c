@@ -29,8 +29,8 @@ static setup set_up(study_kind kind, size_t size, fammm_backend backend, fammm_s
     out.variants = scanning_variants(out.s, VARIANTS, true);
     scanning_add_effects(out.s, out.variants);
     out.fit = scanning_fit(out.s, FAMMM_METHOD_REML, backend);
-    ASSERT_OK(fammm_genotypes_from_dosages(out.s->n_people, VARIANTS, out.variants, NULL, NULL,
-                                           &out.genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(out.s->n_people, VARIANTS, out.variants, nullptr,
+                                           nullptr, &out.genotypes, &err));
     return out;
 }
 
@@ -83,12 +83,12 @@ START_TEST(threads_and_shards_change_no_bit)
         fammm_scan_test test;
         const char *interaction;
         size_t size;
-    } CASES[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_LRT, NULL, 320},
+    } CASES[] = {{STUDY_MULTILEVEL, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_LRT, nullptr, 320},
                  {STUDY_HOUSEHOLD, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_WALD, "sex", 320},
                  {STUDY_SLOPES, FAMMM_BACKEND_BLOCKS, FAMMM_SCAN_SCORE, "time", 320},
-                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_LRT, NULL, 320},
+                 {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_LRT, nullptr, 320},
                  {STUDY_DENSE, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_WALD, "sex", 523},
-                 {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, FAMMM_SCAN_LRT, NULL, 320}};
+                 {STUDY_CROSSED, FAMMM_BACKEND_SPARSE, FAMMM_SCAN_LRT, nullptr, 320}};
     setup all = set_up(CASES[_i].kind, CASES[_i].size, CASES[_i].backend, CASES[_i].test,
                        CASES[_i].interaction);
     if (all.fit)
@@ -108,7 +108,7 @@ static fammm_status enter_unevenly(const fammm_plan *plan, size_t m, const doubl
 
 START_TEST(lanes_that_round_differently_go_unused)
 {
-    setup all = set_up(STUDY_DENSE, 100, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_SCORE, NULL);
+    setup all = set_up(STUDY_DENSE, 100, FAMMM_BACKEND_SPECTRAL, FAMMM_SCAN_SCORE, nullptr);
     fammm_backend_ops uneven = fammm_spectral_ops;
     uneven.enter = enter_unevenly;
     all.fit->plan->ops = &uneven;
@@ -120,7 +120,7 @@ END_TEST
 START_TEST(traits_in_one_pass_match_their_own_scans)
 {
     fammm_error err;
-    setup all = set_up(STUDY_MULTILEVEL, 200, FAMMM_BACKEND_AUTO, FAMMM_SCAN_LRT, NULL);
+    setup all = set_up(STUDY_MULTILEVEL, 200, FAMMM_BACKEND_AUTO, FAMMM_SCAN_LRT, nullptr);
     fammm_fit *fits[3] = {all.fit};
     study_draw_trait(all.s);
     fits[1] = scanning_fit(all.s, FAMMM_METHOD_ML, FAMMM_BACKEND_AUTO);
@@ -179,7 +179,7 @@ START_TEST(either_callback_cancels_and_the_scan_can_run_again)
 {
     fammm_error err;
     fammm_scan *scan;
-    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
+    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, nullptr);
     watcher seen = {.thread = pthread_self(), .most_results = 700};
     fammm_genotypes_set_threads(all.genotypes, (size_t)_i);
     fammm_genotypes_set_progress(all.genotypes, count_report, &seen);
@@ -201,7 +201,7 @@ START_TEST(a_bad_dosage_stops_the_scan_after_the_batches_before_it)
 {
     fammm_error err;
     fammm_scan *scan;
-    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, NULL);
+    setup all = set_up(STUDY_POLYGENIC, 100, FAMMM_BACKEND_AUTO, FAMMM_SCAN_SCORE, nullptr);
     all.variants[600 * all.s->n_people] = 7.0;
     watcher seen = {.thread = pthread_self()};
     fammm_genotypes_set_threads(all.genotypes, (size_t)_i);

@@ -55,7 +55,7 @@ static fammm_ids *make_ids(size_t first, size_t count)
         names[i] = text[i];
     }
     fammm_ids *ids;
-    ASSERT_OK(fammm_ids_new(count, NULL, names, &ids, &err));
+    ASSERT_OK(fammm_ids_new(count, nullptr, names, &ids, &err));
     return ids;
 }
 
@@ -88,14 +88,14 @@ static fammm_fit *fit_recipe(recipe how)
     fammm_cov *cov;
     fammm_fit *fit;
     fammm_ids *people = make_ids(0, PEOPLE);
-    ASSERT_OK(fammm_design_new(n, how.lacks_intercept ? 1 : 2 + (how.extra != NULL), y,
-                               x + (how.lacks_intercept ? n : 0), NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(n, how.lacks_intercept ? 1 : 2 + (how.extra != nullptr), y,
+                               x + (how.lacks_intercept ? n : 0), nullptr, &design, &err));
     ASSERT_OK(fammm_design_set_people(design, person, people, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "sex", x + n, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "visit", visit, &err));
     ASSERT_OK(fammm_cov_new(n, &cov, &err));
-    ASSERT_OK(fammm_cov_add_term(cov, "id", person, NULL, &err));
-    ASSERT_OK(fammm_fit_new(design, cov, NULL, &fit, &err));
+    ASSERT_OK(fammm_cov_add_term(cov, "id", person, nullptr, &err));
+    ASSERT_OK(fammm_fit_new(design, cov, nullptr, &fit, &err));
     fammm_ids_free(people);
     fammm_design_free(design);
     fammm_cov_free(cov);
@@ -144,7 +144,7 @@ static void end_job(job *self)
 
 START_TEST(an_untestable_variant_keeps_its_row_and_says_why)
 {
-    job own = start_job((recipe){0}, 0, (fammm_scan_test)_i, "sex");
+    job own = start_job((recipe){}, 0, (fammm_scan_test)_i, "sex");
     const fammm_scan_result *got = run_job(&own);
     ck_assert_uint_eq(own.got.count, VARIANTS);
     ck_assert_str_eq(got[ORDINARY].status, "ok");
@@ -161,7 +161,7 @@ END_TEST
 
 START_TEST(alleles_are_counted_once_a_person_and_signs_follow_the_effect_allele)
 {
-    job own = start_job((recipe){0}, 0, (fammm_scan_test)_i, NULL);
+    job own = start_job((recipe){}, 0, (fammm_scan_test)_i, nullptr);
     const fammm_scan_result *got = run_job(&own);
     ck_assert_uint_eq(got[SINGLETON].n, PEOPLE);
     ck_assert_double_eq(got[SINGLETON].minor_allele_count, 1.0);
@@ -177,7 +177,8 @@ END_TEST
 
 START_TEST(without_an_intercept_the_dosage_is_taken_as_it_is)
 {
-    job own = start_job((recipe){.lacks_intercept = true, .effect = 1.0}, 0, FAMMM_SCAN_WALD, NULL);
+    job own =
+        start_job((recipe){.lacks_intercept = true, .effect = 1.0}, 0, FAMMM_SCAN_WALD, nullptr);
     const fammm_scan_result *got = run_job(&own);
     ck_assert_double_eq_tol(got[ORDINARY].beta, 1.0, 0.3);
     ck_assert_double_gt(fabs(got[FLIPPED].beta + got[ORDINARY].beta), 0.5);
@@ -195,7 +196,7 @@ START_TEST(filters_leave_rows_out)
                  {FAMMM_SCAN_MIN_COUNT, 1, 7},        {FAMMM_SCAN_MIN_COUNT, 11, 5},
                  {FAMMM_SCAN_MAX_MISSING, 0.25, 7},   {FAMMM_SCAN_MAX_MISSING, 0, 5}};
     fammm_error err;
-    job own = start_job((recipe){0}, 0, FAMMM_SCAN_SCORE, NULL);
+    job own = start_job((recipe){}, 0, FAMMM_SCAN_SCORE, nullptr);
     ASSERT_OK(fammm_scan_options_set_number(own.options, CASES[_i].filter, CASES[_i].limit, &err));
     run_job(&own);
     ck_assert_uint_eq(own.got.count, CASES[_i].left);
@@ -207,8 +208,8 @@ END_TEST
 START_TEST(people_without_genotypes_are_dropped_and_the_model_refitted)
 {
     /* Samples p990 to p999 and p0 to p49. */
-    job all = start_job((recipe){0}, 990, (fammm_scan_test)_i, NULL);
-    job typed = start_job((recipe){.people = 50}, 990, (fammm_scan_test)_i, NULL);
+    job all = start_job((recipe){}, 990, (fammm_scan_test)_i, nullptr);
+    job typed = start_job((recipe){.people = 50}, 990, (fammm_scan_test)_i, nullptr);
     const fammm_scan_result *got = run_job(&all), *expected = run_job(&typed);
     ck_assert_uint_eq(got[ORDINARY].n, 50);
     ck_assert_double_le(scanning_excess(&got[ORDINARY], &expected[ORDINARY]), 0.1);
@@ -223,9 +224,9 @@ END_TEST
 START_TEST(conditioning_adds_a_covariate_from_outside_the_region)
 {
     fammm_error err;
-    job own = start_job((recipe){.effect = 1.0}, 0, FAMMM_SCAN_LRT, NULL);
+    job own = start_job((recipe){.effect = 1.0}, 0, FAMMM_SCAN_LRT, nullptr);
     job by_hand =
-        start_job((recipe){.effect = 1.0, .extra = dosages[ORDINARY]}, 0, FAMMM_SCAN_LRT, NULL);
+        start_job((recipe){.effect = 1.0, .extra = dosages[ORDINARY]}, 0, FAMMM_SCAN_LRT, nullptr);
     ASSERT_OK(fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION,
                                           _i ? "ordinary" : "1:100:G:A", &err));
     ASSERT_OK(fammm_genotypes_set_region(own.genotypes, "2", &err));
@@ -241,7 +242,7 @@ END_TEST
 
 START_TEST(a_modifier_that_the_model_lacks_is_added)
 {
-    job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, "visit");
+    job own = start_job((recipe){}, 0, FAMMM_SCAN_LRT, "visit");
     const fammm_scan_result *got = run_job(&own);
     ck_assert_ptr_nonnull(strstr(fammm_scan_inspect(own.scan, 0).notes[0], "visit was added"));
     ck_assert_double_eq_tol(got[FLIPPED].beta_interaction, -got[ORDINARY].beta_interaction, 1e-6);
@@ -261,17 +262,17 @@ static void expect_refusal(job own, fammm_status status, const char *words)
 START_TEST(refusals_name_their_cause)
 {
     fammm_error err;
-    expect_refusal(start_job((recipe){0}, 500, FAMMM_SCAN_LRT, NULL), FAMMM_ERR_DATA, "p500");
-    expect_refusal(start_job((recipe){0}, 0, FAMMM_SCAN_LRT, "age"), FAMMM_ERR_MODEL, "sex visit");
+    expect_refusal(start_job((recipe){}, 500, FAMMM_SCAN_LRT, nullptr), FAMMM_ERR_DATA, "p500");
+    expect_refusal(start_job((recipe){}, 0, FAMMM_SCAN_LRT, "age"), FAMMM_ERR_MODEL, "sex visit");
     static const char *const MARKERS[][2] = {{"rs1", "rs1: it is not in"},
                                              {"constant", "monomorphic"}};
     for (size_t i = 0; i < 2; i++) {
-        job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, NULL);
+        job own = start_job((recipe){}, 0, FAMMM_SCAN_LRT, nullptr);
         ASSERT_OK(
             fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION, MARKERS[i][0], &err));
         expect_refusal(own, FAMMM_ERR_DATA, MARKERS[i][1]);
     }
-    job own = start_job((recipe){0}, 0, FAMMM_SCAN_LRT, NULL);
+    job own = start_job((recipe){}, 0, FAMMM_SCAN_LRT, nullptr);
     ASSERT_FAILS(fammm_scan_options_set_number(own.options, FAMMM_SCAN_TOLERANCE, NAN, &err),
                  FAMMM_ERR_ARGUMENT, "tolerance");
     fammm_scan_options_set_test(own.options, (fammm_scan_test)9);
@@ -283,12 +284,12 @@ static fammm_status write_scan(void *context, fammm_error *err)
 {
     const job *own = context;
     fammm_scan *scan;
-    fammm_output *output = NULL;
+    fammm_output *output = nullptr;
     fammm_status status = fammm_scan_new(own->fit, own->genotypes, own->options, &scan, err);
     if (status == FAMMM_OK)
         status = fammm_output_open("scan.tsv", &output, err);
     if (status == FAMMM_OK)
-        status = fammm_scan_write(scan, NULL, true, output, err);
+        status = fammm_scan_write(scan, nullptr, true, output, err);
     if (status == FAMMM_OK)
         status = fammm_output_commit(1, &output, err);
     fammm_output_free(output);
@@ -299,10 +300,10 @@ static fammm_status write_scan(void *context, fammm_error *err)
 START_TEST(the_table_keeps_text_whole_and_prints_any_p_value)
 {
     fammm_error err;
-    job own = start_job((recipe){.effect = 30.0}, 0, FAMMM_SCAN_WALD, NULL);
+    job own = start_job((recipe){.effect = 30.0}, 0, FAMMM_SCAN_WALD, nullptr);
     enter_scratch_folder();
     ASSERT_OK(write_scan(&own, &err));
-    char *text = read_bytes("scan.tsv", NULL);
+    char *text = read_bytes("scan.tsv", nullptr);
     const double log10_p = run_job(&own)[ORDINARY].log_p / M_LN10;
     char exponent[40];
     ck_assert_double_lt(log10_p, -400.0);
@@ -322,7 +323,7 @@ START_TEST(every_allocation_may_fail)
 {
     fammm_error err;
     job own = start_job((recipe){.effect = 2.0}, 990, (fammm_scan_test)_i,
-                        _i == FAMMM_SCAN_SCORE ? "visit" : NULL);
+                        _i == FAMMM_SCAN_SCORE ? "visit" : nullptr);
     if (_i == FAMMM_SCAN_SCORE)
         ASSERT_OK(
             fammm_scan_options_set_text(own.options, FAMMM_SCAN_CONDITION, "2:500:G:A", &err));

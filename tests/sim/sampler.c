@@ -41,8 +41,8 @@ static fammm_matrix *implied_relationship(const study *s)
     for (size_t i = 0; i < s->n_people; i++)
         if (s->twin[i] >= 0)
             group[i] = group[s->twin[i]] = (int64_t)i;
-    ASSERT_OK(
-        fammm_pedigree_new(s->n_people, s->father, s->mother, NULL, group, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(s->n_people, s->father, s->mother, nullptr, group, nullptr,
+                                 &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
     fammm_pedigree_free(pedigree);
     free(group);
@@ -54,7 +54,7 @@ START_TEST(every_structure_has_its_dense_covariance)
     static const double beta[] = {3, 0.1, -2};
     fammm_error err;
     study *s = study_new(11, (study_kind)(_i / 2), 24);
-    fammm_matrix *implied = _i % 2 ? implied_relationship(s) : NULL;
+    fammm_matrix *implied = _i % 2 ? implied_relationship(s) : nullptr;
     fammm_design *design = study_design(s);
     fammm_cov *cov = study_cov_with(s, implied);
     fammm_sampler *sampler;
@@ -74,20 +74,20 @@ END_TEST
 /* Two observations whose matrix has the eigenvalues 2.5 and -0.5. */
 static fammm_status indefinite_pair(double residual, fammm_sampler **sampler, fammm_error *err)
 {
-    fammm_matrix *matrix = NULL;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
-    *sampler = NULL;
+    fammm_matrix *matrix = nullptr;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
+    *sampler = nullptr;
     fammm_status status =
-        fammm_matrix_from_dense(2, (double[]){1, 1.5, 1.5, 1}, NULL, &matrix, err);
+        fammm_matrix_from_dense(2, (double[]){1, 1.5, 1.5, 1}, nullptr, &matrix, err);
     if (status == FAMMM_OK)
-        status = fammm_design_new(2, 1, (double[]){0, 0}, (double[]){1, 1}, NULL, &design, err);
+        status = fammm_design_new(2, 1, (double[]){0, 0}, (double[]){1, 1}, nullptr, &design, err);
     if (status == FAMMM_OK)
         status = fammm_cov_new(2, &cov, err);
     if (status == FAMMM_OK)
         status = fammm_cov_add_term(cov, "id", (int64_t[]){0, 1}, matrix, err);
     if (status == FAMMM_OK)
-        status = fammm_sampler_new(design, cov, NULL, (double[]){1, residual}, sampler, err);
+        status = fammm_sampler_new(design, cov, nullptr, (double[]){1, residual}, sampler, err);
     fammm_cov_free(cov);
     fammm_design_free(design);
     fammm_matrix_free(matrix);
@@ -106,9 +106,8 @@ START_TEST(an_indefinite_matrix_serves_while_the_sum_is_valid)
 }
 END_TEST
 
-static fammm_status prepare_and_draw(void *unused, fammm_error *err)
+static fammm_status prepare_and_draw(void *, fammm_error *err)
 {
-    (void)unused;
     fammm_sampler *sampler;
     double y[2];
     fammm_status status = indefinite_pair(1, &sampler, err);
@@ -120,7 +119,7 @@ static fammm_status prepare_and_draw(void *unused, fammm_error *err)
 
 START_TEST(every_allocation_may_fail)
 {
-    fail_every_allocation(prepare_and_draw, NULL);
+    fail_every_allocation(prepare_and_draw, nullptr);
 }
 END_TEST
 
@@ -133,13 +132,13 @@ START_TEST(other_families_have_their_means)
     fammm_design *design;
     fammm_cov *cov;
     fammm_sampler *sampler;
-    ASSERT_OK(fammm_design_new(1, 1, (double[]){0}, (double[]){1}, NULL, &design, &err));
+    ASSERT_OK(fammm_design_new(1, 1, (double[]){0}, (double[]){1}, nullptr, &design, &err));
     ASSERT_OK(fammm_design_set_family(design, family, &err));
     ASSERT_OK(_i ? fammm_design_set_offset(design, (double[]){1}, &err)
                  : fammm_design_set_weights(design, (double[]){4}, &err));
     ASSERT_OK(fammm_cov_new(1, &cov, &err));
-    ASSERT_OK(fammm_cov_add_term(cov, "id", (int64_t[]){0}, NULL, &err));
-    ASSERT_OK(fammm_sampler_new(design, cov, NULL, (double[]){0.5, 9}, &sampler, &err));
+    ASSERT_OK(fammm_cov_add_term(cov, "id", (int64_t[]){0}, nullptr, &err));
+    ASSERT_OK(fammm_sampler_new(design, cov, nullptr, (double[]){0.5, 9}, &sampler, &err));
     double mean = 0.0, y;
     for (uint64_t draw = 0; draw < DRAWS; draw++) {
         ASSERT_OK(fammm_sampler_draw(sampler, 1, draw, &y, &err));

@@ -39,7 +39,7 @@ START_TEST(families_have_the_size_asked_and_hang_together)
     int32_t label[10 * 30];
     size_t families;
     fammm_study *study =
-        new_study(NULL, _i,
+        new_study(nullptr, _i,
                   SETTINGS({FAMMM_STUDY_FAMILIES, 10}, {FAMMM_STUDY_FAMILY_SIZE, _i},
                            {FAMMM_STUDY_TWIN_RATE, 0.2}, {FAMMM_STUDY_VISITS, 2}));
     ck_assert_uint_eq(fammm_pedigree_inspect(fammm_study_inspect(study).pedigree).n_members,
@@ -66,13 +66,13 @@ START_TEST(dropped_genes_covary_as_the_pedigree_says)
     fammm_pedigree *pedigree;
     fammm_matrix *a;
     fammm_genotypes *genotypes;
-    ASSERT_OK(fammm_pedigree_new(N, father, mother, NULL, twin, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(N, father, mother, nullptr, twin, nullptr, &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &a, &err));
     fammm_study *study = new_study(
         pedigree, 1, SETTINGS({FAMMM_STUDY_VARIANTS, M}, {FAMMM_STUDY_MIN_FREQUENCY, 0.5}));
     ASSERT_OK(fammm_study_genotypes(study, &genotypes, &err));
     fammm_study_free(study);
-    double sum[N][N] = {0}, g[N];
+    double sum[N][N] = {}, g[N];
     const fammm_site *site;
     while (fammm_genotypes_next(genotypes, &site, g, &err) == FAMMM_OK && site)
         for (size_t i = 0; i < N; i++)
@@ -99,11 +99,11 @@ START_TEST(the_trait_follows_the_recorded_truth)
     fammm_genotypes *genotypes;
     const fammm_site *site;
     fammm_study *study =
-        new_study(NULL, 2,
+        new_study(nullptr, 2,
                   SETTINGS({FAMMM_STUDY_VARIANTS, 1}, {FAMMM_STUDY_CAUSAL, 1},
                            {FAMMM_STUDY_CAUSAL_VARIANCE, 2}, {FAMMM_STUDY_MIN_FREQUENCY, 0.5}));
-    ASSERT_OK(fammm_study_add_trait(study, "y~age", NULL, 2, TEXTS("age = 3", "var( residual )=0"),
-                                    &err));
+    ASSERT_OK(fammm_study_add_trait(study, "y~age", nullptr, 2,
+                                    TEXTS("age = 3", "var( residual )=0"), &err));
     ASSERT_OK(fammm_table_get_numbers(fammm_study_inspect(study).table, "y", y, &err));
     ASSERT_OK(fammm_table_get_numbers(fammm_study_inspect(study).table, "age", age, &err));
     ASSERT_OK(fammm_study_genotypes(study, &genotypes, &err));
@@ -121,16 +121,16 @@ END_TEST
 START_TEST(wrong_requests_are_explained_and_change_nothing)
 {
     fammm_error err;
-    fammm_study *study = new_study(NULL, 1, 0, NULL);
+    fammm_study *study = new_study(nullptr, 1, 0, nullptr);
     ASSERT_FAILS(fammm_study_options_set_number(&study->options, FAMMM_STUDY_VISITS, 1.5, &err),
                  FAMMM_ERR_ARGUMENT, "a whole number from 1");
-    ASSERT_FAILS(fammm_study_add_trait(study, "log(y) ~ 1", NULL, 0, NULL, &err), FAMMM_ERR_MODEL,
-                 "the trait's name");
-    ASSERT_FAILS(fammm_study_add_trait(study, "y ~ sex", NULL, 1, TEXTS("sex=1"), &err),
+    ASSERT_FAILS(fammm_study_add_trait(study, "log(y) ~ 1", nullptr, 0, nullptr, &err),
+                 FAMMM_ERR_MODEL, "the trait's name");
+    ASSERT_FAILS(fammm_study_add_trait(study, "y ~ sex", nullptr, 1, TEXTS("sex=1"), &err),
                  FAMMM_ERR_MODEL, "(Intercept), sexM, var(residual)");
-    ASSERT_FAILS(fammm_study_add_trait(study, "y ~ sex", NULL, 1, TEXTS("sexM"), &err),
+    ASSERT_FAILS(fammm_study_add_trait(study, "y ~ sex", nullptr, 1, TEXTS("sexM"), &err),
                  FAMMM_ERR_MODEL, "NAME = NUMBER");
-    ck_assert_int_ne(fammm_study_add_trait(study, "age ~ 1", NULL, 0, NULL, &err), FAMMM_OK);
+    ck_assert_int_ne(fammm_study_add_trait(study, "age ~ 1", nullptr, 0, nullptr, &err), FAMMM_OK);
     ck_assert_uint_eq(fammm_study_inspect(study).n_truths, 0);
     ck_assert_uint_eq(fammm_table_inspect(fammm_study_inspect(study).table).columns, 8);
     fammm_study_free(study);
@@ -140,11 +140,11 @@ END_TEST
 static fammm_status simulate_and_save(void *options, fammm_error *err)
 {
     fammm_study *study;
-    fammm_status status = fammm_study_new(NULL, options, 1, &study, err);
+    fammm_status status = fammm_study_new(nullptr, options, 1, &study, err);
     if (status == FAMMM_OK)
-        status = fammm_study_add_trait(study, "y ~ (1|gr(id,cov=A))", NULL, 0, NULL, err);
+        status = fammm_study_add_trait(study, "y ~ (1|gr(id,cov=A))", nullptr, 0, nullptr, err);
     if (status == FAMMM_OK)
-        status = fammm_study_save(study, "study", NULL, NULL, err);
+        status = fammm_study_save(study, "study", nullptr, nullptr, err);
     fammm_study_free(study);
     return status;
 }
@@ -152,7 +152,7 @@ static fammm_status simulate_and_save(void *options, fammm_error *err)
 START_TEST(any_allocation_may_fail)
 {
     fammm_study *study = new_study(
-        NULL, 1,
+        nullptr, 1,
         SETTINGS({FAMMM_STUDY_FAMILIES, 2}, {FAMMM_STUDY_VARIANTS, 3}, {FAMMM_STUDY_CAUSAL, 1}));
     enter_scratch_folder();
     fail_every_allocation(simulate_and_save, &study->options);

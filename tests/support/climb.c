@@ -21,7 +21,7 @@ typedef struct climb {
 /* Between partial correlations (of a and b given the columns before a) and plain ones. */
 static void convert_vine(size_t q, bool to_plain, double *rho)
 {
-    double root[Q][Q] = {{0}}, left[Q];
+    double root[Q][Q] = {}, left[Q];
     for (size_t a = 0; a < q; a++)
         left[a] = 1.0;
     for (size_t a = 0; a < q; a++) {
@@ -126,8 +126,8 @@ static climb climb_start(const oracle_model *model)
 static oracle_result evaluate(const climb *c, const double *u)
 {
     const study *s = c->model->study;
-    double parameters[MAX] = {0};
-    bool negative[MAX] = {0};
+    double parameters[MAX] = {};
+    bool negative[MAX] = {};
     for (size_t i = 0; i < c->n_free; i++) {
         const size_t k = c->free[i];
         negative[k] = u[i] < 0;
@@ -197,7 +197,7 @@ static bool step_uphill(const climb *c, double *u, oracle_result *best)
             inverse[i + i * m] += ldexp(1e-4, attempt);
         if (isnan(oracle_invert(m, inverse)))
             continue;
-        double next[MAX] = {0}, predicted = 0.0, longest = 0.0;
+        double next[MAX] = {}, predicted = 0.0, longest = 0.0;
         for (size_t i = 0; i < m; i++) {
             double step = 0.0;
             for (size_t j = 0; j < m; j++)
@@ -232,7 +232,7 @@ static oracle_result climb_from(const climb *c, double *u)
 oracle_result oracle_maximise(const oracle_model *model, const double *start)
 {
     const climb c = climb_start(model);
-    double u[MAX] = {0};
+    double u[MAX] = {};
     locate(&c, start, u);
     return climb_from(&c, u);
 }
@@ -243,7 +243,7 @@ oracle_result oracle_multistart(const oracle_model *model, size_t count)
     oracle_result best = oracle_maximise(model, model->study->truth);
     study scatter = {.random = ~model->study->seed};
     for (size_t start = 1; start < count; start++) {
-        double u[MAX] = {0};
+        double u[MAX] = {};
         for (size_t i = 0; i < c.n_free; i++)
             u[i] = study_uniform(&scatter, c.power[c.free[i]] > 0 ? 0.1 : -1.2, 1.2);
         const oracle_result result = climb_from(&c, u);

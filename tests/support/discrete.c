@@ -12,7 +12,7 @@ fammm_design *discrete_design(study *s, discrete_kind kind)
     fammm_random random = fammm_random_start(s->seed, kind);
     double *offset = study_alloc(s->n, sizeof *offset), mean = 0;
     free(s->weights);
-    s->weights = kind == DISCRETE_TRIALS ? study_alloc(s->n, sizeof *s->weights) : NULL;
+    s->weights = kind == DISCRETE_TRIALS ? study_alloc(s->n, sizeof *s->weights) : nullptr;
     for (size_t i = 0; i < s->n; i++)
         mean += s->y[i] / (double)s->n;
     for (size_t i = 0; i < s->n; i++) {

@@ -22,17 +22,17 @@ static bool should_fail(void)
 
 void *test_malloc(size_t size)
 {
-    return should_fail() ? NULL : real_malloc(size);
+    return should_fail() ? nullptr : real_malloc(size);
 }
 
 void *test_calloc(size_t count, size_t size)
 {
-    return should_fail() ? NULL : real_calloc(count, size);
+    return should_fail() ? nullptr : real_calloc(count, size);
 }
 
 void *test_realloc(void *block, size_t size)
 {
-    return should_fail() ? NULL : real_realloc(block, size);
+    return should_fail() ? nullptr : real_realloc(block, size);
 }
 
 int test_memalign(void **block, size_t alignment, size_t size)

@@ -20,7 +20,7 @@ void end_formula_case(void)
     fammm_formula_options_free(made.options);
     fammm_design_free(made.design);
     fammm_cov_free(made.cov);
-    made = (struct formula_case){0};
+    made = (struct formula_case){};
     leave_scratch_folder();
 }
 

@@ -161,7 +161,7 @@ bool write_bgen_file(const genotype_set *set, const char *path, bgen_style style
     FILE *file = create(path, ".bgen");
     size_t id_bytes = 8;
     for (size_t i = 0; i < set->n; i++)
-        id_bytes += 2 + snprintf(NULL, 0, "s%zu", i);
+        id_bytes += 2 + snprintf(nullptr, 0, "s%zu", i);
     const uint64_t header[] = {20 + id_bytes, 20,
                                set->m,        set->n,
                                0x6E656762,    style.compression | style.layout << 2 | 1U << 31,
@@ -303,7 +303,7 @@ fammm_status read_genotype_file(void *path, fammm_error *err)
 {
     static double dosage[1000];
     fammm_genotypes *genotypes;
-    const fammm_site *site = &(fammm_site){0};
+    const fammm_site *site = &(fammm_site){};
     fammm_status status = fammm_genotypes_open(1, (const char *[]){path}, &genotypes, err);
     if (status == FAMMM_OK && fammm_genotypes_inspect(genotypes).n_samples > 1000)
         abort();

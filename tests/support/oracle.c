@@ -93,12 +93,12 @@ static void add_term(const study *s, size_t t, const double *parameters, size_t 
 {
     const study_term *term = &s->terms[t];
     const bool over_times = !strcmp(term->pattern, "car1");
-    const double *weights = t + 1 == s->n_terms ? s->weights : NULL;
+    const double *weights = t + 1 == s->n_terms ? s->weights : nullptr;
     double sigma[STUDY_MAX_COLUMNS * STUDY_MAX_COLUMNS];
     oracle_sigma(term, parameters, sigma);
     for (size_t c = 0; c < m; c++) {
         const size_t j = rows ? rows[c] : c;
-        double sigma_z[STUDY_MAX_COLUMNS] = {0};
+        double sigma_z[STUDY_MAX_COLUMNS] = {};
         for (size_t a = 0; a < term->q; a++)
             for (size_t b = 0; b < term->q; b++)
                 sigma_z[a] += sigma[a + b * term->q] * term->z[j + b * s->n];
@@ -132,14 +132,14 @@ void oracle_block(const study *s, const double *parameters, size_t m, const size
 double *oracle_term_covariance(const study *s, size_t term, const double *parameters)
 {
     double *v = study_alloc(s->n * s->n, sizeof *v);
-    add_term(s, term, parameters, s->n, NULL, v);
+    add_term(s, term, parameters, s->n, nullptr, v);
     return v;
 }
 
 double *oracle_covariance(const study *s, const double *parameters)
 {
     double *v = study_alloc(s->n * s->n, sizeof *v);
-    oracle_block(s, parameters, s->n, NULL, v);
+    oracle_block(s, parameters, s->n, nullptr, v);
     return v;
 }
 

@@ -67,7 +67,7 @@ fammm_fit *scanning_fit(const study *s, fammm_method method, fammm_backend backe
                   err.message);
     if (fit && !fammm_fit_converged(fit)) {
         fammm_fit_free(fit);
-        fit = NULL;
+        fit = nullptr;
     }
     fammm_fit_options_free(options);
     fammm_design_free(design);
@@ -98,14 +98,14 @@ static int keep(const fammm_scan_result *result, void *user)
     }
     fammm_scan_result *kept = &all->result[all->count++];
     *kept = *result;
-    kept->chromosome = kept->marker = kept->effect_allele = kept->other_allele = NULL;
+    kept->chromosome = kept->marker = kept->effect_allele = kept->other_allele = nullptr;
     return 0;
 }
 
 scanned scanning_run(fammm_scan *scan)
 {
     fammm_error err;
-    scanned all = {0};
+    scanned all = {};
     ASSERT_OK(fammm_scan_run(scan, keep, &all, &err));
     all.info = fammm_scan_inspect(scan, 0);
     return all;
@@ -117,8 +117,8 @@ scanned scanning_dosages(const fammm_fit *fit, size_t n_samples, size_t count,
     fammm_error err;
     fammm_genotypes *genotypes;
     fammm_scan *scan;
-    ASSERT_OK(
-        fammm_genotypes_from_dosages(n_samples, count, variants, NULL, NULL, &genotypes, &err));
+    ASSERT_OK(fammm_genotypes_from_dosages(n_samples, count, variants, nullptr, nullptr, &genotypes,
+                                           &err));
     ASSERT_OK(fammm_scan_new(fit, genotypes, options, &scan, &err));
     const scanned all = scanning_run(scan);
     fammm_scan_free(scan);

@@ -19,9 +19,8 @@ void enter_scratch_folder(void)
     ck_assert(getcwd(before, sizeof before) && mkdtemp(folder) && chdir(folder) == 0);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *walk)
+static int remove_entry(const char *path, const struct stat *, int, struct FTW *)
 {
-    (void)about, (void)kind, (void)walk;
     return remove(path);
 }
 
@@ -32,9 +31,9 @@ void leave_scratch_folder(void)
 
 size_t count_scratch_files(void)
 {
-    glob_t found = {0};
-    (void)glob("*", 0, NULL, &found);
-    (void)glob(".[!.]*", GLOB_APPEND, NULL, &found);
+    glob_t found = {};
+    (void)glob("*", 0, nullptr, &found);
+    (void)glob(".[!.]*", GLOB_APPEND, nullptr, &found);
     const size_t count = found.gl_pathc;
     globfree(&found);
     return count;
@@ -55,7 +54,7 @@ void write_text(const char *path, const char *text)
 
 char *read_bytes(const char *path, size_t *size)
 {
-    struct stat about = {0};
+    struct stat about = {};
     FILE *file = fopen(path, "rb");
     ck_assert_msg(file && fstat(fileno(file), &about) == 0, "cannot read %s", path);
     char *bytes = calloc(about.st_size + 1, 1);
@@ -69,7 +68,7 @@ char *read_bytes(const char *path, size_t *size)
 
 void assert_file_holds(const char *path, const char *text)
 {
-    char *got = read_bytes(path, NULL);
+    char *got = read_bytes(path, nullptr);
     ck_assert_str_eq(got, text);
     free(got);
 }

@@ -13,7 +13,7 @@ enum {
     MOST_KERNELS = 6
 };
 
-static const double EXACT = 1e-9;
+constexpr double EXACT = 1e-9;
 
 typedef struct comparison {
     fammm_solver *solver;
@@ -132,7 +132,7 @@ static void check_vectors(const comparison *c)
     ASSERT_OK(fammm_solver_solve(c->solver, 1, first, second, &err));
     compare(c, "a solve of one column", c->plan->size, second, u);
     ASSERT_OK(fammm_plan_leave(c->plan, COLUMNS, u, rows, &err));
-    double *expected = expected_product(c, NULL, x);
+    double *expected = expected_product(c, nullptr, x);
     compare(c, "a solve", n * COLUMNS, rows, expected);
     free(expected);
 
@@ -176,7 +176,7 @@ static void add_traces(const comparison *c, const double *w, double sign, double
 static void check_traces(const comparison *c)
 {
     fammm_error err;
-    double traces[MOST_KERNELS] = {0}, products[MOST_KERNELS * MOST_KERNELS] = {0};
+    double traces[MOST_KERNELS] = {}, products[MOST_KERNELS * MOST_KERNELS] = {};
     double got[MOST_KERNELS * MOST_KERNELS];
     add_traces(c, c->inverse, 1.0, traces, products);
     if (c->cov->is_proband)

@@ -15,7 +15,7 @@ void *study_alloc(size_t count, size_t size)
 int study_seed_count(int usual)
 {
     const char *asked = getenv("FAMMM_TEST_SEEDS");
-    return asked ? (int)strtol(asked, NULL, 10) : usual;
+    return asked ? (int)strtol(asked, nullptr, 10) : usual;
 }
 
 /* SplitMix64. */

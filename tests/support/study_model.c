@@ -14,7 +14,7 @@ fammm_design *study_design(const study *s)
     ASSERT_OK(fammm_design_new(s->n, s->p, s->y, s->x, names, &design, &err));
     if (s->weights)
         ASSERT_OK(fammm_design_set_weights(design, s->weights, &err));
-    ASSERT_OK(fammm_design_set_people(design, s->person, NULL, &err));
+    ASSERT_OK(fammm_design_set_people(design, s->person, nullptr, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "time", s->time, &err));
     ASSERT_OK(fammm_design_add_modifier(design, "sex", s->sex, &err));
     return design;
@@ -24,16 +24,16 @@ static void add_levels(const study *s, const study_term *term, const fammm_matri
                        fammm_cov *cov)
 {
     fammm_error err;
-    fammm_matrix *own = NULL;
-    const fammm_matrix *matrix = term->matrix == s->relationship ? relationship : NULL;
+    fammm_matrix *own = nullptr;
+    const fammm_matrix *matrix = term->matrix == s->relationship ? relationship : nullptr;
     if (term->matrix && !matrix) {
-        ASSERT_OK(fammm_matrix_from_dense(term->n_levels, term->matrix, NULL, &own, &err));
+        ASSERT_OK(fammm_matrix_from_dense(term->n_levels, term->matrix, nullptr, &own, &err));
         matrix = own;
     }
     if (strcmp(term->name, "residual") != 0)
         ASSERT_OK(fammm_cov_add_term(cov, term->name, term->level, matrix, &err));
     else if (strcmp(term->pattern, "diag") != 0 && term->count > 1)
-        ASSERT_OK(fammm_cov_set_levels(cov, "residual", term->level, NULL, &err));
+        ASSERT_OK(fammm_cov_set_levels(cov, "residual", term->level, nullptr, &err));
     fammm_matrix_free(own);
 }
 
@@ -48,7 +48,7 @@ static void add_pattern(const study *s, const study_term *term, fammm_cov *cov)
     if (!strcmp(term->pattern, "car1"))
         ASSERT_OK(fammm_cov_set_pattern(cov, term->name, "car1", s->time, &err));
     else
-        ASSERT_OK(fammm_cov_set_pattern(cov, term->name, term->pattern, NULL, &err));
+        ASSERT_OK(fammm_cov_set_pattern(cov, term->name, term->pattern, nullptr, &err));
 }
 
 static void add_constraint(const study_constraint *rule, fammm_cov *cov)
@@ -82,7 +82,7 @@ fammm_cov *study_cov_with(const study *s, const fammm_matrix *relationship)
 
 fammm_cov *study_cov(const study *s)
 {
-    return study_cov_with(s, NULL);
+    return study_cov_with(s, nullptr);
 }
 
 fammm_cov *study_implied_cov(const study *s)
@@ -96,8 +96,8 @@ fammm_cov *study_implied_cov(const study *s)
         }
     fammm_pedigree *pedigree;
     fammm_matrix *matrix;
-    ASSERT_OK(
-        fammm_pedigree_new(s->n_people, s->father, s->mother, NULL, group, NULL, &pedigree, &err));
+    ASSERT_OK(fammm_pedigree_new(s->n_people, s->father, s->mother, nullptr, group, nullptr,
+                                 &pedigree, &err));
     ASSERT_OK(fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &matrix, &err));
     fammm_cov *cov = study_cov_with(s, matrix);
     fammm_matrix_free(matrix);

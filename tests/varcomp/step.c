@@ -105,8 +105,8 @@ static bool draw_rival(problem *p, const double *best, double distance, double *
         parameters[rule->parameter] = rule->other < 0 ? rule->value : parameters[rule->other];
     }
     bool inside = false;
-    return fammm_cov_to_theta(p->cov, parameters, theta, NULL) == FAMMM_OK &&
-           fammm_space_contains(p->space, theta, &inside, NULL) == FAMMM_OK && inside &&
+    return fammm_cov_to_theta(p->cov, parameters, theta, nullptr) == FAMMM_OK &&
+           fammm_space_contains(p->space, theta, &inside, nullptr) == FAMMM_OK && inside &&
            is_valid(p->s, parameters);
 }
 
@@ -140,8 +140,8 @@ START_TEST(a_pinned_share_is_met)
         double next[MOST];
         const double gain = fammm_step_solve(p.step, p.gradient, next);
         ck_assert_msg(isfinite(gain), "%s, seed %d", p.s->name, (int)seed);
-        ck_assert_double_eq_tol(fammm_quantity_value(p.quantities, p.cov->n_theta, next, NULL), 0.3,
-                                1e-10);
+        ck_assert_double_eq_tol(fammm_quantity_value(p.quantities, p.cov->n_theta, next, nullptr),
+                                0.3, 1e-10);
         problem_free(&p);
     }
 }
@@ -165,7 +165,7 @@ START_TEST(the_cone_is_reached_exactly)
     p.gradient[first + 2] = 6.0;
     ck_assert_double_eq_tol(fammm_step_solve(p.step, p.gradient, next), 7.0, 1e-12);
     ck_assert_double_eq_tol(next[first], 2.0, 1e-10);
-    ck_assert_double_eq(fammm_cov_parameter(p.cov, first + 2, next, NULL), 1.0);
+    ck_assert_double_eq(fammm_cov_parameter(p.cov, first + 2, next, nullptr), 1.0);
     p.gradient[first] = p.gradient[first + 1] = -2.0;
     p.gradient[first + 2] = 0.0;
     ck_assert_double_eq_tol(fammm_step_solve(p.step, p.gradient, next), 3.0, 1e-12);

@@ -11,24 +11,24 @@ static const double DOSAGES[] = {1, 0, 1, 0, 1, 1, 0, 2, 1, 1, 1, 2};
 
 int main(void)
 {
-    fammm_pedigree *pedigree = NULL;
-    fammm_matrix *additive = NULL;
-    fammm_design *design = NULL;
-    fammm_cov *cov = NULL;
-    fammm_fit *fit = NULL;
-    fammm_genotypes *genotypes = NULL;
-    fammm_scan *scan = NULL;
+    fammm_pedigree *pedigree = nullptr;
+    fammm_matrix *additive = nullptr;
+    fammm_design *design = nullptr;
+    fammm_cov *cov = nullptr;
+    fammm_fit *fit = nullptr;
+    fammm_genotypes *genotypes = nullptr;
+    fammm_scan *scan = nullptr;
     fammm_error err;
     double beta = 0, log_p = 0;
     const bool failed =
-        fammm_pedigree_new(12, FATHER, MOTHER, NULL, NULL, NULL, &pedigree, &err) ||
+        fammm_pedigree_new(12, FATHER, MOTHER, nullptr, nullptr, nullptr, &pedigree, &err) ||
         fammm_pedigree_matrix(pedigree, FAMMM_ADDITIVE, &additive, &err) ||
-        fammm_design_new(12, 1, Y, ONES, NULL, &design, &err) || fammm_cov_new(12, &cov, &err) ||
+        fammm_design_new(12, 1, Y, ONES, nullptr, &design, &err) || fammm_cov_new(12, &cov, &err) ||
         fammm_cov_add_term(cov, "id.A", PERSON, additive, &err) ||
-        fammm_fit_new(design, cov, NULL, &fit, &err) ||
-        fammm_genotypes_from_dosages(12, 1, DOSAGES, NULL, NULL, &genotypes, &err) ||
-        fammm_scan_new(fit, genotypes, NULL, &scan, &err) ||
-        fammm_scan_collect(scan, 1, &beta, NULL, &log_p, &err);
+        fammm_fit_new(design, cov, nullptr, &fit, &err) ||
+        fammm_genotypes_from_dosages(12, 1, DOSAGES, nullptr, nullptr, &genotypes, &err) ||
+        fammm_scan_new(fit, genotypes, nullptr, &scan, &err) ||
+        fammm_scan_collect(scan, 1, &beta, nullptr, &log_p, &err);
     if (failed)
         fprintf(stderr, "arrays: %s\n", err.message);
     else

@@ -2,6 +2,7 @@
 #ifndef FAMMM_HPP
 #define FAMMM_HPP
 
+#include <concepts>
 #include <exception>
 #include <fammm/fammm.h>
 #include <memory>
@@ -20,7 +21,7 @@ struct error : std::runtime_error {
 };
 
 template <auto Free> struct freer {
-    template <class T> void operator()(T *handle) const
+    template <class T> static void operator()(T *handle)
     {
         Free(handle);
     }
@@ -37,34 +38,11 @@ using pedigree = owner<fammm_pedigree, fammm_pedigree_free>;
 using scan = owner<fammm_scan, fammm_scan_free>;
 using table = owner<fammm_table, fammm_table_free>;
 
-// An output argument that hands its result to an owner: C++23's std::out_ptr.
-template <class Owner> class out
-{
-  public:
-    explicit out(Owner &to) : to_(to)
-    {
-    }
-    out(const out &) = delete;
-    out &operator=(const out &) = delete;
-    ~out()
-    {
-        to_.reset(made_);
-    }
-    operator typename Owner::pointer *() &&
-    {
-        return &made_;
-    }
-
-  private:
-    Owner &to_;
-    typename Owner::pointer made_ = nullptr;
-};
-
 // An exception must not pass through the library. A callback parks it here and cancels the work;
 // callbacks run on the caller's thread, so call() finds it again.
 inline thread_local std::exception_ptr parked;
 
-template <class Body> int callback(Body body) noexcept
+int callback(std::invocable auto body) noexcept
 {
     try {
         body();
@@ -75,7 +53,8 @@ template <class Body> int callback(Body body) noexcept
     }
 }
 
-// Call a function without its last argument, and throw if it fails.
+// Call a function without its last argument, and throw if it fails. Pass a new handle's owner
+// as std::out_ptr(owner).
 template <class Function, class... Arguments> void call(Function function, Arguments &&...arguments)
 {
     fammm_error cause;

@@ -5,8 +5,11 @@
 enum {
     MAX_TICKS = 64
 };
-static const double TICK_LENGTH = 3.0, AXIS_WIDTH = 0.6;
-static const double KNEE = 20.0, LINEAR_SHARE = 0.62; /* of an axis with a knee */
+constexpr double TICK_LENGTH = 3.0;
+constexpr double AXIS_WIDTH = 0.6;
+/* Of an axis with a knee. */
+constexpr double KNEE = 20.0;
+constexpr double LINEAR_SHARE = 0.62;
 
 typedef struct ticks {
     size_t count;
@@ -123,7 +126,7 @@ void lay_out_panel(const canvas *page, box area, panel *p)
 void draw_x_axis(const canvas *page, const panel *p)
 {
     const double y = p->y.from + AXIS_GAP, middle = (p->x.from + p->x.to) / 2;
-    ticks t = {0};
+    ticks t = {};
     if (!p->bare_x) {
         choose_ticks(&p->x, 24.0, &t);
         choose_ticks(&p->x, fmax(widest_label(page, &t) + 8, (p->x.to - p->x.from) / 8), &t);

@@ -10,8 +10,11 @@
 const unsigned SERIES[SERIES_COLOURS] = {0x0072B2, VERMILION, 0x009E73, 0xE69F00,
                                          0xCC79A7, 0x56B4E9,  INK};
 
-static const double POINTS_PER_INCH = 72.0, MARGIN = 6.0, TITLE_SIZE = 10.0;
-static const double MAX_PIXELS = 2e8, MAX_SIDE = 32767.0;
+constexpr double POINTS_PER_INCH = 72.0;
+constexpr double MARGIN = 6.0;
+constexpr double TITLE_SIZE = 10.0;
+constexpr double MAX_PIXELS = 2e8;
+constexpr double MAX_SIDE = 32767.0;
 
 typedef enum format {
     PNG,
@@ -41,7 +44,7 @@ fammm_status open_figure(const plot_arguments *args, fammm_output **out, fammm_e
 /* The output keeps a failure until it is committed, and has the better message. */
 static cairo_status_t write_bytes(void *output, const unsigned char *bytes, unsigned size)
 {
-    fammm_output_write(output, bytes, size, NULL);
+    fammm_output_write(output, bytes, size, nullptr);
     return CAIRO_STATUS_SUCCESS;
 }
 

@@ -19,9 +19,9 @@ enum {
 };
 extern const unsigned SERIES[SERIES_COLOURS];
 
-#define TEXT_SIZE 8.0
-#define SMALL_SIZE 7.0
-#define LINE_HEIGHT 10.0
+constexpr double TEXT_SIZE = 8.0;
+constexpr double SMALL_SIZE = 7.0;
+constexpr double LINE_HEIGHT = 10.0;
 
 typedef struct box {
     double left, top, right, bottom;

@@ -11,7 +11,8 @@ enum {
     FEW_CHROMOSOMES = 50,
     NAME_ROOM = 400
 };
-static const double MEGABASE = 1e6, LABEL_WIDTH = 110.0;
+constexpr double MEGABASE = 1e6;
+constexpr double LABEL_WIDTH = 110.0;
 
 typedef struct manhattan {
     const plot_arguments *args;
@@ -230,7 +231,7 @@ static void paint(const canvas *page, const void *context)
     name_leads(&d, figure);
 }
 
-/* One pass over the files. Start from {0}. */
+/* One pass over the files. Start from {}. */
 typedef struct pass {
     fammm_overview *overview;
     const fammm_map *map;
@@ -245,8 +246,8 @@ static fammm_status make_pass(const plot_arguments *args, const char *region, co
 
 fammm_status plot_manhattan(const plot_arguments *args, fammm_output *output, fammm_error *err)
 {
-    pass all = {0};
-    fammm_status status = make_pass(args, args->region, NULL, &all, err);
+    pass all = {};
+    fammm_status status = make_pass(args, args->region, nullptr, &all, err);
     if (status == FAMMM_OK) {
         describe_scans(all.overview);
         const manhattan figure = {.args = args, .map = all.map};
@@ -265,7 +266,7 @@ static fammm_status read_window(const plot_arguments *args, pass *search, pass *
         if (stat(args->scans.items[i], &file) == 0 && S_ISFIFO(file.st_mode))
             return usage_error(err, "%s is a pipe, which can be read only once: give --region",
                                args->scans.items[i]);
-    TRY(make_pass(args, NULL, args->marker, search, err));
+    TRY(make_pass(args, nullptr, args->marker, search, err));
     figure->centre = *search->map->leads;
     figure->from = fmax((double)figure->centre.position - (double)args->window, 0.0);
     figure->to = (double)figure->centre.position + (double)args->window;
@@ -274,14 +275,14 @@ static fammm_status read_window(const plot_arguments *args, pass *search, pass *
                    search->map->chromosomes[figure->centre.chromosome].name, figure->from,
                    figure->to);
     figure->centre.chromosome = 0;
-    return make_pass(args, region, NULL, window, err);
+    return make_pass(args, region, nullptr, window, err);
 }
 
 fammm_status plot_regional(const plot_arguments *args, fammm_output *output, fammm_error *err)
 {
-    pass search = {0}, window = {0};
+    pass search = {}, window = {};
     manhattan figure = {.args = args};
-    fammm_status status = args->region ? make_pass(args, args->region, NULL, &window, err)
+    fammm_status status = args->region ? make_pass(args, args->region, nullptr, &window, err)
                                        : read_window(args, &search, &window, &figure, err);
     if (status == FAMMM_OK) {
         figure.map = window.map;

@@ -162,10 +162,10 @@ static fammm_status paint_overview(const plot_arguments *args, const fammm_overv
 
 fammm_status plot_qq(const plot_arguments *args, fammm_output *output, fammm_error *err)
 {
-    fammm_overview *overview = NULL;
+    fammm_overview *overview = nullptr;
     qq *figure = calloc(1, sizeof *figure);
     fammm_status status =
-        figure ? read_scans(args, args->region, NULL, &overview, err) : no_memory(err);
+        figure ? read_scans(args, args->region, nullptr, &overview, err) : no_memory(err);
     if (status == FAMMM_OK)
         status = paint_overview(args, overview, figure, output, err);
     fammm_overview_free(overview);

@@ -8,7 +8,7 @@ fammm_status read_scans(const plot_arguments *args, const char *region, const ch
     start_progress("rows read");
     for (size_t i = 0; i < args->scans.count; i++)
         TRY(fammm_overview_add_file(*out, args->scans.items[i], args->trait, args->column,
-                                    show_progress, NULL, err));
+                                    show_progress, nullptr, err));
     if (fammm_overview_inspect(*out, FAMMM_BAND_ALL).count)
         return FAMMM_OK;
     return fail(err, FAMMM_ERR_DATA, "%s%s: no variant%s%s%s%s%s%s has a p-value",

@@ -7,7 +7,7 @@
 enum {
     MAX_SHARES = 200
 };
-static const double ROW_HEIGHT = 17.0;
+constexpr double ROW_HEIGHT = 17.0;
 
 typedef struct share {
     const char *name;
@@ -46,7 +46,7 @@ static void paint(const canvas *page, const void *context)
     double names = 0.0, values = 0.0;
     for (const share *row = figure->rows; row < figure->rows + figure->count; row++) {
         names = fmax(names, text_width(page, row->name, name));
-        values = fmax(values, text_width(page, row->value, (lettering){0}));
+        values = fmax(values, text_width(page, row->value, (lettering){}));
     }
     const panel p = {.x = {.max = 1, .from = area.left + names + 6, .to = area.right - values - 8},
                      .y = {.from = area.bottom - X_AXIS_ROOM, .to = area.top + LINE_HEIGHT},
@@ -67,7 +67,7 @@ static void paint(const canvas *page, const void *context)
         stroke(page, PALE, 0.4, 0);
         draw_row(page, &p.x, &figure->rows[i], y, fmin(0.32 * step, 8.0));
         draw_text(page, p.x.from - 6, y, figure->rows[i].name, name);
-        draw_text(page, area.right - values, y, figure->rows[i].value, (lettering){0});
+        draw_text(page, area.right - values, y, figure->rows[i].value, (lettering){});
     }
 }
 
@@ -105,7 +105,7 @@ static bool take_shares(const json_t *fit, shares *figure)
 static fammm_status paint_fit(const plot_arguments *args, const json_t *fit, fammm_output *output,
                               fammm_error *err)
 {
-    shares figure = {0};
+    shares figure = {};
     if (json_array_size(json_object_get(fit, "shares")) > MAX_SHARES)
         return fail(err, FAMMM_ERR_LIMIT, "%s has more than the limit of %d shares", args->fit,
                     MAX_SHARES);

@@ -18,11 +18,11 @@ static bool continues_character(char byte)
 
 static bool can_show(const canvas *page, const char *text, size_t length)
 {
-    cairo_glyph_t *glyphs = NULL;
+    cairo_glyph_t *glyphs = nullptr;
     int count = 0;
     const cairo_status_t status =
         cairo_scaled_font_text_to_glyphs(cairo_get_scaled_font(page->cr), 0, 0, text, (int)length,
-                                         &glyphs, &count, NULL, NULL, NULL);
+                                         &glyphs, &count, nullptr, nullptr, nullptr);
     cairo_glyph_free(glyphs);
     return status == CAIRO_STATUS_SUCCESS;
 }

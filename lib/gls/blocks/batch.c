@@ -89,7 +89,7 @@ FAMMM_INLINE void multiply(size_t n, size_t width, const int32_t *rows, const do
         }
     }
     for (size_t i = 0; i < n; i++) {
-        fammm_quad sums[COLUMNS] = {0};
+        fammm_quad sums[COLUMNS] = {};
         const double *entry = w + place(i, 0);
         for (size_t j = 0; j < n; entry += j < i ? LANES : (j + 1) * LANES, j++)
 #pragma GCC unroll 8

@@ -65,10 +65,9 @@ static fammm_status factor_block(fammm_blocks_solver *solver, const fammm_block 
     return ok ? FAMMM_OK : fammm_not_positive_definite(err);
 }
 
-static fammm_status factor(fammm_solver *base, const double *theta, const double *diagonal,
+static fammm_status factor(fammm_solver *base, const double *, const double *diagonal,
                            double *logdet, fammm_error *err)
 {
-    (void)theta;
     fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     fammm_log_product determinant = FAMMM_EMPTY_PRODUCT;

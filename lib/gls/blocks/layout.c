@@ -20,7 +20,7 @@ static fammm_status find_components(const fammm_cov *cov, fammm_arena *arena, co
     found->label = FAMMM_NEW(arena, int32_t, cov->n);
     if (!found->label)
         return fammm_no_memory(err, "the blocks");
-    FAMMM_TRY(fammm_cov_components(cov, 0, NULL, found->label, &found->count, err));
+    FAMMM_TRY(fammm_cov_components(cov, 0, nullptr, found->label, &found->count, err));
     found->size = FAMMM_NEW(arena, int32_t, found->count);
     found->next = FAMMM_NEW(arena, int32_t, found->count);
     found->step = FAMMM_NEW(arena, uint8_t, found->count);
@@ -42,7 +42,7 @@ static fammm_status find_components(const fammm_cov *cov, fammm_arena *arena, co
 static void assign_places(components *found, size_t batch_rows, const int32_t *rows, size_t *start,
                           fammm_blocks_plan *plan)
 {
-    size_t open[FAMMM_LARGEST_BATCHED + 1] = {0}, n_batches = 0, n_blocks = 0;
+    size_t open[FAMMM_LARGEST_BATCHED + 1] = {}, n_batches = 0, n_blocks = 0;
     for (size_t c = 0; c < found->count; c++) {
         const size_t size = found->size[c];
         if (size > FAMMM_LARGEST_BATCHED || found->batched[size] == 0) {
@@ -54,7 +54,7 @@ static void assign_places(components *found, size_t batch_rows, const int32_t *r
         }
         if (found->batched[size]-- % FAMMM_LANES == 0) {
             plan->batches[n_batches++] =
-                (fammm_lane_batch){.tile = {size, FAMMM_LANES, NULL}, .rows = rows + batch_rows};
+                (fammm_lane_batch){.tile = {size, FAMMM_LANES, nullptr}, .rows = rows + batch_rows};
             open[size] = batch_rows;
             batch_rows += size * FAMMM_LANES;
         }
@@ -112,8 +112,8 @@ static void assign_offsets(fammm_blocks_plan *plan)
 
 fammm_status fammm_blocks_lay_out(const fammm_cov *cov, fammm_blocks_plan *plan, fammm_error *err)
 {
-    fammm_arena arena = {0};
-    components found = {0};
+    fammm_arena arena = {};
+    components found = {};
     fammm_status status = find_components(cov, &arena, &found, err);
     if (status == FAMMM_OK)
         status = arrange(cov, &arena, &found, plan, err);

@@ -6,19 +6,19 @@
 static bool add_sheets(fammm_pool *pool, const fammm_cov *cov, fammm_tile *tile)
 {
     tile->sheets = fammm_pool_take(pool, cov->n_terms * sizeof *tile->sheets);
-    return tile->sheets != NULL;
+    return tile->sheets != nullptr;
 }
 
 static bool describe_batches(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_tiler *tiler)
 {
-    const fammm_tile *latest[FAMMM_LARGEST_BATCHED + 1] = {0};
+    const fammm_tile *latest[FAMMM_LARGEST_BATCHED + 1] = {};
     for (fammm_lane_batch *batch = plan->batches; batch < plan->batches + plan->n_batches;
          batch++) {
         fammm_tile *tile = &batch->tile;
         if (!add_sheets(&plan->pool, cov, tile))
             return false;
         for (size_t t = 0; t < cov->n_terms; t++)
-            if (!fammm_tiler_describe(tiler, t, batch->rows, NULL, latest[tile->order], tile))
+            if (!fammm_tiler_describe(tiler, t, batch->rows, nullptr, latest[tile->order], tile))
                 return false;
         latest[tile->order] = tile;
     }
@@ -29,13 +29,13 @@ static bool describe_units(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_
 {
     for (size_t u = 0; plan->has_dense_units && u < plan->n_units; u++) {
         fammm_block_unit *unit = &plan->units[u];
-        const fammm_tile *twin = u > 0 && unit[-1].n == unit->n ? &unit[-1].local : NULL;
-        unit->local = (fammm_tile){unit->n, 1, NULL};
+        const fammm_tile *twin = u > 0 && unit[-1].n == unit->n ? &unit[-1].local : nullptr;
+        unit->local = (fammm_tile){unit->n, 1, nullptr};
         if (!add_sheets(&plan->pool, cov, &unit->local))
             return false;
         for (size_t t = 0; t < cov->n_terms; t++)
             if (plan->is_local[t] &&
-                !fammm_tiler_describe(tiler, t, unit->rows, NULL, twin, &unit->local))
+                !fammm_tiler_describe(tiler, t, unit->rows, nullptr, twin, &unit->local))
                 return false;
     }
     return true;
@@ -64,7 +64,7 @@ static void reduce_term(const fammm_blocks_plan *plan, const fammm_block *block,
 
 static bool describe_cores(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_tiler *tiler)
 {
-    double *z = NULL;
+    double *z = nullptr;
     size_t capacity = 0;
     bool ok = true;
     for (size_t b = 0; ok && b < plan->n_blocks; b++) {
@@ -77,18 +77,16 @@ static bool describe_cores(fammm_blocks_plan *plan, const fammm_cov *cov, fammm_
             if (!ok)
                 break;
             reduce_term(plan, block, &cov->terms[t], plan->is_local[t], z);
-            ok = fammm_tiler_describe(tiler, t, block->rows, z, has_twin ? &block[-1].tile : NULL,
-                                      tile);
+            ok = fammm_tiler_describe(tiler, t, block->rows, z,
+                                      has_twin ? &block[-1].tile : nullptr, tile);
         }
     }
     fammm_free(z);
     return ok;
 }
 
-fammm_status fammm_blocks_plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
-                                   fammm_error *err)
+fammm_status fammm_blocks_plan_new(const fammm_cov *cov, bool, fammm_plan **out, fammm_error *err)
 {
-    (void)with_diagonal;
     fammm_blocks_plan *plan = fammm_alloc(1, sizeof *plan);
     *out = (fammm_plan *)plan;
     if (!plan)
@@ -102,7 +100,7 @@ fammm_status fammm_blocks_plan_new(const fammm_cov *cov, bool with_diagonal, fam
     if (plan->has_dense_units && plan->largest_unit > order)
         order = plan->largest_unit;
 
-    fammm_tiler *tiler = NULL;
+    fammm_tiler *tiler = nullptr;
     fammm_status status =
         fammm_tiler_new(cov, order, plan->largest_batch, &plan->pool, &tiler, err);
     if (status == FAMMM_OK &&
@@ -154,10 +152,8 @@ static fammm_cost cost_of(const fammm_blocks_plan *plan, const fammm_cov *cov)
     return cost;
 }
 
-fammm_status fammm_blocks_estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
-                                   fammm_error *err)
+fammm_status fammm_blocks_estimate(const fammm_cov *cov, bool, fammm_cost *out, fammm_error *err)
 {
-    (void)with_diagonal;
     fammm_blocks_plan *plan = fammm_alloc(1, sizeof *plan);
     if (!plan)
         return fammm_no_memory(err, "the plan");

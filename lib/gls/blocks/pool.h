@@ -1,4 +1,4 @@
-/* Many small, zeroed allocations, cut from the large blocks of an arena. Start from {0}. */
+/* Many small, zeroed allocations, cut from the large blocks of an arena. Start from {}. */
 #ifndef FAMMM_GLS_BLOCKS_POOL_H
 #define FAMMM_GLS_BLOCKS_POOL_H
 
@@ -23,7 +23,7 @@ static inline void *fammm_pool_take(fammm_pool *pool, size_t bytes)
         pool->next = fammm_arena_alloc(&pool->arena, chunk, 1);
         pool->left = chunk;
         if (!pool->next)
-            return NULL;
+            return nullptr;
     }
     pool->left -= bytes;
     pool->next += bytes;
@@ -37,7 +37,7 @@ static inline const void *fammm_pool_keep(fammm_pool *pool, const void *data, si
     if (twin && memcmp(twin, data, bytes) == 0)
         return twin;
     void *copy = fammm_pool_take(pool, bytes);
-    return copy ? memcpy(copy, data, bytes) : NULL;
+    return copy ? memcpy(copy, data, bytes) : nullptr;
 }
 
 #endif

@@ -8,7 +8,7 @@ bool fammm_products_begin(fammm_product_sums *sums, size_t order, size_t lanes, 
 {
     const size_t square = order * order * lanes, length = fammm_tile_length(order, lanes);
     const size_t needed = length + (sums->count + 1) * square + sums->count * sums->count;
-    if (fammm_workspace_fit(&sums->memory, needed, NULL) != FAMMM_OK)
+    if (fammm_workspace_fit(&sums->memory, needed, nullptr) != FAMMM_OK)
         return false;
     sums->order = order;
     sums->lanes = lanes;

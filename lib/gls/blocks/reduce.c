@@ -133,7 +133,7 @@ static fammm_status find_cells(reducer *r, const size_t *start, fammm_error *err
         size_t count;
         if (!label)
             return fammm_no_memory(err, "the blocks");
-        FAMMM_TRY(fammm_cov_components(&patterns, 0, NULL, label, &count, err));
+        FAMMM_TRY(fammm_cov_components(&patterns, 0, nullptr, label, &count, err));
         split_runs(r, label, UNIT);
     }
     const uint8_t mark = r->plan->has_dense_units ? CELL : UNIT;
@@ -205,10 +205,10 @@ static bool add_rows(reducer *r, size_t first, size_t last, bool is_whole, fammm
         block->tile.order += unit.n;
         return true;
     }
-    const void *twin = NULL;
+    const void *twin = nullptr;
     if (plan->n_units > 0) {
         const fammm_block_unit *previous = &plan->units[plan->n_units - 1];
-        twin = previous->n == unit.n && previous->rank == unit.rank ? previous->q : NULL;
+        twin = previous->n == unit.n && previous->rank == unit.rank ? previous->q : nullptr;
     }
     unit.q = fammm_pool_keep(&plan->pool, r->q, unit.n * unit.rank * sizeof *r->q, twin);
     if (!unit.q || !fammm_reserve(&plan->units, &r->unit_capacity, plan->n_units + 1, sizeof unit))
@@ -221,7 +221,7 @@ static bool add_rows(reducer *r, size_t first, size_t last, bool is_whole, fammm
 
 static bool fill_block(reducer *r, size_t start, size_t end, fammm_block *block)
 {
-    *block = (fammm_block){.tile = {0, 1, NULL}, .first_unit = r->plan->n_units};
+    *block = (fammm_block){.tile = {0, 1, nullptr}, .first_unit = r->plan->n_units};
     for (size_t first = start, last = 0; first < end; first = last) {
         last = run_end(r, first, UNIT);
         if (!add_rows(r, first, last, last - first == end - start, block))

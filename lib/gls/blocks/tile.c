@@ -19,9 +19,9 @@ FAMMM_INLINE void add_wide(const fammm_tile *tile, size_t lanes, const fammm_she
     for (size_t p = 0; p < sheet->count; p++) {
         const double *zi = sheet->z + sheet->pairs[p].i * q * lanes;
         const double *zj = sheet->z + sheet->pairs[p].j * q * lanes;
-        double sum[FAMMM_LANES] = {0}, *entry = a + place(tile, lanes, sheet->pairs[p]);
+        double sum[FAMMM_LANES] = {}, *entry = a + place(tile, lanes, sheet->pairs[p]);
         for (size_t c = 0; c < q; c++) {
-            double inner[FAMMM_LANES] = {0};
+            double inner[FAMMM_LANES] = {};
             for (size_t b = 0; b < q; b++) {
 #pragma omp simd
                 for (size_t l = 0; l < lanes; l++)
@@ -123,7 +123,7 @@ FAMMM_INLINE double multiplicity(fammm_tile_pair pair)
 FAMMM_INLINE double moment(const fammm_tile *tile, size_t lanes, const fammm_sheet *sheet,
                            size_t width, size_t b, size_t c, const double *w)
 {
-    double sums[FAMMM_LANES] = {0}, total = 0.0;
+    double sums[FAMMM_LANES] = {}, total = 0.0;
     for (size_t p = 0; p < sheet->count; p++) {
         const fammm_tile_pair pair = sheet->pairs[p];
         const double *entry = w + place(tile, lanes, pair), times = multiplicity(pair);

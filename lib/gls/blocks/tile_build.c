@@ -207,7 +207,7 @@ bool fammm_tiler_describe(fammm_tiler *tiler, size_t t, const int32_t *rows, con
     fammm_pool *pool = tiler->pool;
     fammm_sheet *sheet = &tile->sheets[t];
     const size_t count = sheet->count = list_pairs(tiler, k, tile, width == 1);
-    const fammm_sheet none = {0};
+    const fammm_sheet none = {};
     const fammm_sheet *like = twin && twin->sheets[t].count == count ? &twin->sheets[t] : &none;
     sheet->pairs =
         fammm_pool_keep(pool, tiler->pairs, count * sizeof(fammm_tile_pair), like->pairs);

@@ -44,9 +44,8 @@ static void trace_block(const fammm_blocks_solver *solver, const fammm_block *bl
 }
 
 fammm_status fammm_blocks_traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
-                                 double *out, fammm_error *err)
+                                 double *out, fammm_error *)
 {
-    (void)err;
     fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     const fammm_cov *cov = plan->base.cov;
@@ -157,9 +156,8 @@ fammm_status fammm_blocks_trace_products(fammm_solver *base, size_t count,
     return ok ? FAMMM_OK : fammm_no_memory(err, "the expected information");
 }
 
-fammm_status fammm_blocks_inverse_diagonal(fammm_solver *base, double *out, fammm_error *err)
+fammm_status fammm_blocks_inverse_diagonal(fammm_solver *base, double *out, fammm_error *)
 {
-    (void)err;
     fammm_blocks_solver *solver = (fammm_blocks_solver *)base;
     const fammm_blocks_plan *plan = fammm_blocks_plan_of(solver);
     invert_large_cores(solver);

@@ -6,7 +6,7 @@
 #include "linalg/dense.h"
 
 /* How far apart the smallest variances of a diagonal R may be before R^-1 loses too many digits. */
-#define WIDEST_SPREAD 1e5
+constexpr double WIDEST_SPREAD = 1e5;
 
 typedef struct factors {
     double *f, *p, *h;
@@ -15,7 +15,7 @@ typedef struct factors {
 
 FAMMM_INLINE factors factors_of(const fammm_blocks_solver *solver, const fammm_block_unit *unit)
 {
-    factors own = {.f = solver->values + unit->offset, .is_dense = unit->local.sheets != NULL};
+    factors own = {.f = solver->values + unit->offset, .is_dense = unit->local.sheets != nullptr};
     own.p = own.f + unit->n * unit->rank;
     own.h = own.p + unit->rank * unit->rank;
     if (solver->spill_length > 0) {

@@ -58,7 +58,7 @@ static fammm_status add_derivative(differences *d, double sign, double *out, fam
         return FAMMM_OK;
     const double h = d->step / radius, weight[] = {2 / h, -0.5 / h};
     fammm_kernel *moving = &d->solver->kernels[d->direction->term];
-    fammm_kernel_combine(cov, NULL, 1.0, moving, d->saved);
+    fammm_kernel_combine(cov, nullptr, 1.0, moving, d->saved);
     fammm_status status = FAMMM_OK;
     for (int j = 0; status == FAMMM_OK && j < 2; j++) {
         fammm_kernel_combine(cov, d->saved, (j + 1) * h, d->direction, moving);
@@ -68,7 +68,7 @@ static fammm_status add_derivative(differences *d, double sign, double *out, fam
         for (size_t k = 0; k < d->count; k++)
             out[k] += sign * weight[j] * (d->at_zero[k] - d->traces[k]);
     }
-    fammm_kernel_combine(cov, NULL, 1.0, d->saved, moving);
+    fammm_kernel_combine(cov, nullptr, 1.0, d->saved, moving);
     return status;
 }
 
@@ -77,7 +77,7 @@ static bool find_shift(differences *d, const fammm_kernel *kernel)
 {
     const fammm_cov *cov = d->solver->plan->cov;
     const fammm_term *term = &cov->terms[kernel->term];
-    fammm_kernel_combine(cov, NULL, 0.0, kernel, d->direction);
+    fammm_kernel_combine(cov, nullptr, 0.0, kernel, d->direction);
     if (term->time)
         return false;
     fammm_term_column_scales(term, cov->n, d->scale);
@@ -116,7 +116,7 @@ fammm_status fammm_trace_products_by_differences(fammm_solver *solver, fammm_ref
 {
     const fammm_cov *cov = solver->plan->cov;
 
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     differences d = {.solver = solver,
                      .refactor = refactor,
                      .step = step,
@@ -128,7 +128,7 @@ fammm_status fammm_trace_products_by_differences(fammm_solver *solver, fammm_ref
                      .x = FAMMM_NEW(&scratch, double, cov->n),
                      .product = FAMMM_NEW(&scratch, double, cov->n),
                      .scale = FAMMM_NEW(&scratch, double, FAMMM_MAX_COLUMNS)};
-    d.saved = d.direction ? d.direction + 1 : NULL;
+    d.saved = d.direction ? d.direction + 1 : nullptr;
     const fammm_status status = d.direction && !scratch.failed
                                     ? differentiate(&d, out, err)
                                     : fammm_no_memory(err, "the expected information");

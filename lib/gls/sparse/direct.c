@@ -32,12 +32,10 @@ static fammm_cost cost_of(const fammm_supernodal_work *work, double pairs)
                         .bytes = work->bytes + FAMMM_BYTES_PER_PAIR * pairs};
 }
 
-static fammm_status estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
-                             fammm_error *err)
+static fammm_status estimate(const fammm_cov *cov, bool, fammm_cost *out, fammm_error *err)
 {
-    (void)with_diagonal;
     double pairs, most;
-    FAMMM_TRY(fammm_row_pairs_estimate(cov, NULL, &pairs, &most, err));
+    FAMMM_TRY(fammm_row_pairs_estimate(cov, nullptr, &pairs, &most, err));
     const fammm_supernodal_work work = fammm_supernodal_least_work((double)cov->n, pairs, most);
     *out = cost_of(&work, pairs);
     return FAMMM_OK;
@@ -49,16 +47,14 @@ static fammm_cost plan_cost(const fammm_plan *base)
     return cost_of(&plan->analysis->work, (double)plan->pairs.count);
 }
 
-static fammm_status plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
-                             fammm_error *err)
+static fammm_status plan_new(const fammm_cov *cov, bool, fammm_plan **out, fammm_error *err)
 {
-    (void)with_diagonal;
     direct_plan *plan = fammm_alloc(1, sizeof *plan);
     *out = (fammm_plan *)plan;
     if (!plan)
         return fammm_no_memory(err, "the sparse back end");
     fammm_row_pairs *pairs = &plan->pairs;
-    FAMMM_TRY(fammm_row_pairs_start(pairs, cov, NULL, &plan->arena, err));
+    FAMMM_TRY(fammm_row_pairs_start(pairs, cov, nullptr, &plan->arena, err));
     return fammm_analysis_new(cov->n, pairs->count, pairs->row, pairs->column, pairs->slot,
                               &plan->analysis, err);
 }
@@ -97,10 +93,9 @@ static fammm_status refactor(fammm_solver *base, fammm_error *err)
     return fammm_supernodal_factor(&solver->factor, &solver->logdet, err);
 }
 
-static fammm_status factor(fammm_solver *base, const double *theta, const double *diagonal,
+static fammm_status factor(fammm_solver *base, const double *, const double *diagonal,
                            double *logdet, fammm_error *err)
 {
-    (void)theta;
     direct_solver *solver = (direct_solver *)base;
     for (size_t i = 0; i < base->plan->cov->n; i++)
         solver->diagonal[i] = diagonal ? diagonal[i] : 0.0;
@@ -109,10 +104,8 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
     return FAMMM_OK;
 }
 
-static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out,
-                          fammm_error *err)
+static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out, fammm_error *)
 {
-    (void)err;
     direct_solver *solver = (direct_solver *)base;
     const size_t n = base->plan->cov->n;
     const int32_t *position = solver->plan->analysis->position;
@@ -132,9 +125,8 @@ static fammm_status solve(fammm_solver *base, size_t m, const double *x, double 
 }
 
 static fammm_status traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
-                           double *out, fammm_error *err)
+                           double *out, fammm_error *)
 {
-    (void)err;
     direct_solver *solver = (direct_solver *)base;
     fammm_supernodal_invert(&solver->factor);
     for (size_t k = 0; k < count; k++)
@@ -149,9 +141,8 @@ static fammm_status trace_products(fammm_solver *solver, size_t count, const fam
                                                kernels, out, err);
 }
 
-static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *err)
+static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *)
 {
-    (void)err;
     direct_solver *solver = (direct_solver *)base;
     fammm_supernodal_invert(&solver->factor);
     for (size_t i = 0; i < base->plan->cov->n; i++)

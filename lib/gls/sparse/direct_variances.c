@@ -37,20 +37,18 @@ static size_t reach(widening *w, size_t count, const int32_t *index, const doubl
     return m;
 }
 
-static fammm_status count_pairs(size_t level, size_t count, const int32_t *index,
-                                const double *value, void *context, fammm_error *err)
+static fammm_status count_pairs(size_t, size_t count, const int32_t *index, const double *value,
+                                void *context, fammm_error *)
 {
-    (void)level, (void)err;
     widening *w = context;
     const double m = (double)reach(w, count, index, value);
     w->n_pairs += m * (m + 1) / 2;
     return FAMMM_OK;
 }
 
-static fammm_status list_pairs(size_t level, size_t count, const int32_t *index,
-                               const double *value, void *context, fammm_error *err)
+static fammm_status list_pairs(size_t, size_t count, const int32_t *index, const double *value,
+                               void *context, fammm_error *)
 {
-    (void)level, (void)err;
     widening *w = context;
     for (size_t j = reach(w, count, index, value); j-- > 0;)
         for (size_t i = 0; i <= j; i++) {
@@ -61,9 +59,8 @@ static fammm_status list_pairs(size_t level, size_t count, const int32_t *index,
 }
 
 static fammm_status find_variances(size_t level, size_t count, const int32_t *index,
-                                   const double *value, void *context, fammm_error *err)
+                                   const double *value, void *context, fammm_error *)
 {
-    (void)err;
     widening *w = context;
     const fammm_term *term = w->term;
     const size_t m = reach(w, count, index, value);
@@ -85,7 +82,7 @@ static fammm_status find_variances(size_t level, size_t count, const int32_t *in
 static fammm_status each_level(widening *w, fammm_column_fn *visit, fammm_error *err)
 {
     w->cursor = w->pairs->count;
-    return fammm_term_columns(w->term, w->term->n_levels, NULL, visit, w, err);
+    return fammm_term_columns(w->term, w->term->n_levels, nullptr, visit, w, err);
 }
 
 static bool is_better(const fammm_supernodal_work *work, double seconds)
@@ -119,7 +116,7 @@ static fammm_status widen(widening *w, double seconds, fammm_error *err)
     FAMMM_TRY(fammm_analysis_new(n, w->cursor, w->row, w->column, w->slot, &w->analysis, err));
     if (!is_better(&w->analysis->work, seconds + w->analysis->work.analysis)) {
         fammm_analysis_free(w->analysis);
-        w->analysis = NULL;
+        w->analysis = nullptr;
     }
     return FAMMM_OK;
 }

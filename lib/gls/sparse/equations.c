@@ -16,9 +16,9 @@
 
 #include <string.h>
 
-static const double LIFTED_SHARE = 1e-6; /* balances the lift's effect against rounding */
-static const double LARGEST_SQUARED_TRACE = 1e-4;
-static const double SOLVE_ACCURACY = 1e-11;
+constexpr double LIFTED_SHARE = 1e-6; /* balances the lift's effect against rounding */
+constexpr double LARGEST_SQUARED_TRACE = 1e-4;
+constexpr double SOLVE_ACCURACY = 1e-11;
 
 static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {
@@ -103,10 +103,9 @@ static bool correct_for_lift(fammm_equations *solver)
     return true;
 }
 
-static fammm_status factor(fammm_solver *base, const double *theta, const double *diagonal,
+static fammm_status factor(fammm_solver *base, const double *, const double *diagonal,
                            double *logdet, fammm_error *err)
 {
-    (void)theta;
     fammm_equations *solver = (fammm_equations *)base;
     set_diagonal(solver, diagonal);
     FAMMM_TRY(factor_equations(solver, true, err));
@@ -118,10 +117,8 @@ static fammm_status factor(fammm_solver *base, const double *theta, const double
     return FAMMM_OK;
 }
 
-static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out,
-                          fammm_error *err)
+static fammm_status solve(fammm_solver *base, size_t m, const double *x, double *out, fammm_error *)
 {
-    (void)err;
     fammm_equations *solver = (fammm_equations *)base;
     const size_t n = base->plan->cov->n;
     while (m > 0) {
@@ -146,13 +143,12 @@ static const fammm_outer_term *find_outer(const fammm_equations_plan *plan, size
     for (size_t t = 0; t < plan->n_outer; t++)
         if (plan->outer[t].index == term)
             return &plan->outer[t];
-    return NULL;
+    return nullptr;
 }
 
 static fammm_status traces(fammm_solver *base, size_t count, const fammm_kernel *kernels,
-                           double *out, fammm_error *err)
+                           double *out, fammm_error *)
 {
-    (void)err;
     fammm_equations *solver = (fammm_equations *)base;
     fammm_equations_invert(solver);
     for (size_t k = 0; k < count; k++) {
@@ -174,9 +170,8 @@ static fammm_status trace_products(fammm_solver *base, size_t count, const fammm
     return fammm_trace_products_by_differences(base, refactor, step, count, kernels, out, err);
 }
 
-static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *err)
+static fammm_status inverse_diagonal(fammm_solver *base, double *out, fammm_error *)
 {
-    (void)err;
     fammm_equations *solver = (fammm_equations *)base;
     fammm_equations_invert(solver);
     for (size_t i = 0; i < base->plan->cov->n; i++)

@@ -81,7 +81,7 @@ typedef struct fammm_block_cursor {
     size_t row, effect, slot, square, gain;
 } fammm_block_cursor;
 
-/* Start from {0}. */
+/* Start from {}. */
 static inline bool fammm_next_block(const fammm_equations_plan *plan, fammm_block_cursor *at)
 {
     if (at->index == plan->n_blocks)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Less is only the stand-in for a zero variance. */
-static const double LEAST_VARIANCE = 1e-50;
+constexpr double LEAST_VARIANCE = 1e-50;
 
 size_t fammm_equations_work_length(const fammm_equations_plan *plan)
 {
@@ -129,7 +129,7 @@ bool fammm_equations_assemble(fammm_equations *solver, double least_share, bool 
     memcpy(solver->factor.values, plan->prior, plan->analysis->n_slots * sizeof *plan->prior);
     solver->smallest_share = 1.0;
     assembly state = {least_share, may_lift, FAMMM_EMPTY_PRODUCT};
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);)
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);)
         if (!(at.b == 1 ? assemble_block(solver, &at, 1, &state)
                         : assemble_block(solver, &at, at.b, &state)))
             return false;
@@ -158,7 +158,7 @@ FAMMM_INLINE void gather_sides(fammm_equations *solver, size_t m, size_t w, cons
     const size_t n = plan->inner.cov->n;
     double *panel = solver->factor.panel;
     memset(panel, 0, plan->n_effects * w * sizeof *panel);
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);)
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);)
         for (size_t i = 0; i < at.b; i++) {
             double row[FAMMM_WIDE_PANEL];
             load_row(x + plan->row[at.row + i], n, m, w, row);
@@ -174,9 +174,9 @@ FAMMM_INLINE void subtract_effects(fammm_equations *solver, size_t m, size_t w, 
 {
     const fammm_equations_plan *plan = solver->plan;
     const size_t n = plan->inner.cov->n;
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);)
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);)
         for (size_t i = 0; i < at.b; i++) {
-            double sum[FAMMM_WIDE_PANEL] = {0}, row[FAMMM_WIDE_PANEL];
+            double sum[FAMMM_WIDE_PANEL] = {}, row[FAMMM_WIDE_PANEL];
             for (size_t j = 0; j < at.b; j++) {
                 load_row(x + plan->row[at.row + j], n, m, w, row);
                 add_multiple(w, solver->r_inverse[at.square + j + i * at.b], row, sum);
@@ -256,7 +256,7 @@ void fammm_equations_invert(fammm_equations *solver)
     double *sums = solver->work;
     memset(sums, 0, solver->plan->n_squares * sizeof *sums);
     memset(solver->moments, 0, solver->plan->n_squares * sizeof *solver->moments);
-    for (fammm_block_cursor at = {0}; fammm_next_block(solver->plan, &at);) {
+    for (fammm_block_cursor at = {}; fammm_next_block(solver->plan, &at);) {
         if (at.b == 1)
             invert_on_block(solver, &at, 1, sums);
         else

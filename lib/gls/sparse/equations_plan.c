@@ -28,7 +28,7 @@ static fammm_status find_blocks(fammm_equations_plan *plan, size_t n, fammm_aren
         return no_memory(err);
     for (size_t i = 0; i < n; i++)
         place[i] = plan->shape[label[i]].rows++;
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);) {
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);) {
         first_row[at.index - 1] = at.row;
         square[at.index - 1] = at.square;
         plan->square_length += at.b * at.b;
@@ -54,7 +54,7 @@ static fammm_status find_effects(fammm_equations_plan *plan, size_t n, fammm_are
         per_row += plan->outer[t].term->q;
     size_t *listed_until = FAMMM_NEW(scratch, size_t, plan->n_effects);
     plan->local = FAMMM_NEW(&plan->arena, int32_t, n * plan->n_outer);
-    plan->effect = FAMMM_NEW(&plan->arena, int32_t, n *per_row);
+    plan->effect = FAMMM_NEW(&plan->arena, int32_t, (n * per_row));
     if (scratch->failed || plan->arena.failed)
         return no_memory(err);
     for (size_t block = 0, r = 0; block < plan->n_blocks; block++) {
@@ -86,7 +86,7 @@ static double block_flops(double b, double k)
 static double measure(fammm_equations_plan *plan)
 {
     double pairs = 0;
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);) {
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);) {
         plan->most_rows = at.b > plan->most_rows ? at.b : plan->most_rows;
         plan->most_effects = at.k > plan->most_effects ? at.k : plan->most_effects;
         plan->gain_length += at.b * at.k;
@@ -141,7 +141,7 @@ static fammm_status analyse(fammm_equations_plan *plan, fammm_arena *scratch, fa
     plan->slot = FAMMM_NEW(&plan->arena, int32_t, (size_t)count);
     if (scratch->failed || plan->arena.failed)
         return no_memory(err);
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);)
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);)
         for (size_t j = at.effect; j < at.effect + at.k; j++)
             for (size_t i = j; i < at.effect + at.k; i++)
                 add_pair(&pairs, plan->effect[i], plan->effect[j], 0.0);
@@ -156,7 +156,7 @@ static fammm_status analyse(fammm_equations_plan *plan, fammm_arena *scratch, fa
         return no_memory(err);
     for (size_t p = 0; p < pairs.count; p++)
         plan->prior[plan->slot[p]] += pairs.prior[p];
-    for (fammm_block_cursor at = {0}; fammm_next_block(plan, &at);)
+    for (fammm_block_cursor at = {}; fammm_next_block(plan, &at);)
         for (size_t j = at.effect; j < at.effect + at.k; j++)
             plan->effect[j] = plan->analysis->position[plan->effect[j]];
     return FAMMM_OK;
@@ -176,15 +176,14 @@ static fammm_status build(fammm_equations_plan *plan, const fammm_cov *cov, famm
     return analyse(plan, scratch, err);
 }
 
-fammm_status fammm_equations_plan_new(const fammm_cov *cov, bool with_diagonal, fammm_plan **out,
+fammm_status fammm_equations_plan_new(const fammm_cov *cov, bool, fammm_plan **out,
                                       fammm_error *err)
 {
-    (void)with_diagonal;
     fammm_equations_plan *plan = fammm_alloc(1, sizeof *plan);
     *out = (fammm_plan *)plan;
     if (!plan)
         return no_memory(err);
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     const fammm_status status = build(plan, cov, &scratch, err);
     fammm_arena_release(&scratch);
     return status;
@@ -227,7 +226,7 @@ static fammm_status measure_blocks(const fammm_cov *inner, fammm_arena *scratch,
     if (scratch->failed)
         return no_memory(err);
     size_t count;
-    FAMMM_TRY(fammm_cov_components(inner, 0, NULL, label, &count, err));
+    FAMMM_TRY(fammm_cov_components(inner, 0, nullptr, label, &count, err));
     for (size_t i = 0; i < inner->n; i++)
         size[label[i]]++;
     for (size_t block = 0; block < count; block++) {
@@ -271,11 +270,9 @@ static fammm_status bound_cost(const fammm_cov *cov, fammm_arena *scratch, fammm
     return FAMMM_OK;
 }
 
-fammm_status fammm_equations_estimate(const fammm_cov *cov, bool with_diagonal, fammm_cost *out,
-                                      fammm_error *err)
+fammm_status fammm_equations_estimate(const fammm_cov *cov, bool, fammm_cost *out, fammm_error *err)
 {
-    (void)with_diagonal;
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     const fammm_status status = bound_cost(cov, &scratch, out, err);
     fammm_arena_release(&scratch);
     return status;

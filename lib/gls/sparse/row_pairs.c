@@ -8,8 +8,8 @@
 /* The entries of both triangles: the sum of size[l] size[l'] over K's non-zeros. */
 static double count_stored(const fammm_matrix *matrix, size_t n_levels, const int32_t *size)
 {
-    const fammm_sparse *sparse = matrix ? fammm_matrix_sparse(matrix) : NULL;
-    const double *dense = matrix ? fammm_matrix_dense(matrix) : NULL;
+    const fammm_sparse *sparse = matrix ? fammm_matrix_sparse(matrix) : nullptr;
+    const double *dense = matrix ? fammm_matrix_dense(matrix) : nullptr;
     double count = 0;
     for (size_t j = 0; j < n_levels; j++) {
         int64_t linked = matrix ? 0 : size[j];
@@ -34,7 +34,8 @@ static fammm_status bound_pairs(const fammm_term *term, size_t n, double *count,
         (void)fammm_matrix_components(term->matrix, label);
     for (size_t i = 0; i < n; i++)
         size[is_implied ? label[term->level[i]] : term->level[i]]++;
-    *count = (count_stored(is_implied ? NULL : term->matrix, term->n_levels, size) + (double)n) / 2;
+    *count =
+        (count_stored(is_implied ? nullptr : term->matrix, term->n_levels, size) + (double)n) / 2;
     fammm_free(size);
     return FAMMM_OK;
 }
@@ -93,9 +94,8 @@ static void link_levels(const level_walk *walk, int32_t u, int32_t v, double wei
 }
 
 static fammm_status link_column(size_t column, size_t count, const int32_t *index,
-                                const double *value, void *context, fammm_error *err)
+                                const double *value, void *context, fammm_error *)
 {
-    (void)err;
     const level_walk *walk = context;
     for (size_t k = 0; k < count; k++)
         if ((size_t)index[k] >= column)
@@ -106,7 +106,7 @@ static fammm_status link_column(size_t column, size_t count, const int32_t *inde
 static fammm_status list_pairs(const fammm_term *term, size_t n, fammm_row_pairs *pairs,
                                fammm_error *err)
 {
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     level_walk walk = {.pairs = pairs, .used = FAMMM_NEW(&scratch, int32_t, term->n_levels)};
     fammm_status status = fammm_level_rows_start(&walk.levels, term, n, &scratch, err);
     size_t n_used = 0;

@@ -42,7 +42,7 @@ static fammm_status load_columns(model *m)
     const fammm_random_term *with_matrix = m->terms;
     while (with_matrix && !with_matrix->matrix_name)
         with_matrix = with_matrix->next;
-    FAMMM_TRY(fammm_frame_start(frame, with_matrix ? with_matrix->group_names[0] : NULL));
+    FAMMM_TRY(fammm_frame_start(frame, with_matrix ? with_matrix->group_names[0] : nullptr));
     if (!with_matrix && (options->pedigree || options->matrices) && !options->rows)
         FAMMM_TRY(fammm_frame_note(frame,
                                    "no term uses the %s; for that, write (1 | gr(id, cov = %s))",
@@ -80,7 +80,7 @@ static fammm_status select_rows(model *m)
 
 static fammm_status set_offset(model *m)
 {
-    double *sum = NULL;
+    double *sum = nullptr;
     for (size_t k = 0; k < m->fixed.offsets.count; k++) {
         double *values;
         FAMMM_TRY(fammm_frame_numbers(&m->frame, m->fixed.offsets.item[k]->first, &values));
@@ -121,7 +121,7 @@ static fammm_status keep_modifiers(model *m)
     fammm_frame *frame = &m->frame;
     const fammm_notes notes = frame->notes;
     fammm_status status = FAMMM_OK;
-    frame->notes = (fammm_notes){0};
+    frame->notes = (fammm_notes){};
     for (const fammm_input *input = frame->inputs; input && status != FAMMM_ERR_NO_MEMORY;
          input = input->next) {
         const fammm_node column = fammm_node_of_column(input->column->name);
@@ -283,8 +283,8 @@ fammm_status fammm_formula_build(const fammm_table *table, const char *formula,
     if (status == FAMMM_OK) {
         *design = m.design;
         *cov = m.cov;
-        m.design = NULL;
-        m.cov = NULL;
+        m.design = nullptr;
+        m.cov = nullptr;
     }
     release(&m);
     return status;

@@ -118,7 +118,7 @@ fammm_status fammm_frame_columns(fammm_frame *frame, const fammm_effects *effect
 {
     const size_t n = frame->n;
     coding *codings = FAMMM_NEW(&frame->arena, coding, effects->count);
-    *out = (fammm_columns){0};
+    *out = (fammm_columns){};
     if (!codings)
         return fammm_frame_no_memory(frame);
     FAMMM_TRY(plan_columns(frame, effects, limit, codings, &out->count));

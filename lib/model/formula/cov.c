@@ -187,20 +187,20 @@ fammm_status fammm_random_term_add(fammm_frame *frame, const fammm_random_term *
                                    fammm_cov *cov)
 {
     fammm_error *err = frame->err;
-    fammm_factor groups = {0};
+    fammm_factor groups = {};
     if (term->n_groups) {
         FAMMM_TRY(find_levels(frame, term, &groups));
         FAMMM_TRY(term->is_residual
-                      ? fammm_cov_set_levels(cov, "residual", groups.level, NULL, err)
+                      ? fammm_cov_set_levels(cov, "residual", groups.level, nullptr, err)
                       : fammm_cov_add_term(cov, term->name, groups.level, term->matrix, err));
     }
     if (groups.labels && !term->is_residual)
-        FAMMM_TRY(fammm_cov_set_levels(cov, term->name, NULL, groups.labels, err));
+        FAMMM_TRY(fammm_cov_set_levels(cov, term->name, nullptr, groups.labels, err));
     if (term->single)
         FAMMM_TRY(set_single(frame, term, &groups, cov));
     else if (term->effects.count)
         FAMMM_TRY(set_columns(frame, term, &groups, cov));
     if (!term->pattern || fammm_random_term_has_pattern(term, "car1"))
         return FAMMM_OK;
-    return fammm_cov_set_pattern(cov, term->name, term->pattern, NULL, err);
+    return fammm_cov_set_pattern(cov, term->name, term->pattern, nullptr, err);
 }

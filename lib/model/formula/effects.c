@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Comparisons of effects: ample for FAMMM_MAX_EFFECTS, and well under a second. */
-static const size_t WORK_LIMIT = 100000000;
+constexpr size_t WORK_LIMIT = 100000000;
 
 typedef struct list {
     size_t count;
@@ -113,7 +113,7 @@ static fammm_status cross(expansion *e, const list *a, const list *b, list *to)
 /* Each effect of `inner` with all the variables of `outer`. */
 static fammm_status nest(expansion *e, const list *inner, const list *outer, list *to)
 {
-    fammm_formula_effect all = {0};
+    fammm_formula_effect all = {};
     for (size_t i = 0; i < outer->count; i++)
         FAMMM_TRY(unite(e, &outer->effect[i], &all));
     return cross(e, inner, &(list){1, &all}, to);
@@ -129,7 +129,7 @@ static fammm_status raise_to(expansion *e, const list *base, const fammm_node *n
                           node->text);
     *to = *base;
     for (int order = 1; order < power->number && order <= FAMMM_MAX_ORDER; order++) {
-        list higher = {0};
+        list higher = {};
         FAMMM_TRY(cross(e, base, to, &higher));
         *to = higher;
     }
@@ -138,7 +138,7 @@ static fammm_status raise_to(expansion *e, const list *base, const fammm_node *n
 
 static fammm_status expand_operator(expansion *e, const fammm_node *node, list *to)
 {
-    list left = {0}, right = {0};
+    list left = {}, right = {};
     if (!strchr("^*/:%", *node->name))
         return fammm_fail(e->err, FAMMM_ERR_MODEL, "'%s' must be written %s(%s)", node->text,
                           fammm_node_is_bar(node) ? "as a term in parentheses, " : "I", node->text);
@@ -177,13 +177,13 @@ static fammm_node_list *special_list(expansion *e, const fammm_node *node)
     if ((node->kind == FAMMM_NODE_CALL || node->kind == FAMMM_NODE_PARENTHESES) &&
         fammm_node_is_bar(node->first))
         return &e->out.random;
-    return NULL;
+    return nullptr;
 }
 
 /* `top` is false inside a product, or in parentheses that are subtracted. */
 static fammm_status expand(expansion *e, const fammm_node *node, bool negated, bool top, list *to)
 {
-    list inner = {0};
+    list inner = {};
     fammm_node_list *special = special_list(e, node);
     if (special && (negated || !top))
         return fammm_fail(e->err, FAMMM_ERR_MODEL, "%s can only be added to a model", node->text);
@@ -216,7 +216,7 @@ fammm_status fammm_effects_expand(const fammm_node *node, fammm_arena *arena, fa
                                   fammm_error *err)
 {
     expansion e = {.out.intercept = true, .arena = arena, .err = err};
-    list all = {0};
+    list all = {};
     FAMMM_TRY(expand(&e, node, false, true, &all));
     *out = e.out;
     out->effect = FAMMM_NEW(arena, fammm_formula_effect, all.count);

@@ -63,7 +63,7 @@ static bool make_keys(size_t count, entry *entries, labelling how)
 {
     if (how.order) {
         for (size_t l = 0; l < count; l++)
-            entries[l].key = (uint64_t)fammm_ids_find(how.order, NULL, entries[l].label);
+            entries[l].key = (uint64_t)fammm_ids_find(how.order, nullptr, entries[l].label);
         return false;
     }
     bool numeric = true, plain = true;
@@ -150,7 +150,7 @@ static fammm_status note_placeholders(fammm_frame *frame, const char *name,
     static const char *const WORDS[] = {"?",       "-",       "--",      "*",
                                         "unknown", "Unknown", "missing", "Missing"};
     for (size_t k = 0; k < sizeof WORDS / sizeof *WORDS; k++)
-        if (fammm_ids_find(factor->labels, NULL, WORDS[k]) != FAMMM_ABSENT)
+        if (fammm_ids_find(factor->labels, nullptr, WORDS[k]) != FAMMM_ABSENT)
             FAMMM_TRY(fammm_frame_note(
                 frame, "'%s' was taken as a level of '%s', and not as a missing value", WORDS[k],
                 name));
@@ -165,7 +165,7 @@ static fammm_status note_group_zero(fammm_frame *frame, const char *name,
         MANY_GROUPS = 10,
         TIMES_THE_MEAN = 3
     };
-    const int32_t zero = fammm_ids_find(groups->labels, NULL, "0");
+    const int32_t zero = fammm_ids_find(groups->labels, nullptr, "0");
     size_t rows = 0;
     for (size_t i = 0; zero >= 0 && i < frame->n; i++)
         rows += groups->level[i] == zero;
@@ -225,11 +225,11 @@ fammm_status fammm_frame_factor_of(fammm_frame *frame, const double *values, boo
     for (size_t i = 0; i < frame->n; i++) {
         char text[FAMMM_NUMBER_ROOM];
         const char *truth = values[i] != 0 ? "TRUE" : "FALSE";
-        FAMMM_TRY(fammm_ids_intern(labels, NULL,
+        FAMMM_TRY(fammm_ids_intern(labels, nullptr,
                                    is_logical ? truth : fammm_cell_print(values[i], text),
                                    &level[i], frame->err));
     }
-    return make_factor(frame, level, NULL, labels, AS_LEVELS, 0, out);
+    return make_factor(frame, level, nullptr, labels, AS_LEVELS, 0, out);
 }
 
 /* A stable counting sort of the rows in `from` (NULL for all, in order) by a factor. */
@@ -254,7 +254,7 @@ static fammm_status add_pair(fammm_frame *frame, const char *a, const char *b, f
     for (size_t repeat = 1; status == FAMMM_OK && fammm_ids_count(labels) == count; repeat++) {
         char *label =
             repeat == 1 ? fammm_format("%s:%s", a, b) : fammm_format("%s:%s.%zu", a, b, repeat);
-        status = label ? fammm_ids_intern(labels, NULL, label, &(int32_t){0}, frame->err)
+        status = label ? fammm_ids_intern(labels, nullptr, label, &(int32_t){0}, frame->err)
                        : fammm_frame_no_memory(frame);
         fammm_free(label);
     }
@@ -272,7 +272,7 @@ fammm_status fammm_frame_cross(fammm_frame *frame, const fammm_factor *a, const 
     if (frame->arena.failed)
         return fammm_frame_no_memory(frame);
     FAMMM_TRY(fammm_frame_list(frame, false, &labels));
-    sort_rows(frame->n, b, NULL, start, by_b);
+    sort_rows(frame->n, b, nullptr, start, by_b);
     sort_rows(frame->n, a, by_b, start + b->count + 1, order);
     for (size_t i = 0; i < frame->n; i++) {
         const int64_t left = a->level[order[i]], right = b->level[order[i]];

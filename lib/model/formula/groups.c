@@ -36,11 +36,11 @@ static fammm_status load_groups(fammm_frame *frame, fammm_random_term *term)
         has_people |= is_people;
         has_family |= column == frame->family;
         FAMMM_TRY(
-            fammm_frame_input(frame, column, keyed ? frame->family_id : NULL, &term->groups[k]));
+            fammm_frame_input(frame, column, keyed ? frame->family_id : nullptr, &term->groups[k]));
     }
     if (has_people && !has_family && frame->family_id && term->n_groups > 1)
         FAMMM_TRY(
-            fammm_frame_input(frame, frame->family_id, NULL, &term->groups[term->n_groups++]));
+            fammm_frame_input(frame, frame->family_id, nullptr, &term->groups[term->n_groups++]));
     for (size_t k = 0; k < term->n_groups; k++)
         FAMMM_TRY(fammm_input_need(frame, term->groups[k], FAMMM_AS_FACTOR));
     return FAMMM_OK;

@@ -32,7 +32,7 @@ fammm_status fammm_frame_named(fammm_frame *frame, const char *name, fammm_input
 {
     const fammm_column *column;
     FAMMM_TRY(fammm_table_require(frame->table, name, &column, frame->err));
-    return fammm_frame_input(frame, column, NULL, out);
+    return fammm_frame_input(frame, column, nullptr, out);
 }
 
 fammm_status fammm_frame_list(fammm_frame *frame, bool with_families, fammm_ids **out)
@@ -108,7 +108,7 @@ static fammm_status blank_level_codes(fammm_frame *frame, fammm_input *input)
     int32_t found[sizeof CODES / sizeof *CODES];
     size_t codes = 0, negative = 0;
     for (size_t k = 0; k < sizeof CODES / sizeof *CODES; k++) {
-        found[k] = fammm_ids_find(input->labels, NULL, CODES[k].text);
+        found[k] = fammm_ids_find(input->labels, nullptr, CODES[k].text);
         codes += found[k] >= 0;
     }
     for (size_t l = 0; codes && l < fammm_ids_count(input->labels); l++)
@@ -155,7 +155,7 @@ fammm_status fammm_input_levels(fammm_frame *frame, fammm_input *input)
         return fammm_frame_no_memory(frame);
     const bool is_id = input == frame->people || input->family;
     FAMMM_TRY(fammm_column_levels(frame->table, input->column, input->family,
-                                  is_id ? NULL : frame->codes, input->level, &input->labels,
+                                  is_id ? nullptr : frame->codes, input->level, &input->labels,
                                   frame->err));
     return !is_id && may_hold_codes(frame, input) ? blank_level_codes(frame, input) : FAMMM_OK;
 }
@@ -201,7 +201,7 @@ fammm_status fammm_input_need(fammm_frame *frame, fammm_input *input, fammm_role
 fammm_status fammm_input_truths(fammm_frame *frame, fammm_input *input, const char **yes,
                                 const char **no)
 {
-    *yes = *no = NULL;
+    *yes = *no = nullptr;
     FAMMM_TRY(load_values(frame, input));
     if (!input->census.words)
         return FAMMM_OK;

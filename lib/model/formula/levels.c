@@ -8,7 +8,7 @@ static fammm_status find_level(fammm_frame *frame, const fammm_node *node, const
                                int32_t *out)
 {
     const fammm_node *level = node->first->next;
-    *out = fammm_ids_find(labels, NULL, level->name);
+    *out = fammm_ids_find(labels, nullptr, level->name);
     if (*out >= 0)
         return FAMMM_OK;
     fammm_error_set(frame->err, "%.80s: there is no level %.40s", node->text, level->text);
@@ -61,10 +61,10 @@ fammm_status fammm_relevel_factor(fammm_frame *frame, const fammm_node *node, fa
     *out = inner.factor;
     FAMMM_TRY(find_level(frame, node, out->labels, &reference));
     FAMMM_TRY(fammm_frame_list(frame, false, &labels));
-    FAMMM_TRY(fammm_ids_intern(labels, NULL, node->first->next->name, &unused, frame->err));
+    FAMMM_TRY(fammm_ids_intern(labels, nullptr, node->first->next->name, &unused, frame->err));
     for (size_t l = 0; l < out->count; l++)
         FAMMM_TRY(
-            fammm_ids_intern(labels, NULL, fammm_ids_id(out->labels, l), &unused, frame->err));
+            fammm_ids_intern(labels, nullptr, fammm_ids_id(out->labels, l), &unused, frame->err));
     for (size_t i = 0; i < frame->n; i++)
         out->level[i] =
             out->level[i] == reference ? 0 : out->level[i] + (out->level[i] < reference);

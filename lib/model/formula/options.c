@@ -45,7 +45,7 @@ fammm_status fammm_formula_options_set_text(fammm_formula_options *options,
     if ((size_t)which >= FAMMM_FORMULA_TEXTS)
         return fammm_fail(err, FAMMM_ERR_ARGUMENT, "a formula has no option %d", which);
     if (which == FAMMM_FORMULA_MODIFIER && (!text || strcmp(text, FAMMM_EVERY_COVARIATE) == 0)) {
-        options->keep_modifiers = text != NULL;
+        options->keep_modifiers = text != nullptr;
         if (text)
             return FAMMM_OK;
     }
@@ -58,7 +58,7 @@ fammm_status fammm_formula_options_set_text(fammm_formula_options *options,
 const char *fammm_formula_option(const fammm_formula_options *options, fammm_formula_text which)
 {
     const fammm_notes *given = &options->text[which];
-    return given->count ? given->text[given->count - 1] : NULL;
+    return given->count ? given->text[given->count - 1] : nullptr;
 }
 
 void fammm_formula_options_set_family(fammm_formula_options *options, fammm_family family)
@@ -72,7 +72,7 @@ static const fammm_matrix *find_matrix(const fammm_formula_options *options, con
     for (const fammm_named_matrix *entry = options->matrices; entry; entry = entry->next)
         if (strcmp(entry->name, name) == 0)
             return entry->matrix;
-    return NULL;
+    return nullptr;
 }
 
 fammm_status fammm_formula_options_add_matrix(fammm_formula_options *options, const char *name,
@@ -129,7 +129,7 @@ fammm_status fammm_formula_matrix(const fammm_formula_options *options, const ch
                                   fammm_matrix **out, fammm_error *err)
 {
     const fammm_matrix *given = find_matrix(options, name);
-    const char *kind = strlen(name) == 1 ? strchr(PEDIGREE_MATRICES, *name) : NULL;
+    const char *kind = strlen(name) == 1 ? strchr(PEDIGREE_MATRICES, *name) : nullptr;
     if (given && kind && options->pedigree)
         return fammm_fail(err, FAMMM_ERR_MODEL,
                           "%s is both a given matrix and the pedigree's: rename the given one",

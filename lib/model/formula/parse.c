@@ -131,9 +131,9 @@ static void take_as_text(parser *p, fammm_node *node)
 
 static fammm_status parse_call(parser *p, const char *name, fammm_node **out)
 {
-    fammm_node *first = NULL, **last = &first;
+    fammm_node *first = nullptr, **last = &first;
     do {
-        const char *keyword = NULL;
+        const char *keyword = nullptr;
         const size_t length = peek(p) ? name_length(p->at) : 0;
         const char *after = p->at + length + strspn(p->at + length, " \t");
         if (length && after[0] == '=' && after[1] != '=') {
@@ -163,7 +163,7 @@ static fammm_status parse_quoted(parser *p, fammm_node **out)
     p->at++;
     const bool plain = !name[name_length(name)];
     FAMMM_TRY(make(p, FAMMM_NODE_NAME, name,
-                   plain ? name : fammm_arena_format(p->arena, "`%s`", name), NULL, out));
+                   plain ? name : fammm_arena_format(p->arena, "`%s`", name), nullptr, out));
     (*out)->in_quotes = *end != '`';
     return FAMMM_OK;
 }
@@ -187,13 +187,13 @@ static fammm_status parse_operand(parser *p, fammm_node **out)
     const char *end = fammm_number_scan(p->at, '.', &number);
     if (end && end >= p->at + length) {
         const char *text = take(p, (size_t)(end - p->at));
-        FAMMM_TRY(make(p, FAMMM_NODE_NUMBER, text, text, NULL, out));
+        FAMMM_TRY(make(p, FAMMM_NODE_NUMBER, text, text, nullptr, out));
         (*out)->number = number;
         return FAMMM_OK;
     }
     const char *name = take(p, length);
     return accept(p, "(") ? parse_call(p, name, out)
-                          : make(p, FAMMM_NODE_NAME, name, name, NULL, out);
+                          : make(p, FAMMM_NODE_NAME, name, name, nullptr, out);
 }
 
 static fammm_status parse_sum(parser *p, fammm_node **out)
@@ -258,7 +258,7 @@ fammm_status fammm_formula_parse(const char *text, fammm_arena *arena, const fam
                                  const fammm_node **body, fammm_error *err)
 {
     parser p = {.text = text, .at = text, .arena = arena, .err = err};
-    fammm_node *left = NULL, *right;
+    fammm_node *left = nullptr, *right;
     if (strnlen(text, FAMMM_MAX_FORMULA + 1) > FAMMM_MAX_FORMULA)
         return fammm_fail(err, FAMMM_ERR_LIMIT, "the formula is longer than the limit of %d bytes",
                           FAMMM_MAX_FORMULA);

@@ -11,7 +11,7 @@ enum {
 };
 
 /* With less of its length left than this, a column is a polynomial of lower degree. */
-static const double DEPENDENT = 1e-9;
+constexpr double DEPENDENT = 1e-9;
 
 typedef struct arguments {
     size_t degree;
@@ -40,7 +40,7 @@ static bool is_raw_flag(const fammm_node *node)
 static fammm_status read_arguments(fammm_frame *frame, const fammm_node *call, arguments *out)
 {
     bool understood = !call->first->keyword;
-    *out = (arguments){0};
+    *out = (arguments){};
     for (const fammm_node *node = call->first->next; understood && node; node = node->next) {
         if (is_raw_flag(node))
             out->is_raw = *node->name == 'T';

@@ -33,16 +33,16 @@ static fammm_status parse_columns(fammm_frame *frame, const fammm_node *left,
         return refuse(frame, term, "it has no columns");
     const fammm_node *only = effects->count == 1 && effects->effect->order == 1
                                  ? effects->variables.item[effects->effect->variable[0]]
-                                 : NULL;
+                                 : nullptr;
     if (fammm_random_term_has_pattern(term, "car1")) {
         term->single = only;
         term->role = FAMMM_AS_NUMBER;
         return only ? FAMMM_OK : refuse(frame, term, "write one time, as in car1(age | id)");
     }
-    term->single = effects->intercept ? NULL : only;
+    term->single = effects->intercept ? nullptr : only;
     term->role = takes_any_columns(term) && !term->is_residual ? FAMMM_AS_EITHER : FAMMM_AS_FACTOR;
     if (only && term->role == FAMMM_AS_EITHER && fammm_node_is_call(only, "poly"))
-        term->single = NULL; /* it has several columns */
+        term->single = nullptr; /* it has several columns */
     if (effects->intercept && (!takes_any_columns(term) || term->is_residual))
         return refuse(frame, term, "write 0 + before a factor, as in ar1(0 + visit | id)");
     return FAMMM_OK;
@@ -157,7 +157,7 @@ fammm_status fammm_random_term_parse(fammm_frame *frame, const fammm_node_list *
         FAMMM_TRY(parse_term(frame, nodes->item[t], false, terms));
     if (!text)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_formula_parse(text, &frame->arena, NULL, &residual, frame->err));
+    FAMMM_TRY(fammm_formula_parse(text, &frame->arena, nullptr, &residual, frame->err));
     if (residual->kind == FAMMM_NODE_NUMBER && residual->number == 1)
         return FAMMM_OK; /* the default, spelt out */
     if (frame->options->family != FAMMM_GAUSSIAN)

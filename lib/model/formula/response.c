@@ -35,7 +35,7 @@ static fammm_status need_counts(fammm_frame *frame, const fammm_node *response)
 static fammm_status recode_binary(fammm_frame *frame, fammm_input *input)
 {
     const char *name = input->column->name;
-    size_t count[3] = {0}, first_two = 0;
+    size_t count[3] = {}, first_two = 0;
     for (size_t i = 0; i < frame->table->n_rows; i++) {
         const double y = input->values[i];
         if (y != 0 && y != 1 && y != 2 && !isnan(y))
@@ -102,7 +102,7 @@ static fammm_status take_weights(fammm_frame *frame, const fammm_node *response,
                                  double **weights)
 {
     const fammm_node column = fammm_node_of_column(weights_name(frame));
-    *weights = NULL;
+    *weights = nullptr;
     if (!is_cbind(response))
         return column.name
                    ? take_amounts(frame, &column, frame->options->family == FAMMM_BINOMIAL, weights)
@@ -159,6 +159,6 @@ fammm_status fammm_response_values(fammm_frame *frame, const fammm_node *respons
         return take_amounts(frame, response, true, y);
     FAMMM_TRY(fammm_frame_numbers(frame, response, y));
     return frame->options->family == FAMMM_BINOMIAL
-               ? check_range(frame, response, *y, *weights != NULL)
+               ? check_range(frame, response, *y, *weights != nullptr)
                : FAMMM_OK;
 }

@@ -13,7 +13,7 @@ static fammm_status find_people(fammm_frame *frame, const char *fallback)
     const fammm_table *table = frame->table;
     const char *id = fammm_formula_option(frame->options, FAMMM_FORMULA_ID);
     const char *family = fammm_formula_option(frame->options, FAMMM_FORMULA_FAMILY_ID);
-    const fammm_column *column = NULL;
+    const fammm_column *column = nullptr;
     if (family)
         FAMMM_TRY(fammm_table_require(table, family, &frame->family_id, frame->err));
     frame->family = frame->family_id;
@@ -43,7 +43,8 @@ fammm_status fammm_frame_start(fammm_frame *frame, const char *fallback)
     if (codes->count)
         FAMMM_TRY(fammm_frame_list(frame, false, &frame->codes));
     for (size_t k = 0; k < codes->count; k++)
-        FAMMM_TRY(fammm_ids_intern(frame->codes, NULL, codes->text[k], &(int32_t){0}, frame->err));
+        FAMMM_TRY(
+            fammm_ids_intern(frame->codes, nullptr, codes->text[k], &(int32_t){0}, frame->err));
     frame->n = frame->table->n_rows;
     if (!frame->n)
         return fammm_fail(frame->err, FAMMM_ERR_DATA, "the table has no rows");
@@ -82,7 +83,7 @@ static fammm_status take_tally(fammm_frame *frame, tally *out)
         FAMMM_TRY(count_levels(frame, frame->people, &out->people));
     if (!frame->family)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_input(frame, frame->family, NULL, &families));
+    FAMMM_TRY(fammm_frame_input(frame, frame->family, nullptr, &families));
     return count_levels(frame, families, &out->families);
 }
 
@@ -193,7 +194,7 @@ fammm_status fammm_frame_check_families(fammm_frame *frame)
     if (!people || !frame->family || frame->family_id ||
         fammm_ids_count(people->labels) == frame->table->n_rows)
         return FAMMM_OK;
-    FAMMM_TRY(fammm_frame_input(frame, frame->family, NULL, &families));
+    FAMMM_TRY(fammm_frame_input(frame, frame->family, nullptr, &families));
     FAMMM_TRY(fammm_input_levels(frame, families));
     int32_t *home = FAMMM_NEW(&frame->arena, int32_t, fammm_ids_count(people->labels)); /* + 1 */
     if (!home)

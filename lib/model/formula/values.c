@@ -18,17 +18,17 @@ static const struct function {
     double (*each)(double);
     transform_fn *whole;
 } FUNCTIONS[] = {
-    {"I", NULL, NULL},      {"log", log, NULL},           {"log2", log2, NULL},
-    {"log10", log10, NULL}, {"log1p", log1p, NULL},       {"exp", exp, NULL},
-    {"sqrt", sqrt, NULL},   {"abs", fabs, NULL},          {"sin", sin, NULL},
-    {"cos", cos, NULL},     {"scale", NULL, standardise}, {"rint", NULL, rank_normalise}};
+    {"I", nullptr, nullptr},   {"log", log, nullptr},           {"log2", log2, nullptr},
+    {"log10", log10, nullptr}, {"log1p", log1p, nullptr},       {"exp", exp, nullptr},
+    {"sqrt", sqrt, nullptr},   {"abs", fabs, nullptr},          {"sin", sin, nullptr},
+    {"cos", cos, nullptr},     {"scale", nullptr, standardise}, {"rint", nullptr, rank_normalise}};
 
 static const struct function *find_function(const char *name)
 {
     for (size_t k = 0; k < sizeof FUNCTIONS / sizeof *FUNCTIONS; k++)
         if (strcmp(name, FUNCTIONS[k].name) == 0)
             return &FUNCTIONS[k];
-    return NULL;
+    return nullptr;
 }
 
 fammm_node fammm_node_of_column(const char *name)
@@ -42,7 +42,7 @@ static fammm_status check_call(fammm_frame *frame, const fammm_node *node)
         fammm_node_is_call(node, "cbind") || fammm_node_is_call(node, "gr") ||
         fammm_node_is_call(node, "poly") || fammm_node_is_call(node, "relevel"))
         return fammm_fail(frame->err, FAMMM_ERR_MODEL, "%s cannot be used here", node->text);
-    const bool is_known = find_function(node->name) != NULL;
+    const bool is_known = find_function(node->name) != nullptr;
     if (is_known && !node->first->next && !node->first->keyword)
         return FAMMM_OK;
     if (is_known || fammm_node_is_call(node, "factor") || fammm_node_is_call(node, "as.factor"))
@@ -82,7 +82,7 @@ fammm_status fammm_frame_need(fammm_frame *frame, const fammm_node *node, fammm_
 
 static const fammm_node *first_name(const fammm_node *node)
 {
-    const fammm_node *found = node->kind == FAMMM_NODE_NAME ? node : NULL;
+    const fammm_node *found = node->kind == FAMMM_NODE_NAME ? node : nullptr;
     for (const fammm_node *operand = node->first; operand && !found; operand = operand->next)
         found = first_name(operand);
     return found;
@@ -92,7 +92,7 @@ fammm_status fammm_frame_refuse(fammm_frame *frame, const fammm_node *node, size
                                 const char *problem)
 {
     const fammm_node *name = first_name(node);
-    fammm_cursor cursor = {0};
+    fammm_cursor cursor = {};
     if (!name)
         return fammm_fail(frame->err, FAMMM_ERR_MODEL, "%s %s", node->text, problem);
     FAMMM_TRY(fammm_table_require(frame->table, name->name, &cursor.column, frame->err));
@@ -192,7 +192,7 @@ static fammm_status evaluate(fammm_frame *frame, const fammm_node *node, double 
     if (fammm_node_compares_text(node))
         return fammm_comparison_values(frame, node, x);
     if (!node->first) {
-        fammm_input *input = NULL;
+        fammm_input *input = nullptr;
         if (node->kind == FAMMM_NODE_NAME)
             FAMMM_TRY(fammm_frame_named(frame, node->name, &input));
         for (size_t i = 0; i < frame->n; i++)

@@ -130,7 +130,7 @@ static fammm_status fill(fammm_overview *overview, fammm_arena *scratch, fammm_e
         leads[i] =
             (fammm_map_lead){lead->marker, place[lead->chromosome], lead->position, lead->height};
     }
-    overview->map = (fammm_map){n, 0, overview->n_leads, chromosomes, NULL, leads};
+    overview->map = (fammm_map){n, 0, overview->n_leads, chromosomes, nullptr, leads};
     place_points(&overview->grid, &overview->map, place, points);
     overview->map.n_marks = join_points(overview->grid.count, points, leads->height);
     fammm_map_mark *marks = FAMMM_NEW(&overview->map_memory, fammm_map_mark, overview->map.n_marks);
@@ -150,7 +150,7 @@ fammm_status fammm_overview_map(fammm_overview *overview, const fammm_map **out,
         return fammm_fail(err, FAMMM_ERR_DATA,
                           "no variant has a chromosome, a position and a p-value");
     fammm_arena_release(&overview->map_memory);
-    fammm_arena scratch = {0};
+    fammm_arena scratch = {};
     const fammm_status status = fill(overview, &scratch, err);
     fammm_arena_release(&scratch);
     if (status == FAMMM_OK)

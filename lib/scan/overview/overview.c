@@ -13,7 +13,7 @@ enum {
     MAX_CHROMOSOMES = 250000,
     LOCUS = 1000000 /* bases on each side of a lead variant */
 };
-static const double MAX_HEIGHT = 1e15;
+constexpr double MAX_HEIGHT = 1e15;
 
 void fammm_overview_free(fammm_overview *overview)
 {
@@ -37,7 +37,7 @@ static fammm_status start(fammm_overview *self, const char *region, const char *
 {
     if (region) /* 23 stays apart from X, as it must for cattle */
         FAMMM_TRY(fammm_region_parse(region, fammm_chromosome_trim, &self->region, err));
-    self->marker = marker ? fammm_strdup(marker) : NULL;
+    self->marker = marker ? fammm_strdup(marker) : nullptr;
     if (marker && !self->marker)
         return fammm_no_memory(err, "an overview");
     return fammm_ids_start(false, &self->names, err);
@@ -81,14 +81,14 @@ static fammm_status visit_chromosome(fammm_overview *self, const fammm_site *sit
     const char *name = fammm_chromosome_trim(site->chromosome);
     const size_t known = fammm_ids_count(self->names);
     if (!known || strcmp(name, fammm_ids_id(self->names, (size_t)self->current)) != 0) {
-        if (known == MAX_CHROMOSOMES && fammm_ids_find(self->names, NULL, name) < 0)
+        if (known == MAX_CHROMOSOMES && fammm_ids_find(self->names, nullptr, name) < 0)
             return fammm_fail(err, FAMMM_ERR_LIMIT, "more than the limit of %d chromosomes",
                               MAX_CHROMOSOMES);
         if (!fammm_reserve(&self->extents, &self->extents_capacity, known + 1,
                            sizeof *self->extents))
             return fammm_no_memory(err, "an overview");
         self->extents[known] = (fammm_extent){site->position, site->position};
-        FAMMM_TRY(fammm_ids_intern(self->names, NULL, name, &self->current, err));
+        FAMMM_TRY(fammm_ids_intern(self->names, nullptr, name, &self->current, err));
     }
     fammm_extent *extent = &self->extents[self->current];
     const int64_t before = extent->last - extent->first;
@@ -110,7 +110,7 @@ static fammm_status offer_lead(fammm_overview *self, const fammm_site *site, dou
     fammm_lead *leads = self->leads;
     if (self->n_leads == FAMMM_MAX_LEADS && height <= leads[FAMMM_MAX_LEADS - 1].height)
         return FAMMM_OK;
-    fammm_lead lead = {NULL, (size_t)self->current, site->position, height};
+    fammm_lead lead = {nullptr, (size_t)self->current, site->position, height};
     size_t place = 0;
     for (; place < self->n_leads && leads[place].height >= height; place++)
         if (same_locus(&leads[place], &lead))

@@ -25,7 +25,7 @@ typedef struct fammm_grid_point {
     uint32_t chromosome; /* from 1; 0 marks an empty slot */
 } fammm_grid_point;
 
-/* The highest point of each occupied cell, in a hash table. Start from {0}. */
+/* The highest point of each occupied cell, in a hash table. Start from {}. */
 typedef struct fammm_grid {
     fammm_grid_point *slots;
     size_t capacity, count;

@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-static const double MOST_BYTES = 64 << 20;
+constexpr double MOST_BYTES = 64 << 20;
 
 typedef struct unit {
     size_t row;        /* any of its own */
@@ -185,7 +185,7 @@ static fammm_status start(fammm_atlas *self, const fammm_blend *blend, fammm_err
 fammm_status fammm_atlas_new(const fammm_null *null, const fammm_blend *blend, fammm_atlas **out,
                              fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     if (!fammm_share_lines_suit(null->fit))
         return FAMMM_OK;
     fammm_atlas *self = fammm_alloc(1, sizeof *self);
@@ -222,7 +222,7 @@ fammm_atlas_work *fammm_atlas_work_new(const fammm_atlas *atlas, fammm_arena *ar
         .pairs = fammm_entries_room(nodes->n_pairs, 2 * null->m - 1, arena),
         .fits = fammm_arena_alloc(arena, nodes->n_tiles, sizeof *filled.fits)};
     if (arena->failed)
-        return NULL;
+        return nullptr;
     *work = filled;
     return work;
 }

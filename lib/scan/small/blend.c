@@ -49,7 +49,7 @@ static fammm_status measure(fammm_blend *self, fammm_kernel *kernels, double *th
     FAMMM_TRY(fammm_is_spike(fit, fit->theta, &is_spike, err));
     fammm_space_locate(fit->space, fit->theta, theta, self->share);
     for (size_t v = 0; v < self->count; v++) {
-        double alone[FAMMM_MOST_PARTS] = {0};
+        double alone[FAMMM_MOST_PARTS] = {};
         alone[v] = self->unit[v] = 1.0;
         fammm_blend_place(self, alone, theta);
         if (!is_spike)

@@ -59,10 +59,11 @@ static void describe(fammm_lattice *self, size_t point, const double *weight, co
 
 fammm_lattice fammm_lattice_start(size_t parts, const double *weight, fammm_arena *arena)
 {
-    fammm_lattice self = {parts, count_deals(STEPS[parts], parts), parts * (parts - 1), NULL, NULL};
+    fammm_lattice self = {parts, count_deals(STEPS[parts], parts), parts * (parts - 1), nullptr,
+                          nullptr};
     self.share = fammm_arena_alloc(arena, self.count, sizeof *self.share);
     self.neighbours = FAMMM_NEW(arena, uint16_t, (self.count * self.degree));
-    int deal[FAMMM_MOST_PARTS] = {0};
+    int deal[FAMMM_MOST_PARTS] = {};
     deal[parts - 1] = STEPS[parts];
     for (size_t point = 0; !arena->failed && point < self.count; point++) {
         describe(&self, point, weight, deal);

@@ -10,14 +10,21 @@ enum {
     MOST_PEAKS = FAMMM_MARKS / 2 + 2 /* on a line */
 };
 /* The usual range of t. Past its ends the likelihood is nearly linear in the shares. */
-static const double FIRST = -5.0, LAST = 7.0, LONGEST = 15.0;
-static const double LEAST_WEIGHT = 0.03;
+constexpr double FIRST = -5.0;
+constexpr double LAST = 7.0;
+constexpr double LONGEST = 15.0;
+constexpr double LEAST_WEIGHT = 0.03;
 /* In shares: how far apart the residual's can be along one ridge, how far apart two starts must be,
  * and what the ends of t's range leave of a variance. */
-static const double NEARBY = 0.2, APART = 0.2, NOTHING = 0.007;
+constexpr double NEARBY = 0.2;
+constexpr double APART = 0.2;
+constexpr double NOTHING = 0.007;
 /* In height: more than a peak can gain between lines; the depth of a plateau; the error that
  * interpolation may have; and a slope in t that is not about to level off. */
-static const double HOPELESS = 6.0, PLATEAU = 0.15, ROUGH = 0.02, STEEP = 0.1;
+constexpr double HOPELESS = 6.0;
+constexpr double PLATEAU = 0.15;
+constexpr double ROUGH = 0.02;
+constexpr double STEEP = 0.1;
 
 typedef struct peak {
     double height, scale;
@@ -86,7 +93,7 @@ static void find_highest_nodes(const fammm_share_lines *lines, size_t point,
         if (!isnan(height[j]) && !(j > 0 && height[j - 1] >= height[j]) &&
             !(j + 1 < FAMMM_TILE && height[j + 1] > height[j]))
             add_peak(lines, point, lines->chebyshev.node[j],
-                     (peak){height[j], fit->scale[j], true, {0}}, out);
+                     (peak){height[j], fit->scale[j], true, {}}, out);
 }
 
 void fammm_share_lines_trace(const fammm_share_lines *lines, size_t point,
@@ -102,7 +109,7 @@ void fammm_share_lines_trace(const fammm_share_lines *lines, size_t point,
     fammm_peaks peaks;
     fammm_chebyshev_peaks(&lines->chebyshev, fit->height, &peaks);
     if (peaks.slope[0] <= 0.0)
-        add_peak(lines, point, -1.0, (peak){fit->height[0], fit->scale[0], false, {0}}, out);
+        add_peak(lines, point, -1.0, (peak){fit->height[0], fit->scale[0], false, {}}, out);
     for (size_t k = 0; k < peaks.count; k++) {
         double weight[FAMMM_TILE];
         fammm_chebyshev_weights(&lines->chebyshev, peaks.x[k], weight);
@@ -110,13 +117,12 @@ void fammm_share_lines_trace(const fammm_share_lines *lines, size_t point,
                  (peak){fammm_dot(FAMMM_TILE, weight, fit->height),
                         fammm_dot(FAMMM_TILE, weight, fit->scale),
                         false,
-                        {0}},
+                        {}},
                  out);
     }
     const bool is_steep = peaks.slope[1] > STEEP * lines->half_width;
     if (peaks.slope[1] > 0.0)
-        add_peak(lines, point, 1.0, (peak){fit->height[last], fit->scale[last], is_steep, {0}},
-                 out);
+        add_peak(lines, point, 1.0, (peak){fit->height[last], fit->scale[last], is_steep, {}}, out);
 }
 
 /* Whether a neighbouring line has a higher peak nearby. Ties go to the earlier line. */
@@ -152,7 +158,7 @@ static double distance(size_t parts, const peak *a, const peak *b)
 static const peak *find_outlier(const fammm_share_lines *lines, const fammm_crest *crests,
                                 double least, size_t count, const peak *const *chosen)
 {
-    const peak *outlier = NULL;
+    const peak *outlier = nullptr;
     double farthest = APART;
     for (const fammm_crest *own = crests; own < crests + lines->lattice.count; own++)
         for (const peak *next = own->peaks; next < own->peaks + own->count; next++) {
@@ -185,7 +191,7 @@ static size_t choose(const fammm_share_lines *lines, const fammm_crest *crests, 
     }
     for (size_t extra = 0; count > 0 && extra < OUTLIERS; extra++) {
         chosen[count] = find_outlier(lines, crests, highest - PLATEAU, count, chosen);
-        count += chosen[count] != NULL;
+        count += chosen[count] != nullptr;
     }
     return count;
 }
@@ -201,7 +207,7 @@ size_t fammm_share_lines_choose(const fammm_share_lines *lines, const fammm_cres
     const peak *chosen[FAMMM_MOST_STARTS];
     size_t count = choose(lines, crests, highest, chosen);
     /* If the null fit's shares beat every line, a ridge runs between them. */
-    peak own = {null->height[0], null->scale[0], false, {0}};
+    peak own = {null->height[0], null->scale[0], false, {}};
     memcpy(own.share, lines->blend.share, sizeof own.share);
     if (count > 0 && own.height > highest + ROUGH)
         chosen[count++] = &own;

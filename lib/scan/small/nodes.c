@@ -30,7 +30,7 @@ void fammm_nodes_make_room(fammm_nodes *nodes, fammm_arena *arena)
 {
     const size_t line = 64, length = nodes->n_tiles * tile_rows(nodes) * FAMMM_TILE;
     double *values = FAMMM_NEW(arena, double, length + line / sizeof(double));
-    nodes->values = values ? values + -(uintptr_t)values % line / sizeof(double) : NULL;
+    nodes->values = values ? values + -(uintptr_t)values % line / sizeof(double) : nullptr;
 }
 
 void fammm_nodes_set(fammm_nodes *nodes, size_t index, const fammm_null_node *node)
@@ -63,7 +63,7 @@ FAMMM_INLINE void add_rows(const double *table, const fammm_entries *entries, si
 {
     const uint32_t *index = entries->index;
     const double *value = entries->value[column];
-    fammm_quad even[VECTORS] = {{0}}, odd[VECTORS] = {{0}};
+    fammm_quad even[VECTORS] = {}, odd[VECTORS] = {};
     size_t e = 0;
     for (; e + 1 < entries->count; e += 2) {
         const double *row = table + (size_t)index[e] * FAMMM_TILE;
@@ -112,7 +112,7 @@ FAMMM_VECTORISED void fammm_nodes_fit(const fammm_nodes *nodes, size_t tile,
         multiply(nodes, own, units, pairs, &sums, 1);
     else
         multiply(nodes, own, units, pairs, &sums, 2);
-    double *a = sums.a[0], *b = sums.b[0], explained[FAMMM_TILE] = {0}, determinant[FAMMM_TILE];
+    double *a = sums.a[0], *b = sums.b[0], explained[FAMMM_TILE] = {}, determinant[FAMMM_TILE];
     for (size_t m = 0; m < count; m++) {
         const double nu = fammm_null_freedom(nodes->null, m + 1);
         for (size_t j = 0; m == 1 && j < FAMMM_TILE; j++) { /* given the first column */

@@ -109,9 +109,9 @@ static void lay_out(const fammm_cov *cov, const fammm_partition *blocks, fammm_a
             probands++;
         if (probands == order)
             continue;
-        out->pieces[out->n_pieces++] = (piece){order, row, 1.0, NULL};
+        out->pieces[out->n_pieces++] = (piece){order, row, 1.0, nullptr};
         if (probands)
-            out->pieces[out->n_pieces++] = (piece){probands, row, -1.0, NULL};
+            out->pieces[out->n_pieces++] = (piece){probands, row, -1.0, nullptr};
         entries += order * order + probands * probands;
     }
     double *basis = FAMMM_NEW(arena, double, entries);
@@ -155,7 +155,7 @@ FAMMM_VECTORISED void fammm_pencil_enter(const fammm_pencil *pencil, const doubl
         const size_t order = own->order;
         for (size_t j = 0; j < order;) {
             const double *column[AT_ONCE] = {own->basis, own->basis, own->basis, own->basis};
-            double value[AT_ONCE] = {0};
+            double value[AT_ONCE] = {};
             for (size_t found = 0; found < AT_ONCE && j < order; j++) {
                 column[found] = own->basis + j * order;
                 value[found] = x[own->row[j]];

@@ -17,16 +17,21 @@
 #include <string.h>
 
 /* Beyond these, variants seldom need a refit, and the tables would not repay their making. */
-static const double MOST_CUBES = 2.5e8, MOST_BYTES = 64 << 20;
+constexpr double MOST_CUBES = 2.5e8;
+constexpr double MOST_BYTES = 64 << 20;
 /* The most that a tile covers of t; and a step within one that tells the slope. */
-static const double STRETCH = 4.5, NUDGE = 1e-4;
+constexpr double STRETCH = 4.5;
+constexpr double NUDGE = 1e-4;
 /* An eigenvalue of V at a bound, against its value at the centre: below the first it is zero, and
  * below the second the matrix is indefinite. */
-static const double SINGULAR = 1e-12, INDEFINITE = -1e-7;
+constexpr double SINGULAR = 1e-12;
+constexpr double INDEFINITE = -1e-7;
 /* Towards a singular V, the range ends this far from the centre and past the null fit. A
  * likelihood that has levelled off there has its maximum in the limit. */
-static const double FROM_CENTRE = 16.0, FROM_NULL = 2.0, LEVEL = 0.02;
-static const double TO_SPIKE = 6.2; /* about where it begins */
+constexpr double FROM_CENTRE = 16.0;
+constexpr double FROM_NULL = 2.0;
+constexpr double LEVEL = 0.02;
+constexpr double TO_SPIKE = 6.2; /* about where it begins */
 
 struct fammm_ratio {
     const fammm_null *null;
@@ -122,7 +127,7 @@ static double lay_out(fammm_ratio *self, const builder *room, const fammm_blend 
     }
     const double tiles = fmax(ceil((end[1] - end[0]) / STRETCH), 1.0);
     self->nodes =
-        (fammm_nodes){self->null, (size_t)tiles, self->pencil.size, self->pencil.size, NULL};
+        (fammm_nodes){self->null, (size_t)tiles, self->pencil.size, self->pencil.size, nullptr};
     self->first = end[0];
     self->half_width = 0.5 * (end[1] - end[0]) / tiles;
     const double place = (null - end[0]) / (end[1] - end[0]) * tiles;
@@ -188,7 +193,7 @@ static fammm_status start(fammm_ratio *self, const fammm_blend *blend, bool *is_
                           fammm_error *err)
 {
     fammm_partition blocks;
-    FAMMM_TRY(fammm_partition_start(blend->fit->cov, 0, NULL, &self->arena, &blocks, err));
+    FAMMM_TRY(fammm_partition_start(blend->fit->cov, 0, nullptr, &self->arena, &blocks, err));
     double cubes = 0.0;
     for (size_t b = 0; b < blocks.count; b++) {
         const double order = (double)(blocks.start[b + 1] - blocks.start[b]);
@@ -198,7 +203,7 @@ static fammm_status start(fammm_ratio *self, const fammm_blend *blend, bool *is_
     if (cubes > MOST_CUBES)
         return FAMMM_OK;
     FAMMM_TRY(fammm_pencil_start(blend, &blocks, &self->arena, &self->pencil, err));
-    builder room = {0};
+    builder room = {};
     const fammm_status status = make_tables(self, &room, blend, is_usable, err);
     fammm_ols_release(&room.ols);
     fammm_arena_release(&room.arena);
@@ -208,7 +213,7 @@ static fammm_status start(fammm_ratio *self, const fammm_blend *blend, bool *is_
 fammm_status fammm_ratio_new(const fammm_null *null, const fammm_blend *blend,
                              fammm_promise promise, fammm_ratio **out, fammm_error *err)
 {
-    *out = NULL;
+    *out = nullptr;
     fammm_ratio *self = fammm_alloc(1, sizeof *self);
     if (!self)
         return fammm_no_memory(err, "the likelihood's tables");
@@ -249,7 +254,7 @@ fammm_ratio_work *fammm_ratio_work_new(const fammm_ratio *ratio, fammm_arena *ar
         .pairs = fammm_entries_room(size, 2 * null->m - 1, arena),
         .fits = fammm_arena_alloc(arena, ratio->nodes.n_tiles, sizeof *filled.fits)};
     if (arena->failed)
-        return NULL;
+        return nullptr;
     *work = filled;
     work->units.count = work->pairs.count = size;
     for (uint32_t i = 0; i < size; i++)
