@@ -18,7 +18,7 @@ enum {
     IN_MATRIX = 900
 };
 /* A forced back end is not run if its own estimate is this many times the chosen one's time. */
-constexpr double HOPELESS = 20;
+static constexpr double HOPELESS = 20;
 
 static fammm_error err;
 static fammm_arena arena;

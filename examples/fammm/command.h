@@ -2,6 +2,8 @@
 #ifndef FAMMM_PROGRAM_COMMAND_H
 #define FAMMM_PROGRAM_COMMAND_H
 
+#include "program_config.h"
+
 #include <fammm/fammm.h>
 #include <stdio.h>
 
@@ -56,6 +58,9 @@ typedef struct command {
     /* A failure prints the message and exits with 1, or with 2 if it came from usage_error(). */
     fammm_status (*run)(const void *arguments, fammm_error *err);
 } command;
+
+#define DECLARE_COMMAND(name) extern const command name##_COMMAND;
+FOR_EACH_COMMAND(DECLARE_COMMAND)
 
 /* --out and --threads. */
 typedef struct common_arguments {

@@ -14,9 +14,7 @@ enum {
     EXIT_USAGE = 2
 };
 
-#define DECLARE(name) extern const command name##_COMMAND;
 #define ADDRESS(name) &name##_COMMAND,
-FOR_EACH_COMMAND(DECLARE)
 static const command *const COMMANDS[] = {FOR_EACH_COMMAND(ADDRESS) nullptr};
 
 static void print_overview(FILE *stream)

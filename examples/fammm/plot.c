@@ -199,6 +199,7 @@ static fammm_status run(const void *arguments, fammm_error *err)
     const char *stray = stray_option((figure_kind)args->figure);
     if (stray)
         return usage_error(err, "%s does not apply to this figure", stray);
+    /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): the parser gives one of the choices */
     if (!option_given(INPUTS[args->figure]))
         return usage_error(err, "%s FILE is required", INPUTS[args->figure]);
     if (args->region && (args->marker || option_given("--window")))

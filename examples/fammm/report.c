@@ -11,7 +11,7 @@
 enum {
     BAR_WIDTH = 30
 };
-constexpr double REDRAW_SECONDS = 0.2;
+static constexpr double REDRAW_SECONDS = 0.2;
 
 static bool bad_usage;
 static struct {

@@ -13,7 +13,7 @@ enum {
     SHARES = 3,
     FILLS = 6
 };
-constexpr double HERITABILITY = 0.56;
+static constexpr double HERITABILITY = 0.56;
 
 #define MEAN "age + sex + "
 static const model POLYGENIC = {.right_side = MEAN "(1|gr(id,cov=A)) + (1|hhid)"};

@@ -122,6 +122,7 @@ char **fammm_strings_copy(size_t count, const char *const *strings)
 {
     char **copy = fammm_alloc(count, sizeof *copy);
     for (size_t i = 0; copy && i < count; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): it has `count` places */
         copy[i] = fammm_strdup(strings[i]);
         if (!copy[i]) {
             fammm_strings_free(i, copy);

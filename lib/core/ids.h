@@ -5,7 +5,7 @@
 #include <fammm/ids.h>
 
 /* What fammm_ids_find gives for an ID that several families have, when no family is given. */
-constexpr int FAMMM_AMBIGUOUS = -2;
+static constexpr int FAMMM_AMBIGUOUS = -2;
 
 /* An empty list to fill with fammm_ids_intern before it is shared. */
 FAMMM_NODISCARD fammm_status fammm_ids_start(bool with_families, fammm_ids **out, fammm_error *err);

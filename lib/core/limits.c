@@ -23,6 +23,7 @@ static double whole_number_at(char *text, int position)
 {
     for (;; position--) {
         text += strspn(text, " \t");
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strspn stays within the text */
         if (*text < '0' || *text > '9')
             return NAN;
         const double value = (double)strtoull(text, &text, 10);
@@ -87,6 +88,7 @@ static double least_along(const char *root, char *line, const char *controller,
 
     double least = NAN;
     for (char *end = path + strcspn(path, "\n"); end; end = strrchr(path, '/')) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): strcspn stays within the text */
         *end = '\0';
         char group[LONGEST_PATH];
         if (snprintf(group, sizeof group, "%s/sys/fs/cgroup/%s%s", root, unified ? "" : controller,

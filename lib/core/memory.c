@@ -10,11 +10,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-constexpr double KIB = 1024;
-constexpr double MIB = 0x1p20;
-constexpr double GIB = 0x1p30;
+static constexpr double KIB = 1024;
+static constexpr double MIB = 0x1p20;
+static constexpr double GIB = 0x1p30;
 /* Below this, reading /proc and /sys would show in the step's time. */
-constexpr double SMALL_STEP = 16 * 0x1p20;
+static constexpr double SMALL_STEP = 16 * 0x1p20;
 
 /* OpenBLAS retries a failed mapping of its buffer for ever. Each further thread also has a stack
  * and a heap of its own. */

@@ -105,7 +105,8 @@ const char *fammm_number_scan(const char *text, char point, double *value)
         return nullptr;
     const char *after = scan_exponent(end, &exponent);
     double size;
-    if (digits <= WORD_DIGITS && m <= 1ULL << 53 && llabs(exponent) <= FAMMM_LAST_POWER)
+    if (digits <= WORD_DIGITS && m <= 1ULL << 53 && exponent >= -FAMMM_LAST_POWER &&
+        exponent <= FAMMM_LAST_POWER)
         size =
             exponent < 0 ? (double)m / FAMMM_POWERS[-exponent] : (double)m * FAMMM_POWERS[exponent];
     else

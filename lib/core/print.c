@@ -18,7 +18,7 @@ enum {
     MOST_SCALED_DIGITS = 15
 };
 
-constexpr uint64_t ASCII_ZEROS = 0x3030303030303030U;
+static constexpr uint64_t ASCII_ZEROS = 0x3030303030303030U;
 
 /* d.ddd * 10^exponent, with the digits as one integer. */
 typedef struct decimal {

@@ -12,7 +12,8 @@ typedef uint64_t words __attribute__((vector_size(32), aligned(8), may_alias));
 enum {
     QUADS = FAMMM_COLUMN_LENGTH / 4
 };
-constexpr double WHOLE = 0x1p52; /* adding this rounds, and leaves the integer in the low bits */
+static constexpr double WHOLE =
+    0x1p52; /* adding this rounds, and leaves the integer in the low bits */
 
 /* Each number is d.ddd * 10^exponent. */
 typedef struct column {

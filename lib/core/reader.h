@@ -6,8 +6,8 @@
 #include "core/bytes.h"
 #include "core/genotypes.h"
 
-constexpr int FAMMM_MAX_SAMPLES = 100'000'000;
-constexpr int FAMMM_MAX_ALLELES = 65535;
+static constexpr int FAMMM_MAX_SAMPLES = 100'000'000;
+static constexpr int FAMMM_MAX_ALLELES = 65535;
 
 /* One record of a file, valid until the next. */
 typedef struct fammm_record {

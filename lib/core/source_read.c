@@ -6,7 +6,7 @@
 #include <math.h>
 
 /* A batch closes early beyond this, so that unusually large records cannot exhaust memory. */
-constexpr size_t MOST_BATCH_BYTES = (size_t)64 << 20;
+static constexpr size_t MOST_BATCH_BYTES = (size_t)64 << 20;
 
 /* Records of a byte or more for each sample, as in VCF, end a batch while it still fits in a cache,
  * at a count that fills whole vectors. */

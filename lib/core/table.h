@@ -11,7 +11,7 @@
 #include <fammm/table.h>
 #include <string.h>
 
-constexpr int FAMMM_MAX_WIDTH = 1'000'000;
+static constexpr int FAMMM_MAX_WIDTH = 1'000'000;
 /* The name of a first column that has none. */
 #define FAMMM_ROW_NAMES "row.names"
 

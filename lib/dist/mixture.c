@@ -14,8 +14,8 @@
 
 #include <math.h>
 
-constexpr double LEAN = M_PI / 8.0;
-constexpr double STEP = 0.17;
+static constexpr double LEAN = M_PI / 8.0;
+static constexpr double STEP = 0.17;
 
 enum {
     LANES = 8, /* nodes taken together */

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Beyond this many degrees of freedom, the limiting distribution is exact to rounding. */
-constexpr double INFINITE_DF = 1e22;
+static constexpr double INFINITE_DF = 1e22;
 
 /* log Gamma(x) less Stirling's (x - 1/2) log x - x + log(2 pi) / 2, for x >= 15. */
 static double stirling_series(double x)

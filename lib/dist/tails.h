@@ -2,7 +2,7 @@
 #ifndef FAMMM_DIST_TAILS_H
 #define FAMMM_DIST_TAILS_H
 
-constexpr double FAMMM_LOG_TWO_PI = 1.8378770664093454836;
+static constexpr double FAMMM_LOG_TWO_PI = 1.8378770664093454836;
 
 /* log Gamma(x) for x > 0. Unlike lgamma, it writes no global. */
 double fammm_log_gamma(double x);

@@ -7,7 +7,7 @@
 #include <math.h>
 
 /* No row's working weight goes below this, so that its working variance can be factored. */
-constexpr double FAMMM_LEAST_WEIGHT = 1e-9;
+static constexpr double FAMMM_LEAST_WEIGHT = 1e-9;
 
 /* log p = count eta - size log(1 + exp(eta)), or count eta - size exp(eta), plus a constant. */
 typedef struct fammm_outcome {

@@ -8,9 +8,9 @@
 #include <string.h>
 
 /* Below this predicted gain, a search that rounding stops has converged. */
-constexpr double NEAR_ENOUGH = 1e-6;
+static constexpr double NEAR_ENOUGH = 1e-6;
 /* The gain of a step of about a third of a standard error. */
-constexpr double SHORT_STEP = 0.05;
+static constexpr double SHORT_STEP = 0.05;
 
 typedef struct climb {
     fammm_objective *objective;

@@ -6,7 +6,7 @@
 #include "varcomp/objective.h"
 
 /* The predicted gain in log-likelihood at which a fit has converged. */
-constexpr double FAMMM_FIT_TOLERANCE = 1e-9;
+static constexpr double FAMMM_FIT_TOLERANCE = 1e-9;
 
 typedef struct fammm_search {
     /* Inputs. */

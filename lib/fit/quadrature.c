@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* The integrand is dropped where it is below exp(-NEGLIGIBLE) of its peak. */
-constexpr double NEGLIGIBLE = 25.0;
+static constexpr double NEGLIGIBLE = 25.0;
 
 /* A case, or for a sign of -1 a control. With p the logistic function, p' = p - p^2, so every
  * derivative of E p is a sum of the moments E p^k. On an even grid, the odds and the normal weights

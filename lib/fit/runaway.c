@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Half the 95% point of a chi-square with one degree of freedom. */
-constexpr double INTERVAL_DROP = 1.92;
+static constexpr double INTERVAL_DROP = 1.92;
 
 /* Whether the rows mostly tell only that nothing, or everything, happened. */
 static bool is_sparse(const fammm_design *design)

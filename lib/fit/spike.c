@@ -6,10 +6,10 @@
 #include "varcomp/ols.h"
 
 /* Of V's trace. The second is more than an indefinite matrix takes away. */
-constexpr double LEAST_SHARE = 1e-3;
-constexpr double LOW_SHARE = 0.1;
+static constexpr double LEAST_SHARE = 1e-3;
+static constexpr double LOW_SHARE = 0.1;
 /* With no more rows, one variant can take the residual variance from anywhere to 0. */
-constexpr size_t FEW_ROWS = 500;
+static constexpr size_t FEW_ROWS = 500;
 
 /* `ones` has room for its product too. */
 static fammm_status measure(const fammm_cov *cov, const fammm_kernel *kernels, double *ones,

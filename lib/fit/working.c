@@ -13,7 +13,7 @@ enum {
 };
 
 /* Where rounding stops the sites short of the tolerance, this distance will do. */
-constexpr double ROUNDING_DISTANCE = 1e-7;
+static constexpr double ROUNDING_DISTANCE = 1e-7;
 
 static size_t state_bytes(const fammm_working *self)
 {

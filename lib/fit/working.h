@@ -14,7 +14,7 @@
 
 /* A mean variance of the random effects beyond this is no estimate: one deviation of them would
  * multiply the odds or the rate by 22,000. */
-constexpr double FAMMM_RUNAWAY_VARIANCE = 100.0;
+static constexpr double FAMMM_RUNAWAY_VARIANCE = 100.0;
 
 typedef struct fammm_working fammm_working;
 

@@ -12,19 +12,19 @@
 #include <math.h>
 
 /* The work that a plan is expected to serve. A working model is factored far more often. */
-constexpr double FACTORISATIONS = 7;
-constexpr double WORKING_FACTORISATIONS = 50;
-constexpr double COLUMNS_EACH = 10;
+static constexpr double FACTORISATIONS = 7;
+static constexpr double WORKING_FACTORISATIONS = 50;
+static constexpr double COLUMNS_EACH = 10;
 /* An analysis that loses is wasted, so a lower bound must win by this margin to earn one. */
-constexpr double UNANALYSED = 1.5;
+static constexpr double UNANALYSED = 1.5;
 /* After one eigendecomposition every later profile, test and refit is nearly free, which is worth
  * this much of a fit. */
-constexpr double SPECTRAL_ALLOWANCE = 1.2;
+static constexpr double SPECTRAL_ALLOWANCE = 1.2;
 /* No back end is much faster than this, so below it the others are not worth estimating. */
-constexpr double GOOD_SECONDS_PER_ROW = 3e-7;
+static constexpr double GOOD_SECONDS_PER_ROW = 3e-7;
 /* Without CHOLMOD, a job is refused if it would take this long and this many times longer. */
-constexpr double LONG_SECONDS = 600;
-constexpr double LONG_RATIO = 20;
+static constexpr double LONG_SECONDS = 600;
+static constexpr double LONG_RATIO = 20;
 
 enum {
     BLOCKS,

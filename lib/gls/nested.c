@@ -9,10 +9,10 @@
 #include <string.h>
 
 /* R^-1 - W W' loses digits as tr(B'Z'R^-1 Z B) grows, and products of traces lose twice as many. */
-constexpr double LARGEST_GAIN = 1e5;
+static constexpr double LARGEST_GAIN = 1e5;
 /* Levels that would take this long as dense blocks are far too large for a top term of a few
  * columns to make up for a singular R. */
-constexpr double LONGEST_PLAIN_SECONDS = 0.5;
+static constexpr double LONGEST_PLAIN_SECONDS = 0.5;
 
 static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {

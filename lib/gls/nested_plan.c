@@ -5,7 +5,7 @@
 #include "core/error.h"
 
 /* The rows in a typical row's level, up to which a dense block costs no more. */
-constexpr double SMALL_LEVEL = 24.0;
+static constexpr double SMALL_LEVEL = 24.0;
 
 /* Of the terms that could be on top, the one with the largest levels; or FAMMM_NONE. */
 static size_t widest_term(const fammm_cov *cov, int32_t *tally)

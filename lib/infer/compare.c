@@ -11,7 +11,7 @@
 #include <math.h>
 
 /* A smaller statistic is the two fits' rounding, and counts as 0. */
-constexpr double NO_GAIN = 1e-7;
+static constexpr double NO_GAIN = 1e-7;
 
 enum {
     DEFAULT_SIMULATIONS = 1000

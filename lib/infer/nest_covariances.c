@@ -15,9 +15,9 @@
 
 /* Half the squared relative distance up to which two V agree; it allows for a matrix file's
  * rounding. */
-constexpr double SAME = 1e-10;
+static constexpr double SAME = 1e-10;
 /* A coordinate within this share of its typical size from a bound is on it. */
-constexpr double ON_BOUND = 1e-5;
+static constexpr double ON_BOUND = 1e-5;
 
 enum {
     PROBES = 4

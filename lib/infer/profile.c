@@ -15,7 +15,7 @@
 #include <math.h>
 #include <string.h>
 
-constexpr double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
+static constexpr double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
 
 enum {
     MAX_REFITS = 100,

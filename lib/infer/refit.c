@@ -5,7 +5,7 @@
 #include <fammm/predict.h>
 
 /* In log-likelihood: far below what moves an interval or a simulated p-value. */
-constexpr double TOLERANCE = 1e-6;
+static constexpr double TOLERANCE = 1e-6;
 
 fammm_status fammm_refit_start(const fammm_fit *fit, double *y, fammm_refit *out, fammm_error *err)
 {

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* With less than this share of its variance left, a contrast follows from earlier ones. */
-constexpr double DEPENDENT = 1e-12;
+static constexpr double DEPENDENT = 1e-12;
 
 /* Satterthwaite's degrees of freedom, 2 v^2 / Var(v), are also Kenward and Roger's for one. */
 static fammm_wald single_test(fammm_df df, double estimate, double variance, double denominator_df)

@@ -20,7 +20,7 @@ enum {
 };
 
 /* UTF-16 is converted whole. */
-constexpr size_t MAX_UTF16 = (size_t)1 << 30;
+static constexpr size_t MAX_UTF16 = (size_t)1 << 30;
 
 struct fammm_lines {
     char *path;
@@ -39,8 +39,9 @@ struct fammm_lines {
 static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size_t *got,
                               fammm_error *err)
 {
-
-    if (!lines->gz && !(lines->gz = gzdopen(lines->fd, "rb")))
+    if (!lines->gz)
+        lines->gz = gzdopen(lines->fd, "rb");
+    if (!lines->gz)
         return fammm_no_memory(err, "reading a file");
     const int count = gzread(lines->gz, bytes, (unsigned)size);
     int code = Z_OK;

@@ -8,8 +8,8 @@
 #include <fammm/status.h>
 
 /* Bytes that may be read past a line's end, so that it can be searched many at a time. */
-constexpr int FAMMM_LINE_PADDING = 64;
-constexpr size_t FAMMM_MAX_LINE = (size_t)64 << 20;
+static constexpr int FAMMM_LINE_PADDING = 64;
+static constexpr size_t FAMMM_MAX_LINE = (size_t)64 << 20;
 
 typedef struct fammm_lines fammm_lines;
 

@@ -66,7 +66,9 @@ static bool take_list(cursor *in, const uint8_t **calls)
     const size_t groups = (count + GROUP - 1) / GROUP;
     const size_t width = 1 + (in->n >= 1 << 8) + (in->n >= 1 << 16) + (in->n >= 1 << 24);
     const uint8_t *first = take(in, groups * (width + 1) - 1);
-    if (!first || (calls && !(*calls = take_bits(in, 2 * count))))
+    if (first && calls)
+        *calls = take_bits(in, 2 * count);
+    if (!first || (calls && !*calls))
         return false;
     for (size_t group = 0, i = 0; group < groups; group++) {
         uint64_t sample = fammm_load(first + group * width, 4) & ((1ULL << 8 * width) - 1);
@@ -296,7 +298,7 @@ static bool decode(const fammm_reader *reader, const fammm_raw *raw, fammm_decod
     memcpy(&prefix, raw->bytes, sizeof prefix);
     const unsigned type = prefix.type;
     const uint8_t *base = raw->bytes + sizeof prefix;
-    cursor in = {base, base + prefix.base_size, n, (uint32_t *)(void *)to->spare->data, 0};
+    cursor in = {base, base + prefix.base_size, n, (uint32_t *)to->spare->data, 0};
     if (fammm_pgen_is_patch(type) && !take_calls(&in, prefix.base_type, to->calls))
         return false;
     in.at = in.end;

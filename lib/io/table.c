@@ -12,7 +12,7 @@ enum {
     GUIDING_PART = 32
 };
 
-constexpr double SPARE_ROOM = 1.125;
+static constexpr double SPARE_ROOM = 1.125;
 
 /* A header one name short is also what a forgotten name gives; true row names never repeat. */
 static fammm_status check_row_names(fammm_table *table, fammm_error *err)

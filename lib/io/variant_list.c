@@ -13,9 +13,9 @@ enum {
     POSITION,
     ALTERNATE,
     REFERENCE,
-    ROLES,
-    MOST_FIELDS = 16
+    ROLES
 };
+static constexpr int MOST_FIELDS = 16;
 
 struct fammm_variant_list {
     fammm_lines *lines;

@@ -16,7 +16,10 @@ enum {
     ID,
     REF,
     ALT,
-    FORMAT = 8
+    QUAL,
+    FILTER,
+    INFO,
+    FORMAT
 };
 
 /* Stands for the columns before FORMAT, whose undeclared names htslib would warn about. */

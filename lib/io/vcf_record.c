@@ -10,7 +10,7 @@
 #include <math.h>
 
 /* Producers round DS, and sums of rounded probabilities. */
-constexpr double ROUNDING = 0.01;
+static constexpr double ROUNDING = 0.01;
 
 FAMMM_INLINE int32_t integer_at(const uint8_t *values, size_t i, size_t width)
 {

@@ -45,8 +45,10 @@ FAMMM_VECTORISED static void mark_holes(size_t n, const double *dosage, uint8_t 
     for (size_t first = 0; first < n; first += 32) {
         const size_t count = fammm_least(32, n - first);
         uint64_t missing = 0;
-        for (uint64_t k = 0; k < count; k++)
-            missing |= (uint64_t)(dosage[first + k] != dosage[first + k]) << 2 * k;
+        for (uint64_t k = 0; k < count; k++) {
+            const double value = dosage[first + k];
+            missing |= (uint64_t)(value != value) << 2 * k;
+        }
         if (count == 32)
             fammm_store(calls + first / 4, ~(missing << 1), sizeof missing);
         else

@@ -22,7 +22,7 @@ enum {
     READ_BYTES = 1 << 20, /* of the variants that are decoded at a time */
     STEPS_PER_PASS = 1000
 };
-constexpr double RARE_MEAN = 0.1;
+static constexpr double RARE_MEAN = 0.1;
 
 typedef struct scratch {
     fammm_patterns *patterns;

@@ -70,7 +70,7 @@ void fammm_cholesky_invert(size_t n, double *l, size_t ldl);
 bool fammm_semidefinite_root(size_t n, const double *a, double *root);
 
 /* A pivot below this share of its diagonal entry is rounding error: the matrix is singular. */
-constexpr double FAMMM_SMALLEST_PIVOT = 1e-13;
+static constexpr double FAMMM_SMALLEST_PIVOT = 1e-13;
 /* As fammm_cholesky, but false for such a pivot too; multiplies `determinant` by |A|. `work` has
  * room for n. */
 bool fammm_cholesky_regular(size_t n, double *a, double *work, fammm_log_product *determinant);

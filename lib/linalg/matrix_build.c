@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* Of the largest entry: what printing four digits can cost. */
-constexpr double ROUNDING = 1.5e-4;
+static constexpr double ROUNDING = 1.5e-4;
 
 /* The largest entry, and the two values of one entry that differ most. */
 typedef struct asymmetry {

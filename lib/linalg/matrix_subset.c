@@ -11,7 +11,7 @@ enum {
     LARGE = 1024 /* rows, from which it pays to plan */
 };
 
-constexpr double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
+static constexpr double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
 static fammm_status make_room(fammm_sparse *a, size_t used, size_t capacity, fammm_error *err)
 {

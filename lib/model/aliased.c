@@ -13,8 +13,8 @@
 #include <math.h>
 #include <string.h>
 
-constexpr double ALIASED = 1e-14; /* of the squared length at the start */
-constexpr double TRUSTED = 1e-4;  /* of the squared length now */
+static constexpr double ALIASED = 1e-14; /* of the squared length at the start */
+static constexpr double TRUSTED = 1e-4;  /* of the squared length now */
 
 enum {
     MAX_PROJECTIONS = 8,

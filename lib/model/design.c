@@ -31,8 +31,10 @@ static fammm_status append_column(size_t n, const char *name, const double *valu
     double *more_columns = fammm_resize(*columns, *count + 1, n * sizeof *more_columns);
     if (more_columns)
         *columns = more_columns;
-    if (!more_names || !more_columns || !(more_names[*count] = fammm_strdup(name)))
+    char *copy = more_names && more_columns ? fammm_strdup(name) : nullptr;
+    if (!copy)
         return fammm_no_memory(err, "a column of the design");
+    more_names[*count] = copy;
     memcpy(more_columns + n * (*count)++, values, n * sizeof *values);
     return FAMMM_OK;
 }

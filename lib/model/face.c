@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* Relative differences, and eigenvalues of a correlation matrix, below this are rounding. */
-constexpr double ROUNDING = 1e-9;
+static constexpr double ROUNDING = 1e-9;
 
 typedef struct point {
     const fammm_space *space;

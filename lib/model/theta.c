@@ -169,7 +169,7 @@ void fammm_cov_scale(const fammm_cov *cov, double factor, double *theta)
 }
 
 /* A correlation this near to 1 is one that rounding has moved off a singular Sigma. */
-constexpr double UNIT_CORRELATION = 1.0 - 1e-10;
+static constexpr double UNIT_CORRELATION = 1.0 - 1e-10;
 
 static double pair_correlation(const fammm_term *term, size_t k, const double *theta,
                                double *gradient)

@@ -19,11 +19,11 @@ enum {
     MOST_STEPS = 30
 };
 /* The relative change in V beyond which no expansion is trusted. */
-constexpr double TOO_FAR = 0.35;
+static constexpr double TOO_FAR = 0.35;
 /* Factors on the error estimates, which bare are about the worst errors that refits find. In a
  * small sample those of the second stage are up to twice as large. */
-constexpr double SAFETY = 1.4;
-constexpr double SMALL_SAMPLE = 60.0;
+static constexpr double SAFETY = 1.4;
+static constexpr double SMALL_SAMPLE = 60.0;
 
 struct fammm_climber {
     const fammm_surface *surface;

@@ -12,8 +12,8 @@ enum {
     MOST_BYTES = 1 << 30 /* added to the tables of stage 0 */
 };
 /* Work for a variant, in weights of the tables: a row through the solver, and an entry of N. */
-constexpr double SOLVED_ROW = 600.0;
-constexpr double WEIGHT = 20.0;
+static constexpr double SOLVED_ROW = 600.0;
+static constexpr double WEIGHT = 20.0;
 
 static size_t column_count(const fammm_term *term)
 {

@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-constexpr double LEAST_P = 1e-12;
+static constexpr double LEAST_P = 1e-12;
 
 /* The law with that second cumulant, in terms of the less likely result. */
 static fammm_law law_of(double weight, double p, double scale)

@@ -5,9 +5,9 @@
 #include <math.h>
 
 /* The statistic beyond which p may be below 1e-4, where the promise is a hundred times tighter. */
-constexpr double TAIL = 15.0;
+static constexpr double TAIL = 15.0;
 /* A climb predicts its gain with a curvature that is only roughly right. */
-constexpr double CLIMB_SAFETY = 1.5;
+static constexpr double CLIMB_SAFETY = 1.5;
 
 static bool statistic_suffices(double statistic, double doubt, double tolerance)
 {

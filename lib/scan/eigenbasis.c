@@ -14,12 +14,12 @@ enum {
     LARGEST_FAMILY = 300 /* whose eigenvectors are still quick to find, and stay in the cache */
 };
 /* What a diagonal form may leave out, as a share of its largest weight. */
-constexpr double LEFT_OUT = 1e-10;
+static constexpr double LEFT_OUT = 1e-10;
 /* Eigenvalues this near, as a share of the largest, are the same. */
-constexpr double SAME_VALUE = 1e-13;
+static constexpr double SAME_VALUE = 1e-13;
 /* Below these shares of the mean and the largest, an eigenvalue's weight would cancel too much. */
-constexpr double SMALL_BESIDE_MEAN = 0.25;
-constexpr double SMALL_BESIDE_LARGEST = 1.0 / 32;
+static constexpr double SMALL_BESIDE_MEAN = 0.25;
+static constexpr double SMALL_BESIDE_LARGEST = 1.0 / 32;
 
 typedef struct search {
     const fammm_forms *forms;
@@ -87,7 +87,9 @@ static size_t set_aside_commonest(size_t size, const double *values, double *vec
         mean += values[i] / (double)size;
     const double least = fmax(SMALL_BESIDE_MEAN * mean, SMALL_BESIDE_LARGEST * values[size - 1]);
     size_t from = size - 1, count = 1;
-    for (size_t i = size, end = size; i-- > 0 && values[i] >= least;) {
+    for (size_t i = size, end = size; i-- > 0;) {
+        if (values[i] < least)
+            break;
         end = values[end - 1] - values[i] <= same ? end : i + 1;
         if (end - i > count) {
             from = i;

@@ -8,11 +8,11 @@
 
 /* With fewer rows than this for each free parameter, any variant may raise a maximum of its own. A
  * constrained correlation makes that easier, since the space is then not convex. */
-constexpr size_t FEWEST_ROWS = 15;
-constexpr size_t FEWEST_ROWS_IF_POLAR = 25;
+static constexpr size_t FEWEST_ROWS = 15;
+static constexpr size_t FEWEST_ROWS_IF_POLAR = 25;
 /* So it may with a few more, if one standard error changes V by this share. */
-constexpr size_t FEW_ROWS = 100;
-constexpr double VAGUE = 0.45;
+static constexpr size_t FEW_ROWS = 100;
+static constexpr double VAGUE = 0.45;
 
 fammm_status fammm_exact_load(fammm_exact *exact, const fammm_carriers *variant, size_t count,
                               fammm_error *err)

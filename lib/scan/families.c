@@ -10,7 +10,7 @@
 enum {
     LARGEST_FAMILY = 1000
 };
-constexpr size_t MOST_PAIRS = (size_t)1 << 28;
+static constexpr size_t MOST_PAIRS = (size_t)1 << 28;
 
 typedef struct census {
     int32_t *family; /* of each person */

@@ -12,11 +12,11 @@
 #include <string.h>
 
 /* Beyond this, variants seldom need a refit, and no table would repay its making. */
-constexpr size_t MOST_ROWS = 2000;
+static constexpr size_t MOST_ROWS = 2000;
 /* Multiplications that take about as long as a climb with second derivatives. */
-constexpr double SECOND_ORDER_COST = 2e4;
+static constexpr double SECOND_ORDER_COST = 2e4;
 /* In a small sample a climb predicts its own gain less well, so it goes this much further. */
-constexpr double SMALL_GAIN = 0.2;
+static constexpr double SMALL_GAIN = 0.2;
 
 struct fammm_survey {
     const fammm_null *null;

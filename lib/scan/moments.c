@@ -18,10 +18,10 @@ enum {
 };
 /* B is a difference. Where its terms are this many times larger, single precision is not enough;
  * and less for a statistic in the tail. */
-constexpr double MOST_CANCELLED = 40.0;
-constexpr double MOST_CANCELLED_IN_TAIL = 8.0;
-constexpr double TAIL = 12.0;
-constexpr double AFFORDABLE_BYTES = 64e6;
+static constexpr double MOST_CANCELLED = 40.0;
+static constexpr double MOST_CANCELLED_IN_TAIL = 8.0;
+static constexpr double TAIL = 12.0;
+static constexpr double AFFORDABLE_BYTES = 64e6;
 
 struct fammm_tables {
     const fammm_null *null;

@@ -32,7 +32,7 @@ typedef struct fammm_products {
 } fammm_products;
 
 /* A column is collinear if X and the earlier column leave no more of g'V^-1 g unexplained. */
-constexpr double FAMMM_LEAST_SHARE = 1e-9;
+static constexpr double FAMMM_LEAST_SHARE = 1e-9;
 
 /* One thread's work on up to `capacity` variants at a time. */
 typedef struct fammm_moments fammm_moments;
@@ -44,7 +44,7 @@ void fammm_moments_free(fammm_moments *moments);
  * at most 1e-5, and 2e-6 for a hit. */
 void fammm_moments_allow_rounding(fammm_moments *moments);
 /* The least tolerance that leaves room for that: hits are held to a hundredth of it. */
-constexpr double FAMMM_ROUNDED_TOLERANCE = 2e-4;
+static constexpr double FAMMM_ROUNDED_TOLERANCE = 2e-4;
 /* Leave stage 0 of the common variants to `leader`, if it can do them along with its own. It has
  * the same cohort, and is always given the same variants first. Either may be NULL. */
 void fammm_moments_follow(fammm_moments *moments, fammm_moments *leader);

@@ -13,7 +13,7 @@ enum {
     POWERS = 6
 };
 /* Below this reach errors are so small that a spectrum may as well be taken as symmetric. */
-constexpr double NEGLIGIBLE = 0.05;
+static constexpr double NEGLIGIBLE = 0.05;
 
 typedef struct iteration {
     const fammm_directions *directions;

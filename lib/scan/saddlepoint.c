@@ -17,7 +17,7 @@ enum {
 };
 
 /* A far tail below this share of the near one is left out. */
-constexpr double LOG_NEGLIGIBLE = -7.0;
+static constexpr double LOG_NEGLIGIBLE = -7.0;
 
 typedef struct generator {
     fammm_saddlepoint *scratch;

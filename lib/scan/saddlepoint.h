@@ -6,7 +6,7 @@
 #include "scan/projection.h"
 
 /* Up to this chi-square, two deviations, the normal tail is kept. */
-constexpr double FAMMM_SADDLEPOINT_FROM = 4.0;
+static constexpr double FAMMM_SADDLEPOINT_FROM = 4.0;
 
 /* One thread's scratch. */
 typedef struct fammm_saddlepoint {

@@ -52,6 +52,7 @@ static fammm_status score(score_tester *self, const fammm_carriers *variant,
             se = fabs(tail.beta) / sqrt(tail.statistic);
         }
         joint += tail.statistic;
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): there are two columns at most */
         effects[g] = (fammm_effect){tail.beta, se, joint};
     }
     fammm_result_fill(result, false, m, effects);

@@ -16,7 +16,7 @@
 #include <string.h>
 
 /* ACAT tests the variants with up to this many minor alleles together, as one burden. */
-constexpr double RAREST_COUNT = 10.0;
+static constexpr double RAREST_COUNT = 10.0;
 
 typedef struct set {
     fammm_set_tester *tester;

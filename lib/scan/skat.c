@@ -24,7 +24,7 @@ enum {
 };
 
 /* Variances below this share of the trace are rounding error. */
-constexpr double NEGLIGIBLE = 1e-11;
+static constexpr double NEGLIGIBLE = 1e-11;
 
 typedef struct reduced {
     size_t m;

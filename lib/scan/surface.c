@@ -7,12 +7,12 @@
 #include <string.h>
 
 /* The share of a vector's squared length below which it adds nothing to the earlier ones. */
-constexpr double DEPENDENT = 1e-11;
+static constexpr double DEPENDENT = 1e-11;
 /* Curvatures in xi, where 1 is typical. */
-constexpr double FIRM = 0.2;
-constexpr double FLAT = 0.01;
+static constexpr double FIRM = 0.2;
+static constexpr double FLAT = 0.01;
 /* The relative change in V over which the curvature is differenced. */
-constexpr double DIFFERENCE = 3e-4;
+static constexpr double DIFFERENCE = 3e-4;
 
 typedef struct survey {
     fammm_surface *surface;

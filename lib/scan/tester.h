@@ -65,8 +65,8 @@ typedef struct fammm_effect {
 
 /* Above this a Wald statistic is owed five digits, and its error is first order in theta's. So its
  * refit goes on until the gain that is left is smaller by the second number. */
-constexpr double FAMMM_WALD_HIT = 12.0;
-constexpr double FAMMM_WALD_HIT_GAIN = 1e-4;
+static constexpr double FAMMM_WALD_HIT = 12.0;
+static constexpr double FAMMM_WALD_HIT_GAIN = 1e-4;
 
 /* The last of p estimates, with the Wald statistic b'C^-1 b of the last m, which is 1 or 2. */
 fammm_effect fammm_wald_effect(size_t p, const double *beta, const double *beta_cov, size_t m);

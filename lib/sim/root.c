@@ -8,7 +8,7 @@
 #include <math.h>
 
 /* A matrix file's rounding can leave eigenvalues this far below zero, beside a greatest of 1. */
-constexpr double ROUNDING = 1e-5;
+static constexpr double ROUNDING = 1e-5;
 
 static size_t block_order(const fammm_root *root, size_t b)
 {

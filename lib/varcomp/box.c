@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* At a unit diagonal, the least pivot or eigenvalue that counts as curvature. */
-constexpr double FLAT = 1e-13;
+static constexpr double FLAT = 1e-13;
 
 fammm_box fammm_box_start(size_t n, const double *lower, const double *upper, fammm_arena *arena)
 {

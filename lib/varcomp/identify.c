@@ -10,7 +10,7 @@
 #include <string.h>
 
 /* The squared relative distance from the others below which a matrix adds nothing. */
-constexpr double DEPENDENT = 1e-10;
+static constexpr double DEPENDENT = 1e-10;
 
 /* The identity comes last, after the n_theta derivatives, if it takes part. */
 typedef struct problem {

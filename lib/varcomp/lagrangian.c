@@ -91,7 +91,9 @@ static void differentiate_cone(fammm_lagrangian *self, size_t c)
     const size_t m = self->space->n_variables, order = self->space->cones[c].order;
     const double *values = self->cones[c].values;
     double *by_row = self->scratch, *by_vector = by_row + m * order; /* of v_b'M v_a */
-    for (size_t a = order; a-- > 0 && values[a] > 0.0;) {
+    for (size_t a = order; a-- > 0;) {
+        if (!(values[a] > 0.0))
+            break;
         cone_gradients(self, c, a, by_row);
         fammm_gemm(false, false, m, a + 1, order, 1.0, by_row, m, self->cones[c].vectors, order,
                    0.0, by_vector, m);

@@ -7,7 +7,7 @@
 #include <string.h>
 
 /* An eigenvalue below this, with the diagonal scaled to 1, is a direction without information. */
-constexpr double SINGULAR = 1e-11;
+static constexpr double SINGULAR = 1e-11;
 
 /* Scale the basis so that T'I T has a unit diagonal, and the result does not depend on units. Gives
  * the number of its columns that are not zero then. */

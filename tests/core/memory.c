@@ -10,7 +10,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-constexpr double MIB = 0x1p20;
+static constexpr double MIB = 0x1p20;
 
 static void write_within(const char *root, const char *name, const char *text)
 {

@@ -4,11 +4,14 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../program/harness.sh"
 export OPENBLAS_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE=1
 
-# need COMMAND: CI sets FAMMM_NO_SKIP, so that no host drops out of it unnoticed.
+# need COMMAND [LEAST-VERSION]: CI sets FAMMM_NO_SKIP, so that no host drops out of it unnoticed.
 need() {
-    type -P "$1" >/dev/null && return
-    [[ -z ${FAMMM_NO_SKIP:-} ]] || fail "$1 is missing"
-    skip "$1 is missing"
+    if type -P "$1" >/dev/null; then
+        [[ -n ${2:-} ]] || return 0
+        { echo "$2" && "$1" --version | grep -m 1 -oE '[0-9]+(\.[0-9]+)+'; } | sort -CV && return
+    fi
+    [[ -z ${FAMMM_NO_SKIP:-} ]] || fail "$* is missing"
+    skip "$* is missing"
 }
 
 # use_prefix FOLDER: let pkg-config, the loader and fammm() find what is installed there.

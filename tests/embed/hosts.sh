@@ -89,7 +89,7 @@ test_the_archive_cannot_clash_with_a_hosts_names() {
 }
 
 test_cpp_through_cmake_on_several_threads() {
-    need cmake
+    need cmake 4.4
     install_here
     make_study
     PKG_CONFIG_PATH='' cmake -S hosts/cpp -B cpp -DCMAKE_PREFIX_PATH="$PWD/prefix" \

@@ -38,8 +38,12 @@ test_a_minimal_build_links_into_a_wholly_static_program() {
     local flags
     read -ra flags < <(PKG_CONFIG_PATH=$(dirname "$(find prefix -name fammm.pc)") \
         pkg-config --static --cflags --libs fammm)
-    # Debian's lapack.pc names libgfortran, but not the libquadmath that it needs.
-    [[ $(cc -print-file-name=libquadmath.a) != /* ]] || flags+=(-lquadmath -lm)
+    # Debian's lapack.pc names libgfortran, which may be another compiler's than cc's, and not the
+    # libquadmath that it needs.
+    flags=("${flags[@]/#-lgfortran/$(gfortran -print-file-name=libgfortran.a)}")
+    local quadmath
+    quadmath=$(gfortran -print-file-name=libquadmath.a)
+    [[ $quadmath != /* ]] || flags+=("$quadmath" -lm)
     cc -static "$root/examples/embed/c/arrays.c" "${flags[@]}" -o arrays
     expect_arrays_output ./arrays
 }

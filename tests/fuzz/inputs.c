@@ -17,10 +17,11 @@ static char folder[PATH_MAX - 2 * LONGEST_NAME];
 static void empty_folder(void)
 {
     DIR *listing = opendir(folder);
-    if (!listing)
+    const int descriptor = listing ? dirfd(listing) : -1;
+    if (descriptor < 0)
         abort();
     for (const struct dirent *entry; (entry = readdir(listing)) != nullptr;)
-        (void)unlinkat(dirfd(listing), entry->d_name, 0);
+        (void)unlinkat(descriptor, entry->d_name, 0);
     (void)closedir(listing);
 }
 

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-constexpr double CUT_OFF = 3.841458820694124;
+static constexpr double CUT_OFF = 3.841458820694124;
 
 enum {
     MAX_SHARES = 16

@@ -145,9 +145,12 @@ START_TEST(line_numbers_hold_across_chunks)
     size_t count = 0;
     write_counting("t.txt", (const char *[]){"\r\n", "\r", "\n"}[_i], 99999);
     ASSERT_OK(fammm_rows_open("t.txt", 1, &rows, &err));
-    while (rows->field && rows->line == count + 1 && strtoul(*rows->field, nullptr, 10) == ++count)
+    while (rows->field && rows->line == count + 1 &&
+           strtoul(*rows->field, nullptr, 10) == count + 1) {
+        count++;
         if (fammm_rows_next(rows, &err) != FAMMM_OK)
             break;
+    }
     ck_assert_uint_eq(count, 99999);
     fammm_rows_free(rows);
 }

@@ -275,6 +275,7 @@ START_TEST(refusals_name_their_cause)
     job own = start_job((recipe){}, 0, FAMMM_SCAN_LRT, nullptr);
     ASSERT_FAILS(fammm_scan_options_set_number(own.options, FAMMM_SCAN_TOLERANCE, NAN, &err),
                  FAMMM_ERR_ARGUMENT, "tolerance");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): on purpose */
     fammm_scan_options_set_test(own.options, (fammm_scan_test)9);
     expect_refusal(own, FAMMM_ERR_ARGUMENT, "test is unknown");
 }

@@ -8,10 +8,12 @@ void *real_malloc(size_t size) __asm__("__real_malloc");
 void *real_calloc(size_t count, size_t size) __asm__("__real_calloc");
 void *real_realloc(void *block, size_t size) __asm__("__real_realloc");
 int real_memalign(void **block, size_t alignment, size_t size) __asm__("__real_posix_memalign");
+/* NOLINTBEGIN(misc-use-internal-linkage): the linker needs them */
 void *test_malloc(size_t size) __asm__("__wrap_malloc");
 void *test_calloc(size_t count, size_t size) __asm__("__wrap_calloc");
 void *test_realloc(void *block, size_t size) __asm__("__wrap_realloc");
 int test_memalign(void **block, size_t alignment, size_t size) __asm__("__wrap_posix_memalign");
+/* NOLINTEND(misc-use-internal-linkage) */
 
 static atomic_long countdown; /* the allocation that takes it from 1 to 0 fails */
 

@@ -5,7 +5,8 @@
 #include <string.h>
 
 typedef enum grouping {
-    FAM = 1,
+    NO_TERM,
+    FAM,
     HOUSE,
     ID,
     ID_A,

@@ -13,7 +13,7 @@ enum {
     MOST_KERNELS = 6
 };
 
-constexpr double EXACT = 1e-9;
+static constexpr double EXACT = 1e-9;
 
 typedef struct comparison {
     fammm_solver *solver;

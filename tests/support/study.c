@@ -64,6 +64,7 @@ static void make_covariates(study *s)
     if (study_uniform(s, 0, 1) < 0.25)
         s->weights = study_alloc(n, sizeof *s->weights);
     for (size_t i = 0; i < n; i++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `visit` has all the rows */
         s->time[i] = (double)s->visit[i] + study_uniform(s, 0, 0.5);
         s->x[i] = 1.0;
         /* Were twins' ages to differ, beta could fit a lone pair exactly, and ML be unbounded. */
@@ -136,6 +137,7 @@ void study_draw_trait(study *s)
     for (size_t i = 0; i < s->n; i++)
         s->y[i] = 5 + 0.02 * s->x[i + s->n] - 0.5 * s->sex[i];
     for (size_t b = 0; b < s->n_blocks; b++) {
+        /* NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): `start` ends with the total */
         const size_t m = s->start[b + 1] - s->start[b], *rows = s->order + s->start[b];
         double *root = study_alloc(m * m, sizeof *root);
         oracle_block(s, s->truth, m, rows, root);

@@ -5,11 +5,11 @@
 enum {
     MAX_TICKS = 64
 };
-constexpr double TICK_LENGTH = 3.0;
-constexpr double AXIS_WIDTH = 0.6;
+static constexpr double TICK_LENGTH = 3.0;
+static constexpr double AXIS_WIDTH = 0.6;
 /* Of an axis with a knee. */
-constexpr double KNEE = 20.0;
-constexpr double LINEAR_SHARE = 0.62;
+static constexpr double KNEE = 20.0;
+static constexpr double LINEAR_SHARE = 0.62;
 
 typedef struct ticks {
     size_t count;

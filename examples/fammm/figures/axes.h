@@ -35,7 +35,7 @@ size_t grid_rows(size_t count, size_t columns);
 /* Cell `index` of a table with so many columns, row by row. */
 box grid_cell(box area, size_t count, size_t columns, size_t index);
 
-constexpr double AXIS_GAP = 4.0; /* between the data and an axis */
-constexpr double X_AXIS_ROOM = 31.0;
+static constexpr double AXIS_GAP = 4.0; /* between the data and an axis */
+static constexpr double X_AXIS_ROOM = 31.0;
 
 #endif

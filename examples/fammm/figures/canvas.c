@@ -10,11 +10,11 @@
 const unsigned SERIES[SERIES_COLOURS] = {0x0072B2, VERMILION, 0x009E73, 0xE69F00,
                                          0xCC79A7, 0x56B4E9,  INK};
 
-constexpr double POINTS_PER_INCH = 72.0;
-constexpr double MARGIN = 6.0;
-constexpr double TITLE_SIZE = 10.0;
-constexpr double MAX_PIXELS = 2e8;
-constexpr double MAX_SIDE = 32767.0;
+static constexpr double POINTS_PER_INCH = 72.0;
+static constexpr double MARGIN = 6.0;
+static constexpr double TITLE_SIZE = 10.0;
+static constexpr double MAX_PIXELS = 2e8;
+static constexpr double MAX_SIDE = 32767.0;
 
 typedef enum format {
     PNG,

@@ -19,9 +19,9 @@ enum {
 };
 extern const unsigned SERIES[SERIES_COLOURS];
 
-constexpr double TEXT_SIZE = 8.0;
-constexpr double SMALL_SIZE = 7.0;
-constexpr double LINE_HEIGHT = 10.0;
+static constexpr double TEXT_SIZE = 8.0;
+static constexpr double SMALL_SIZE = 7.0;
+static constexpr double LINE_HEIGHT = 10.0;
 
 typedef struct box {
     double left, top, right, bottom;

@@ -11,8 +11,8 @@ enum {
     FEW_CHROMOSOMES = 50,
     NAME_ROOM = 400
 };
-constexpr double MEGABASE = 1e6;
-constexpr double LABEL_WIDTH = 110.0;
+static constexpr double MEGABASE = 1e6;
+static constexpr double LABEL_WIDTH = 110.0;
 
 typedef struct manhattan {
     const plot_arguments *args;

@@ -9,7 +9,7 @@ enum {
     MAX_NAMES = 2 * SERIES_COLOURS, /* of curves, solid and then dashed; also of panels */
     FEW_POINTS = 30                 /* on a curve, which are then marked */
 };
-constexpr double KEY_LINE = 16.0;
+static constexpr double KEY_LINE = 16.0;
 
 typedef struct labels {
     size_t count;

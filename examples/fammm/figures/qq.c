@@ -36,8 +36,8 @@ static const char *print_count(size_t count, char text[COUNT_ROOM])
 {
     char *at = text + COUNT_ROOM - 1;
     *at = '\0';
-    for (int digits = 0; count || !digits; count /= 10) {
-        if (digits++ && digits % 3 == 1)
+    for (int digits = 0; count || !digits; count /= 10, digits++) {
+        if (digits && digits % 3 == 0)
             *--at = ',';
         *--at = (char)('0' + count % 10);
     }

@@ -7,7 +7,7 @@
 enum {
     MAX_SHARES = 200
 };
-constexpr double ROW_HEIGHT = 17.0;
+static constexpr double ROW_HEIGHT = 17.0;
 
 typedef struct share {
     const char *name;

@@ -6,7 +6,7 @@
 #include "linalg/dense.h"
 
 /* How far apart the smallest variances of a diagonal R may be before R^-1 loses too many digits. */
-constexpr double WIDEST_SPREAD = 1e5;
+static constexpr double WIDEST_SPREAD = 1e5;
 
 typedef struct factors {
     double *f, *p, *h;

@@ -8,7 +8,7 @@
 typedef fammm_status fammm_refactor_fn(fammm_solver *solver, fammm_error *err);
 
 /* The step for traces that are exact to rounding; it gives about eight digits. */
-constexpr double FAMMM_DIFFERENCE_STEP = 5e-5;
+static constexpr double FAMMM_DIFFERENCE_STEP = 5e-5;
 
 /* By differences of traces, with V moved by `step` times itself at most. Costs two factorisations
  * with traces for each kernel, or four if it is not diagonal, and leaves the solver as it was. */

@@ -16,9 +16,9 @@
 
 #include <string.h>
 
-constexpr double LIFTED_SHARE = 1e-6; /* balances the lift's effect against rounding */
-constexpr double LARGEST_SQUARED_TRACE = 1e-4;
-constexpr double SOLVE_ACCURACY = 1e-11;
+static constexpr double LIFTED_SHARE = 1e-6; /* balances the lift's effect against rounding */
+static constexpr double LARGEST_SQUARED_TRACE = 1e-4;
+static constexpr double SOLVE_ACCURACY = 1e-11;
 
 static fammm_status solver_new(const fammm_plan *base, fammm_solver **out, fammm_error *err)
 {

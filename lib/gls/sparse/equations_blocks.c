@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* Less is only the stand-in for a zero variance. */
-constexpr double LEAST_VARIANCE = 1e-50;
+static constexpr double LEAST_VARIANCE = 1e-50;
 
 size_t fammm_equations_work_length(const fammm_equations_plan *plan)
 {

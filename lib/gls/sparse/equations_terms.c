@@ -5,13 +5,13 @@
 #include "linalg/dense.h"
 
 /* A stored K is inverted if it has this many rows of data to a level, as sires have daughters. */
-constexpr size_t ROWS_PER_LEVEL = 8;
-constexpr size_t MOST_INVERTED = 4000;
-constexpr double WORST_CONDITION = 1e6;
+static constexpr size_t ROWS_PER_LEVEL = 8;
+static constexpr size_t MOST_INVERTED = 4000;
+static constexpr double WORST_CONDITION = 1e6;
 /* A zero standard deviation is given this size. It changes no digit of V, and keeps L invertible:
  * products with it stay accurate relative to their own size, so traces are exact at zero. */
-constexpr double LEAST_ROOT = 1e-30;
-constexpr double NEGATIVE_ROUNDING = 1e-10;
+static constexpr double LEAST_ROOT = 1e-30;
+static constexpr double NEGATIVE_ROUNDING = 1e-10;
 
 void fammm_equations_split(const fammm_cov *cov, bool *is_inner)
 {

@@ -30,7 +30,7 @@ typedef struct fammm_row_pairs {
     int32_t *slot;  /* for the owner to fill in: where a pair lies in its array of values */
 } fammm_row_pairs;
 
-constexpr double FAMMM_BYTES_PER_PAIR = 20.0;
+static constexpr double FAMMM_BYTES_PER_PAIR = 20.0;
 
 /* `chosen` has a flag for each term, or is NULL for all of them. */
 

@@ -6,7 +6,7 @@
 #include <string.h>
 
 /* Comparisons of effects: ample for FAMMM_MAX_EFFECTS, and well under a second. */
-constexpr size_t WORK_LIMIT = 100000000;
+static constexpr size_t WORK_LIMIT = 100000000;
 
 typedef struct list {
     size_t count;

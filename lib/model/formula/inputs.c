@@ -20,7 +20,9 @@ fammm_status fammm_frame_input(fammm_frame *frame, const fammm_column *column,
     fammm_input **link = &frame->inputs;
     while (*link && ((*link)->column != column || (*link)->family != family))
         link = &(*link)->next;
-    if (!*link && !(*link = FAMMM_NEW(&frame->arena, fammm_input, 1)))
+    if (!*link)
+        *link = FAMMM_NEW(&frame->arena, fammm_input, 1);
+    if (!*link)
         return fammm_frame_no_memory(frame);
     (*link)->column = column;
     (*link)->family = family;

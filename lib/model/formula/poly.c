@@ -11,7 +11,7 @@ enum {
 };
 
 /* With less of its length left than this, a column is a polynomial of lower degree. */
-constexpr double DEPENDENT = 1e-9;
+static constexpr double DEPENDENT = 1e-9;
 
 typedef struct arguments {
     size_t degree;

@@ -96,7 +96,8 @@ static fammm_status append(fammm_frame *frame, fammm_random_term term, fammm_ran
     if (count == MAX_TERMS)
         return fammm_fail(frame->err, FAMMM_ERR_LIMIT, "more than the limit of %d random terms",
                           MAX_TERMS);
-    if (arena->failed || !(*terms = FAMMM_NEW(arena, fammm_random_term, 1)))
+    *terms = arena->failed ? nullptr : FAMMM_NEW(arena, fammm_random_term, 1);
+    if (!*terms)
         return fammm_frame_no_memory(frame);
     **terms = term;
     return FAMMM_OK;

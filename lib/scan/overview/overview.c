@@ -13,7 +13,7 @@ enum {
     MAX_CHROMOSOMES = 250000,
     LOCUS = 1000000 /* bases on each side of a lead variant */
 };
-constexpr double MAX_HEIGHT = 1e15;
+static constexpr double MAX_HEIGHT = 1e15;
 
 void fammm_overview_free(fammm_overview *overview)
 {

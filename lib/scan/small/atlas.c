@@ -10,7 +10,7 @@
 #include <math.h>
 #include <string.h>
 
-constexpr double MOST_BYTES = 64 << 20;
+static constexpr double MOST_BYTES = 64 << 20;
 
 typedef struct unit {
     size_t row;        /* any of its own */

@@ -10,21 +10,21 @@ enum {
     MOST_PEAKS = FAMMM_MARKS / 2 + 2 /* on a line */
 };
 /* The usual range of t. Past its ends the likelihood is nearly linear in the shares. */
-constexpr double FIRST = -5.0;
-constexpr double LAST = 7.0;
-constexpr double LONGEST = 15.0;
-constexpr double LEAST_WEIGHT = 0.03;
+static constexpr double FIRST = -5.0;
+static constexpr double LAST = 7.0;
+static constexpr double LONGEST = 15.0;
+static constexpr double LEAST_WEIGHT = 0.03;
 /* In shares: how far apart the residual's can be along one ridge, how far apart two starts must be,
  * and what the ends of t's range leave of a variance. */
-constexpr double NEARBY = 0.2;
-constexpr double APART = 0.2;
-constexpr double NOTHING = 0.007;
+static constexpr double NEARBY = 0.2;
+static constexpr double APART = 0.2;
+static constexpr double NOTHING = 0.007;
 /* In height: more than a peak can gain between lines; the depth of a plateau; the error that
  * interpolation may have; and a slope in t that is not about to level off. */
-constexpr double HOPELESS = 6.0;
-constexpr double PLATEAU = 0.15;
-constexpr double ROUGH = 0.02;
-constexpr double STEEP = 0.1;
+static constexpr double HOPELESS = 6.0;
+static constexpr double PLATEAU = 0.15;
+static constexpr double ROUGH = 0.02;
+static constexpr double STEEP = 0.1;
 
 typedef struct peak {
     double height, scale;

@@ -17,21 +17,21 @@
 #include <string.h>
 
 /* Beyond these, variants seldom need a refit, and the tables would not repay their making. */
-constexpr double MOST_CUBES = 2.5e8;
-constexpr double MOST_BYTES = 64 << 20;
+static constexpr double MOST_CUBES = 2.5e8;
+static constexpr double MOST_BYTES = 64 << 20;
 /* The most that a tile covers of t; and a step within one that tells the slope. */
-constexpr double STRETCH = 4.5;
-constexpr double NUDGE = 1e-4;
+static constexpr double STRETCH = 4.5;
+static constexpr double NUDGE = 1e-4;
 /* An eigenvalue of V at a bound, against its value at the centre: below the first it is zero, and
  * below the second the matrix is indefinite. */
-constexpr double SINGULAR = 1e-12;
-constexpr double INDEFINITE = -1e-7;
+static constexpr double SINGULAR = 1e-12;
+static constexpr double INDEFINITE = -1e-7;
 /* Towards a singular V, the range ends this far from the centre and past the null fit. A
  * likelihood that has levelled off there has its maximum in the limit. */
-constexpr double FROM_CENTRE = 16.0;
-constexpr double FROM_NULL = 2.0;
-constexpr double LEVEL = 0.02;
-constexpr double TO_SPIKE = 6.2; /* about where it begins */
+static constexpr double FROM_CENTRE = 16.0;
+static constexpr double FROM_NULL = 2.0;
+static constexpr double LEVEL = 0.02;
+static constexpr double TO_SPIKE = 6.2; /* about where it begins */
 
 struct fammm_ratio {
     const fammm_null *null;
