@@ -61,12 +61,22 @@ FAMMM_INLINE void add_products(fammm_lane_row *total, const float *weight,
                                const fammm_lane_row *dosage, const fammm_lane_row *end,
                                const size_t forms)
 {
-    do {
+    for (; dosage < end; dosage++, weight += forms)
         for (size_t k = 0; k < VECTORS; k++)
             for (size_t f = 0; f < forms; f++)
                 total[f][k] += weight[f] * (*dosage)[k];
-        weight += forms;
-    } while (++dosage < end);
+}
+
+/* Of one row or more. The sums start from the first, since a zero would take one of the registers,
+ * and they need all. */
+FAMMM_INLINE void sum_products(fammm_lane_row *total, const float *weight,
+                               const fammm_lane_row *dosage, const fammm_lane_row *end,
+                               const size_t forms)
+{
+    for (size_t k = 0; k < VECTORS; k++)
+        for (size_t f = 0; f < forms; f++)
+            total[f][k] = weight[f] * (*dosage)[k];
+    add_products(total, weight + forms, dosage + 1, end, forms);
 }
 
 FAMMM_INLINE void flush(fammm_lane_row *total, double *sums, const size_t forms)
@@ -91,7 +101,10 @@ FAMMM_INLINE void add_linear(const float *weight, const stretch *rows, double *s
     for (size_t turn = 1; forms == 1 && turn < GROUP; turn++)
         for (size_t k = 0; k < VECTORS; k++)
             total[0][k] += total[turn][k];
-    add_products(total, weight + i, values + i, values + rows->count, forms);
+    if (forms == 1)
+        add_products(total, weight + i, values + i, values + rows->count, 1);
+    else
+        sum_products(total, weight, values, values + rows->count, forms);
     for (size_t f = 0; f < forms; f++)
         for (size_t k = 0; k < VECTORS; k++)
             kept[f][k] = total[f][k];
@@ -108,8 +121,8 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
     weight += rows->entry * forms;
     for (size_t i = 0; i < rows->count; i++) {
         const fammm_lane_row *own = rows->values + i;
-        fammm_lane_row row[GROUP] = {};
-        add_products(row, weight, own - rows->rank[i], own + 1, forms);
+        fammm_lane_row row[GROUP];
+        sum_products(row, weight, own - rows->rank[i], own + 1, forms);
         weight += (rows->rank[i] + 1U) * forms;
         for (size_t k = 0; k < VECTORS; k++) {
             const fammm_floats dosage = (*(const volatile fammm_lane_row *)own)[k];
@@ -120,21 +133,21 @@ FAMMM_INLINE void add_quadratic(const float *weight, const stretch *rows, double
     flush(kept, sums, forms);
 }
 
-FAMMM_VECTORISED static void add_people(const fammm_forms *forms, const stretch *rows, double *sums)
+/* `count` forms of `length` weights each. Apart from the quadratic ones, or their constants would
+ * keep a register. */
+FAMMM_VECTORISED static void add_linears(const float *weights, size_t length, size_t count,
+                                         const stretch *rows, double *sums)
 {
-    for (size_t f = forms->first_linear; f < forms->n_forms; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_forms - f, add_linear, fammm_linear_group(forms, f), rows,
+    for (size_t f = 0; f < count; f += GROUP)
+        FAMMM_WITH_CONSTANT_TO_3(count - f, add_linear, weights + f * length, rows,
                                  sums + f * LANES);
-    for (size_t f = 0; forms->pair && !forms->rounded.basis && f < forms->n_quadratic; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic,
-                                 fammm_quadratic_group(forms, f), rows, sums + f * LANES);
 }
 
-FAMMM_VECTORISED static void add_squares(const fammm_forms *forms, const stretch *rows,
-                                         double *sums)
+FAMMM_VECTORISED static void add_quadratics(const fammm_forms *forms, const stretch *rows,
+                                            double *sums)
 {
     for (size_t f = 0; f < forms->n_quadratic; f += GROUP)
-        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_linear,
+        FAMMM_WITH_CONSTANT_TO_3(forms->n_quadratic - f, add_quadratic,
                                  fammm_quadratic_group(forms, f), rows, sums + f * LANES);
 }
 
@@ -155,8 +168,8 @@ FAMMM_INLINE void square_length(const fammm_lane_row *dosage, size_t size, fammm
 FAMMM_INLINE void square_products(const float *weight, const fammm_lane_row *dosage, size_t size,
                                   fammm_lane_row *out, const size_t count)
 {
-    fammm_lane_row total[GROUP] = {};
-    add_products(total, weight, dosage, dosage + size, count);
+    fammm_lane_row total[GROUP];
+    sum_products(total, weight, dosage, dosage + size, count);
     for (size_t f = 0; f < count; f++)
         for (size_t k = 0; k < VECTORS; k++)
             out[f][k] = total[f][k] * total[f][k];
@@ -201,22 +214,27 @@ static size_t stretch_length(size_t count)
 
 static void add_tile(const fammm_forms *forms, const tile *people, double *sums)
 {
+    const fammm_eigenbasis *basis = forms->rounded.basis;
+    const size_t linear = forms->first_linear;
     size_t count = people->to - people->from, length = stretch_length(count);
     for (size_t i = 0, entry = people->entry; i < count; i += length) {
         const stretch rows = {people->dosage + i, forms->families->rank + people->from + i,
                               fammm_least(length, count - i), people->from + i, entry};
-        add_people(forms, &rows, sums);
+        add_linears(fammm_linear_group(forms, linear), forms->families->n, forms->n_forms - linear,
+                    &rows, sums + linear * LANES);
+        if (forms->pair && !basis)
+            add_quadratics(forms, &rows, sums);
         if (i + length < count)
             entry += entry_count(rows.rank, length);
     }
-    const fammm_eigenbasis *basis = forms->rounded.basis;
     if (!basis)
         return;
     const size_t first = basis->start[people->from].square;
     count = basis->start[people->to].square - first;
     length = stretch_length(count);
     for (size_t i = 0; i < count; i += length)
-        add_squares(forms,
+        add_linears(fammm_quadratic_group(forms, 0), fammm_quadratic_length(forms),
+                    forms->n_quadratic,
                     &(stretch){(const fammm_lane_row *)people->squares + i, nullptr,
                                fammm_least(length, count - i), first + i, 0},
                     sums);
