@@ -13,10 +13,8 @@
 #include <fammm/fammm.h>
 #include <string.h>
 
-enum {
-    IN_PEDIGREES = 10000,
-    IN_MATRIX = 900
-};
+static constexpr int IN_PEDIGREES = 10000;
+static constexpr int IN_MATRIX = 900;
 /* A forced back end is not run if its own estimate is this many times the chosen one's time. */
 static constexpr double HOPELESS = 20;
 

@@ -10,16 +10,14 @@
 #include <fammm/fammm.h>
 #include <string.h>
 
-enum {
-    TRAITS = 100,
-    POOL = 10000, /* variants of each band, tested against every trait */
-    SETS = 1000,
-    SET_POOL = 12000,
-    BANDS = 3,
-    LEVELS = 3,
-    SET_TESTS = 4,
-    STUDIES = 200
-};
+static constexpr int TRAITS = 100;
+static constexpr int POOL = 10000; /* variants of each band, tested against every trait */
+static constexpr int SETS = 1000;
+static constexpr int SET_POOL = 12000;
+static constexpr int BANDS = 3;
+static constexpr int LEVELS = 3;
+static constexpr int SET_TESTS = 4;
+static constexpr int STUDIES = 200;
 
 static const double LEVEL[LEVELS] = {1e-2, 1e-3, 1e-4}, LIMIT[LEVELS] = {1.2, 1.2, 1.5};
 
@@ -39,9 +37,7 @@ static const scenario SCENARIOS[] = {
     {"counts, 3 visits", FAMMM_POISSON, 3, "(Intercept) = -2"},
     {"Gaussian, 3 visits", FAMMM_GAUSSIAN, 3, "(Intercept) = 0"},
 };
-enum {
-    N_SCENARIOS = sizeof SCENARIOS / sizeof *SCENARIOS
-};
+static constexpr int N_SCENARIOS = sizeof SCENARIOS / sizeof *SCENARIOS;
 
 /* Variants dropped from founders with those frequencies, kept if their count is in range. */
 typedef struct band {

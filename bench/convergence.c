@@ -6,9 +6,7 @@
 
 #include <stdio.h>
 
-enum {
-    STARTS = 4
-};
+static constexpr int STARTS = 4;
 
 START_TEST(every_fit_converges_to_the_highest_peak)
 {

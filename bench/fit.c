@@ -4,9 +4,7 @@
 
 #include <fammm/fammm.h>
 
-enum {
-    MAX_ESTIMATES = 256
-};
+static constexpr int MAX_ESTIMATES = 256;
 
 typedef struct model {
     fammm_design *design;

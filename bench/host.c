@@ -6,11 +6,9 @@
 #include <malloc.h>
 #endif
 
-enum {
-    FAMILY_SIZE = 12,
-    VISITS = 3,
-    VARIANTS = 2000
-};
+static constexpr int FAMILY_SIZE = 12;
+static constexpr int VISITS = 3;
+static constexpr int VARIANTS = 2000;
 static const char MODEL[] = "y ~ age + sex + (1|gr(id,cov=A)) + (1|id)";
 static const double VARIANCES[] = {1.0, 1.0, 1.0};
 

@@ -7,12 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    SIZE = 5, /* father, mother and three children */
-    ELDEST = 2,
-    PEOPLE = 200 * SIZE,
-    STUDIES = 100
-};
+static constexpr int SIZE = 5; /* father, mother and three children */
+static constexpr int ELDEST = 2;
+static constexpr int PEOPLE = 200 * SIZE;
+static constexpr int STUDIES = 100;
 
 static fammm_error err;
 static double ones[PEOPLE];

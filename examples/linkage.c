@@ -6,13 +6,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    SIBS = 5,
-    PEOPLE = 300 * SIBS,
-    PAIRS = PEOPLE * (SIBS + 1) / 2,
-    POSITIONS = 16, /* 10 cM apart */
-    LOCUS = 6
-};
+static constexpr int SIBS = 5;
+static constexpr int PEOPLE = 300 * SIBS;
+static constexpr int PAIRS = PEOPLE * (SIBS + 1) / 2;
+static constexpr int POSITIONS = 16; /* 10 cM apart */
+static constexpr int LOCUS = 6;
 
 static fammm_error err;
 static int64_t person[PEOPLE];

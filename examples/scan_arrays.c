@@ -4,10 +4,8 @@
 #include <math.h>
 #include <stdio.h>
 
-enum {
-    PEOPLE = 200,
-    VARIANTS = 3
-};
+static constexpr int PEOPLE = 200;
+static constexpr int VARIANTS = 3;
 
 int main(void)
 {

@@ -7,10 +7,8 @@
 #include <fammm/fammm.h>
 #include <stdio.h>
 
-enum {
-    MAX_REPEATS = 1000,
-    MAX_GROUPS = 10
-};
+static constexpr int MAX_REPEATS = 1000;
+static constexpr int MAX_GROUPS = 10;
 
 typedef struct text_list {
     size_t count;

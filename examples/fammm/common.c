@@ -1,9 +1,7 @@
 /* The options that every command takes. */
 #include "command.h"
 
-enum {
-    MAX_THREADS = 1024
-};
+static constexpr int MAX_THREADS = 1024;
 
 const option COMMON_OPTIONS[] = {
     {.name = "--out",

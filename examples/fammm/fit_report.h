@@ -4,9 +4,7 @@
 
 #include "model.h"
 
-enum {
-    PARTS = FAMMM_SHARE + 1
-};
+static constexpr int PARTS = FAMMM_SHARE + 1;
 
 typedef struct fit_report {
     const model_arguments *model;

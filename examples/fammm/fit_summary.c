@@ -6,9 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    CELL = 12
-};
+static constexpr int CELL = 12;
 
 static void print_heading(const fit_report *report, FILE *out)
 {

@@ -3,10 +3,8 @@
 
 #include <string.h>
 
-enum {
-    WIDTH = 80,
-    HELP_COLUMN = 28
-};
+static constexpr int WIDTH = 80;
+static constexpr int HELP_COLUMN = 28;
 
 /* Print words from `column` on, breaking lines back to `indent`. Returns the column reached. */
 static int print_words(const char *text, int length, int column, int indent, FILE *stream)

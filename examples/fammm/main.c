@@ -10,9 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    EXIT_USAGE = 2
-};
+static constexpr int EXIT_USAGE = 2;
 
 #define ADDRESS(name) &name##_COMMAND,
 static const command *const COMMANDS[] = {FOR_EACH_COMMAND(ADDRESS) nullptr};

@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_OPTIONS = 256 /* in one command's tables */
-};
+static constexpr int MAX_OPTIONS = 256; /* in one command's tables */
 
 static const char *given[MAX_OPTIONS];
 static size_t given_count;

@@ -11,9 +11,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-    GRACE_SECONDS = 5 /* for a step that cannot be cancelled, such as an eigendecomposition */
-};
+/* For a step that cannot be cancelled, such as an eigendecomposition. */
+static constexpr int GRACE_SECONDS = 5;
 
 static volatile sig_atomic_t received;
 static char **command_line;

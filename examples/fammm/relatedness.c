@@ -2,9 +2,7 @@
 
 #include "report.h"
 
-enum {
-    MAX_NAMED = 5
-};
+static constexpr int MAX_NAMED = 5;
 
 fammm_status read_pedigree(const char *path, fammm_pedigree **out, fammm_error *err)
 {

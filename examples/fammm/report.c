@@ -8,9 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    BAR_WIDTH = 30
-};
+static constexpr int BAR_WIDTH = 30;
 static constexpr double REDRAW_SECONDS = 0.2;
 
 static bool bad_usage;

@@ -3,9 +3,7 @@
 #include "relatedness.h"
 #include "report.h"
 
-enum {
-    SETTINGS = FAMMM_STUDY_CAUSAL_VARIANCE + 1
-};
+static constexpr int SETTINGS = FAMMM_STUDY_CAUSAL_VARIANCE + 1;
 
 typedef struct simulate_arguments {
     double setting[SETTINGS];

@@ -5,9 +5,7 @@
 #include <string.h>
 #include <time.h>
 
-enum {
-    FORMULA_ROOM = 200
-};
+static constexpr int FORMULA_ROOM = 200;
 
 fammm_error err;
 

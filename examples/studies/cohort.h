@@ -24,9 +24,7 @@ typedef struct cohort {
 fammm_study *simulate_cohort(const cohort *shape);
 bool is_causal(const fammm_study *study, const char *marker);
 
-enum {
-    NAME_ROOM = 32
-};
+static constexpr int NAME_ROOM = 32;
 
 /* A model without its response. The others may be NULL. */
 typedef struct model {

@@ -7,12 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PEOPLE = 903,
-    FAMILIES = 35,
-    SHARES = 3,
-    FILLS = 6
-};
+static constexpr int PEOPLE = 903;
+static constexpr int FAMILIES = 35;
+static constexpr int SHARES = 3;
+static constexpr int FILLS = 6;
 static constexpr double HERITABILITY = 0.56;
 
 #define MEAN "age + sex + "

@@ -10,18 +10,16 @@
 #include <malloc.h>
 #endif
 
-enum {
-    PEOPLE = 849,
-    VISITS = 3,
-    ROWS = PEOPLE * VISITS,
-    VARIANTS = 169,
-    WITH_PERMUTED = 2 * VARIANTS,
-    MODELS = 3,
-    LEVELS = 11,
-    PARAMETERS = 4, /* of the multilevel model */
-    EFFECTS = 5,    /* with the covariates and a variant, which is last */
-    STEPS = 4
-};
+static constexpr int PEOPLE = 849;
+static constexpr int VISITS = 3;
+static constexpr int ROWS = PEOPLE * VISITS;
+static constexpr int VARIANTS = 169;
+static constexpr int WITH_PERMUTED = 2 * VARIANTS;
+static constexpr int MODELS = 3;
+static constexpr int LEVELS = 11;
+static constexpr int PARAMETERS = 4; /* of the multilevel model */
+static constexpr int EFFECTS = 5;    /* with the covariates and a variant, which is last */
+static constexpr int STEPS = 4;
 
 typedef enum scenario {
     NULL_TRAIT,

@@ -7,10 +7,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum {
-    CACHE_LINE = 64,
-    HUGE_PAGE = 2 << 20
-};
+static constexpr int CACHE_LINE = 64;
+static constexpr int HUGE_PAGE = 2 << 20;
 
 struct fammm_arena_block {
     struct fammm_arena_block *next;

@@ -7,9 +7,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum {
-    FAMMM_BYTES_SLACK = 32 /* past the end, for readers that load whole words */
-};
+static constexpr int FAMMM_BYTES_SLACK = 32; /* past the end, for readers that load whole words */
 
 /* Start from {}, and release `data` with fammm_free. */
 typedef struct fammm_bytes {

@@ -7,9 +7,7 @@
 
 #include <stdio.h>
 
-enum {
-    MAX_SHARDS = 1000000
-};
+static constexpr int MAX_SHARDS = 1000000;
 
 fammm_status fammm_reader_new(const fammm_reader_ops *ops, size_t size, const char *name,
                               fammm_reader **out, fammm_error *err)

@@ -5,12 +5,10 @@
 #include <fammm/genotypes.h>
 
 /* The two-bit codes of a packed variant, as in a .bed: four samples a byte, the first lowest. */
-enum {
-    FAMMM_CALL_TWO = 0,
-    FAMMM_CALL_MISSING = 1,
-    FAMMM_CALL_ONE = 2,
-    FAMMM_CALL_ZERO = 3
-};
+static constexpr int FAMMM_CALL_TWO = 0;
+static constexpr int FAMMM_CALL_MISSING = 1;
+static constexpr int FAMMM_CALL_ONE = 2;
+static constexpr int FAMMM_CALL_ZERO = 3;
 
 /* One effect allele against the rest. Everything belongs to the batch, until its next read. */
 typedef struct fammm_variant {

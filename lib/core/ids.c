@@ -259,9 +259,7 @@ static fammm_status match_joined(const fammm_ids *wanted, const fammm_ids *list,
 static int32_t find_in_order(const fammm_ids *wanted, size_t i, const fammm_ids *list,
                              const int64_t *position)
 {
-    enum {
-        NEAR = 4
-    };
+    constexpr int NEAR = 4;
     const char *id = fammm_ids_id(wanted, i), *family = fammm_ids_family(wanted, i);
     const bool in_order = i > 1 && (uint64_t)(position[i - 1] - position[i - 2]) <= NEAR;
     if (in_order && !fammm_ids_repeat(list) && !(family && list->with_families))

@@ -8,9 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    LONGEST_PATH = 4096
-};
+static constexpr int LONGEST_PATH = 4096;
 
 static FILE *open_within(const char *folder, const char *name)
 {

@@ -10,11 +10,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    WORD_DIGITS = 19,     /* fit in 64 bits */
-    WORD_POWER = 27,      /* so does 5^27 */
-    DECIDING_DIGITS = 780 /* no tie between two doubles has more */
-};
+static constexpr int WORD_DIGITS = 19;      /* fit in 64 bits */
+static constexpr int WORD_POWER = 27;       /* so does 5^27 */
+static constexpr int DECIDING_DIGITS = 780; /* no tie between two doubles has more */
 
 static bool is_digit(char c)
 {

@@ -2,9 +2,7 @@
 #ifndef FAMMM_CORE_POWERS_H
 #define FAMMM_CORE_POWERS_H
 
-enum {
-    FAMMM_LAST_POWER = 22
-};
+static constexpr int FAMMM_LAST_POWER = 22;
 
 static const double FAMMM_POWERS[FAMMM_LAST_POWER + 1] = {
     1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,

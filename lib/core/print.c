@@ -13,10 +13,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    FEW_DIGITS = 7,
-    MOST_SCALED_DIGITS = 15
-};
+static constexpr int FEW_DIGITS = 7;
+static constexpr int MOST_SCALED_DIGITS = 15;
 
 static constexpr uint64_t ASCII_ZEROS = 0x3030303030303030U;
 

@@ -8,12 +8,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum {
-    FAMMM_NUMBER_ROOM = 48,
-    FAMMM_MOST_DIGITS = 17,
-    FAMMM_LEAST_LOG = -700, /* whose exponential is safe from underflow */
-    FAMMM_COLUMN_LENGTH = 32
-};
+static constexpr int FAMMM_NUMBER_ROOM = 48;
+static constexpr int FAMMM_MOST_DIGITS = 17;
+static constexpr int FAMMM_LEAST_LOG = -700; /* whose exponential is safe from underflow */
+static constexpr int FAMMM_COLUMN_LENGTH = 32;
 
 char *fammm_print_integer(char *at, int64_t value);
 /* As "%.*g", for 1 to 17 digits; fastest up to 7. */

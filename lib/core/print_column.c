@@ -9,11 +9,9 @@
 
 typedef uint64_t words __attribute__((vector_size(32), aligned(8), may_alias));
 
-enum {
-    QUADS = FAMMM_COLUMN_LENGTH / 4
-};
-static constexpr double WHOLE =
-    0x1p52; /* adding this rounds, and leaves the integer in the low bits */
+static constexpr int QUADS = FAMMM_COLUMN_LENGTH / 4;
+/* Adding this rounds, and leaves the integer in the low bits. */
+static constexpr double WHOLE = 0x1p52;
 
 /* Each number is d.ddd * 10^exponent. */
 typedef struct column {

@@ -17,9 +17,7 @@ static bool is_full(const fammm_batch *batch, size_t samples)
     return bytes >= (may_end ? MOST_BATCH_BYTES / 8 : MOST_BATCH_BYTES);
 }
 
-enum {
-    PASSED_BETWEEN_REPORTS = 256
-};
+static constexpr int PASSED_BETWEEN_REPORTS = 256;
 
 static void stop_part(fammm_genotypes *genotypes)
 {

@@ -2,10 +2,8 @@
 
 #include "core/error.h"
 
-enum {
-    BATCH_BYTES = 1 << 20,
-    LARGEST_BATCH = 1024
-};
+static constexpr int BATCH_BYTES = 1 << 20;
+static constexpr int LARGEST_BATCH = 1024;
 
 static fammm_status visit_all(fammm_genotypes *genotypes, fammm_batch *batch,
                               const fammm_walk *walk, fammm_error *err)

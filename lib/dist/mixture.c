@@ -17,11 +17,9 @@
 static constexpr double LEAN = M_PI / 8.0;
 static constexpr double STEP = 0.17;
 
-enum {
-    LANES = 8, /* nodes taken together */
-    MAX_NODES = 96,
-    RESCALE = 16 /* factors multiplied before the product could overflow */
-};
+static constexpr int LANES = 8; /* nodes taken together */
+static constexpr int MAX_NODES = 96;
+static constexpr int RESCALE = 16; /* factors multiplied before the product could overflow */
 
 static double shift_of(const fammm_mixture *mixture, size_t j)
 {

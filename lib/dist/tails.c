@@ -5,9 +5,8 @@
 #include <float.h>
 #include <math.h>
 
-enum {
-    MAX_TERMS = 10000000 /* the expansions need about the root of the degrees of freedom */
-};
+/* The expansions need about the root of the degrees of freedom. */
+static constexpr int MAX_TERMS = 10000000;
 
 /* Beyond this many degrees of freedom, the limiting distribution is exact to rounding. */
 static constexpr double INFINITE_DF = 1e22;

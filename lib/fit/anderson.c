@@ -6,9 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    DEPTH = FAMMM_ANDERSON_DEPTH
-};
+static constexpr int DEPTH = FAMMM_ANDERSON_DEPTH;
 
 fammm_anderson fammm_anderson_start(size_t n, fammm_arena *arena)
 {

@@ -5,9 +5,7 @@
 
 #include "core/alloc.h"
 
-enum {
-    FAMMM_ANDERSON_DEPTH = 3
-};
+static constexpr int FAMMM_ANDERSON_DEPTH = 3;
 
 typedef struct fammm_anderson {
     size_t n;

@@ -50,15 +50,11 @@ static const fammm_guess OTHERS[] = {{.random = 100.0, .correlation = 0.9, .tilt
                                      {.random = 2.0, .correlation = -0.6, .tilt = 10.0},
                                      {.random = 200.0, .correlation = 0.02, .tilt = 0.1},
                                      {.random = 0.05, .correlation = 0.6, .tilt = 1.0}};
-enum {
-    N_OTHERS = sizeof OTHERS / sizeof *OTHERS,
-    N_SCATTERED = 12
-};
+static constexpr int N_OTHERS = sizeof OTHERS / sizeof *OTHERS;
+static constexpr int N_SCATTERED = 12;
 
 /* A search that fails after this many iterations was not just cut short by the host. */
-enum {
-    PATIENCE = 30
-};
+static constexpr int PATIENCE = 30;
 
 /* Second maxima, such as one that a few identical twins make near a residual of zero, fade as the
  * sample grows. */

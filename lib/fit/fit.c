@@ -14,9 +14,7 @@
 #include <math.h>
 
 /* IGLS is taken as published for this long; a slower search then gets secant updates. */
-enum {
-    PLAIN_IGLS_ITERATIONS = 10
-};
+static constexpr int PLAIN_IGLS_ITERATIONS = 10;
 
 static bool is_gaussian(const fammm_fit *fit)
 {

@@ -8,10 +8,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_STEPS = 200,
-    CHUNK = 256 /* rows weighted at a time */
-};
+static constexpr int MAX_STEPS = 200;
+static constexpr int CHUNK = 256; /* rows weighted at a time */
 
 typedef struct glm {
     const fammm_design *design;

@@ -5,11 +5,9 @@
 #include "core/alloc.h"
 #include "core/error.h"
 
-enum {
-    LEAST_ROWS = 100000,
-    SHARE = 16,
-    MOST_ITERATIONS = 20
-};
+static constexpr int LEAST_ROWS = 100000;
+static constexpr int SHARE = 16;
+static constexpr int MOST_ITERATIONS = 20;
 
 /* The rows of about one component in SHARE, by a hash so that no period in the data is matched. */
 static fammm_status sample_rows(const fammm_cov *cov, int32_t *rows, size_t *count,

@@ -8,9 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MEMORY = 4
-};
+static constexpr int MEMORY = 4;
 
 fammm_secant fammm_secant_start(size_t n, fammm_arena *arena)
 {

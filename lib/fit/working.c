@@ -7,10 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_SWEEPS = 150,
-    PATIENCE = 6 /* sweeps without a new best distance */
-};
+static constexpr int MAX_SWEEPS = 150;
+static constexpr int PATIENCE = 6; /* sweeps without a new best distance */
 
 /* Where rounding stops the sites short of the tolerance, this distance will do. */
 static constexpr double ROUNDING_DISTANCE = 1e-7;

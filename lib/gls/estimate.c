@@ -11,9 +11,7 @@
 static double weighted_rss(size_t size, size_t p, const double *data,
                            const fammm_estimate *estimate)
 {
-    enum {
-        CHUNK = 512
-    };
+    constexpr int CHUNK = 512;
     double sum = 0.0, residual[CHUNK];
     for (size_t first = 0; first < size; first += CHUNK) {
         const size_t count = size - first < CHUNK ? size - first : CHUNK;

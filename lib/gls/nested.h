@@ -12,9 +12,7 @@
 
 #include "gls/backend.h"
 
-enum {
-    FAMMM_WIDEST_TOP = 4
-};
+static constexpr int FAMMM_WIDEST_TOP = 4;
 
 typedef struct fammm_nested_plan {
     fammm_plan base;

@@ -8,9 +8,7 @@
 #include "linalg/strips.h"
 
 /* Columns rotated by one GEMM, which must pack all of U each time. */
-enum {
-    PANEL = 1024
-};
+static constexpr int PANEL = 1024;
 
 typedef struct spectral_solver {
     fammm_solver base;

@@ -13,9 +13,7 @@
 /* A smaller statistic is the two fits' rounding, and counts as 0. */
 static constexpr double NO_GAIN = 1e-7;
 
-enum {
-    DEFAULT_SIMULATIONS = 1000
-};
+static constexpr int DEFAULT_SIMULATIONS = 1000;
 
 /* The chance that all of k <= 3 normal variables with this covariance are positive. */
 static double orthant(size_t k, const double *covariance)

@@ -14,11 +14,9 @@
 #include <math.h>
 #include <stdatomic.h>
 
-enum {
-    MAX_LEVELS = 10000,
-    GRID = 128, /* values of lambda, evenly spaced in its logarithm */
-    DRAWS_A_TASK = 512
-};
+static constexpr int MAX_LEVELS = 10000;
+static constexpr int GRID = 128; /* values of lambda, evenly spaced in its logarithm */
+static constexpr int DRAWS_A_TASK = 512;
 
 bool fammm_exact_applies(const fammm_fit *null, const fammm_fit *full, size_t simulations)
 {

@@ -19,9 +19,7 @@ static constexpr double SAME = 1e-10;
 /* A coordinate within this share of its typical size from a bound is on it. */
 static constexpr double ON_BOUND = 1e-5;
 
-enum {
-    PROBES = 4
-};
+static constexpr int PROBES = 4;
 
 /* Minus half the squared distance from V(theta) U to a target, relative to the target. */
 typedef struct distance {

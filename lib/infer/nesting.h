@@ -5,9 +5,7 @@
 #include "fit/fit.h"
 
 /* The most variances at zero for which a mixture's weights have a closed form. */
-enum {
-    FAMMM_MAX_ZEROS = 3
-};
+static constexpr int FAMMM_MAX_ZEROS = 3;
 
 typedef struct fammm_nesting {
     size_t df;

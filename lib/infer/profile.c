@@ -17,10 +17,8 @@
 
 static constexpr double NEAR_ENOUGH = 1e-3; /* in zeta, before a last interpolation */
 
-enum {
-    MAX_REFITS = 100,
-    FEW_ROWS = 150 /* for each parameter */
-};
+static constexpr int MAX_REFITS = 100;
+static constexpr int FEW_ROWS = 150; /* for each parameter */
 
 typedef struct job {
     const fammm_fit *fit;

@@ -9,13 +9,11 @@
 
 #include <htslib/vcf.h>
 
-enum {
-    OPENING = 33, /* bytes */
-    CHAIN = 3,    /* records */
-    STRETCH = 1 << 16,
-    MOST_BYTES_A_SAMPLE = 1 << 10,
-    MOST_FALSE_STARTS = 1000 /* each may cost the reading of a long record */
-};
+static constexpr int OPENING = 33; /* bytes */
+static constexpr int CHAIN = 3;    /* records */
+static constexpr int STRETCH = 1 << 16;
+static constexpr int MOST_BYTES_A_SAMPLE = 1 << 10;
+static constexpr int MOST_FALSE_STARTS = 1000; /* each may cost the reading of a long record */
 
 typedef struct search {
     BGZF *file;

@@ -9,9 +9,7 @@
 
 #include <inttypes.h>
 
-enum {
-    HEADER = sizeof FAMMM_BED_MAGIC - 1
-};
+static constexpr int HEADER = sizeof FAMMM_BED_MAGIC - 1;
 
 typedef struct bed {
     fammm_reader reader;

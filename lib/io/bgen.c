@@ -10,10 +10,8 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-enum {
-    SHORTEST_HEADER = 20,
-    MOST_TEXT = 64 << 20 /* of one variant's names and alleles */
-};
+static constexpr int SHORTEST_HEADER = 20;
+static constexpr int MOST_TEXT = 64 << 20; /* of one variant's names and alleles */
 
 typedef struct bgen {
     fammm_reader reader;

@@ -6,12 +6,11 @@
 
 #include <math.h>
 
-enum {
-    FIXED_BYTES = 10, /* of a layout 2 block, besides a byte for each sample and the values */
-    MISSING = 0x80,
-    PLOIDY = 0x3F,
-    MOST_BLOCK_BYTES = 1 << 30
-};
+/* Of a layout 2 block, besides a byte for each sample and the values. */
+static constexpr int FIXED_BYTES = 10;
+static constexpr int MISSING = 0x80;
+static constexpr int PLOIDY = 0x3F;
+static constexpr int MOST_BLOCK_BYTES = 1 << 30;
 
 typedef struct block {
     size_t n, alleles;

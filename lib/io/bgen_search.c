@@ -6,14 +6,12 @@
 
 #include "core/error.h"
 
-enum {
-    MARK = 12, /* bytes */
-    CHAIN = 4, /* variants */
-    MOST_ALLELES = 64,
-    LONGEST_TEXT = 1 << 16,
-    CHECKED_TEXT = 32,
-    MOST_BYTES_A_SAMPLE = 128
-};
+static constexpr int MARK = 12; /* bytes */
+static constexpr int CHAIN = 4; /* variants */
+static constexpr int MOST_ALLELES = 64;
+static constexpr int LONGEST_TEXT = 1 << 16;
+static constexpr int CHECKED_TEXT = 32;
+static constexpr int MOST_BYTES_A_SAMPLE = 128;
 
 typedef struct search {
     fammm_binary *file;

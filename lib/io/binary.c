@@ -9,11 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    NARROWEST = 1 << 10,
-    DIRECT = 1 << 13, /* a read this large is not worth copying twice */
-    WIDEST = 1 << 16
-};
+static constexpr int NARROWEST = 1 << 10;
+static constexpr int DIRECT = 1 << 13; /* a read this large is not worth copying twice */
+static constexpr int WIDEST = 1 << 16;
 
 fammm_status fammm_binary_open(const char *path, fammm_binary *file, fammm_error *err)
 {

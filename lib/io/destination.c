@@ -14,12 +14,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-    MOST_LINKS = 40,
-    MOST_NAMES = 10000,
-    LINK_SIZE = 32,
-    SEND_BYTES = 2 << 20
-};
+static constexpr int MOST_LINKS = 40;
+static constexpr int MOST_NAMES = 10000;
+static constexpr int LINK_SIZE = 32;
+static constexpr int SEND_BYTES = 2 << 20;
 
 /* N for /dev/fd/N, where /dev/stdout and a shell's >(...) lead; else -1. */
 static int named_descriptor(const char *path)

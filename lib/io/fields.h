@@ -45,9 +45,7 @@ static inline const char *fammm_find_field_end(const char *at, char separator)
     }
 }
 
-enum {
-    FAMMM_WINDOW = 64 /* bytes, within FAMMM_LINE_PADDING */
-};
+static constexpr int FAMMM_WINDOW = 64; /* bytes, within FAMMM_LINE_PADDING */
 
 /* A bit for each byte of a window that would end a field, the first lowest. Masked, each byte of a
  * word has a bit of its own, and the product adds the eight up in its top byte. */

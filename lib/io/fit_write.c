@@ -6,9 +6,7 @@
 #include "io/saved_fit.h"
 #include <fammm/predict.h>
 
-enum {
-    DIGITS = 10
-};
+static constexpr int DIGITS = 10;
 
 static fammm_status end_row(size_t count, const double *values, size_t stride, fammm_output *output,
                             fammm_error *err)

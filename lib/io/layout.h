@@ -4,9 +4,7 @@
 
 #include <stddef.h>
 
-enum {
-    FAMMM_SAMPLE_LINES = 64
-};
+static constexpr int FAMMM_SAMPLE_LINES = 64;
 
 typedef struct fammm_layout {
     char separator;

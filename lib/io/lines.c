@@ -15,9 +15,7 @@
 #include <zlib.h>
 #endif
 
-enum {
-    CHUNK = 1 << 16
-};
+static constexpr int CHUNK = 1 << 16;
 
 /* UTF-16 is converted whole. */
 static constexpr size_t MAX_UTF16 = (size_t)1 << 30;

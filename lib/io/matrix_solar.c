@@ -9,9 +9,7 @@
 
 #include <string.h>
 
-enum {
-    MAX_FIELD = 255
-};
+static constexpr int MAX_FIELD = 255;
 
 typedef struct span {
     size_t start, width;

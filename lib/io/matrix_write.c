@@ -78,9 +78,7 @@ FAMMM_INLINE void store_float(unsigned char *bytes, double value)
 static fammm_status write_binary_row(const writer *w, size_t row, size_t count,
                                      const int32_t *index, const double *value, fammm_error *err)
 {
-    enum {
-        CHUNK = 1024
-    };
+    constexpr int CHUNK = 1024;
     for (size_t first = 0, k = 0; first <= row; first += CHUNK) {
         const size_t length = row + 1 - first < CHUNK ? row + 1 - first : CHUNK;
         unsigned char bytes[CHUNK][4] = {};

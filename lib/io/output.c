@@ -13,9 +13,7 @@
 #include <zlib.h>
 #endif
 
-enum {
-    BUFFER_SIZE = 1 << 16
-};
+static constexpr int BUFFER_SIZE = 1 << 16;
 
 struct fammm_output {
     fammm_destination to;

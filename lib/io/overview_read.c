@@ -8,9 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    ROWS_PER_REPORT = 1 << 16
-};
+static constexpr int ROWS_PER_REPORT = 1 << 16;
 
 static const char *const HEIGHT_NAMES[] = {"neg_log_10_p_value", "neg_log10_p", "log10p", nullptr};
 static const char *const P_NAMES[] = {"p_value", "p",       "pval", "p_lrt",

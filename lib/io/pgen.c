@@ -10,18 +10,16 @@
 
 #include <unistd.h>
 
-enum {
-    HEADER = 12,
-    BLOCK = 1 << 16,
-    MODE_BED = 1,
-    MODE_CALLS = 2,
-    MODE_DOSAGES = 3,
-    MODE_PHASED_DOSAGES = 4,
-    MODE_INDEXED = 0x10,
-    MODE_EXTENDED = 0x11,
-    MODE_APART = 0x20, /* or 0x21: the header and index are in a .pgen.pgi, */
-    MODE_INDEX = 0x30  /* which has this mode, or 0x31 */
-};
+static constexpr int HEADER = 12;
+static constexpr int BLOCK = 1 << 16;
+static constexpr int MODE_BED = 1;
+static constexpr int MODE_CALLS = 2;
+static constexpr int MODE_DOSAGES = 3;
+static constexpr int MODE_PHASED_DOSAGES = 4;
+static constexpr int MODE_INDEXED = 0x10;
+static constexpr int MODE_EXTENDED = 0x11;
+static constexpr int MODE_APART = 0x20; /* or 0x21: the header and index are in a .pgen.pgi, */
+static constexpr int MODE_INDEX = 0x30; /* which has this mode, or 0x31 */
 
 typedef struct span {
     uint64_t offset, size;

@@ -9,11 +9,9 @@
 
 #include <math.h>
 
-enum {
-    GROUP = 64, /* entries of a list that share one full sample index */
-    DOSAGE_ONE = 16384,
-    DOSAGE_MISSING = 65535
-};
+static constexpr int GROUP = 64; /* entries of a list that share one full sample index */
+static constexpr int DOSAGE_ONE = 16384;
+static constexpr int DOSAGE_MISSING = 65535;
 
 typedef struct cursor {
     const uint8_t *at, *end;

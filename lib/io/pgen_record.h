@@ -5,14 +5,12 @@
 #include "core/reader.h"
 
 /* The bits of a record's type. */
-enum {
-    FAMMM_PGEN_CODING = 0x07,
-    FAMMM_PGEN_MULTIALLELIC = 0x08,
-    FAMMM_PGEN_PHASE = 0x10,
-    FAMMM_PGEN_DOSAGE = 0x60,
-    FAMMM_PGEN_ALL_DOSAGES = 0x40,
-    FAMMM_PGEN_PHASED_DOSAGE = 0x80
-};
+static constexpr int FAMMM_PGEN_CODING = 0x07;
+static constexpr int FAMMM_PGEN_MULTIALLELIC = 0x08;
+static constexpr int FAMMM_PGEN_PHASE = 0x10;
+static constexpr int FAMMM_PGEN_DOSAGE = 0x60;
+static constexpr int FAMMM_PGEN_ALL_DOSAGES = 0x40;
+static constexpr int FAMMM_PGEN_PHASED_DOSAGE = 0x80;
 
 /* What precedes the bytes in a batch. A patch comes after a copy of its base, the latest record
  * that is not a patch, so that any thread can decode it alone. */

@@ -10,11 +10,9 @@
 
 #include <string.h>
 
-enum {
-    SAMPLE_BYTES = 1 << 20, /* long lines cut the sample short, */
-    MIN_SAMPLE = 6,         /* but not below this */
-    MAX_QUOTED_LINES = 1000
-};
+static constexpr int SAMPLE_BYTES = 1 << 20; /* long lines cut the sample short, */
+static constexpr int MIN_SAMPLE = 6;         /* but not below this */
+static constexpr int MAX_QUOTED_LINES = 1000;
 
 typedef struct fammm_rows_state {
     fammm_lines *lines;

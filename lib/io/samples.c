@@ -7,9 +7,7 @@
 #include "io/lines.h"
 #include "io/path.h"
 
-enum {
-    MOST_FIELDS = 1024 /* of those that are looked at */
-};
+static constexpr int MOST_FIELDS = 1024; /* of those that are looked at */
 
 typedef struct sample_file {
     fammm_lines *lines;

@@ -9,12 +9,10 @@
 
 #define FAMMM_SAVED_MAGIC "\211FAMMM\r\n"
 
-enum {
-    FAMMM_SAVED_VERSION = 1,
-    FAMMM_SAVED_MAGIC_SIZE = 8,
-    FAMMM_SAVED_HEADER = 24, /* the magic, the version and the whole length */
-    FAMMM_SAVED_TRAILER = 4  /* the checksum */
-};
+static constexpr int FAMMM_SAVED_VERSION = 1;
+static constexpr int FAMMM_SAVED_MAGIC_SIZE = 8;
+static constexpr int FAMMM_SAVED_HEADER = 24; /* the magic, the version and the whole length */
+static constexpr int FAMMM_SAVED_TRAILER = 4; /* the checksum */
 
 typedef enum fammm_saved_form {
     FAMMM_SAVED_ABSENT,

@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-enum {
-    MOST_NOTES = 100000
-};
+static constexpr int MOST_NOTES = 100000;
 
 bool fammm_intake_expect(fammm_intake *in, bool holds, const char *what)
 {

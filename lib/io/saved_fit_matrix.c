@@ -4,10 +4,8 @@
 #include "kinship/flow.h"
 #include "linalg/matrix_build.h"
 
-enum {
-    ENTRY_BYTES = 16,
-    NODE_BYTES = 48
-};
+static constexpr int ENTRY_BYTES = 16;
+static constexpr int NODE_BYTES = 48;
 
 static void take_sparse(fammm_intake *in, size_t n, const fammm_ids *ids, fammm_matrix **out)
 {

@@ -9,10 +9,8 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    CHUNK = 1 << 20,
-    REFIT_ITERATIONS = 10 /* from the optimum; loading cannot be cancelled */
-};
+static constexpr int CHUNK = 1 << 20;
+static constexpr int REFIT_ITERATIONS = 10; /* from the optimum; loading cannot be cancelled */
 
 static fammm_status check_header(const char *name, const uint8_t *bytes, size_t size,
                                  uint64_t *length, fammm_error *err)

@@ -10,13 +10,12 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    DIGITS = 7, /* of estimates and statistics, where rounding must not eat into the promise */
-    FEW_DIGITS = 6,
-    SHORT_TEXT = 16, /* bytes, which one move copies; no row is as short */
-    NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM,
-    BLOCK = FAMMM_COLUMN_LENGTH /* rows whose numbers are printed together */
-};
+/* Of estimates and statistics, where rounding must not eat into the promise. */
+static constexpr int DIGITS = 7;
+static constexpr int FEW_DIGITS = 6;
+static constexpr int SHORT_TEXT = 16; /* bytes, which one move copies; no row is as short */
+static constexpr int NUMBERS_ROOM = 16 * FAMMM_NUMBER_ROOM;
+static constexpr int BLOCK = FAMMM_COLUMN_LENGTH; /* rows whose numbers are printed together */
 
 static const char HEADER[] =
     "chromosome\tbase_pair_location\teffect_allele\tother_allele\tbeta\tstandard_error\t"
@@ -31,11 +30,9 @@ typedef enum form {
     MINUS_LOG10
 } form;
 
-enum {
-    BEFORE_MARKER = 4,
-    BEFORE_STATUS = 7,
-    ALL_NUMBERS = 11
-};
+static constexpr int BEFORE_MARKER = 4;
+static constexpr int BEFORE_STATUS = 7;
+static constexpr int ALL_NUMBERS = 11;
 
 static const struct {
     size_t offset;

@@ -7,9 +7,7 @@
 
 #include <string.h>
 
-enum {
-    DIGITS = 6
-};
+static constexpr int DIGITS = 6;
 
 typedef struct writer {
     fammm_output *output;

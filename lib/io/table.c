@@ -7,10 +7,8 @@
 
 #include <sys/stat.h>
 
-enum {
-    SHORT_CELL = 16, /* within FAMMM_LINE_PADDING */
-    GUIDING_PART = 32
-};
+static constexpr int SHORT_CELL = 16; /* within FAMMM_LINE_PADDING */
+static constexpr int GUIDING_PART = 32;
 
 static constexpr double SPARE_ROOM = 1.125;
 

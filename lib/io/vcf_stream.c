@@ -13,10 +13,8 @@
 #include <unistd.h>
 #include <zlib.h> /* for the layout of the stream that htslib keeps */
 
-enum {
-    LONGEST_BLOCK = 1 << 16,
-    BLOCK_HEADER = 18
-};
+static constexpr int LONGEST_BLOCK = 1 << 16;
+static constexpr int BLOCK_HEADER = 18;
 
 /* htslib takes some names for URLs, follows some contents to other files, and looks for an index
  * beside the name it is given. So it gets a descriptor, a known format and an impossible name. */

@@ -27,9 +27,7 @@ static double flow_get(const void *data, size_t row, size_t column)
     return fammm_flow_columns(flow, 2, rows, keep_entry, &entry, nullptr) == FAMMM_OK ? entry : NAN;
 }
 
-enum {
-    WIDE = 8
-};
+static constexpr int WIDE = 8;
 
 /* Y = E T D T' E' X for `width` columns. Node j has row j + 1 of `work`, and no parent row 0. */
 FAMMM_INLINE void sweep(const fammm_flow *flow, size_t width, const double *x, double *y,

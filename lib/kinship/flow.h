@@ -43,9 +43,7 @@ FAMMM_NODISCARD fammm_status fammm_flow_columns(const void *data, size_t count, 
                                                 fammm_error *err);
 
 /* Several columns of K at once, on only those nodes that matter to them. */
-enum {
-    FAMMM_FLOW_PANEL = 16
-};
+static constexpr int FAMMM_FLOW_PANEL = 16;
 
 typedef struct fammm_flow_panel {
     const fammm_flow *flow;

@@ -5,10 +5,8 @@
 
 #include <string.h>
 
-enum {
-    GATHERED = 4,
-    SMALL_SPAN = 256
-};
+static constexpr int GATHERED = 4;
+static constexpr int SMALL_SPAN = 256;
 
 /* The ways to a column. */
 enum {

@@ -4,10 +4,8 @@
 
 #include "core/sizes.h"
 
-enum {
-    MOST_MARKERS = UINT8_MAX, /* at a time, so that a byte holds their count */
-    STRIP = 128               /* rows, which are read even past the last */
-};
+static constexpr int MOST_MARKERS = UINT8_MAX; /* at a time, so that a byte holds their count */
+static constexpr int STRIP = 128;              /* rows, which are read even past the last */
 
 typedef struct marker_list {
     uint8_t count, marker[MOST_MARKERS];

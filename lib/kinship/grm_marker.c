@@ -20,9 +20,7 @@ FAMMM_VECTORISED static void describe_calls(size_t n, fammm_marker *m)
 
 FAMMM_VECTORISED static void describe_dosages(size_t n, const double *dosage, fammm_marker *m)
 {
-    enum {
-        QUADS = 4 /* of sums, which do not wait for each other */
-    };
+    constexpr int QUADS = 4; /* of sums, which do not wait for each other */
     fammm_quad sums[QUADS] = {};
     fammm_verdicts counts = {};
     size_t i = 0;

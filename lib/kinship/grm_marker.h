@@ -32,9 +32,7 @@ FAMMM_INLINE uint64_t fammm_marker_calls(const fammm_marker *marker, size_t firs
     return (word & ~beyond) | (marker->usual * FAMMM_LOW_BITS & beyond);
 }
 
-enum {
-    FAMMM_EXPANDED = 16
-};
+static constexpr int FAMMM_EXPANDED = 16;
 
 /* The z of that many of those calls. */
 FAMMM_INLINE void fammm_marker_expand(const fammm_marker *marker, size_t first, size_t end,

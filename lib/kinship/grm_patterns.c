@@ -14,16 +14,15 @@
 
 #include "core/sizes.h"
 
-enum {
-    STRIP = FAMMM_EXPANDED,
-    GROUPS = 6, /* in a round */
-    /* Of a group, besides line 0, which serves the usual calls. */
-    GROUP_LINES = UINT8_MAX,
-    LEAST_GROUP = 3,             /* markers, */
-    LEAST_LINES = 4 * 4 * 4 - 1, /* which always fit */
-    COLUMNS_PER_LINE = 4,        /* with fewer, filling the table costs more than it saves */
-    ROUND_LINES = 1 + GROUPS * GROUP_LINES
-};
+static constexpr int STRIP = FAMMM_EXPANDED;
+static constexpr int GROUPS = 6; /* in a round */
+/* Of a group, besides line 0, which serves the usual calls. */
+static constexpr int GROUP_LINES = UINT8_MAX;
+static constexpr int LEAST_GROUP = 3;             /* markers, */
+static constexpr int LEAST_LINES = 4 * 4 * 4 - 1; /* which always fit */
+/* With fewer, filling the table costs more than it saves. */
+static constexpr int COLUMNS_PER_LINE = 4;
+static constexpr int ROUND_LINES = 1 + GROUPS * GROUP_LINES;
 
 typedef float eight __attribute__((vector_size(32), may_alias));
 

@@ -6,9 +6,7 @@
 #include <math.h>
 
 /* Where BLAS adds in order, a longer sum of the few values of hard calls loses too much. */
-enum {
-    SHORT_SUM = 256
-};
+static constexpr int SHORT_SUM = 256;
 
 /* Columns a power of two apart would share their places in the cache. */
 size_t fammm_standardised_stride(size_t n)

@@ -2,11 +2,9 @@
 
 #include "core/sizes.h"
 
-enum {
-    MOST_MARKERS = 1024,
-    LEAST_MARKERS = 32,
-    BUDGET = 128 << 20 /* bytes, for each kind of marker */
-};
+static constexpr int MOST_MARKERS = 1024;
+static constexpr int LEAST_MARKERS = 32;
+static constexpr int BUDGET = 128 << 20; /* bytes, for each kind of marker */
 
 static size_t capacity_for(size_t marker_bytes)
 {

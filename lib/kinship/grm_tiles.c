@@ -17,11 +17,10 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    RECENT_BATCHES = 8,   /* whose sum in single precision loses less than each of them does */
-    READ_BYTES = 1 << 20, /* of the variants that are decoded at a time */
-    STEPS_PER_PASS = 1000
-};
+/* Whose sum in single precision loses less than each of them does. */
+static constexpr int RECENT_BATCHES = 8;
+static constexpr int READ_BYTES = 1 << 20; /* of the variants that are decoded at a time */
+static constexpr int STEPS_PER_PASS = 1000;
 static constexpr double RARE_MEAN = 0.1;
 
 typedef struct scratch {

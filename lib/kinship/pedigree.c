@@ -164,10 +164,8 @@ static fammm_status blame_cycle(const fammm_pedigree_links *links, const int32_t
     return FAMMM_ERR_PEDIGREE;
 }
 
-enum {
-    UNSEEN = -1,
-    ON_PATH = -2
-};
+static constexpr int UNSEEN = -1;
+static constexpr int ON_PATH = -2;
 
 /* Depth first, so that a file that has parents first keeps its order. */
 static fammm_status number_nodes(const fammm_pedigree_links *links, const int32_t *first,

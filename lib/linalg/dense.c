@@ -9,12 +9,10 @@
 #include <string.h>
 
 /* Packing the operands costs BLAS more than it gains below these sizes. */
-enum {
-    SMALL_SOLVE = 1024,     /* multiplications */
-    SMALL_PRODUCT = 32768,  /* multiplications */
-    SMALL_MATRIX = 1 << 16, /* entries, when it meets THIN columns at most */
-    THIN = 12
-};
+static constexpr int SMALL_SOLVE = 1024;     /* multiplications */
+static constexpr int SMALL_PRODUCT = 32768;  /* multiplications */
+static constexpr int SMALL_MATRIX = 1 << 16; /* entries, when it meets THIN columns at most */
+static constexpr int THIN = 12;
 
 FAMMM_INLINE double dot(size_t n, const double *x, const double *y)
 {

@@ -78,9 +78,7 @@ bool fammm_cholesky_regular(size_t n, double *a, double *work, fammm_log_product
 bool fammm_invert(size_t n, double *a, double *work, fammm_log_product *determinant);
 size_t fammm_invert_work(size_t n);
 /* Up to this order fammm_invert has a faster way than through the factor. */
-enum {
-    FAMMM_LARGEST_SWEPT = 320
-};
+static constexpr int FAMMM_LARGEST_SWEPT = 320;
 
 /* Eigenvalues of a symmetric matrix (its lower triangle), ascending. With `vectors`, they replace
  * A, which is otherwise destroyed. Allocates nothing up to order 8. */

@@ -9,9 +9,7 @@
 #include <string.h>
 
 /* Up to this order, plain loops beat a call to LAPACK. */
-enum {
-    SMALL_ORDER = 24
-};
+static constexpr int SMALL_ORDER = 24;
 
 static bool suits_lapack(size_t n, size_t lda)
 {

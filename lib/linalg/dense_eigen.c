@@ -8,14 +8,12 @@
 #include <limits.h>
 #include <string.h>
 
-enum {
-    STACK_ORDER = 8,
-    /* From here on, dsyevd's workspace of 2 n^2 overflows a 32-bit length. */
-    HUGE_ORDER = 32000,
-    /* Workspace for each row, enough for the blocked reduction. */
-    PANEL = 80,
-    NO_MEMORY = INT_MIN
-};
+static constexpr int STACK_ORDER = 8;
+/* From here on, dsyevd's workspace of 2 n^2 overflows a 32-bit length. */
+static constexpr int HUGE_ORDER = 32000;
+/* Workspace for each row, enough for the blocked reduction. */
+static constexpr int PANEL = 80;
+static constexpr int NO_MEMORY = INT_MIN;
 
 /* Each returns LAPACK's `info`, or NO_MEMORY. */
 

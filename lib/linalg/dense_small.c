@@ -3,9 +3,7 @@
 #include "core/simd.h"
 
 /* The length of a long operand that is worked on while it sits in the first-level cache. */
-enum {
-    STRETCH = 256
-};
+static constexpr int STRETCH = 256;
 
 typedef struct product {
     size_t k, lda, down, across, ldc;

@@ -2,10 +2,9 @@
 
 #include <string.h>
 
-enum {
-    LEAST_COLUMNS = 32, /* with fewer, finding the zeros costs as much as multiplying them */
-    BLAS_GAIN = 32      /* products in the time of one that follows an index */
-};
+/* With fewer, finding the zeros costs as much as multiplying them. */
+static constexpr int LEAST_COLUMNS = 32;
+static constexpr int BLAS_GAIN = 32; /* products in the time of one that follows an index */
 
 fammm_thin fammm_thin_start(size_t n, size_t p, const double *x, fammm_arena *arena)
 {

@@ -8,10 +8,8 @@
 #include <limits.h>
 #include <math.h>
 
-enum {
-    PANEL = 32, /* workspace for each row, for the blocked reduction */
-    MAX_SWEEPS = 60
-};
+static constexpr int PANEL = 32; /* workspace for each row, for the blocked reduction */
+static constexpr int MAX_SWEEPS = 60;
 
 fammm_status fammm_tridiagonalise(size_t n, double *a, double *diagonal, double *beside,
                                   fammm_error *err)

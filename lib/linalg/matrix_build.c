@@ -73,9 +73,7 @@ static fammm_status check_order(size_t n, const fammm_ids *ids, fammm_error *err
 
 static fammm_status symmetrise(size_t n, double *a, const fammm_ids *ids, fammm_error *err)
 {
-    enum {
-        TILE = 32
-    };
+    constexpr int TILE = 32;
     asymmetry worst = {};
     for (size_t left = 0; left < n; left += TILE)
         for (size_t i = left; i < n; i++)

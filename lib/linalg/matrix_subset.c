@@ -7,9 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LARGE = 1024 /* rows, from which it pays to plan */
-};
+static constexpr int LARGE = 1024; /* rows, from which it pays to plan */
 
 static constexpr double ENTRY_BYTES = sizeof(int32_t) + sizeof(double);
 
@@ -84,9 +82,7 @@ static fammm_status count_column(size_t column, size_t count, const int32_t *ind
 static fammm_status least_density(const fammm_matrix *matrix, size_t count, const int32_t *rows,
                                   double *density, fammm_error *err)
 {
-    enum {
-        SAMPLE = 96
-    };
+    constexpr int SAMPLE = 96;
     int32_t sample[SAMPLE];
     double pairs = 0.0;
     *density = 0.0;

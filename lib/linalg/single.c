@@ -3,11 +3,9 @@
 #include "core/simd.h"
 #include "linalg/blas.h"
 
-enum {
-    /* From these sizes on, the eighth product costs more than the sums that replace it. */
-    HALVED_SIDE = 448,
-    HALVED_DEPTH = 256
-};
+/* From these sizes on, the eighth product costs more than the sums that replace it. */
+static constexpr int HALVED_SIDE = 448;
+static constexpr int HALVED_DEPTH = 256;
 
 typedef struct factor {
     const float *at;

@@ -8,11 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    TILE = 16,
-    DEPTH = 256,
-    COLUMNS = 6
-};
+static constexpr int TILE = 16;
+static constexpr int DEPTH = 256;
+static constexpr int COLUMNS = 6;
 
 size_t fammm_strips_length(size_t n)
 {

@@ -47,10 +47,8 @@ FAMMM_NODISCARD fammm_status fammm_analysis_new(size_t n, size_t n_pairs, const 
 void fammm_analysis_free(fammm_analysis *analysis);
 
 /* Right-hand sides go through L together, as a panel whose rows are contiguous. */
-enum {
-    FAMMM_NARROW_PANEL = 4,
-    FAMMM_WIDE_PANEL = 16
-};
+static constexpr int FAMMM_NARROW_PANEL = 4;
+static constexpr int FAMMM_WIDE_PANEL = 16;
 
 /* One thread's factor. */
 typedef struct fammm_supernodal {

@@ -12,9 +12,8 @@
 
 #include <string.h>
 
-enum {
-    NARROW = 4 /* up to this width, each column of Z_II is used as it is found, and never stored */
-};
+/* Up to this width, each column of Z_II is used as it is found, and never stored. */
+static constexpr int NARROW = 4;
 
 /* The rows below `node`, from `from` on, start with columns of one later supernode. Find all their
  * places among its rows, and return how far its columns reach. */

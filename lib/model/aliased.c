@@ -16,10 +16,8 @@
 static constexpr double ALIASED = 1e-14; /* of the squared length at the start */
 static constexpr double TRUSTED = 1e-4;  /* of the squared length now */
 
-enum {
-    MAX_PROJECTIONS = 8,
-    MAX_NAMED = 20
-};
+static constexpr int MAX_PROJECTIONS = 8;
+static constexpr int MAX_NAMED = 20;
 
 typedef struct basis {
     size_t n, p, rank;

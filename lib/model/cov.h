@@ -13,10 +13,8 @@
 #include <fammm/design.h>
 
 /* Limits on a term's columns, and on the parameters of a whole structure. */
-enum {
-    FAMMM_MAX_COLUMNS = 200,
-    FAMMM_MAX_PARAMETERS = 2000
-};
+static constexpr int FAMMM_MAX_COLUMNS = 200;
+static constexpr int FAMMM_MAX_PARAMETERS = 2000;
 
 struct fammm_cov {
     size_t n, n_terms;

@@ -9,12 +9,10 @@
 
 #include <string.h>
 
-enum {
-    /* Vectors summed in one pass over the rows, which hides the wait for each sum. */
-    GROUP = 4,
-    /* The numbers that one product with K may hold. */
-    BUDGET = 1 << 19
-};
+/* Vectors summed in one pass over the rows, which hides the wait for each sum. */
+static constexpr int GROUP = 4;
+/* The numbers that one product with K may hold. */
+static constexpr int BUDGET = 1 << 19;
 
 /* Whether each row is plainly a level of its own, as in an independent residual. */
 FAMMM_VECTORISED static bool is_diagonal(const fammm_term *term, size_t n)

@@ -10,12 +10,10 @@
 
 #include <string.h>
 
-enum {
-    /* Kernel entries evaluated together. */
-    PIECE = 2048,
-    /* Levels of up to this many rows are pooled, as each alone would be all overhead. */
-    FEW_ROWS = 16
-};
+/* Kernel entries evaluated together. */
+static constexpr int PIECE = 2048;
+/* Levels of up to this many rows are pooled, as each alone would be all overhead. */
+static constexpr int FEW_ROWS = 16;
 
 /* The rows in order of level. */
 typedef struct timeline {

@@ -8,13 +8,12 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LANES = 4,
-    ROW_VECTORS = 6,
-    AHEAD = 12,            /* carriers, whose entries are fetched early */
-    SPARSE_GROUP = 256,    /* variants that share each tile of the table while it is in cache */
-    TILE_BYTES = 256 << 10 /* of that tile */
-};
+static constexpr int LANES = 4;
+static constexpr int ROW_VECTORS = 6;
+static constexpr int AHEAD = 12; /* carriers, whose entries are fetched early */
+/* Variants that share each tile of the table while it is in cache. */
+static constexpr int SPARSE_GROUP = 256;
+static constexpr int TILE_BYTES = 256 << 10; /* of that tile */
 
 /* A carrier, as a link in the chain of those in the same family. */
 typedef struct relative {

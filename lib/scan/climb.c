@@ -15,9 +15,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_STEPS = 30
-};
+static constexpr int MOST_STEPS = 30;
 /* The relative change in V beyond which no expansion is trusted. */
 static constexpr double TOO_FAR = 0.35;
 /* Factors on the error estimates, which bare are about the worst errors that refits find. In a

@@ -8,9 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    WORDS_AT_ONCE = 256
-};
+static constexpr int WORDS_AT_ONCE = 256;
 fammm_status fammm_cohort_start(size_t n_samples, size_t count, const int32_t *sample,
                                 fammm_cohort *out, fammm_error *err)
 {

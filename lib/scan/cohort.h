@@ -38,9 +38,7 @@ typedef struct fammm_carriers {
 } fammm_carriers;
 
 /* The two lists need room for this many beyond the cohort's size. */
-enum {
-    FAMMM_CARRIERS_SLACK = 8
-};
+static constexpr int FAMMM_CARRIERS_SLACK = 8;
 
 /* Lists with room for any variant. Check the arena afterwards. */
 fammm_carriers fammm_carriers_room(const fammm_cohort *cohort, fammm_arena *arena);

@@ -7,10 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_COLUMNS = 500,
-    MOST_BYTES = 1 << 30 /* added to the tables of stage 0 */
-};
+static constexpr int MOST_COLUMNS = 500;
+static constexpr int MOST_BYTES = 1 << 30; /* added to the tables of stage 0 */
 /* Work for a variant, in weights of the tables: a row through the solver, and an entry of N. */
 static constexpr double SOLVED_ROW = 600.0;
 static constexpr double WEIGHT = 20.0;

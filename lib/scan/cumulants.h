@@ -16,9 +16,7 @@ typedef struct fammm_law {
     double trials, p, scale;
 } fammm_law;
 
-enum {
-    FAMMM_SERIES_TERMS = 5 /* cumulants 2 to 6 */
-};
+static constexpr int FAMMM_SERIES_TERMS = 5; /* cumulants 2 to 6 */
 
 /* Rows that share one h: those of a person, for a column that is constant within people. */
 typedef struct fammm_unit {

@@ -9,10 +9,9 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    LEAST_PAIRS = 2,     /* a person, below which the forms are cheap anyway */
-    LARGEST_FAMILY = 300 /* whose eigenvectors are still quick to find, and stay in the cache */
-};
+static constexpr int LEAST_PAIRS = 2; /* a person, below which the forms are cheap anyway */
+/* Whose eigenvectors are still quick to find, and stay in the cache. */
+static constexpr int LARGEST_FAMILY = 300;
 /* What a diagonal form may leave out, as a share of its largest weight. */
 static constexpr double LEFT_OUT = 1e-10;
 /* Eigenvalues this near, as a share of the largest, are the same. */

@@ -7,9 +7,7 @@
 #include <string.h>
 
 /* Beyond this, a family's table leaves the cache and the solver's matrix products are faster. */
-enum {
-    LARGEST_FAMILY = 1000
-};
+static constexpr int LARGEST_FAMILY = 1000;
 static constexpr size_t MOST_PAIRS = (size_t)1 << 28;
 
 typedef struct census {

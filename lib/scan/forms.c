@@ -9,13 +9,11 @@
 
 #include <string.h>
 
-enum {
-    VECTOR = 4,      /* rows are read in vectors of this many, even past their end */
-    FEW_COLUMNS = 8, /* that the solver takes in one pass */
-    /* The numbers in the jet of one block of right-hand sides: at best, and at most. */
-    CACHE_BUDGET = 1 << 15,
-    BLOCK_BUDGET = 1 << 18
-};
+static constexpr int VECTOR = 4; /* rows are read in vectors of this many, even past their end */
+static constexpr int FEW_COLUMNS = 8; /* that the solver takes in one pass */
+/* The numbers in the jet of one block of right-hand sides: at best, and at most. */
+static constexpr int CACHE_BUDGET = 1 << 15;
+static constexpr int BLOCK_BUDGET = 1 << 18;
 
 static size_t padded(size_t count)
 {

@@ -11,10 +11,9 @@ typedef float four_floats __attribute__((vector_size(16), may_alias));
 typedef int32_t bits __attribute__((vector_size(32), may_alias));
 typedef uint64_t words __attribute__((vector_size(32), may_alias));
 
-enum {
-    LANES = FAMMM_PANEL_LANES,
-    AHEAD = 64 /* rows, whose calls are fetched early: a family's samples may lie anywhere */
-};
+static constexpr int LANES = FAMMM_PANEL_LANES;
+/* Rows, whose calls are fetched early: a family's samples may lie anywhere. */
+static constexpr int AHEAD = 64;
 
 struct fammm_lanes {
     fammm_lane_row base, filled;          /* the second is a missing call's value */

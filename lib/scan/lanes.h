@@ -4,10 +4,8 @@
 
 #include "scan/cohort.h"
 
-enum {
-    FAMMM_PANEL_LANES = 32,
-    FAMMM_ROW_VECTORS = FAMMM_PANEL_LANES / 8
-};
+static constexpr int FAMMM_PANEL_LANES = 32;
+static constexpr int FAMMM_ROW_VECTORS = FAMMM_PANEL_LANES / 8;
 
 typedef float fammm_floats __attribute__((vector_size(32), may_alias));
 typedef fammm_floats fammm_lane_row[FAMMM_ROW_VECTORS];

@@ -13,9 +13,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_DIRECTIONS = 24 /* for stage 1, whose jets grow with the square */
-};
+static constexpr int MOST_DIRECTIONS = 24; /* for stage 1, whose jets grow with the square */
 /* B is a difference. Where its terms are this many times larger, single precision is not enough;
  * and less for a statistic in the tail. */
 static constexpr double MOST_CANCELLED = 40.0;

@@ -9,9 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    SMALL_SAMPLE = 1000
-};
+static constexpr int SMALL_SAMPLE = 1000;
 
 /* The model while it is being changed. */
 typedef struct draft {

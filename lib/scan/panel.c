@@ -11,12 +11,10 @@
 
 #include <string.h>
 
-enum {
-    LANES = FAMMM_PANEL_LANES,
-    VECTORS = FAMMM_ROW_VECTORS,
-    GROUP = FAMMM_PANEL_GROUP,
-    ROWS = 64
-};
+static constexpr int LANES = FAMMM_PANEL_LANES;
+static constexpr int VECTORS = FAMMM_ROW_VECTORS;
+static constexpr int GROUP = FAMMM_PANEL_GROUP;
+static constexpr int ROWS = 64;
 
 void fammm_panel_release(fammm_panel *panel)
 {

@@ -6,9 +6,7 @@
 
 #include <math.h>
 
-enum {
-    GROUP = FAMMM_PANEL_GROUP
-};
+static constexpr int GROUP = FAMMM_PANEL_GROUP;
 
 /* Weights are divided by their form's unit, since a trait's own may be beyond a float's range. */
 static void find_units(fammm_forms *forms)

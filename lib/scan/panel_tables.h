@@ -9,10 +9,8 @@
 
 #include "scan/eigenbasis.h"
 
-enum {
-    FAMMM_PANEL_GROUP =
-        3 /* forms at a time: with a row's vectors, as many sums as fit in registers */
-};
+/* Forms at a time: with a row's vectors, as many sums as fit in registers. */
+static constexpr int FAMMM_PANEL_GROUP = 3;
 
 /* Copy filled tables into `forms->rounded`, and set the rest of that. With a list of `known` bases,
  * which must outlive the forms, one is looked for. */

@@ -4,9 +4,7 @@
 
 #include "scan/forms.h"
 
-enum {
-    FAMMM_PANEL = 8 /* variants solved together */
-};
+static constexpr int FAMMM_PANEL = 8; /* variants solved together */
 
 /* For one thread. The variants of a panel lie side by side, `lanes` to a row. */
 typedef struct fammm_projection {

@@ -9,9 +9,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    POWERS = 6
-};
+static constexpr int POWERS = 6;
 /* Below this reach errors are so small that a spectrum may as well be taken as symmetric. */
 static constexpr double NEGLIGIBLE = 0.05;
 

@@ -13,9 +13,7 @@
 #include <pthread.h>
 #include <string.h>
 
-enum {
-    REFIT_BATCH = 16 /* variants, when every one is refitted */
-};
+static constexpr int REFIT_BATCH = 16; /* variants, when every one is refitted */
 
 typedef struct refit_test {
     fammm_procedure procedure;

@@ -12,19 +12,17 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST_VARIANTS = 512, /* in a batch */
-    FEWEST_VARIANTS = 32,
-    MOST_RESULTS = 16384,
-    BATCH_BYTES = 4 << 20,
-    /* Where variants are large, fewer than these would leave many vector lanes empty. */
-    ENOUGH_VARIANTS = 256,
-    MOST_BATCH_BYTES = 48 << 20,
-    BATCH_BYTES_A_SAMPLE = 130, /* so that hard calls fill a batch at any size */
-    /* A thread tests a group of variants once their carriers nearly fill its pool. */
-    POOL_CARRIERS = 1 << 18,
-    POOL_COHORTS = 8
-};
+static constexpr int MOST_VARIANTS = 512; /* in a batch */
+static constexpr int FEWEST_VARIANTS = 32;
+static constexpr int MOST_RESULTS = 16384;
+static constexpr int BATCH_BYTES = 4 << 20;
+/* Where variants are large, fewer than these would leave many vector lanes empty. */
+static constexpr int ENOUGH_VARIANTS = 256;
+static constexpr int MOST_BATCH_BYTES = 48 << 20;
+static constexpr int BATCH_BYTES_A_SAMPLE = 130; /* so that hard calls fill a batch at any size */
+/* A thread tests a group of variants once their carriers nearly fill its pool. */
+static constexpr int POOL_CARRIERS = 1 << 18;
+static constexpr int POOL_COHORTS = 8;
 
 static const char TESTED[] = "ok";
 

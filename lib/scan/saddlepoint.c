@@ -11,10 +11,9 @@
 
 #include <math.h>
 
-enum {
-    MAX_WIDENINGS = 12,
-    FEW_CARRIERS = 64 /* with under one person in this many listed, the rest are a normal term */
-};
+static constexpr int MAX_WIDENINGS = 12;
+/* With under one person in this many listed, the rest are a normal term. */
+static constexpr int FEW_CARRIERS = 64;
 
 /* A far tail below this share of the near one is left out. */
 static constexpr double LOG_NEGLIGIBLE = -7.0;

@@ -8,9 +8,7 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum {
-    MOST_OVERLAP = 100 /* windows that hold one position */
-};
+static constexpr int MOST_OVERLAP = 100; /* windows that hold one position */
 
 fammm_status fammm_sets_new(fammm_sets **out, fammm_error *err)
 {

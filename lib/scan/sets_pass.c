@@ -11,10 +11,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    /* A set with more members than this, usable or not, is not even read. */
-    MOST_MEMBERS = 20 * FAMMM_LARGEST_SET
-};
+/* A set with more members than this, usable or not, is not even read. */
+static constexpr int MOST_MEMBERS = 20 * FAMMM_LARGEST_SET;
 
 /* One block, with the lists behind it. An unusable variant has none. */
 typedef struct held {

@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-enum {
-    NAMED_MARKERS = 10 /* in the note; each set's result has them all */
-};
+static constexpr int NAMED_MARKERS = 10; /* in the note; each set's result has them all */
 
 static fammm_status note_lost(const fammm_scan *scan, fammm_notes *notes, fammm_error *err)
 {

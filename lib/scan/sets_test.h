@@ -7,9 +7,7 @@
 #include "scan/sets_information.h"
 #include <fammm/sets.h>
 
-enum {
-    FAMMM_LARGEST_SET = 10000 /* tested variants; their covariance takes 800 MB */
-};
+static constexpr int FAMMM_LARGEST_SET = 10000; /* tested variants; their covariance takes 800 MB */
 
 /* For one thread. */
 typedef struct fammm_set_tester {

@@ -18,10 +18,8 @@
 
 static const double RHO[] = {0.0, 0.01, 0.04, 0.09, 0.16, 0.25, 0.5}; /* and 1, the burden test */
 
-enum {
-    N_RHO = sizeof RHO / sizeof *RHO,
-    MAX_HALVINGS = 14
-};
+static constexpr int N_RHO = sizeof RHO / sizeof *RHO;
+static constexpr int MAX_HALVINGS = 14;
 
 /* Variances below this share of the trace are rounding error. */
 static constexpr double NEGLIGIBLE = 1e-11;

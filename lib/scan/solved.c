@@ -11,12 +11,11 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    WIDE = 64,
-    WIDEST = 256, /* for a dense rotation by the BLAS, which packs its matrix for each panel */
-    LEAST_ROUNDED = 500,   /* the size from which that rotation is most of a scan */
-    BLOCK_BUDGET = 1 << 19 /* the numbers in one block of columns */
-};
+static constexpr int WIDE = 64;
+/* For a dense rotation by the BLAS, which packs its matrix for each panel. */
+static constexpr int WIDEST = 256;
+static constexpr int LEAST_ROUNDED = 500; /* the size from which that rotation is most of a scan */
+static constexpr int BLOCK_BUDGET = 1 << 19; /* the numbers in one block of columns */
 
 struct fammm_solved {
     const fammm_null *null;

@@ -7,9 +7,7 @@
 
 #include <fammm/simulate.h>
 
-enum {
-    FAMMM_STUDY_SETTINGS = FAMMM_STUDY_CAUSAL_VARIANCE + 1
-};
+static constexpr int FAMMM_STUDY_SETTINGS = FAMMM_STUDY_CAUSAL_VARIANCE + 1;
 
 struct fammm_study_options {
     double value[FAMMM_STUDY_SETTINGS];

@@ -5,11 +5,9 @@
 #include "core/print.h"
 #include "sim/study.h"
 
-enum {
-    MOST_CHILDREN = 5,
-    MOST_ROWS = 100000000,
-    BYTES_PER_ROW = 300 /* of the pedigree, the IDs and the table together */
-};
+static constexpr int MOST_CHILDREN = 5;
+static constexpr int MOST_ROWS = 100000000;
+static constexpr int BYTES_PER_ROW = 300; /* of the pedigree, the IDs and the table together */
 
 typedef struct people {
     size_t n;

@@ -7,9 +7,7 @@
 #include <fammm/status.h>
 
 /* A scan meets the same few faces again and again. */
-enum {
-    FAMMM_BOX_FACES = 4
-};
+static constexpr int FAMMM_BOX_FACES = 4;
 
 typedef struct fammm_box {
     size_t n;

@@ -5,14 +5,10 @@
 
 #include <math.h>
 
-enum {
-    MOST = 3000
-};
+static constexpr int MOST = 3000;
 
 static const double MULTIPLES[] = {1e-6, 0.01, 0.3, 0.8, 0.99, 1, 1.01, 1.2, 2, 5, 30, 150, 1e4};
-enum {
-    N_MULTIPLES = sizeof MULTIPLES / sizeof *MULTIPLES
-};
+static constexpr int N_MULTIPLES = sizeof MULTIPLES / sizeof *MULTIPLES;
 
 START_TEST(equal_weights_give_a_chi_square)
 {

@@ -3,9 +3,7 @@
 
 #include <math.h>
 
-enum {
-    DRAWS = 100000
-};
+static constexpr int DRAWS = 100000;
 
 typedef enum law {
     UNIFORM,

@@ -12,9 +12,7 @@ static const study_kind KINDS[] = {STUDY_INDEPENDENT,    STUDY_HOUSEHOLD,     ST
                                    STUDY_DENSE,          STUDY_CROSSED,       STUDY_SLOPES,
                                    STUDY_GENETIC_SLOPES, STUDY_TERM_CSH,      STUDY_TERM_AR1,
                                    STUDY_TERM_CAR1,      STUDY_FIXED_VARIANCE};
-enum {
-    N_KINDS = sizeof KINDS / sizeof *KINDS
-};
+static constexpr int N_KINDS = sizeof KINDS / sizeof *KINDS;
 
 typedef struct row {
     double loglik, score, weight;
@@ -155,12 +153,10 @@ START_TEST(gradients_match_differences)
 }
 END_TEST
 
-enum {
-    FAMILIES = 150,
-    MEMBERS = 4,
-    ROWS = FAMILIES * MEMBERS,
-    NODES = 15
-};
+static constexpr int FAMILIES = 150;
+static constexpr int MEMBERS = 4;
+static constexpr int ROWS = FAMILIES * MEMBERS;
+static constexpr int NODES = 15;
 
 /* Two parents and two children, as sums of four standard normals. */
 static const double MENDEL[MEMBERS][MEMBERS] = {

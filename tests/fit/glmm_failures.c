@@ -3,10 +3,8 @@
 
 #include <math.h>
 
-enum {
-    ROWS = 120,
-    GROUP = 4
-};
+static constexpr int ROWS = 120;
+static constexpr int GROUP = 4;
 
 typedef struct problem {
     fammm_family family;

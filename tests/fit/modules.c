@@ -5,9 +5,7 @@
 
 #include <math.h>
 
-enum {
-    MOST = STUDY_MAX_PARAMETERS
-};
+static constexpr int MOST = STUDY_MAX_PARAMETERS;
 
 START_TEST(a_gls_solve_matches_the_dense_one)
 {

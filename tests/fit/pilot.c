@@ -6,11 +6,9 @@
 
 #include <stdlib.h>
 
-enum {
-    GROUPS = 34000,
-    SIZE = 3,
-    N = GROUPS * SIZE
-};
+static constexpr int GROUPS = 34000;
+static constexpr int SIZE = 3;
+static constexpr int N = GROUPS * SIZE;
 
 /* In a balanced one-way layout, REML gives the estimates of the analysis of variance. */
 static void analyse_variance(const double *y, double *between, double *within)

@@ -12,9 +12,7 @@
                   (s)->n, #got, got, expected)
 
 /* With fewer rows the likelihood may have several peaks, and only a local one is required. */
-enum {
-    ONE_PEAK = 130
-};
+static constexpr int ONE_PEAK = 130;
 
 static study *numbered_study(int number, size_t size)
 {

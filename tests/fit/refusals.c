@@ -4,9 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    N = 36
-};
+static constexpr int N = 36;
 
 typedef struct panel {
     int64_t person[N], family[N], visit[N], row[N], sex[N], zero[N];

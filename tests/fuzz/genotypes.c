@@ -4,10 +4,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MOST_VARIANTS = 500,
-    MOST_SAMPLES = 100000
-};
+static constexpr int MOST_VARIANTS = 500;
+static constexpr int MOST_SAMPLES = 100000;
 
 /* Add the variants to `count`; false unless their end was reached. */
 static bool read_all(fammm_genotypes *genotypes, double *dosages, size_t *count)

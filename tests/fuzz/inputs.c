@@ -7,10 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
-enum {
-    MOST_FILES = 4,
-    LONGEST_NAME = 32
-};
+static constexpr int MOST_FILES = 4;
+static constexpr int LONGEST_NAME = 32;
 
 static char folder[PATH_MAX - 2 * LONGEST_NAME];
 

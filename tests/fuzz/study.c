@@ -3,9 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    ROWS = 12
-};
+static constexpr int ROWS = 12;
 
 const fammm_table *small_table(void)
 {

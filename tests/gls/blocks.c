@@ -10,9 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum {
-    MOST_ROWS = 600
-};
+static constexpr int MOST_ROWS = 600;
 
 static fammm_error err;
 

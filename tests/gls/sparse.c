@@ -11,9 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST_ROWS = 600
-};
+static constexpr int MOST_ROWS = 600;
 
 static const fammm_backend_ops *const FORMS[] = {&fammm_equations_ops, &fammm_direct_ops};
 /* Traces of products come from differences. With R singular, traces are those of a lifted V, and
@@ -185,9 +183,7 @@ END_TEST
  * rows, and some have two. */
 START_TEST(a_chain_of_relatives)
 {
-    enum {
-        LEVELS = 240
-    };
+    constexpr int LEVELS = 240;
     example e = {.s = study_new(18, STUDY_INDEPENDENT, 30)};
     double *k = study_alloc((size_t)LEVELS * LEVELS, sizeof *k), z[2 * LEVELS];
     int64_t level[LEVELS];

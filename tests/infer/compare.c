@@ -147,9 +147,7 @@ static const struct {
 };
 // clang-format on
 
-enum {
-    N_NESTED = sizeof NESTED / sizeof *NESTED
-};
+static constexpr int N_NESTED = sizeof NESTED / sizeof *NESTED;
 
 START_TEST(each_nested_pair_gets_its_null_distribution)
 {

@@ -8,9 +8,7 @@
 
 static constexpr double CUT_OFF = 3.841458820694124;
 
-enum {
-    MAX_SHARES = 16
-};
+static constexpr int MAX_SHARES = 16;
 
 /* The oracle can hold a variance, or a correlation that equals its partial one. */
 static bool oracle_can_hold(const study *s, size_t k)

@@ -7,11 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PEOPLE = 9,
-    VISITS = 3,
-    ROWS = PEOPLE * VISITS
-};
+static constexpr int PEOPLE = 9;
+static constexpr int VISITS = 3;
+static constexpr int ROWS = PEOPLE * VISITS;
 
 /* Three groups of three people, each seen at three visits: a split plot. */
 static fammm_fit *fit_split_plot(double *y, fammm_method method)

@@ -14,9 +14,7 @@
 #include <htslib/hts_log.h>
 #endif
 
-enum {
-    MOST_SAMPLES = 100
-};
+static constexpr int MOST_SAMPLES = 100;
 
 /* Every variant as "marker:effect_allele dosage ...;". Releases the source. */
 static char *listing(fammm_genotypes *genotypes)

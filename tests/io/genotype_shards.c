@@ -14,9 +14,7 @@
 #include <htslib/hts_log.h>
 #endif
 
-enum {
-    MOST_SAMPLES = 600
-};
+static constexpr int MOST_SAMPLES = 600;
 
 static bool is_converted(const genotype_format *format, const char *mode)
 {

@@ -187,11 +187,9 @@ START_TEST(a_file_without_a_header_keeps_its_first_row)
 }
 END_TEST
 
-enum {
-    UNEVEN_ROWS = 300,
-    UNEVEN_COLUMNS = 40,
-    LONGEST_CELL = 150
-};
+static constexpr int UNEVEN_ROWS = 300;
+static constexpr int UNEVEN_COLUMNS = 40;
+static constexpr int LONGEST_CELL = 150;
 
 /* Columns grow or shrink down the file, so its start is a poor guide to their sizes. */
 static const char *uneven_cell(size_t i, size_t j, char *text)

@@ -7,10 +7,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    N = 45,
-    M = 700
-};
+static constexpr int N = 45;
+static constexpr int M = 700;
 
 static double dosage[M][N];
 static fammm_site sites[M];
@@ -106,10 +104,9 @@ START_TEST(every_kind_matches_the_definition)
 }
 END_TEST
 
-enum {
-    MANY = 1043, /* people, so that groups take the most patterns, and a last word is partial */
-    LONG = 1100  /* variants, in two batches */
-};
+/* People, so that groups take the most patterns, and a last word is partial. */
+static constexpr int MANY = 1043;
+static constexpr int LONG = 1100; /* variants, in two batches */
 
 /* Hard calls, in runs of singletons, of rare variants, and of common ones with many missing. */
 static void draw_calls(double (*calls)[MANY], double (*z)[MANY])
@@ -176,9 +173,7 @@ END_TEST
 /* Repeating the variants leaves every mean as it is, while the sums grow through many batches. */
 START_TEST(accuracy_does_not_fall_with_the_number_of_variants)
 {
-    enum {
-        REPEATS = 60
-    };
+    constexpr int REPEATS = 60;
     static double repeated[REPEATS][M][N];
     static fammm_site repeated_sites[REPEATS][M];
     fammm_error err;

@@ -6,10 +6,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    N = 150,
-    NONE = FAMMM_NO_PARENT
-};
+static constexpr int N = 150;
+static constexpr int NONE = FAMMM_NO_PARENT;
 
 /* In order of birth; person i is row `row[i]` of what the library gets. */
 typedef struct study {
@@ -203,10 +201,8 @@ START_TEST(additive_and_x_linked_match_the_tabular_method)
 }
 END_TEST
 
-enum {
-    STUDIES = 24,
-    ALL = STUDIES * N
-};
+static constexpr int STUDIES = 24;
+static constexpr int ALL = STUDIES * N;
 
 /* Study by study, in pairs that take turns, or all mixed. */
 static int row_among_all(const study *studies, int s, int i, int layout)
@@ -316,9 +312,7 @@ END_TEST
 
 START_TEST(a_line_of_many_generations_needs_no_deep_stack)
 {
-    enum {
-        SIZE = 400001
-    };
+    constexpr int SIZE = 400001;
     static int64_t father[SIZE], mother[SIZE];
     for (int i = 0; i < SIZE; i++) {
         father[i] = i % 2 || i == SIZE - 1 ? NONE : i + 2;

@@ -59,9 +59,7 @@ START_TEST(twin_status_carries_to_descendants)
 }
 END_TEST
 
-enum {
-    MANY = 1200
-};
+static constexpr int MANY = 1200;
 
 typedef struct half_sibs {
     int64_t father[MANY], mother[MANY];
@@ -98,9 +96,7 @@ END_TEST
 
 START_TEST(a_matrix_too_large_to_store_is_refused_with_the_figure)
 {
-    enum {
-        SIZE = 2000000
-    };
+    constexpr int SIZE = 2000000;
     static int64_t father[SIZE], mother[SIZE];
     for (size_t i = 0; i < SIZE; i++)
         mother[i] = NONE; /* all are half siblings, through individual 0 */

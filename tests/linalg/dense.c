@@ -12,9 +12,7 @@
 
 static const size_t SIZES[] = {
     0, 1, 2, 3, 4, 5, 7, 8, 12, 13, 19, 25, 32, 33, FAMMM_LARGEST_SWEPT + 1};
-enum {
-    N_SIZES = sizeof SIZES / sizeof *SIZES
-};
+static constexpr int N_SIZES = sizeof SIZES / sizeof *SIZES;
 
 static double *filled(size_t length, double seed)
 {
@@ -234,10 +232,8 @@ START_TEST(eigenvectors)
 }
 END_TEST
 
-enum {
-    ORDER = 48,
-    TASKS = 200
-};
+static constexpr int ORDER = 48;
+static constexpr int TASKS = 200;
 
 static fammm_status factor_square(size_t task, size_t, void *context, fammm_error *)
 {

@@ -5,10 +5,8 @@
 
 #include <string.h>
 
-enum {
-    N = 260,
-    MOST_PAIRS = 12 * N
-};
+static constexpr int N = 260;
+static constexpr int MOST_PAIRS = 12 * N;
 
 typedef struct example {
     size_t count;

@@ -4,10 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    N = 200,
-    P = 8
-};
+static constexpr int N = 200;
+static constexpr int P = 8;
 
 static fammm_design *new_design(size_t p, const double *x)
 {

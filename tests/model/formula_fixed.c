@@ -196,9 +196,7 @@ START_TEST(limits_are_refused_at_once)
                      FAMMM_ERR_LIMIT, "deeper than");
     ASSERT_FAILS(build("y ~ a*b*c*d*e*f*g*h*i*j*k*l*m*n*o*p*q*r*s*t"), FAMMM_ERR_LIMIT, "expands");
 
-    enum {
-        ROWS = 20000
-    };
+    constexpr int ROWS = 20000;
     static double counting[ROWS];
     for (size_t i = 0; i < ROWS; i++)
         counting[i] = (double)i;

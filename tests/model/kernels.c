@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MOST = STUDY_MAX_PARAMETERS
-};
+static constexpr int MOST = STUDY_MAX_PARAMETERS;
 
 static fammm_cov *weighed(const study *s, double *theta)
 {

@@ -48,9 +48,7 @@ END_TEST
 
 START_TEST(dropped_genes_have_the_tabulated_covariance)
 {
-    enum {
-        DRAWS = 20000
-    };
+    constexpr int DRAWS = 20000;
     study *s = study_new(5, STUDY_POLYGENIC, 50);
     const size_t n = s->n_people;
     double *dosage = study_alloc(n, sizeof *dosage), *mean = study_alloc(n * n, sizeof *mean);

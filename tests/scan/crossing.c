@@ -9,11 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    LEVELS = 4,
-    VARIANTS = 12,
-    PARTS = 6
-};
+static constexpr int LEVELS = 4;
+static constexpr int VARIANTS = 12;
+static constexpr int PARTS = 6;
 
 /* Centres go by person, act on the trait and have a slope. Batches go by row and do not. */
 static fammm_fit *fit_with(const study *s, const fammm_matrix *matrix, fammm_family family)

@@ -7,9 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 5
-};
+static constexpr int VARIANTS = 5;
 
 typedef struct trial {
     study *s;

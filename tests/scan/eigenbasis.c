@@ -9,10 +9,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    VARIANTS = 70,
-    TRAITS = 3
-};
+static constexpr int VARIANTS = 70;
+static constexpr int TRAITS = 3;
 
 typedef struct setup {
     study *s;

@@ -7,10 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    MOST = 60000,
-    POINTS = 400
-};
+static constexpr int MOST = 60000;
+static constexpr int POINTS = 400;
 
 typedef struct variant {
     int chromosome;

@@ -5,9 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 10
-};
+static constexpr int VARIANTS = 10;
 
 static scanned scan_with(const fammm_fit *fit, const study *s, const double *variants,
                          fammm_scan_test test, const char *interaction, double tolerance)

@@ -5,9 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    VARIANTS = 40
-};
+static constexpr int VARIANTS = 40;
 
 typedef struct results {
     double beta[VARIANTS], se[VARIANTS], log_p[VARIANTS];

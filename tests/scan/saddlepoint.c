@@ -9,9 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 6
-};
+static constexpr int VARIANTS = 6;
 
 /* The variants run from rare to common, and all act on the trait. */
 typedef struct example {

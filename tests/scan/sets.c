@@ -10,11 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 60,
-    MOST_SETS = 40,
-    SIZE = 19
-};
+static constexpr int VARIANTS = 60;
+static constexpr int MOST_SETS = 40;
+static constexpr int SIZE = 19;
 
 /* Variant v is "v<v>", at position 10 (v % 30 + 1) of chromosome 1 or X. */
 typedef struct example {

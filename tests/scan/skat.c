@@ -9,10 +9,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST = 12,
-    N_RHO = 8
-};
+static constexpr int MOST = 12;
+static constexpr int N_RHO = 8;
 
 static const double RHO[N_RHO] = {0, 0.01, 0.04, 0.09, 0.16, 0.25, 0.5, 1};
 

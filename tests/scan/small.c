@@ -10,10 +10,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 12,
-    GRID = 161 /* of the logit of a share from -16 to 16, whose ends stand for the bounds */
-};
+static constexpr int VARIANTS = 12;
+/* Of the logit of a share from -16 to 16, whose ends stand for the bounds. */
+static constexpr int GRID = 161;
 
 typedef struct trial {
     study *s;

@@ -8,9 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    VARIANTS = 1100 /* three batches */
-};
+static constexpr int VARIANTS = 1100; /* three batches */
 
 typedef struct setup {
     study *s;

@@ -7,11 +7,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    PEOPLE = 60,
-    ROWS = 2 * PEOPLE + 6, /* the first person has eight visits */
-    VARIANTS = 8
-};
+static constexpr int PEOPLE = 60;
+static constexpr int ROWS = 2 * PEOPLE + 6; /* the first person has eight visits */
+static constexpr int VARIANTS = 8;
 enum {
     ORDINARY,
     CONSTANT,

@@ -5,9 +5,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    DRAWS = 4000
-};
+static constexpr int DRAWS = 4000;
 
 static void expect_covariance(const fammm_sampler *sampler, size_t n, const double *mean,
                               const double *v)

@@ -56,10 +56,8 @@ END_TEST
 /* With p = 1/2, the mean of (g_i - 1)(g_j - 1) is A_ij / 2, and a product's variance is below 1. */
 START_TEST(dropped_genes_covary_as_the_pedigree_says)
 {
-    enum {
-        N = 7,
-        M = 40000
-    };
+    constexpr int N = 7;
+    constexpr int M = 40000;
     const int64_t father[N] = {3, 3, 0, -1, -1, 3, -1}, mother[N] = {4, 4, 5, -1, -1, 4, 5};
     const int64_t twin[N] = {1, 1};
     fammm_error err;
@@ -91,9 +89,7 @@ END_TEST
 /* Without noise, y is the fixed part plus the causal variant's centred effect, exactly. */
 START_TEST(the_trait_follows_the_recorded_truth)
 {
-    enum {
-        N = 800
-    };
+    constexpr int N = 800;
     static double y[N], age[N], g[N];
     fammm_error err;
     fammm_genotypes *genotypes;

@@ -5,10 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX = STUDY_MAX_PARAMETERS,
-    Q = STUDY_MAX_COLUMNS
-};
+static constexpr int MAX = STUDY_MAX_PARAMETERS;
+static constexpr int Q = STUDY_MAX_COLUMNS;
 
 typedef struct climb {
     const oracle_model *model;

@@ -33,9 +33,7 @@ typedef struct genotype_format {
     bgen_style bgen;
     const char *conversion;
 } genotype_format;
-enum {
-    N_FORMATS = 15
-};
+static constexpr int N_FORMATS = 15;
 extern const genotype_format FORMATS[N_FORMATS];
 /* False if this build lacks the format. */
 bool write_as(const genotype_format *format, const genotype_set *set, bool dosages);

@@ -5,9 +5,7 @@
 
 #include "support/study.h"
 
-enum {
-    ORACLE_MAX_FIXED = 8
-};
+static constexpr int ORACLE_MAX_FIXED = 8;
 
 /* Fields left at zero give the study's own model, by ML. */
 typedef struct oracle_model {

@@ -8,10 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    COLUMNS = 7,
-    MOST_KERNELS = 6
-};
+static constexpr int COLUMNS = 7;
+static constexpr int MOST_KERNELS = 6;
 
 static constexpr double EXACT = 1e-9;
 

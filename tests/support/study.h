@@ -4,12 +4,10 @@
 
 #include <fammm/fammm.h>
 
-enum {
-    STUDY_MAX_TERMS = 4,
-    STUDY_MAX_COLUMNS = 4,
-    STUDY_MAX_PARAMETERS = 16,
-    STUDY_MAX_CONSTRAINTS = 3
-};
+static constexpr int STUDY_MAX_TERMS = 4;
+static constexpr int STUDY_MAX_COLUMNS = 4;
+static constexpr int STUDY_MAX_PARAMETERS = 16;
+static constexpr int STUDY_MAX_CONSTRAINTS = 3;
 
 /* Loop from 0 to STUDY_KINDS for every structure and kind of constraint; kinds.c has the models. */
 typedef enum study_kind {

@@ -6,9 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MOST = STUDY_MAX_PARAMETERS
-};
+static constexpr int MOST = STUDY_MAX_PARAMETERS;
 
 typedef struct problem {
     study *s;

@@ -2,9 +2,7 @@
 
 #include <math.h>
 
-enum {
-    MAX_TICKS = 64
-};
+static constexpr int MAX_TICKS = 64;
 static constexpr double TICK_LENGTH = 3.0;
 static constexpr double AXIS_WIDTH = 0.6;
 /* Of an axis with a knee. */

@@ -7,16 +7,14 @@
 #include <cairo.h>
 
 /* 0xRRGGBB. Readers with any common colour blindness can tell the series' colours apart. */
-enum {
-    INK = 0x1A1A1A,
-    GREY = 0x737373,
-    PALE = 0xE0E0E0,
-    WHITE = 0xFFFFFF,
-    NAVY = 0x1F4E79,
-    SKY = 0x82AED6,
-    VERMILION = 0xD55E00,
-    SERIES_COLOURS = 7
-};
+static constexpr int INK = 0x1A1A1A;
+static constexpr int GREY = 0x737373;
+static constexpr int PALE = 0xE0E0E0;
+static constexpr int WHITE = 0xFFFFFF;
+static constexpr int NAVY = 0x1F4E79;
+static constexpr int SKY = 0x82AED6;
+static constexpr int VERMILION = 0xD55E00;
+static constexpr int SERIES_COLOURS = 7;
 extern const unsigned SERIES[SERIES_COLOURS];
 
 static constexpr double TEXT_SIZE = 8.0;

@@ -5,12 +5,10 @@
 #include <math.h>
 #include <sys/stat.h>
 
-enum {
-    MAX_LABELS = 64,
-    FEW_MARKS = 1000, /* which get larger dots */
-    FEW_CHROMOSOMES = 50,
-    NAME_ROOM = 400
-};
+static constexpr int MAX_LABELS = 64;
+static constexpr int FEW_MARKS = 1000; /* which get larger dots */
+static constexpr int FEW_CHROMOSOMES = 50;
+static constexpr int NAME_ROOM = 400;
 static constexpr double MEGABASE = 1e6;
 static constexpr double LABEL_WIDTH = 110.0;
 

@@ -5,10 +5,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_NAMES = 2 * SERIES_COLOURS, /* of curves, solid and then dashed; also of panels */
-    FEW_POINTS = 30                 /* on a curve, which are then marked */
-};
+/* Of curves, solid and then dashed; also of panels. */
+static constexpr int MAX_NAMES = 2 * SERIES_COLOURS;
+static constexpr int FEW_POINTS = 30; /* on a curve, which are then marked */
 static constexpr double KEY_LINE = 16.0;
 
 typedef struct labels {

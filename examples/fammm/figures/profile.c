@@ -5,10 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_PANELS = 48,
-    POINTS = 41
-};
+static constexpr int MAX_PANELS = 48;
+static constexpr int POINTS = 41;
 
 typedef struct curve {
     fammm_part part;

@@ -4,12 +4,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    BANDS = FAMMM_BAND_VERY_COMMON + 1,
-    POINTS = 1500,
-    COUNT_ROOM = 32,
-    KEY_WIDTH = 165
-};
+static constexpr int BANDS = FAMMM_BAND_VERY_COMMON + 1;
+static constexpr int POINTS = 1500;
+static constexpr int COUNT_ROOM = 32;
+static constexpr int KEY_WIDTH = 165;
 
 static const char *const BAND_NAMES[BANDS] = {
     "", "MAF < 0.1%", "MAF 0.1\u20131%", "MAF 1\u20135%", "MAF 5\u201320%", "MAF \u2265 20%"};

@@ -4,9 +4,7 @@
 #include <jansson.h>
 #include <math.h>
 
-enum {
-    MAX_SHARES = 200
-};
+static constexpr int MAX_SHARES = 200;
 static constexpr double ROW_HEIGHT = 17.0;
 
 typedef struct share {

@@ -4,11 +4,10 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_BYTES = 400,                /* of a text; no figure has room for more */
-    LABEL_ROOM = 4 * MAX_BYTES + 8, /* with every byte spelt out, and an ellipsis */
-    LAST_SWITCH = 3
-};
+static constexpr int MAX_BYTES = 400; /* of a text; no figure has room for more */
+/* With every byte spelt out, and an ellipsis. */
+static constexpr int LABEL_ROOM = 4 * MAX_BYTES + 8;
+static constexpr int LAST_SWITCH = 3;
 static const char ELLIPSIS[] = "\u2026";
 
 static bool continues_character(char byte)

@@ -3,14 +3,12 @@
 
 #include "linalg/dense.h"
 
-enum {
-    LANES = FAMMM_LANES,
-    /* Columns solved in one pass over the batches: few enough streams to be prefetched. */
-    COLUMNS = 5,
-    /* Components of one size are scattered, so in long columns their rows are fetched early. */
-    CACHED_ROWS = 1 << 16,
-    AHEAD = 2
-};
+static constexpr int LANES = FAMMM_LANES;
+/* Columns solved in one pass over the batches: few enough streams to be prefetched. */
+static constexpr int COLUMNS = 5;
+/* Components of one size are scattered, so in long columns their rows are fetched early. */
+static constexpr int CACHED_ROWS = 1 << 16;
+static constexpr int AHEAD = 2;
 
 FAMMM_INLINE size_t place(size_t i, size_t j)
 {

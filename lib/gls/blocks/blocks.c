@@ -91,9 +91,7 @@ static fammm_status factor(fammm_solver *base, const double *, const double *dia
 static void solve_block(const fammm_blocks_solver *solver, const fammm_block *block, size_t m,
                         const double *x, double *t, double *out)
 {
-    enum {
-        COLUMNS = 8
-    }; /* that share a visit to a unit */
+    constexpr int COLUMNS = 8; /* that share a visit to a unit */
     const size_t n = block->tile.order, size = solver->base.plan->size;
     double *s = t + n * m;
     for (size_t j = 0; j < m; j++)

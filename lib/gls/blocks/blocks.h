@@ -19,11 +19,9 @@
 #include "gls/blocks/tile.h"
 #include "linalg/dense.h"
 
-enum {
-    FAMMM_LARGEST_BATCHED = 24,
-    /* From this order, a core keeps its Cholesky factor and is inverted only for traces. */
-    FAMMM_LARGE_CORE = FAMMM_LARGEST_SWEPT + 1
-};
+static constexpr int FAMMM_LARGEST_BATCHED = 24;
+/* From this order, a core keeps its Cholesky factor and is inverted only for traces. */
+static constexpr int FAMMM_LARGE_CORE = FAMMM_LARGEST_SWEPT + 1;
 
 /* Offsets below are into a solver's `values`. */
 

@@ -15,10 +15,8 @@ enum {
 };
 
 /* Larger cells are cut, and larger dense units left plain, as some work is quadratic in a unit. */
-enum {
-    LARGEST_CELL = 256,
-    LARGEST_DENSE_UNIT = 2048
-};
+static constexpr int LARGEST_CELL = 256;
+static constexpr int LARGEST_DENSE_UNIT = 2048;
 
 typedef struct reducer {
     const fammm_cov *cov;

@@ -3,9 +3,7 @@
 #include "gls/blocks/tile.h"
 
 /* Entries of a kernel over times that are evaluated together. */
-enum {
-    PIECE = 512
-};
+static constexpr int PIECE = 512;
 
 FAMMM_INLINE size_t place(const fammm_tile *tile, size_t lanes, fammm_tile_pair pair)
 {

@@ -10,10 +10,8 @@
 #include "gls/blocks/pool.h"
 #include "model/cov.h"
 
-enum {
-    FAMMM_LANES = 8,
-    FAMMM_LARGEST_TILE = UINT16_MAX
-};
+static constexpr int FAMMM_LANES = 8;
+static constexpr int FAMMM_LARGEST_TILE = UINT16_MAX;
 
 typedef struct fammm_tile_pair {
     uint16_t i, j; /* i >= j */

@@ -13,9 +13,7 @@
 
 #include <string.h>
 
-enum {
-    POWER_STEPS = 4
-};
+static constexpr int POWER_STEPS = 4;
 
 typedef struct differences {
     fammm_solver *solver;

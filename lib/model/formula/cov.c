@@ -60,9 +60,7 @@ static bool has_lags(const fammm_random_term *term)
 static fammm_status note_order(fammm_frame *frame, const fammm_random_term *term,
                                const fammm_factor *f)
 {
-    enum {
-        MAX_SHOWN = 12
-    };
+    constexpr int MAX_SHOWN = 12;
     const char *order = "";
     bool same_length = true, numeric = true;
     for (size_t l = 0; l < f->count; l++) {

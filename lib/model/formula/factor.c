@@ -161,10 +161,8 @@ static fammm_status note_placeholders(fammm_frame *frame, const char *name,
 static fammm_status note_group_zero(fammm_frame *frame, const char *name,
                                     const fammm_factor *groups)
 {
-    enum {
-        MANY_GROUPS = 10,
-        TIMES_THE_MEAN = 3
-    };
+    constexpr int MANY_GROUPS = 10;
+    constexpr int TIMES_THE_MEAN = 3;
     const int32_t zero = fammm_ids_find(groups->labels, nullptr, "0");
     size_t rows = 0;
     for (size_t i = 0; zero >= 0 && i < frame->n; i++)
@@ -192,9 +190,7 @@ fammm_status fammm_frame_groups(fammm_frame *frame, fammm_input *input, fammm_fa
 static fammm_status note_lookalikes(fammm_frame *frame, const char *name,
                                     const fammm_factor *factor)
 {
-    enum {
-        MAX_COMPARED = 200
-    };
+    constexpr int MAX_COMPARED = 200;
     for (size_t a = 0; factor->count <= MAX_COMPARED && a < factor->count; a++)
         for (size_t b = a + 1; b < factor->count; b++)
             if (fammm_same_word(fammm_ids_id(factor->labels, a), fammm_ids_id(factor->labels, b)))

@@ -9,10 +9,8 @@
 #include "model/formula/syntax.h"
 #include <fammm/formula.h>
 
-enum {
-    FAMMM_FORMULA_TEXTS = FAMMM_FORMULA_MISSING + 1,
-    FAMMM_MAX_FIXED = 10000 /* columns, and levels of a factor */
-};
+static constexpr int FAMMM_FORMULA_TEXTS = FAMMM_FORMULA_MISSING + 1;
+static constexpr int FAMMM_MAX_FIXED = 10000; /* columns, and levels of a factor */
 
 typedef struct fammm_named_matrix {
     struct fammm_named_matrix *next;

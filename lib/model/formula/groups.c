@@ -2,9 +2,7 @@
 #include "linalg/matrix_build.h"
 #include "model/formula/random.h"
 
-enum {
-    MAX_NAMED = 5
-};
+static constexpr int MAX_NAMED = 5;
 
 static fammm_status load_matrix(fammm_frame *frame, fammm_random_term *term)
 {

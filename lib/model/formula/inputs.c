@@ -4,10 +4,8 @@
 
 #include <math.h>
 
-enum {
-    /* With more levels than this that start as numbers do, a column is a damaged measurement. */
-    MAX_NUMERIC_LEVELS = 30
-};
+/* With more levels than this that start as numbers do, a column is a damaged measurement. */
+static constexpr int MAX_NUMERIC_LEVELS = 30;
 
 static const struct {
     const char *text;

@@ -6,9 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MAX_DEGREE = 25
-};
+static constexpr int MAX_DEGREE = 25;
 
 /* With less of its length left than this, a column is a polynomial of lower degree. */
 static constexpr double DEPENDENT = 1e-9;

@@ -1,9 +1,7 @@
 /* From the syntax of random terms to a list of named terms. */
 #include "model/formula/random.h"
 
-enum {
-    MAX_TERMS = 500
-};
+static constexpr int MAX_TERMS = 500;
 
 /* What a pattern takes left of the bar. Any other pattern is over a factor's levels. */
 static bool takes_any_columns(const fammm_random_term *term)

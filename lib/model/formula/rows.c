@@ -130,9 +130,7 @@ fammm_status fammm_frame_drop(fammm_frame *frame, const char *reason)
 
 static fammm_status drop_incomplete(fammm_frame *frame)
 {
-    enum {
-        MAX_NAMED = 12
-    };
+    constexpr int MAX_NAMED = 12;
     const char *counts = "";
     size_t named = 0;
     for (const fammm_input *input = frame->inputs; input; input = input->next) {

@@ -5,12 +5,10 @@
 #include "core/alloc.h"
 #include <fammm/status.h>
 
-enum {
-    FAMMM_MAX_FORMULA = 1 << 17, /* bytes */
-    FAMMM_MAX_DEPTH = 100,
-    FAMMM_MAX_EFFECTS = 5000, /* terms, once expanded */
-    FAMMM_MAX_ORDER = 12      /* variables in one interaction */
-};
+static constexpr int FAMMM_MAX_FORMULA = 1 << 17; /* bytes */
+static constexpr int FAMMM_MAX_DEPTH = 100;
+static constexpr int FAMMM_MAX_EFFECTS = 5000; /* terms, once expanded */
+static constexpr int FAMMM_MAX_ORDER = 12;     /* variables in one interaction */
 
 typedef enum fammm_node_kind {
     FAMMM_NODE_NUMBER,

@@ -6,13 +6,11 @@
 
 #include <math.h>
 
-enum {
-    MAX_COLUMNS = 2048,
-    LEVELS_PER_UNIT = 64, /* of height, */
-    LINEAR_HEIGHT = 16,   /* up to here; above, the levels grow in proportion */
-    FIRST_CAPACITY = 1024,
-    MAX_CAPACITY = 1 << 21
-};
+static constexpr int MAX_COLUMNS = 2048;
+static constexpr int LEVELS_PER_UNIT = 64; /* of height, */
+static constexpr int LINEAR_HEIGHT = 16;   /* up to here; above, the levels grow in proportion */
+static constexpr int FIRST_CAPACITY = 1024;
+static constexpr int MAX_CAPACITY = 1 << 21;
 
 static uint32_t level_of(const fammm_grid *grid, float height)
 {

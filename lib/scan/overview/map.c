@@ -7,10 +7,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    COLUMNS = 1000,
-    ROWS = 200 /* points closer than one of these touch */
-};
+static constexpr int COLUMNS = 1000;
+static constexpr int ROWS = 200; /* points closer than one of these touch */
 
 typedef struct sort_key {
     double number;

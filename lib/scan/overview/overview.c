@@ -9,10 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-    MAX_CHROMOSOMES = 250000,
-    LOCUS = 1000000 /* bases on each side of a lead variant */
-};
+static constexpr int MAX_CHROMOSOMES = 250000;
+static constexpr int LOCUS = 1000000; /* bases on each side of a lead variant */
 static constexpr double MAX_HEIGHT = 1e15;
 
 void fammm_overview_free(fammm_overview *overview)

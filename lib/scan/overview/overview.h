@@ -7,10 +7,8 @@
 #include "core/region.h"
 #include <fammm/overview.h>
 
-enum {
-    FAMMM_BANDS = FAMMM_BAND_VERY_COMMON + 1,
-    FAMMM_MAX_LEADS = 64
-};
+static constexpr int FAMMM_BANDS = FAMMM_BAND_VERY_COMMON + 1;
+static constexpr int FAMMM_MAX_LEADS = 64;
 
 typedef struct fammm_ranks {
     size_t count;

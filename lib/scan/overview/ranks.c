@@ -8,11 +8,9 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    MANTISSA_BITS = 12,
-    BINS = 20 << MANTISSA_BITS, /* heights up to a million */
-    NEARLY_NORMAL = 1000        /* ranks from either end */
-};
+static constexpr int MANTISSA_BITS = 12;
+static constexpr int BINS = 20 << MANTISSA_BITS; /* heights up to a million */
+static constexpr int NEARLY_NORMAL = 1000;       /* ranks from either end */
 
 typedef struct fammm_rank_bin {
     size_t count;

@@ -5,9 +5,7 @@
 
 #include "fit/fit.h"
 
-enum {
-    FAMMM_MOST_PARTS = 5
-};
+static constexpr int FAMMM_MOST_PARTS = 5;
 
 typedef struct fammm_blend {
     const fammm_fit *fit;

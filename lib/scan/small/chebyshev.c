@@ -6,10 +6,8 @@
 
 #include <math.h>
 
-enum {
-    N = FAMMM_TILE,
-    MOST_STEPS = 40
-};
+static constexpr int N = FAMMM_TILE;
+static constexpr int MOST_STEPS = 40;
 
 FAMMM_INLINE double barycentric(size_t j)
 {

@@ -4,9 +4,8 @@
 
 #include "scan/small/nodes.h"
 
-enum {
-    FAMMM_MARKS = 48 /* evenly spaced points, ends included, at which slopes are looked at */
-};
+/* Evenly spaced points, ends included, at which slopes are looked at. */
+static constexpr int FAMMM_MARKS = 48;
 
 typedef struct fammm_chebyshev {
     double node[FAMMM_TILE];                    /* ascending */

@@ -5,10 +5,8 @@
 #include <math.h>
 #include <string.h>
 
-enum {
-    OUTLIERS = 2,
-    MOST_PEAKS = FAMMM_MARKS / 2 + 2 /* on a line */
-};
+static constexpr int OUTLIERS = 2;
+static constexpr int MOST_PEAKS = FAMMM_MARKS / 2 + 2; /* on a line */
 /* The usual range of t. Past its ends the likelihood is nearly linear in the shares. */
 static constexpr double FIRST = -5.0;
 static constexpr double LAST = 7.0;

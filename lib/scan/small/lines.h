@@ -9,9 +9,7 @@
 #include "scan/small/chebyshev.h"
 #include "scan/small/lattice.h"
 
-enum {
-    FAMMM_MOST_STARTS = 14
-};
+static constexpr int FAMMM_MOST_STARTS = 14;
 
 /* Immutable. */
 typedef struct fammm_share_lines {

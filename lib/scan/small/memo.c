@@ -2,9 +2,7 @@
 
 #include <string.h>
 
-enum {
-    BYTES = 1 << 20
-};
+static constexpr int BYTES = 1 << 20;
 
 fammm_memo fammm_memo_start(size_t n, fammm_arena *arena)
 {

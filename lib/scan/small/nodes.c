@@ -4,10 +4,8 @@
 
 #include <math.h>
 
-enum {
-    LANES = 4,
-    VECTORS = FAMMM_TILE / LANES
-};
+static constexpr int LANES = 4;
+static constexpr int VECTORS = FAMMM_TILE / LANES;
 
 /* A tile has a row of FAMMM_TILE values for each of these, in order. */
 enum {

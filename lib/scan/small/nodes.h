@@ -5,9 +5,7 @@
 
 #include "scan/null.h"
 
-enum {
-    FAMMM_TILE = 20 /* nodes that are evaluated together */
-};
+static constexpr int FAMMM_TILE = 20; /* nodes that are evaluated together */
 
 /* A tested column g has `n_units` entries, and g'V^-1 g is a sum over `n_pairs` pairs of them. */
 typedef struct fammm_nodes {

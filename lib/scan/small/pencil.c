@@ -144,9 +144,7 @@ fammm_status fammm_pencil_start(const fammm_blend *blend, const fammm_partition 
     return status;
 }
 
-enum {
-    AT_ONCE = 4 /* columns of T */
-};
+static constexpr int AT_ONCE = 4; /* columns of T */
 
 FAMMM_VECTORISED void fammm_pencil_enter(const fammm_pencil *pencil, const double *x, double *out)
 {

@@ -224,6 +224,7 @@ static SEXP scan_dosages(SEXP saved, SEXP dosages, SEXP samples, SEXP test, SEXP
     return run(do_scan, (SEXP[]){saved, dosages, samples, test, threads});
 }
 
+/* NOLINTNEXTLINE(misc-use-internal-linkage): R looks it up by name */
 void R_init_fammm(DllInfo *library)
 {
     static const R_CallMethodDef CALLS[] = {
