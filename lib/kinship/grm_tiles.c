@@ -17,7 +17,7 @@
 #include <math.h>
 #include <string.h>
 
-/* Whose sum in single precision loses less than each of them does. */
+/* The sum of so many in single precision loses less than each of them does. */
 static constexpr int RECENT_BATCHES = 8;
 static constexpr int READ_BYTES = 1 << 20; /* of the variants that are decoded at a time */
 static constexpr int STEPS_PER_PASS = 1000;

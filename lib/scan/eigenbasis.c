@@ -10,7 +10,7 @@
 #include <string.h>
 
 static constexpr int LEAST_PAIRS = 2; /* a person, below which the forms are cheap anyway */
-/* Whose eigenvectors are still quick to find, and stay in the cache. */
+/* Its eigenvectors are still quick to find, and stay in the cache. */
 static constexpr int LARGEST_FAMILY = 300;
 /* What a diagonal form may leave out, as a share of its largest weight. */
 static constexpr double LEFT_OUT = 1e-10;
