@@ -24,6 +24,13 @@ TIMED = """
 seconds <- min(replicate(2, sum(system.time(fit <<- {call})[1:2])))
 cat("seconds", seconds, "\\n")
 """
+# lme4's default optimiser can stop early at a correlation of 1, so another has a try, untimed.
+LOGLIK = """
+best <- logLik(fit)
+if (inherits(fit, "merMod"))
+    best <- max(best, logLik(update(fit, control = lmerControl(optimizer = "bobyqa"))))
+cat("loglik", format(c(best), digits = 12), "\\n")
+"""
 GASTON = """
 d <- read.delim(args[1]); a <- read.delim(args[2])
 pairs <- cbind(match(a$id1, d$id), match(a$id2, d$id))
@@ -56,8 +63,7 @@ def structure_fits(bench: Bench) -> Iterator[Row]:
     study = bench.study("gaw", variants=0)
     for title, terms, residual, package, call in STRUCTURES:
         ours = fit(bench, study, f"{MEAN} {terms}", residual)
-        theirs = bench.r(package, "d <- read.delim(args[1])" + TIMED.format(call=call)
-                         + "cat('loglik', format(c(logLik(fit)), digits = 12), '\\n')",
+        theirs = bench.r(package, "d <- read.delim(args[1])" + TIMED.format(call=call) + LOGLIK,
                          study / "pheno.tsv")
         if not -1e-4 < ours.printed("loglik") - theirs.printed("loglik") < 0.1:
             raise ValueError(f"{title}: the log-likelihood differs from {package}'s")
