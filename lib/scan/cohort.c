@@ -170,6 +170,24 @@ FAMMM_INLINE void load_quad(const fammm_cohort *cohort, const double *dosage, si
 #define ADD_LANES(vector) ((vector)[0] + (vector)[1] + (vector)[2] + (vector)[3])
 
 /* In one pass: sums are taken about somebody's dosage, and moved to the base once it is known. */
+typedef struct dosage_tally {
+    fammm_quad sums, squares; /* of the differences from an example */
+    fammm_verdicts zeros, ones, twos, calls;
+} dosage_tally;
+
+FAMMM_INLINE void tally_quad(const fammm_quad *dosages, double example, dosage_tally *tally)
+{
+    const fammm_quad x = *dosages;
+    const fammm_verdicts has_call = (fammm_verdicts)(x < INFINITY);
+    const fammm_quad apart = (fammm_quad)((fammm_verdicts)(x - example) & has_call);
+    tally->sums += apart;
+    tally->squares += apart * apart;
+    tally->calls -= has_call;
+    tally->zeros -= x == 0.0;
+    tally->ones -= x == 1.0;
+    tally->twos -= x == 2.0;
+}
+
 FAMMM_VECTORISED static void count_dosages(const fammm_cohort *cohort, const double *dosage,
                                            fammm_carriers *out)
 {
@@ -178,30 +196,27 @@ FAMMM_VECTORISED static void count_dosages(const fammm_cohort *cohort, const dou
     while (first + 1 < n && isnan(dosage[cohort->sample[first]]))
         first++;
     const double example = dosage[cohort->sample[first]];
-    fammm_quad sums = {}, squares = {};
-    fammm_verdicts zeros = {}, ones = {}, twos = {}, calls = {};
-    for (size_t s = 0; s < cohort->n_samples; s += 4) {
-        fammm_quad x;
-        load_quad(cohort, dosage, s, &x);
-        const fammm_verdicts has_call = (fammm_verdicts)(x < INFINITY);
-        const fammm_quad apart = (fammm_quad)((fammm_verdicts)(x - example) & has_call);
-        sums += apart;
-        squares += apart * apart;
-        calls -= has_call;
-        zeros -= x == 0.0;
-        ones -= x == 1.0;
-        twos -= x == 2.0;
+    dosage_tally t = {};
+    for (size_t word = 0; word < cohort->n_samples; word += 32) {
+        const bool is_whole = cohort->mask[word / 32] == FAMMM_LOW_BITS;
+        for (size_t s = word; is_whole && s < word + 32; s += 4)
+            tally_quad(&FAMMM_READ_QUAD(dosage + s), example, &t);
+        for (size_t s = word; !is_whole && s < word + 32 && s < cohort->n_samples; s += 4) {
+            fammm_quad x;
+            load_quad(cohort, dosage, s, &x);
+            tally_quad(&x, example, &t);
+        }
     }
-    const size_t exact[3] = {ADD_LANES(zeros), ADD_LANES(ones), ADD_LANES(twos)};
-    const double called = (double)ADD_LANES(calls), sum = ADD_LANES(sums);
+    const size_t exact[3] = {ADD_LANES(t.zeros), ADD_LANES(t.ones), ADD_LANES(t.twos)};
+    const double called = (double)ADD_LANES(t.calls), sum = ADD_LANES(t.sums);
     out->n_missing = n - (size_t)called;
-    summarise(cohort, exact, called > 0.0 ? sum + called * example : 0.0, ADD_LANES(squares) > 0.0,
-              out);
+    summarise(cohort, exact, called > 0.0 ? sum + called * example : 0.0,
+              ADD_LANES(t.squares) > 0.0, out);
     if (out->untestable)
         return;
     const double shift = example - out->base, filled = out->mean - out->base;
     out->count = n - exact[(int)out->base];
-    out->squares = ADD_LANES(squares) + shift * (2.0 * sum + called * shift) +
+    out->squares = ADD_LANES(t.squares) + shift * (2.0 * sum + called * shift) +
                    (double)out->n_missing * filled * filled;
 }
 

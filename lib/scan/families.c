@@ -9,6 +9,7 @@
 /* Beyond this, a family's table leaves the cache and the solver's matrix products are faster. */
 static constexpr int LARGEST_FAMILY = 1000;
 static constexpr size_t MOST_PAIRS = (size_t)1 << 28;
+static constexpr size_t WINDOW = 1024; /* people */
 
 typedef struct census {
     int32_t *family; /* of each person */
@@ -30,7 +31,12 @@ static fammm_status take_census(const fammm_null *null, const fammm_cov *cov, ce
     FAMMM_TRY(fammm_cov_components(cov, out->n, null->person, label, &self->count, err));
     for (size_t i = 0; i < cov->n; i++)
         self->family[null->person[i]] = label[i];
+    /* Numbered afresh in the order of their first members, which is that of the samples. */
+    int32_t *number = memset(label, -1, self->count * sizeof *label), next = 0;
     for (size_t i = 0; i < out->n; i++) {
+        if (number[self->family[i]] < 0)
+            number[self->family[i]] = next++;
+        self->family[i] = number[self->family[i]];
         const size_t rank = self->size[self->family[i]]++;
         out->n_pairs += rank;
         out->largest = rank < out->largest ? out->largest : rank + 1;
@@ -38,7 +44,25 @@ static fammm_status take_census(const fammm_null *null, const fammm_cov *cov, ce
     return FAMMM_OK;
 }
 
-/* Families of one size lie together, so that loops over them are predictable. */
+/* Give families `from` to `to` their first places, from `*next` on. `first` is scratch. */
+static void place_by_size(census *self, size_t from, size_t to, size_t largest, uint32_t *first,
+                          uint32_t *next)
+{
+    memset(first, 0, (largest + 2) * sizeof *first);
+    for (size_t f = from; f < to; f++)
+        first[self->size[f] + 1] += self->size[f];
+    first[0] = *next;
+    for (size_t size = 1; size <= largest + 1; size++)
+        first[size] += first[size - 1];
+    *next = first[largest + 1];
+    for (size_t f = from; f < to; f++) {
+        self->next[f].first = first[self->size[f]];
+        first[self->size[f]] += self->size[f];
+    }
+}
+
+/* Families of one size lie together, so that loops over them are predictable; but only within a
+ * window of neighbours, whose dosages stay in the cache meanwhile. */
 static fammm_status arrange(census *self, fammm_families *out, fammm_error *err)
 {
     uint32_t *first = FAMMM_NEW(&self->arena, uint32_t, out->largest + 2);
@@ -46,17 +70,17 @@ static fammm_status arrange(census *self, fammm_families *out, fammm_error *err)
     out->size = fammm_alloc(out->n, sizeof *out->size);
     if (!first || !out->member || !out->size)
         return fammm_no_memory(err, "the families");
-    for (size_t f = 0; f < self->count; f++)
-        first[self->size[f] + 1] += self->size[f];
-    for (size_t size = 1; size <= out->largest; size++)
-        first[size] += first[size - 1];
-    uint32_t row = 0;
+    uint32_t row = 0, next = 0;
+    for (size_t from = 0, to = 0; from < self->count; from = to) {
+        for (size_t people = 0; to < self->count && people < WINDOW; to++)
+            people += self->size[to];
+        place_by_size(self, from, to, out->largest, first, &next);
+    }
     for (size_t i = 0; i < out->n; i++) {
         fammm_member *own = &self->next[self->family[i]];
         const uint32_t size = out->size[i] = self->size[self->family[i]];
         if (own->rank == 0) {
-            *own = (fammm_member){first[size], 0, row, size > 1 ? (uint32_t)++out->n_related : 0};
-            first[size] += size;
+            *own = (fammm_member){own->first, 0, row, size > 1 ? (uint32_t)++out->n_related : 0};
             row += size * (size - 1) / 2;
         }
         out->member[i] = *own;
