@@ -35,7 +35,8 @@ START_TEST(aliased_columns_are_named_and_dropped_in_any_units)
     ck_assert_uint_eq(design->p, 5);
     ck_assert_uint_eq(design->notes.count, 3);
     for (size_t k = 0; k < 3; k++)
-        ck_assert_ptr_nonnull(strstr(design->notes.text[k], (const char *[]){"x2", "x4", "x7"}[k]));
+        ck_assert_ptr_nonnull(
+            strstr(design->notes.text[k], ((const char *[]){"x2", "x4", "x7"})[k]));
     ck_assert_str_eq(design->names[4], "x8");
     ck_assert_mem_eq(design->x + 4 * N, x[7], sizeof x[7]);
     fammm_design_free(design);
