@@ -42,9 +42,9 @@ static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size
     if (!lines->gz)
         return fammm_no_memory(err, "reading a file");
     const int count = gzread(lines->gz, bytes, (unsigned)size);
-    int code = Z_OK;
-    if (count <= 0)
-        (void)gzerror(lines->gz, &code);
+    /* After every read, since zlib 1.3.2 forgets a truncation at the next. */
+    int code;
+    (void)gzerror(lines->gz, &code);
     if (code == Z_ERRNO)
         return fammm_fail_system(err, errno, "read", lines->path);
     if (code == Z_MEM_ERROR)
@@ -59,7 +59,6 @@ static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size
 static fammm_status read_file(fammm_lines *lines, char *bytes, size_t size, size_t *got,
                               fammm_error *err)
 {
-
     const ssize_t count = read(lines->fd, bytes, size);
     if (count < 0)
         return fammm_fail_system(err, errno, "read", lines->path);
