@@ -1,6 +1,7 @@
 #include "support/genotype_files.h"
 
 #include "fammm_config.h"
+#include "support/scratch.h"
 #include "support/study.h"
 #include "support/testing.h"
 
@@ -14,6 +15,7 @@
 #include <zstd.h>
 #endif
 #if FAMMM_HAVE_HTSLIB
+#include <htslib/bgzf.h>
 #include <htslib/vcf.h>
 #endif
 
@@ -211,6 +213,20 @@ void write_vcf_file(const genotype_set *set, const char *path, bool dosages)
     ck_assert_int_eq(fclose(file), 0);
 }
 
+#if FAMMM_HAVE_HTSLIB
+/* Recent versions of htslib put even an uncompressed BCF into BGZF blocks, which only add to it. */
+static void unwrap(const char *path)
+{
+    size_t room;
+    char *bytes = read_bytes(path, &room);
+    BGZF *file = bgzf_open(path, "r");
+    const ssize_t size = bgzf_read(file, bytes, room);
+    ck_assert(bgzf_close(file) == 0 && size > 0);
+    write_bytes(path, bytes, (size_t)size);
+    free(bytes);
+}
+#endif
+
 void convert_vcf(const char *from, const char *to, const char *mode)
 {
 #if FAMMM_HAVE_HTSLIB
@@ -223,6 +239,8 @@ void convert_vcf(const char *from, const char *to, const char *mode)
     bcf_destroy(record);
     bcf_hdr_destroy(header);
     ck_assert_int_eq(failed | hts_close(in) | hts_close(out), 0);
+    if (strcmp(mode, "wbu") == 0)
+        unwrap(to);
 #else
     ck_abort_msg("converting %s to %s in mode %s needs htslib", from, to, mode);
 #endif
