@@ -1,6 +1,7 @@
 #include "scan/forms.h"
 
 #include "core/alloc.h"
+#include "core/buckets.h"
 #include "core/error.h"
 
 #include <math.h>
@@ -13,7 +14,7 @@ static constexpr size_t WINDOW = 1024; /* people */
 
 typedef struct census {
     int32_t *family; /* of each person */
-    uint32_t *size;  /* of each family */
+    int32_t *size;   /* of each family */
     size_t count;
     fammm_member *next; /* of each family */
     fammm_arena arena;
@@ -24,7 +25,7 @@ static fammm_status take_census(const fammm_null *null, const fammm_cov *cov, ce
 {
     int32_t *label = FAMMM_NEW(&self->arena, int32_t, cov->n);
     self->family = FAMMM_NEW(&self->arena, int32_t, out->n);
-    self->size = FAMMM_NEW(&self->arena, uint32_t, out->n);
+    self->size = FAMMM_NEW(&self->arena, int32_t, out->n);
     self->next = FAMMM_NEW(&self->arena, fammm_member, out->n);
     if (self->arena.failed)
         return fammm_no_memory(err, "the families");
@@ -44,37 +45,26 @@ static fammm_status take_census(const fammm_null *null, const fammm_cov *cov, ce
     return FAMMM_OK;
 }
 
-/* Give families `from` to `to` their first places, from `*next` on. `first` is scratch. */
-static void place_by_size(census *self, size_t from, size_t to, size_t largest, uint32_t *first,
-                          uint32_t *next)
-{
-    memset(first, 0, (largest + 2) * sizeof *first);
-    for (size_t f = from; f < to; f++)
-        first[self->size[f] + 1] += self->size[f];
-    first[0] = *next;
-    for (size_t size = 1; size <= largest + 1; size++)
-        first[size] += first[size - 1];
-    *next = first[largest + 1];
-    for (size_t f = from; f < to; f++) {
-        self->next[f].first = first[self->size[f]];
-        first[self->size[f]] += self->size[f];
-    }
-}
-
 /* Families of one size lie together, so that loops over them are predictable; but only within a
  * window of neighbours, whose dosages stay in the cache meanwhile. */
 static fammm_status arrange(census *self, fammm_families *out, fammm_error *err)
 {
-    uint32_t *first = FAMMM_NEW(&self->arena, uint32_t, out->largest + 2);
+    int32_t *start = FAMMM_NEW(&self->arena, int32_t, out->largest + 2);
+    int32_t *order = FAMMM_NEW(&self->arena, int32_t, WINDOW);
     out->member = fammm_alloc(out->n, sizeof *out->member);
     out->size = fammm_alloc(out->n, sizeof *out->size);
-    if (!first || !out->member || !out->size)
+    if (self->arena.failed || !out->member || !out->size)
         return fammm_no_memory(err, "the families");
     uint32_t row = 0, next = 0;
     for (size_t from = 0, to = 0; from < self->count; from = to) {
         for (size_t people = 0; to < self->count && people < WINDOW; to++)
             people += self->size[to];
-        place_by_size(self, from, to, out->largest, first, &next);
+        memset(start, 0, (out->largest + 2) * sizeof *start);
+        fammm_sort_by_key(to - from, self->size + from, out->largest + 1, start, order);
+        for (size_t k = 0; k < to - from; k++) {
+            self->next[from + order[k]].first = next;
+            next += self->size[from + order[k]];
+        }
     }
     for (size_t i = 0; i < out->n; i++) {
         fammm_member *own = &self->next[self->family[i]];
